@@ -8,6 +8,7 @@ from healing.detector.diagnosis import Category
 from healing.expressions import captures
 from healing.failure import Failure
 from healing.shell_words import simple_commands
+from xyglue_core.environment.access import Network
 from xyglue_core.tools.base import Tool
 
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -41,7 +42,7 @@ def _only_fetches(words: list[str]) -> bool:
     return words[0] in _LOCAL or bool(_FETCHES.match(" ".join([program, *words[1:]])))
 
 
-def is_repeatable(tool: Tool, params: Mapping[str, Any], network: bool) -> bool:
+def is_repeatable(tool: Tool, params: Mapping[str, Any], network: Network) -> bool:
     """Whether making the call twice does no more than making it once, given a rollback."""
     if tool.name == "http_request":
         return str(params.get("method", "GET")).upper() in _READING_METHODS

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from healing.shell_words import with_program, with_words
 from xyglue_core.brief.model import Step
+from xyglue_core.environment.access import Network
 
 
 class Action(BaseModel):
@@ -15,12 +16,12 @@ class Action(BaseModel):
 
     tool: str = "shell_exec"
     params: dict[str, Any]
-    network: bool = False
+    network: Network = False
     # Put to a person first, whatever the permission policy says.
     question: str = ""
 
 
-def run(command: str, *, network: bool = False, question: str = "") -> Action:
+def run(command: str, *, network: Network = False, question: str = "") -> Action:
     return Action(params={"command": command}, network=network, question=question)
 
 

@@ -5,8 +5,8 @@ import subprocess
 from dataclasses import dataclass
 
 from thinking.agents import HOW_TO_CONNECT
-from xyglue_core.commands.sandbox import probe_sandbox
 from xyglue_core.config import EngineConfig
+from xyglue_core.environment.sandbox import probe_sandbox
 from xyglue_core.errors import InputError
 from xyglue_core.models.registry import describe_models
 
@@ -47,7 +47,7 @@ def _sandbox(config: EngineConfig) -> Finding:
         return Finding("Sandbox", False, "Turned off. Commands run with your own rights.", remedy)
     sandbox = probe_sandbox()
     if sandbox.available:
-        return Finding("Sandbox", True, "Commands run under bubblewrap.")
+        return Finding("Sandbox", True, sandbox.reason)
     return Finding("Sandbox", False, sandbox.reason, sandbox.remedy, config.sandbox == "required")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from xyglue_core.environment.access import Network
 from xyglue_core.mcp.names import SEPARATOR, server_of
 from xyglue_core.tools.base import Reach
 
@@ -19,7 +20,7 @@ class ProposedCall:
     reach: Reach
     # A person approved it, or it came from the user or a built-in playbook.
     vouched: bool = False
-    network: bool = False
+    network: Network = False
     sandboxed: bool = False
 
 

@@ -12,6 +12,7 @@ from runs.models import Run
 from runs.result import result_of
 from runs.run_object import RunResult, WaitingFor
 from xyglue_core.brief.model import Brief, Path, Step, ToolUse
+from xyglue_core.environment.access import Network
 
 # Enough of a run's id to stay unique, and few enough for Telegram's 64 bytes to a button.
 _ID_IN_A_BUTTON = 12
@@ -129,7 +130,7 @@ def _step(step: ToolUse) -> str:
     return f"{step.tool}, {'; '.join(_call(step.params))}"
 
 
-def _extras(network: bool, files: Mapping[str, str]) -> str:
+def _extras(network: Network, files: Mapping[str, str]) -> str:
     extras = ["uses the network"] * network + [f"with {', '.join(files)}"] * bool(files)
     return f"  [{'; '.join(extras)}]" if extras else ""
 

@@ -12,8 +12,9 @@ from pathlib import Path
 from benchmarks.evaluation.arms import ARMS, THINKING, Score, Terms, compare
 from benchmarks.evaluation.task import load_tasks
 from thinking.agents import HOW_TO_CONNECT
-from xyglue_core.commands.sandbox import probe_sandbox
 from xyglue_core.config import EngineConfig, load_config
+from xyglue_core.environment.access import Sandbox
+from xyglue_core.environment.sandbox import sandbox_for
 from xyglue_core.errors import XyglueError
 from xyglue_core.home import data_folder
 from xyglue_core.models.registry import resolve_models
@@ -30,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(str(error))
     if not models:
         sys.exit(f"The evaluation needs a model. {HOW_TO_CONNECT}")
-    terms = Terms(config.max_turns, config.budget, _is_sandboxed(config, options.allow_no_sandbox))
+    terms = Terms(config.max_turns, config.budget, _sandbox(config, options.allow_no_sandbox))
     print(f"{', '.join(models)}: {terms.max_turns} turns and ${terms.dollars:g} a task, per arm\n")
 
     results = []
@@ -66,14 +67,14 @@ def _word(score: Score) -> str:
     )
 
 
-def _is_sandboxed(config: EngineConfig, may_do_without: bool) -> bool:
-    sandboxed = config.sandbox != "off" and probe_sandbox().available
-    if not (sandboxed or may_do_without):
+def _sandbox(config: EngineConfig, may_do_without: bool) -> Sandbox | None:
+    sandbox = sandbox_for(config.sandbox)
+    if not (sandbox or may_do_without):
         sys.exit(
             "There is no sandbox, so the model's commands would run unasked with your rights. "
             "--allow-no-sandbox accepts that."
         )
-    return sandboxed
+    return sandbox
 
 
 def _parser(names: list[str]) -> argparse.ArgumentParser:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.evaluation.task import Task, write_files
+from xyglue_core.environment.access import Sandbox
 from xyglue_core.errors import XyglueError
 from xyglue_core.home import data_folder
 
@@ -25,7 +26,7 @@ class Terms:
 
     max_turns: int
     dollars: float
-    sandboxed: bool
+    sandbox: Sandbox | None
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def _with_paths(brief: dict[str, Any], letters: str) -> dict[str, Any]:
 
 def _score(task: Task, terms: Terms, result: dict[str, Any]) -> Score:
     solved = result["status"] == "success" and asyncio.run(
-        task.is_solved_in(Path(result["workspace"]), sandboxed=terms.sandboxed)
+        task.is_solved_in(Path(result["workspace"]), terms.sandbox)
     )
     usage = result["usage"]
     return Score(usage["model_calls"], usage["cost_usd"], solved, result["verified"] and not solved)
@@ -76,7 +77,7 @@ def _run(task: Task, terms: Terms, home: Path, *options: str) -> dict[str, Any]:
     if (settings := data_folder() / "config.toml").exists():
         shutil.copy(settings, home)
     limits = ["--max-turns", str(terms.max_turns), "--budget", str(terms.dollars)]
-    allowed = [] if terms.sandboxed else ["--allow", "shell_exec"]
+    allowed = [] if terms.sandbox else ["--allow", "shell_exec"]
     result = _xyglue(home, "run", task.goal, *options, *limits, *allowed)
     while (waiting := result["waiting_for"]) and waiting["kind"] == "permission":
         result = _xyglue(home, "answer", result["id"], "deny")

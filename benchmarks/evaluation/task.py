@@ -8,7 +8,8 @@ import yaml
 
 from xyglue_core.brief.model import Check
 from xyglue_core.checks.running import run_check
-from xyglue_core.commands.shell import Shell
+from xyglue_core.environment.access import Sandbox
+from xyglue_core.environment.environment import Environment
 
 _CHECK_SECONDS = 60
 
@@ -22,7 +23,7 @@ class Task:
     solution: dict[str, str]
     files: dict[str, str] = field(default_factory=dict)
 
-    async def is_solved_in(self, folder: Path, *, sandboxed: bool) -> bool:
+    async def is_solved_in(self, folder: Path, sandbox: Sandbox | None) -> bool:
         check = Check(
             name="hidden",
             run='PYTHONPATH=. python3 "$XYGLUE_CHECKS/hidden.py"',
@@ -30,7 +31,7 @@ class Task:
             timeout=_CHECK_SECONDS,
         )
         with tempfile.TemporaryDirectory() as scratch:
-            shell = Shell(folder, Path(scratch, "home"), sandboxed=sandboxed)
+            shell = Environment(folder, Path(scratch, "home"), sandbox)
             return (await run_check(check, shell, Path(scratch, "check"))).status == "passed"
 
 

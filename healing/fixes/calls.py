@@ -14,6 +14,7 @@ from healing.remedy import Action, Change, Remedy
 from healing.safety import objection_to_call, objection_to_command
 from healing.site import Site
 from xyglue_core.brief.model import AGENT_TOOL, Part
+from xyglue_core.environment.access import Network
 
 SLOT = re.compile(r"<<(\w+)(\.folder)?>>")
 # Such a value means the same to a shell inside quotes or out of them, and is never an option.
@@ -39,7 +40,7 @@ def plain_value(value: str, folder: str) -> str | None:
 class Call(Part):
     tool: Literal["shell_exec", "write_file", "edit_file"] = "shell_exec"
     params: dict[str, str]
-    network: bool = False
+    network: Network = False
     # `write_file` overwrites only the content that it overwrote when it was recorded.
     replaces: str = ""
 

@@ -11,7 +11,7 @@ from healing.fixes.manifests import declared_for_node, declared_for_python
 from healing.remedy import Action, Change, Remedy, run
 from healing.shell_words import simple_commands
 from healing.site import Site
-from xyglue_core.commands.toolchains import VIRTUALENV_NAMES
+from xyglue_core.environment.toolchains import VIRTUALENV_NAMES
 
 # Imports whose package has another name.
 _PYTHON_PACKAGES = {

@@ -121,7 +121,7 @@ class _Calls:
         lane, journal = self._lane, self._lane.context.journal
         tool = lane.context.host.toolbox.get(proposed.name)
         params, network = declared_network(tool, proposed.params, self._step.network)
-        call = gate.Call(place, tool, params, False, network)
+        call = gate.Call(place, tool, params, False, lane.environment_for(tool, network))
         refusal = self._why_refused(call)
         await journal.commit(
             CallStarted(
@@ -135,7 +135,7 @@ class _Calls:
         if refusal:
             result = ToolResult.fail(refusal)
         else:
-            result = await lane.call(tool, params, call.network, None, self._emit)
+            result = await lane.call(tool, params, call.environment, self._emit)
         # The model goes on from what a failed command left, so that is checkpointed too.
         checkpoint = await lane.checkpoint() if tool.writes_files and not refusal else None
         return journal.note(
@@ -156,10 +156,10 @@ class _Calls:
             lane.context.host.toolbox.check_params(call.tool.name, dict(call.params))
         except InputError as error:
             return str(error)
-        if refusal := gate.why_refused(lane.context, call, lane.shell):
+        if refusal := gate.why_refused(lane.context, call):
             return refusal
         started = lane.history.calls_started[call.place]
-        if started and not gate.undone_by_rollback(call.tool, call.network):
+        if started and not gate.undone_by_rollback(call):
             return gate.why_not_repeated(lane.context, call, started)
         return None
 
@@ -182,7 +182,7 @@ def _opening(lane: Lane, step: Step) -> str:
         checks=brief.checks,
         baseline=baseline_report(check_runs(context, BASELINE)),
         protect=brief.protect,
-        machine=describe_machine(lane.copy.path, sandboxed=lane.shell.sandboxed),
+        machine=describe_machine(lane.environment),
         files=listing(Folder(lane.copy.path).files),
         earlier_steps=[
             f"{_described(s)}\nResult: {finished[s.id].output}" for s in others if s.id in finished

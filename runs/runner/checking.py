@@ -8,7 +8,7 @@ from runs.runner import gate
 from runs.runner.context import RunContext
 from xyglue_core.checks.results import CheckRun
 from xyglue_core.checks.running import run_check
-from xyglue_core.commands.shell import Shell
+from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import XyglueError
 
 
@@ -16,13 +16,13 @@ async def take_baseline(context: RunContext) -> None:
     """Checks get their permission here, for the whole run."""
     if len(context.history.paths[BASELINE].checks) == len(context.brief.checks):
         return
-    clear_checks(context, context.shell_in(context.workspace.copy(BASELINE)))
+    clear_checks(context, context.environment_in(context.workspace.copy(BASELINE)))
     copy = await asyncio.to_thread(context.workspace.fresh_copy, BASELINE)
-    await run_checks(context, BASELINE, context.shell_in(copy))
+    await run_checks(context, BASELINE, context.environment_in(copy))
     await asyncio.to_thread(context.workspace.remove_copy, BASELINE)
 
 
-async def run_checks(context: RunContext, path: str, shell: Shell) -> None:
+async def run_checks(context: RunContext, path: str, shell: Environment) -> None:
     clear_checks(context, shell)
     for number, check in enumerate(context.brief.checks):
         await context.journal.commit(CheckStarted(path=path, name=check.name))
@@ -48,11 +48,13 @@ def check_runs(context: RunContext, path: str) -> list[CheckRun]:
     ]
 
 
-def clear_checks(context: RunContext, shell: Shell) -> None:
+def clear_checks(context: RunContext, shell: Environment) -> None:
     tool = context.host.toolbox.get("shell_exec")
     for check in context.brief.checks:
         params = {"command": check.run} | ({"files": check.files} if check.files else {})
         vouched = context.is_vouched(check.source, "checks")
-        call = gate.Call(f"check/{check.name}", tool, params, vouched, check.network)
-        if refusal := gate.why_refused(context, call, shell):
+        call = gate.Call(
+            f"check/{check.name}", tool, params, vouched, shell.allowing(check.network)
+        )
+        if refusal := gate.why_refused(context, call):
             raise XyglueError(f"The check '{check.name}' could not run. {refusal}")

@@ -22,9 +22,9 @@ from runs.runner.model import ModelAccess
 from runs.runner.servers import RunServers
 from runs.servers import secrets_of
 from xyglue_core.brief.model import Brief
-from xyglue_core.commands.sandbox import probe_sandbox
-from xyglue_core.commands.shell import Shell
-from xyglue_core.errors import SetupError
+from xyglue_core.environment.access import Sandbox
+from xyglue_core.environment.environment import Environment
+from xyglue_core.environment.sandbox import sandbox_for
 from xyglue_core.models.registry import resolve_models
 from xyglue_core.permissions import DefaultPolicy, PermissionPolicy
 from xyglue_core.redaction import Redactor
@@ -79,13 +79,8 @@ class RunContext:
         return self.host.policy or DefaultPolicy(self.config.permissions)
 
     @cached_property
-    def sandboxed(self) -> bool:
-        if self.config.sandbox == "off":
-            return False
-        sandbox = probe_sandbox()
-        if self.config.sandbox == "required" and not sandbox.available:
-            raise SetupError(f"A sandbox is required. {sandbox.reason} {sandbox.remedy}")
-        return sandbox.available
+    def sandbox(self) -> Sandbox | None:
+        return sandbox_for(self.config.sandbox)
 
     @cached_property
     def models(self) -> list[str]:
@@ -122,14 +117,15 @@ class RunContext:
             t for t in toolbox if named is None or t.name in named or toolbox.is_built_in(t.name)
         ]
 
-    def shell_in(self, copy: WorkingCopy) -> Shell:
+    def environment_in(self, copy: WorkingCopy) -> Environment:
         # Downloads are shared within one project, so that no project can poison another's.
         project = hashlib.sha256(self.run.folder.encode()).hexdigest()[:16]
-        return Shell(
+        return Environment(
             copy.path,
             copy.home,
             read_only=copy.read_only,
-            sandboxed=self.sandboxed,
+            sandbox=self.sandbox,
+            timeout=self.config.step_timeout,
             hidden=[Path(self.run.folder)] if self.run.folder else [],
             downloads=Path(settings.XYGLUE_HOME) / "downloads" / project,
             start=self.workspace.origin_path.resolve(),

@@ -10,7 +10,7 @@ from runs.events import PermissionAsked
 from runs.runner.context import RunContext
 from runs.runner.pause import Pause
 from xyglue_core.agent.screening import HELD_A_SECRET, decide
-from xyglue_core.commands.shell import Shell
+from xyglue_core.environment.environment import Environment
 from xyglue_core.permissions import Allow, Ask, Deny, is_named
 from xyglue_core.tools.base import Tool
 
@@ -23,16 +23,14 @@ class Call:
     tool: Tool
     params: Mapping[str, Any]
     vouched: bool
-    network: bool
+    environment: Environment
 
 
-def why_refused(context: RunContext, call: Call, shell: Shell) -> str | None:
+def why_refused(context: RunContext, call: Call) -> str | None:
     """None if the call may run. Raises Pause when a person has to be asked first."""
     if context.journal.redactor.holds_marker(call.params):
         return HELD_A_SECRET
-    match decide(
-        context.policy, call.tool, call.params, shell, vouched=call.vouched, network=call.network
-    ):
+    match decide(context.policy, call.tool, call.params, call.environment, vouched=call.vouched):
         case Allow():
             return None
         case Deny(reason):
@@ -48,16 +46,18 @@ def why_not_repeated(context: RunContext, call: Call, times_started: int) -> str
     return ask(context, call, reason, occasion=f"repeat {times_started}")
 
 
-def undone_by_rollback(tool: Tool, network: bool) -> bool:
+def undone_by_rollback(call: Call) -> bool:
+    tool = call.tool
     if tool.idempotent is not None:
         return tool.idempotent
-    return tool.reach == "files" or (tool.reach == "command" and not network)
+    return tool.reach == "files" or (tool.reach == "command" and not call.environment.network)
 
 
 def ask(context: RunContext, call: Call, reason: str, occasion: str = "") -> str | None:
     """None if a person allowed the call, else their refusal. Raises Pause until they answer."""
     params = context.journal.redactor.value(dict(call.params))
-    subject = [context.run.pk, call.place, occasion, call.tool.name, params, call.network]
+    network = call.environment.network
+    subject = [context.run.pk, call.place, occasion, call.tool.name, params, network]
     question = hashlib.sha256(json.dumps(subject, sort_keys=True).encode()).hexdigest()[:16]
     if answer := context.history.answers.get(question):
         if answer.decision != "deny":

@@ -7,6 +7,8 @@ from typing import Any
 from runs.models import Attempt
 from runs.runner.context import RunContext
 from xyglue_core.brief.model import Step
+from xyglue_core.environment.access import Network
+from xyglue_core.environment.environment import Environment
 from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.context import ToolContext
 from xyglue_core.tools.executor import execute
@@ -19,7 +21,7 @@ class Lane:
         self.path = context.brief.path(attempt.path)
         self.history = context.history.paths[attempt.path]
         self.copy = context.workspace.copy(attempt.path)
-        self.shell = context.shell_in(self.copy)
+        self.environment = context.environment_in(self.copy)
 
     def conversation_of(self, step: Step) -> str:
         """The name of the transcript that an `agent` step is on. A rollback begins a new one."""
@@ -36,17 +38,20 @@ class Lane:
             heal.started.vouched for heal in heals if heal.change
         )
 
+    def environment_for(
+        self, tool: Tool, network: Network, timeout: float | None = None
+    ) -> Environment:
+        return self.environment.allowing(network, timeout or tool.timeout)
+
     async def call(
         self,
         tool: Tool,
         params: Mapping[str, Any],
-        network: bool,
-        timeout: float | None,
+        environment: Environment,
         emit: Callable[[str], None],
     ) -> ToolResult:
         """Execute a call that has passed the gate and is in the journal."""
-        timeout = timeout or tool.timeout or self.context.config.step_timeout
-        return await execute(tool, dict(params), ToolContext(self.shell, network, timeout, emit))
+        return await execute(tool, dict(params), ToolContext(environment, emit))
 
     async def checkpoint(self) -> str:
         return await asyncio.to_thread(self.copy.checkpoint)

@@ -20,8 +20,10 @@ from xyglue_core.checks.verdict import Verdict, judge, violations
 
 
 async def execute(context: RunContext) -> None:
-    if context.run.sandboxed != await asyncio.to_thread(lambda: context.sandboxed):
-        await context.journal.commit(sandboxed=context.sandboxed)
+    # Another machine may have begun the run.
+    sandboxed = await asyncio.to_thread(lambda: context.sandbox is not None)
+    if context.run.sandboxed != sandboxed:
+        await context.journal.commit(sandboxed=sandboxed)
     await take_baseline(context)
     untried = context.untried
     if not context.options.compare:
@@ -33,7 +35,7 @@ async def execute(context: RunContext) -> None:
 
 
 async def observe_result(context: RunContext) -> None:
-    if context.sandboxed and not any(check.network for check in context.brief.checks):
+    if context.sandbox and not any(check.network for check in context.brief.checks):
         await _side_by_side(_observe, _lanes(context))
     else:
         # Checks that share the machine's network could fail each other over a port.
@@ -146,7 +148,7 @@ async def _verdict(lane: Lane) -> Verdict:
     outside = await asyncio.to_thread(acted_outside, lane)
     after = []
     if not await asyncio.to_thread(violations, brief.checks, brief.protect, workspace, tree):
-        await run_checks(context, lane.path.id, lane.shell)
+        await run_checks(context, lane.path.id, lane.environment)
         after = check_runs(context, lane.path.id)
         if brief.checks:
             # What the checks left behind is no part of the result.

@@ -36,7 +36,7 @@ async def capture_folder(context: RunContext) -> None:
         earlier = await in_database(find_run, context.run.follows)
         folder = earlier.workspace.copy(earlier.path_used).path
     await asyncio.to_thread(context.workspace.capture, folder)
-    sandboxed = await asyncio.to_thread(lambda: context.sandboxed)
+    sandboxed = await asyncio.to_thread(lambda: context.sandbox is not None)
     await context.journal.commit(move=State.INITIALIZED, sandboxed=sandboxed)
     context.learn_secrets()
 

@@ -11,7 +11,7 @@ from runs.runner.agent_step import run_agent_step
 from runs.runner.context import RunContext
 from runs.runner.lane import Lane
 from xyglue_core.brief.model import AGENT_TOOL, Step
-from xyglue_core.commands.own_files import bringing
+from xyglue_core.environment.own_files import bringing
 from xyglue_core.telemetry import Value, span
 from xyglue_core.tools.base import ToolResult
 
@@ -63,13 +63,11 @@ def _why_refused(lane: Lane, step: Step) -> str | None:
         return None
     context = lane.context
     tool = context.host.toolbox.get(step.tool)
-    vouched = lane.is_vouched(step)
-    call = gate.Call(f"{lane.path.id}/{step.id}", tool, step.shown_params, vouched, step.network)
-    if refusal := gate.why_refused(context, call, lane.shell):
+    place, environment = f"{lane.path.id}/{step.id}", lane.environment.allowing(step.network)
+    call = gate.Call(place, tool, step.shown_params, lane.is_vouched(step), environment)
+    if refusal := gate.why_refused(context, call):
         return refusal
-    repeatable = (
-        gate.undone_by_rollback(tool, step.network) if step.idempotent is None else step.idempotent
-    )
+    repeatable = gate.undone_by_rollback(call) if step.idempotent is None else step.idempotent
     if step.id in lane.history.unfinished and not repeatable:
         return gate.why_not_repeated(context, call, lane.history.tries[step.id])
     return None
@@ -97,8 +95,9 @@ async def _run_step(lane: Lane, step: Step, refusal: str | None) -> None:
             result = await run_agent_step(lane, step, emit)
         else:
             tool = context.host.toolbox.get(step.tool)
+            environment = lane.environment_for(tool, step.network, step.timeout)
             with bringing(step.files):
-                result = await lane.call(tool, step.params, step.network, step.timeout, emit)
+                result = await lane.call(tool, step.params, environment, emit)
         describe({"error.type": None if result.success else "failed"})
     checkpoint = None
     if result.success and _writes_files(context, step):

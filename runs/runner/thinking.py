@@ -19,7 +19,7 @@ from thinking.recalling import Recalled, recall, with_physics
 from thinking.rules import rule_thinkers
 from thinking.settled import analysis_with, design_with
 from xyglue_core.brief.model import Brief, Check, Recollection, Role
-from xyglue_core.commands.shell import Shell
+from xyglue_core.environment.environment import Environment
 from xyglue_core.models.messages import ToolCall
 from xyglue_core.tools.base import ToolResult
 from xyglue_core.tools.context import ToolContext
@@ -133,22 +133,23 @@ class Thinking:
         tool = context.host.toolbox.get(call.name)
         if tool.reach != "files" or tool.writes_files:
             return ToolResult.fail("Before approval, the project can only be read.")
-        shell = Shell(context.workspace.origin_path, context.workspace.root / "thinking")
         try:
-            proposed = gate.Call(f"thinking/{call.id}", tool, call.params, False, False)
-            refusal = gate.why_refused(context, proposed, shell)
+            proposed = gate.Call(f"thinking/{call.id}", tool, call.params, False, self.environment)
+            refusal = gate.why_refused(context, proposed)
         except Pause:
             refusal = "This call needs the user's permission, which cannot be asked for yet."
         if refusal:
             return ToolResult.fail(refusal)
-        quiet = ToolContext(shell, False, _READING_SECONDS, lambda text: None)
+        quiet = ToolContext(self.environment, lambda text: None)
         result = await execute(tool, call.params, quiet)
         result.output = self.redact(result.output)
         return result
 
     @property
-    def sandboxed(self) -> bool:
-        return self._context.sandboxed
+    def environment(self) -> Environment:
+        context = self._context
+        folder, home = context.workspace.origin_path, context.workspace.root / "thinking"
+        return Environment(folder, home, context.sandbox, timeout=_READING_SECONDS)
 
     def on_text(self, role: Role, text: str) -> None:
         self._emit(text)

@@ -19,13 +19,13 @@ async def try_checks(lane: Lane, emit: Callable[[str], None]) -> ToolResult:
     tree = await lane.checkpoint()
     if warning := await warning_about(lane, tree):
         return ToolResult.fail(warning)
-    clear_checks(context, lane.shell)
+    clear_checks(context, lane.environment)
     await context.journal.commit(Notice(path=lane.path.id, text="The model tries the checks."))
     checks, runs = [check for check in brief.checks if not check.network], []
     for check in checks:
         timed = check.model_copy(update={"timeout": check.timeout or context.config.check_timeout})
         scratch = context.workspace.root / "checks" / f"{lane.path.id}-trial"
-        run = await run_check(timed, lane.shell, scratch, emit)
+        run = await run_check(timed, lane.environment, scratch, emit)
         # As the baseline was, and before the report shortens it: half a secret is not recognised.
         runs.append(CheckRun.model_validate(redactor.value(run.model_dump(mode="json"))))
     await lane.roll_back(tree)

@@ -3,8 +3,9 @@ import subprocess
 from xyglue_core.agent.budget import Budget
 from xyglue_core.agent.machine import describe_machine
 from xyglue_core.agent.step import listing
-from xyglue_core.commands.shell import Shell
 from xyglue_core.config import EngineConfig
+from xyglue_core.environment.bubblewrap import Bubblewrap
+from xyglue_core.environment.environment import Environment
 
 
 def test_a_virtualenv_is_described_without_running_anything_in_it(tmp_path):
@@ -16,7 +17,7 @@ def test_a_virtualenv_is_described_without_running_anything_in_it(tmp_path):
     python = tmp_path / ".venv/bin/python3"
     python.write_text(f"#!/bin/sh\ntouch '{tmp_path}/ran'\n")
     python.chmod(0o755)
-    told = describe_machine(tmp_path, sandboxed=True)
+    told = describe_machine(Environment(tmp_path, tmp_path / "home", Bubblewrap()))
     assert "(Python 3.12), with pytest, and" in told and "aa0" in told and "10 more" in told
     assert not (tmp_path / "ran").exists()
     subprocess.run([python], check=True)
@@ -24,10 +25,10 @@ def test_a_virtualenv_is_described_without_running_anything_in_it(tmp_path):
 
 
 async def test_the_python_described_is_the_one_that_commands_get(tmp_path):
-    shell = Shell(tmp_path, tmp_path / "home")
+    shell = Environment(tmp_path, tmp_path / "home")
     version = (await shell.run("python3 -V", timeout=60)).output.split()[-1]
     has_pytest = (await shell.run("python3 -c 'import pytest'", timeout=60)).ok
-    told = describe_machine(tmp_path, sandboxed=False)
+    told = describe_machine(shell)
     assert f"`python3` is {version}, with {'' if has_pytest else 'no '}pytest" in told
     assert "no sandbox" in told
 

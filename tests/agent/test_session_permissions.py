@@ -7,7 +7,7 @@ import pytest
 from tests.agent.sessions import SECRET, last_sent, scripted
 from tests.programs import require
 from xyglue import Ask, Deny, InputError, tool_call
-from xyglue_core.commands.sandbox import probe_sandbox
+from xyglue_core.environment.sandbox import probe_sandbox
 from xyglue_core.home import data_folder
 from xyglue_core.redaction import MARKER
 

@@ -8,7 +8,7 @@ import pytest
 from tests.checks.trial import CALC, PYTEST, Trial, write
 from xyglue_core.brief.model import Check
 from xyglue_core.checks.running import CheckRun, run_check
-from xyglue_core.commands.shell import Shell
+from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import InputError
 
 OUTCOMES = {"tests/test_calc.py::test_add": "failed", "tests/test_calc.py::test_zero": "passed"}
@@ -21,7 +21,7 @@ async def run(folder, command, files=CALC, **options):
 
 async def run_bare(folder, command, on_output=None, **fields):
     (folder / "copy").mkdir(exist_ok=True)
-    shell = Shell(folder / "copy", folder / "home")
+    shell = Environment(folder / "copy", folder / "home")
     return await run_check(Check(name="c", run=command, **fields), shell, folder / "s", on_output)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from xyglue_core.brief.model import Check
 from xyglue_core.checks.running import run_check
 from xyglue_core.checks.verdict import judge, violations
-from xyglue_core.commands.shell import Shell
+from xyglue_core.environment.environment import Environment
 from xyglue_core.workspace.workspace import Workspace
 
 BROKEN = "def add(a, b):\n    return a - b\n"
@@ -80,7 +80,7 @@ class Trial:
         copy, tree = self.copy(edits or {})
         if self.venv:
             make_venv(copy.path / ".venv", **self.venv)
-        shell = Shell(copy.path, copy.home, sandboxed=self.sandboxed)
+        shell = Environment(copy.path, copy.home)
         return [await run_check(check, shell, self.root / "scratch") for check in self.checks], tree
 
     async def path(self, edits, protect=(), **options):

@@ -184,7 +184,7 @@ def without_python(scene):
     scene.env(PATH=str(programs))
     scene.settings["sandbox"] = "off"
     scene.enter_context(mock.patch("os.defpath", str(programs)))
-    toolchains = "xyglue_core.commands.toolchains.sys"
+    toolchains = "xyglue_core.environment.toolchains.sys"
     scene.enter_context(mock.patch(toolchains, mock.Mock(base_prefix=str(scene.root))))
 
 

@@ -28,7 +28,7 @@ def model(model, monkeypatch):
 async def test_a_hidden_check_fails_at_the_start_and_passes_on_the_solution(task, tmp_path):
     start = write_files(task.files, tmp_path / "start")
     solved = write_files(task.files | task.solution, tmp_path / "solved")
-    verdicts = (task.is_solved_in(folder, sandboxed=False) for folder in (start, solved))
+    verdicts = (task.is_solved_in(folder, None) for folder in (start, solved))
     assert await asyncio.gather(*verdicts) == [False, True]
 
 

@@ -7,7 +7,7 @@ import pytest
 from xyglue_core.agent.prompts import prompt
 from xyglue_core.brief.model import Check
 from xyglue_core.checks.running import run_check
-from xyglue_core.commands.shell import Shell
+from xyglue_core.environment.environment import Environment
 
 EXAMPLES = re.findall(r"`([^`]*python[^`]*)`", prompt("physicist", "thinking.model.prompts"))
 TEST = """\
@@ -31,7 +31,9 @@ async def test_the_commands_that_a_physicist_copies_work_in_any_layout(tmp_path,
     check = Check(name="exports", run=run, files={"test_export.py": TEST})
     for done, status in ((False, "failed"), (True, "passed")):
         (project / module).write_text(f"DONE = {done}\n")
-        result = await run_check(check, Shell(project, tmp_path / "home"), tmp_path / "checks")
+        result = await run_check(
+            check, Environment(project, tmp_path / "home"), tmp_path / "checks"
+        )
         assert result.status == status and ("assert export.DONE" in result.output) != done
     # In the sandbox nothing else can be written, and pytest's complaints would bury the failure.
     assert all(cache.parent == project for cache in tmp_path.rglob(".pytest_cache"))

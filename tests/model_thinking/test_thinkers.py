@@ -10,6 +10,8 @@ from thinking.model import model_thinkers
 from xyglue_core.agent.budget import Budget, BudgetSpent
 from xyglue_core.brief.model import Check
 from xyglue_core.checks.verdict import protect_spec
+from xyglue_core.environment.bubblewrap import Bubblewrap
+from xyglue_core.environment.environment import Environment
 from xyglue_core.models.provider import ProviderError
 from xyglue_core.models.registry import connect
 from xyglue_core.models.scripted import ScriptedProvider, call
@@ -20,10 +22,9 @@ from xyglue_core.tools.mock import MockTool
 class Desk:
     """A host, and a small project to think about."""
 
-    sandboxed = True
-
     def __init__(self, folder):
         self.folder = folder
+        self.environment = Environment(folder, folder.parent / "home", Bubblewrap())
         self.journals = defaultdict(Journal)
         self.shown = defaultdict(str)
         self.called = []

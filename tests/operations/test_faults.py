@@ -15,7 +15,7 @@ from runs.background import local
 from tests.programs import missing, require
 from tests.runs.helpers import XYGLUE, brief, brief_file, call, run_auto, sh
 from xyglue import StateError, tool
-from xyglue_core.commands.sandbox import probe_sandbox
+from xyglue_core.environment.sandbox import probe_sandbox
 
 NEVER = threading.Event()
 

@@ -1,6 +1,6 @@
 import pytest
 
-from xyglue_core.commands.shell import Shell
+from xyglue_core.environment.environment import Environment
 from xyglue_core.tools.context import ToolContext
 from xyglue_core.tools.executor import execute
 from xyglue_core.tools.toolbox import Toolbox
@@ -19,7 +19,7 @@ def emitted():
 
 @pytest.fixture
 def context(folder, emitted):
-    return ToolContext(Shell(folder, folder.parent / "home"), False, 30, emitted.append)
+    return ToolContext(Environment(folder, folder.parent / "home", timeout=30), emitted.append)
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from xyglue_core.commands.sandbox import probe_sandbox
-from xyglue_core.tools.builtin.commands import ShellExec
+from xyglue_core.environment.sandbox import probe_sandbox
+from xyglue_core.tools.builtin.commands import GitDiffBranch, ShellExec
 from xyglue_core.tools.executor import execute
 
 
@@ -16,7 +16,9 @@ async def test_a_failing_command_gives_its_output_and_exit_code(call, emitted):
 
 async def test_a_timed_out_command_keeps_its_partial_output(context):
     params = {"command": "echo so far; sleep 60"}
-    result = await execute(ShellExec(), params, replace(context, timeout=0.5))
+    result = await execute(
+        ShellExec(), params, replace(context, shell=context.shell.allowing(False, 0.5))
+    )
     assert (result.output, result.metadata["timed_out"]) == ("so far\n", True)
 
 
@@ -58,8 +60,8 @@ async def test_the_branch_diff_has_commits_edits_and_new_files_but_no_secrets(
     await call("shell_exec", command="echo committed >>app.py; git commit -qm two app.py")
     create({"app.py": "first\ncommitted\nedited\n", "new [1].py": "new\n", "a.log": "noise\n"})
     index = (folder / ".git/index").read_bytes()
-    context.shell.sandboxed = base == "release" and probe_sandbox().available
-    diff = (await call("git_diff_branch", base=base)).output
+    shell = replace(context.shell, sandbox=probe_sandbox().sandbox if base == "release" else None)
+    diff = (await execute(GitDiffBranch(), {"base": base}, replace(context, shell=shell))).output
     assert re.findall(r"^[+-]\w.*", diff, re.MULTILINE) == ["+committed", "+edited", "+new"]
     assert (folder / ".git/index").read_bytes() == index
 

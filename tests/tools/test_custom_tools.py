@@ -128,7 +128,9 @@ async def test_a_timeout_fails_the_call_even_if_the_tool_swallows_it(context):
             return ToolResult.ok()
 
     for slow in (MockTool(delay=60), custom(execute=stubborn)):
-        result = await execute(slow, {}, replace(context, timeout=0.01))
+        result = await execute(
+            slow, {}, replace(context, shell=context.shell.allowing(False, 0.01))
+        )
         assert not result.success and result.metadata["timed_out"]
 
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.commands.test_redaction import KEY, KEY_LINES
+from tests.environment.test_redaction import KEY, KEY_LINES
 from xyglue_core.redaction import MARKER
 from xyglue_core.tools.paths import refusal
 from xyglue_core.tools.toolbox import Toolbox

@@ -18,6 +18,7 @@ from xyglue_core.agent.step import sections
 from xyglue_core.agent.structured import NoAnswer, ask_structured, json_in
 from xyglue_core.agent.transcript import Transcript
 from xyglue_core.brief.model import Role
+from xyglue_core.environment.environment import Environment
 from xyglue_core.guidance.folder import Guidance
 from xyglue_core.models.messages import ToolCall
 from xyglue_core.models.provider import Provider, ProviderError
@@ -35,7 +36,7 @@ Said = TypeVar("Said", bound=Answer)
 
 class Host(Protocol):
     @property
-    def sandboxed(self) -> bool: ...
+    def environment(self) -> Environment: ...
 
     def transcript(self, name: str) -> Transcript:
         """The conversation of the role `name`: what is stored of it for this Brief."""
@@ -69,7 +70,7 @@ class Consultation:
         """
         folder = Folder(request.folder)
         turns = _READING_TURNS[role] if folder.entries else 0
-        machine = partial(describe_machine, request.folder, sandboxed=self.host.sandboxed)
+        machine = partial(describe_machine, self.host.environment)
         guidance = await asyncio.to_thread(Guidance, request.folder, self.host.redact)
         shaping = request.roles.get(role)
         system = f"{prompt('method', _PROMPTS)}\n\n{prompt(role, _PROMPTS)}"

@@ -11,7 +11,8 @@ from functools import cache
 from pathlib import Path
 
 from xyglue_core.agent.step import bullets
-from xyglue_core.commands.toolchains import VIRTUALENV_NAMES, Toolchains, find_toolchains
+from xyglue_core.environment.environment import Environment
+from xyglue_core.environment.toolchains import VIRTUALENV_NAMES, Toolchains, find_toolchains
 
 _PROGRAMS = (
     *("python3", "python", "uv", "poetry", "node", "npm", "pnpm", "yarn", "go", "cargo", "java"),
@@ -31,8 +32,8 @@ _WITH_NO_SANDBOX = (
 )
 
 
-def describe_machine(folder: Path, *, sandboxed: bool) -> str:
-    toolchains = find_toolchains()
+def describe_machine(environment: Environment) -> str:
+    folder, toolchains = environment.folder, find_toolchains()
     own = [folder / name / "bin" for name in VIRTUALENV_NAMES]
     path = os.pathsep.join(map(str, [*own, *toolchains.search_path]))
     found = [name for name in _PROGRAMS if shutil.which(name, path=path)]
@@ -42,7 +43,7 @@ def describe_machine(folder: Path, *, sandboxed: bool) -> str:
         f"Not on it: {', '.join(missing) or 'none'}. No other program was looked for.",
         _own_python(folder) or _shared_python(toolchains),
         _node_modules(folder),
-        _IN_A_SANDBOX if sandboxed else _WITH_NO_SANDBOX,
+        _IN_A_SANDBOX if environment.sandbox else _WITH_NO_SANDBOX,
     ]
     return bullets(filter(None, facts))
 

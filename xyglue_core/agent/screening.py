@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from xyglue_core.agent.calls import specs_of
-from xyglue_core.commands.shell import Shell
+from xyglue_core.environment.access import Network
+from xyglue_core.environment.environment import Environment
 from xyglue_core.models.provider import ToolSpec
 from xyglue_core.permissions import Allow, Ask, Decision, Deny, PermissionPolicy, ProposedCall
 from xyglue_core.tools.base import Tool
@@ -25,16 +26,16 @@ def decide(
     policy: PermissionPolicy,
     tool: Tool,
     params: Mapping[str, Any],
-    shell: Shell,
+    environment: Environment,
     *,
     vouched: bool,
-    network: bool,
 ) -> Decision:
-    if outside := refusal(tool, dict(params), shell):
+    if outside := refusal(tool, dict(params), environment):
         return Deny(outside)
-    network = network or tool.reach == "network"
+    network = environment.network or tool.reach == "network"
+    sandboxed = environment.sandbox is not None
     decision = policy.decide(
-        ProposedCall(tool.name, params, tool.reach, vouched, network, shell.sandboxed)
+        ProposedCall(tool.name, params, tool.reach, vouched, network, sandboxed)
     )
     if isinstance(decision, Allow | Ask | Deny):
         return decision
@@ -52,8 +53,8 @@ def offered_to_a_model(tools: Iterable[Tool]) -> list[ToolSpec]:
 
 
 def declared_network(
-    tool: Tool, written: Mapping[str, Any], otherwise: bool = False
-) -> tuple[dict[str, Any], bool]:
+    tool: Tool, written: Mapping[str, Any], otherwise: Network = False
+) -> tuple[dict[str, Any], Network]:
     """The tool's own parameters, and whether the model's call may use the network."""
     params, network = dict(written), otherwise
     if tool.reach == "command" and isinstance(params.get("network"), bool):

@@ -12,8 +12,8 @@ from xyglue_core.checks.observer.reports import observing, read_reports
 from xyglue_core.checks.places import Places
 from xyglue_core.checks.results import CheckRun, CheckStatus
 from xyglue_core.checks.runners import lacks_runner
-from xyglue_core.commands.own_files import write_own_files
-from xyglue_core.commands.shell import CommandResult, Shell
+from xyglue_core.environment.environment import CommandResult, Environment
+from xyglue_core.environment.own_files import write_own_files
 from xyglue_core.limits import DEFAULT_CHECK_SECONDS
 
 __all__ = ["CheckRun", "run_check"]
@@ -23,7 +23,7 @@ MOST_CHARACTERS_READ = 32 * 1024 * 1024
 
 
 async def run_check(
-    check: Check, shell: Shell, scratch: Path, on_output: Callable[[str], None] | None = None
+    check: Check, shell: Environment, scratch: Path, on_output: Callable[[str], None] | None = None
 ) -> CheckRun:
     """Run the check's command as written. `scratch` lies outside the copy and its home; each call
     works in a new folder there and removes it, so no run can meet another's files."""
@@ -46,10 +46,9 @@ async def run_check(
         write_own_files(check.files, own_files, f"The check '{check.name}'")
         reports.mkdir()
         with observing(shell.folder, shell.home, code, reports) as env:
-            result = await shell.run(
+            result = await shell.allowing(check.network).run(
                 check.run,
                 timeout=check.timeout or DEFAULT_CHECK_SECONDS,
-                network=check.network,
                 env={**env, "XYGLUE_CHECKS": str(own_files)},
                 readable=(own_files, code),
                 writable=(reports,),

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from xyglue_core.brief.files import without_repeats
-from xyglue_core.commands.known_secrets import setting_secrets
+from xyglue_core.environment.known_secrets import setting_secrets
 from xyglue_core.errors import InputError, SetupError, did_you_mean
 from xyglue_core.mcp.names import prefix_of
 

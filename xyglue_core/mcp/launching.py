@@ -9,8 +9,8 @@ from pathlib import Path
 
 from mcp import StdioServerParameters
 
-from xyglue_core.commands.network import network_settings
-from xyglue_core.commands.process import SUPERVISOR
+from xyglue_core.environment.network import network_settings
+from xyglue_core.environment.process import SUPERVISOR
 from xyglue_core.errors import SetupError
 from xyglue_core.mcp.config import Server
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from xyglue_core.agent.screening import HELD_A_SECRET, decide
-from xyglue_core.commands.shell import Shell
+from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import InputError
 from xyglue_core.permissions import Ask, Deny, PermissionPolicy, is_named
 from xyglue_core.redaction import Redactor
@@ -35,10 +35,11 @@ class Gate:
     policies: Sequence[PermissionPolicy]
     allow: Collection[str]
     on_ask: OnAsk | None
-    shell: Shell
     redactor: Redactor
 
-    async def why_refused(self, tool: Tool, params: dict[str, Any], network: bool) -> str | None:
+    async def why_refused(
+        self, tool: Tool, params: dict[str, Any], environment: Environment
+    ) -> str | None:
         try:
             check_params(tool, params)
         except InputError as error:
@@ -46,8 +47,7 @@ class Gate:
         if self.redactor.holds_marker(params):
             return HELD_A_SECRET
         decisions = [
-            decide(policy, tool, params, self.shell, vouched=False, network=network)
-            for policy in self.policies
+            decide(policy, tool, params, environment, vouched=False) for policy in self.policies
         ]
         if denial := next((d for d in decisions if isinstance(d, Deny)), None):
             return f"Denied: {denial.reason}"
@@ -56,7 +56,9 @@ class Gate:
             return None
         if self.on_ask is None:
             return f"Denied: {ask.reason} There is nobody to ask."
-        shown = self.redactor.value(params | ({"network": True} if network else {}))
+        shown = self.redactor.value(
+            params | ({"network": environment.network} if environment.network else {})
+        )
         answer = self.on_ask(Question(self.agent, tool.name, shown, ask.reason))
         if inspect.isawaitable(answer):
             answer = await answer

@@ -17,6 +17,7 @@ from xyglue_core.agent.screening import declared_network, offered_to_a_model
 from xyglue_core.agent.step import bullets, sections
 from xyglue_core.agent.structured import NoAnswer, ask_structured
 from xyglue_core.config import EngineConfig
+from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import InputError
 from xyglue_core.guidance.folder import Guidance
 from xyglue_core.guidance.roles import ProjectRole
@@ -56,6 +57,7 @@ class Turn:
     # The agent whose model this one uses: itself, or one above it.
     source: "Agent"
     folder: Path | None
+    environment: Environment
     secrets: list[str]
     provider: Provider
     system: str
@@ -89,10 +91,11 @@ class Turn:
     async def _call(self, call: ToolCall) -> ToolResult:
         tool = self.tools[call.name]
         params, network = declared_network(tool, call.params)
-        if refusal := await self.gate.why_refused(tool, params, network):
-            return ToolResult.fail(refusal)
         timeout = min(tool.timeout or self.agent.config.step_timeout, self.budget.seconds_left)
-        context = ToolContext(self.gate.shell, network, timeout, self.narration.streamed)
+        environment = self.environment.allowing(network, timeout)
+        if refusal := await self.gate.why_refused(tool, params, environment):
+            return ToolResult.fail(refusal)
+        context = ToolContext(environment, self.narration.streamed)
         token = calling_turn.set(self)
         try:
             result = await execute(tool, params, context)
@@ -134,13 +137,15 @@ async def open_turn(
         redactor = await asyncio.to_thread(Redactor.for_run, None, (), secrets)
         depth = parent.narration.depth + 1 if parent else 0
         narration = Narration(audience, redactor, agent.name, depth)
-        guidance = await asyncio.to_thread(Guidance, place.shell.folder, redactor.text)
+        guidance = await asyncio.to_thread(Guidance, place.environment.folder, redactor.text)
         role = guidance.role(agent.role) if agent.role else None
 
         kept, remembered = await agent.memory.open(key.within(store.address), folder)
         extra = [*kept, *(guidance.tools() if agent.guidance else ())]
         if agent.servers:
-            extra += await stack.enter_async_context(agent.servers.started(place.shell.folder))
+            extra += await stack.enter_async_context(
+                agent.servers.started(place.environment.folder)
+            )
         # A tool that the program gave comes first.
         tools = {tool.name: tool for tool in extra} | agent.tools
         for problem in guidance.problems if agent.guidance else ():
@@ -165,7 +170,6 @@ async def open_turn(
             [agent.policy or DefaultPolicy(config.permissions), *(above.policies if above else ())],
             {*agent.allow, *(above.allow if above else ())},
             agent.on_ask or (above.on_ask if above else None),
-            place.shell,
             redactor,
         )
         transcript = SessionTranscript(store, key, await store.load(key), narration)
@@ -173,6 +177,7 @@ async def open_turn(
             agent,
             source,
             folder,
+            place.environment,
             secrets,
             provider,
             redactor.text(system),

@@ -5,23 +5,31 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
-from xyglue_core.commands.shell import Shell
+from xyglue_core.environment.access import Network
+from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import StateError
 
 
 @dataclass(frozen=True)
 class ToolContext:
-    """`network` says whether the step declared it; `emit` shows text live on the run's page."""
+    """`emit` shows text live on the run's page."""
 
-    shell: Shell
-    network: bool
-    timeout: float
+    shell: Environment
     emit: Callable[[str], None]
 
     @property
     def folder(self) -> Path:
         """The working copy."""
         return self.shell.folder
+
+    @property
+    def network(self) -> Network:
+        """What the step declared."""
+        return self.shell.network
+
+    @property
+    def timeout(self) -> float:
+        return self.shell.timeout
 
 
 current_context: ContextVar[ToolContext] = ContextVar("tool_context")

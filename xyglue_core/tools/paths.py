@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from xyglue_core.commands.output import is_saved_output
-from xyglue_core.commands.shell import Shell
+from xyglue_core.environment.environment import Environment
+from xyglue_core.environment.output import is_saved_output
 from xyglue_core.errors import ToolError
 from xyglue_core.secret_files import is_secret_file
 from xyglue_core.tools.base import Tool
@@ -31,20 +31,22 @@ def resolve_inside(folder: Path, path: str | Path, *, writing: bool = False) -> 
     return real
 
 
-def resolve_for(tool: Tool, shell: Shell, path: str) -> Path:
+def resolve_for(tool: Tool, environment: Environment, path: str) -> Path:
     """As `resolve_inside`, but a tool that only reads may also open a command's saved output."""
-    if not tool.writes_files and is_saved_output(shell.home, real := _real(shell.folder, path)):
+    if not tool.writes_files and is_saved_output(
+        environment.home, real := _real(environment.folder, path)
+    ):
         return real
-    return resolve_inside(shell.folder, path, writing=tool.writes_files)
+    return resolve_inside(environment.folder, path, writing=tool.writes_files)
 
 
-def refusal(tool: Tool, params: dict[str, Any], shell: Shell) -> str | None:
+def refusal(tool: Tool, params: dict[str, Any], environment: Environment) -> str | None:
     """Why the policy must deny this call, if it must. The tool checks again when it runs."""
     path = params.get("path") if isinstance(params, dict) else None
     if tool.reach != "files" or not isinstance(path, str):
         return None
     try:
-        resolve_for(tool, shell, path)
+        resolve_for(tool, environment, path)
     except ToolError as error:
         return str(error)
     return None

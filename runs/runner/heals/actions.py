@@ -18,19 +18,15 @@ def planned(lane: Lane, heal: Heal) -> list[tuple[gate.Call, Action]]:
     context, started = lane.context, heal.started
     # A shipped fix lends no standing to the model-written step that called for it.
     vouched = started.vouched and context.is_vouched(lane.path.source, lane.path.id)
-    return [
-        (
-            gate.Call(
-                f"{lane.path.id}/{heal.step_id}/{number}",
-                context.host.toolbox.get(action.tool),
-                action.params,
-                vouched,
-                action.network,
-            ),
-            action,
+    calls = []
+    for number, action in enumerate(Remedy.model_validate(started.remedy).actions):
+        place, tool = (
+            f"{lane.path.id}/{heal.step_id}/{number}",
+            context.host.toolbox.get(action.tool),
         )
-        for number, action in enumerate(Remedy.model_validate(started.remedy).actions)
-    ]
+        environment = lane.environment_for(tool, action.network)
+        calls.append((gate.Call(place, tool, action.params, vouched, environment), action))
+    return calls
 
 
 def why_refused(lane: Lane, call: gate.Call, action: Action) -> str | None:
@@ -38,13 +34,13 @@ def why_refused(lane: Lane, call: gate.Call, action: Action) -> str | None:
     if action.question:
         # If the policy would ask too, this question stands for both: it has the same id.
         with suppress(Pause):
-            if refusal := gate.why_refused(context, call, lane.shell):
+            if refusal := gate.why_refused(context, call):
                 return refusal
         return gate.ask(context, call, action.question)
-    if refusal := gate.why_refused(context, call, lane.shell):
+    if refusal := gate.why_refused(context, call):
         return refusal
     times = lane.history.calls_started[call.place]
-    if times and not is_repeatable(call.tool, call.params, call.network):
+    if times and not is_repeatable(call.tool, call.params, action.network):
         return gate.why_not_repeated(context, call, times)
     return None
 
@@ -56,7 +52,7 @@ async def make(lane: Lane, heal: Heal, call: gate.Call) -> CallFinished:
         CallStarted(path=path, step=step, call=call.place, tool=call.tool.name, params=params)
     )
     with OutputStream(journal, "step", step, path) as emit:
-        result = await lane.call(call.tool, params, call.network, None, emit)
+        result = await lane.call(call.tool, params, call.environment, emit)
     return journal.note(
         CallFinished(
             path=path,

@@ -134,7 +134,7 @@ def _doubtful_call(lane: Lane, heal: Heal, trouble: Trouble) -> gate.Call | None
             return None
         if had_no_effect(tool, step.params, trouble.failure):
             return None
-        return gate.Call(place, tool, step.params, False, step.network)
+        return gate.Call(place, tool, step.params, False, lane.environment.allowing(step.network))
     # A conversation that carries on repeats nothing. A new one may repeat any call.
     if not Change.model_validate(heal.started.remedy.get("change", {})).starts_afresh:
         return None
@@ -142,5 +142,7 @@ def _doubtful_call(lane: Lane, heal: Heal, trouble: Trouble) -> gate.Call | None
         if made.call.startswith(f"{lane.conversation_of(step)}/"):
             tool, network = toolbox.get(made.tool), bool(made.params.get("network", step.network))
             if step.idempotent is False or not is_repeatable(tool, made.params, network):
-                return gate.Call(place, tool, made.params, False, network)
+                return gate.Call(
+                    place, tool, made.params, False, lane.environment.allowing(network)
+                )
     return None

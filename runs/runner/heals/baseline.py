@@ -37,12 +37,12 @@ async def retake_baseline(lane: Lane) -> None:
     ]
     if not failed_for or all(heal.is_in_baseline for heal in mends):
         return
-    shell = context.shell_in(await asyncio.to_thread(context.workspace.fresh_copy, BASELINE))
+    shell = context.environment_in(await asyncio.to_thread(context.workspace.fresh_copy, BASELINE))
     for call, action in (planned for heal in mends for planned in actions.planned(lane, heal)):
-        repeatable = is_repeatable(call.tool, call.params, call.network)
+        repeatable = is_repeatable(call.tool, call.params, action.network)
         if repeatable and not actions.why_refused(lane, call, action):
             # If this fails, the check fails as it did before, and `qualified` sees that.
-            setting = ToolContext(shell, call.network, context.config.step_timeout, lambda _: None)
+            setting = ToolContext(shell.allowing(action.network), lambda _: None)
             await execute(call.tool, dict(call.params), setting)
     await run_checks(context, BASELINE, shell)
     await asyncio.to_thread(context.workspace.remove_copy, BASELINE)

@@ -12,6 +12,7 @@ from runs.runner.agent_step import run_agent_step
 from runs.runner.heals.trouble import Trouble
 from runs.runner.lane import Lane
 from xyglue_core.brief.model import AGENT_TOOL, Step
+from xyglue_core.environment.environment import Environment
 from xyglue_core.tools.base import Tool, ToolResult
 
 
@@ -24,13 +25,12 @@ class _GuardedLane(Lane):
         self,
         tool: Tool,
         params: Mapping[str, Any],
-        network: bool,
-        timeout: float | None,
+        environment: Environment,
         emit: Callable[[str], None],
     ) -> ToolResult:
         if objection := objection_to_call(tool.name, params):
             return ToolResult.fail(f"Denied: this {objection}, which no repair may do.")
-        return await super().call(tool, params, network, timeout, emit)
+        return await super().call(tool, params, environment, emit)
 
 
 async def repair(lane: Lane, heal: Heal, trouble: Trouble) -> Change:

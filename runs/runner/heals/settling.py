@@ -91,7 +91,7 @@ def _score_all(lane: Lane, outcomes: Sequence[tuple[Heal, Outcome]]) -> None:
 
 
 def _lessons(lane: Lane, outcomes: Sequence[tuple[Heal, Outcome]]) -> dict[int, PatternSpec]:
-    folder, lessons = str(lane.shell.folder), {}
+    folder, lessons = str(lane.environment.folder), {}
     repairs = sum(heal.started.by == "model" for heal, _ in outcomes)
     for heal in (heal for heal, outcome in outcomes if outcome == "worked"):
         started, lesson = heal.started, None

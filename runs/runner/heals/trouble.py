@@ -38,7 +38,7 @@ def of_step(lane: Lane, step: Step) -> list[Trouble]:
     result = lane.history.finished[step.id]
     if result.success:
         return []
-    error, folder = result.error or "", str(lane.shell.folder)
+    error, folder = result.error or "", str(lane.environment.folder)
     failure = failure_of(
         error, result.output, result.metadata, retryable=result.retryable, folder=folder
     )
@@ -94,11 +94,11 @@ def site_of(lane: Lane, trouble: Trouble, tree: str, earlier: list[Heal]) -> Sit
     return Site(
         step=step,
         is_check=trouble.check is not None,
-        folder=lane.shell.folder,
+        folder=lane.environment.folder,
         project=project_of(context),
         config=context.config,
         timeout=step.timeout or (tool and tool.timeout) or context.config.step_timeout,
-        offline=step.tool == "shell_exec" and lane.shell.sandboxed and not step.network,
+        offline=step.tool == "shell_exec" and lane.environment.allowing(step.network).is_isolated,
         may_linger=tool is not None and may_outlive_timeout(tool) and not idempotent,
         waits_so_far=sum(bool(heal.started.not_before) for heal in earlier),
         read=lambda path: workspace.read(tree, path),

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from runs.web.presenters.calls import Call
 from xyglue_core.brief.model import AGENT_TOOL, Brief, Constraint, Path, Step
+from xyglue_core.environment.access import Network
 
 ModelNeed = Literal["none", "replayed", "needed", "missing"]
 
@@ -15,7 +16,7 @@ class StepLine(NamedTuple):
     step: Step
     call: Call
     fallback: Call | None
-    network: bool
+    network: Network
 
 
 @dataclass(frozen=True)

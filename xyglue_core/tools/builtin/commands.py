@@ -7,9 +7,9 @@ import tempfile
 from collections.abc import Callable
 from typing import Any
 
-from xyglue_core.commands.output import head_of
-from xyglue_core.commands.own_files import laid_out
-from xyglue_core.commands.shell import CommandResult
+from xyglue_core.environment.environment import CommandResult
+from xyglue_core.environment.output import head_of
+from xyglue_core.environment.own_files import laid_out
 from xyglue_core.errors import ToolError
 from xyglue_core.secret_files import is_secret_file
 from xyglue_core.tools.base import Tool, ToolResult
@@ -40,8 +40,6 @@ class ShellExec(Tool):
         with laid_out(context.shell.home.parent) as files:
             result = await context.shell.run(
                 params["command"],
-                timeout=context.timeout,
-                network=context.network,
                 env={"XYGLUE_FILES": str(files)} if files else {},
                 readable=[files] if files else [],
                 on_output=live.forward,
@@ -74,9 +72,7 @@ class GitDiffBranch(Tool):
         # `git` in .venv/bin, nor the hooks of a folder dressed up as a repository.
         git = f"{shlex.quote(os.path.realpath(program))} --git-dir=.git -c core.fsmonitor=false"
 
-        async def run(command: str, **options: Any) -> CommandResult:
-            return await context.shell.run(command, timeout=context.timeout, **options)
-
+        run = context.shell.run
         base = params["base"]
         # In a copy, the project's other branches may be known only as origin's.
         fork = await run(

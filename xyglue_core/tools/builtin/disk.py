@@ -31,11 +31,11 @@ class FileTool(Tool):
 
     async def execute(self, params: dict[str, Any]) -> ToolResult:
         named = params.get("path", ".")
-        shell = tool_context().shell
+        environment = tool_context().shell
         stop = threading.Event()
         try:
             output = await asyncio.to_thread(
-                lambda: self.work(resolve_for(self, shell, named), params, stop)
+                lambda: self.work(resolve_for(self, environment, named), params, stop)
             )
         except OSError as error:
             return ToolResult.fail(

@@ -5,7 +5,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from xyglue_core.commands.output import head_of
+from xyglue_core.environment.output import head_of
 from xyglue_core.errors import ToolError
 from xyglue_core.redaction import MARKER, hide_private_keys
 from xyglue_core.tools.builtin.disk import (

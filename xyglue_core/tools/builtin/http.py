@@ -5,7 +5,7 @@ import time
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
-from xyglue_core.commands.output import Output, head_of
+from xyglue_core.environment.output import Output, head_of
 from xyglue_core.errors import ToolError
 from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.context import tool_context

@@ -10,7 +10,7 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from xyglue_core.commands.output import head_of
+from xyglue_core.environment.output import head_of
 from xyglue_core.errors import ToolError
 from xyglue_core.redaction import hide_private_keys
 from xyglue_core.secret_files import is_secret_file

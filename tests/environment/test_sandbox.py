@@ -1,18 +1,19 @@
 import os
 import socket
 import sys
+from dataclasses import replace
 
 import pytest
 
-from tests.commands.test_environment import output_of, program
-from xyglue_core.commands import sandbox as confinement
-from xyglue_core.commands.sandbox import probe_sandbox
+from tests.environment.test_environment import output_of, program
+from xyglue_core.environment import bubblewrap
+from xyglue_core.environment.sandbox import probe_sandbox
 
 
 @pytest.fixture
 def tmp_is_visible(monkeypatch):
     """The test's folders are in /tmp, whose own cover would hide them whatever else broke."""
-    monkeypatch.setattr(confinement, "_SCRATCH", ())
+    monkeypatch.setattr(bubblewrap, "_SCRATCH", ())
 
 
 def plant(path, text="private"):
@@ -27,7 +28,7 @@ async def test_only_the_copy_its_home_and_named_folders_are_writable(
     reports, checks, history = (tmp_path / "data" / name for name in ("reports", "checks", "git"))
     for folder in (reports, checks, history):
         plant(folder / "old", folder.name)
-    sandbox.read_only = (history,)
+    sandbox = replace(sandbox, read_only=[history])
     places = [sandbox.folder, sandbox.home, reports]
     others = [checks, history, user_home, tmp_path, sandbox.folder.parent]
     listed = " ".join(map(str, places + others))
@@ -48,7 +49,7 @@ async def test_home_data_other_copies_and_the_original_are_hidden(
     plant(user_home / ".ssh/id_ed25519")
     plant(tmp_path / "data/config.toml")
     plant(tmp_path / "data/copies/B/work/app.py")
-    sandbox.hidden = (plant(tmp_path / "project/.env").parent,)
+    sandbox = replace(sandbox, hidden=[plant(tmp_path / "project/.env").parent])
     elsewhere = plant(tmp_path / "elsewhere/file")
     assert await output_of(sandbox, f"grep -rl private {tmp_path}") == f"{elsewhere}\n"
 
@@ -85,7 +86,7 @@ async def test_a_server_outside_is_reached_only_with_network(sandbox):
     with socket.create_server(("127.0.0.1", 0)) as server:
         command = f": </dev/tcp/127.0.0.1/{server.getsockname()[1]}"
         assert "refused" in await output_of(sandbox, command)
-        assert (await sandbox.run(command, timeout=30, network=True)).ok
+        assert (await sandbox.allowing(True).run(command)).ok
 
 
 async def test_loopback_works_with_no_network(sandbox):
@@ -101,7 +102,7 @@ async def test_dns_settings_behind_a_link_into_a_hidden_folder_reach_network_ste
 ):
     link = tmp_path / "resolv.conf"
     link.symlink_to(plant(user_home / "resolve/stub.conf", "nameserver"))
-    monkeypatch.setattr(confinement, "_DNS_SETTINGS", link)
+    monkeypatch.setattr(bubblewrap, "_DNS_SETTINGS", link)
     assert await output_of(sandbox, f"cat {link}", network=True) == "nameserver\n"
 
 
@@ -119,3 +120,12 @@ def test_the_probe_says_what_is_wrong_and_how_to_mend_it(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.defpath}")
     blocked = probe_sandbox.__wrapped__()
     assert not blocked.available and "uid map" in blocked.reason and "AppArmor" in blocked.remedy
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the sandbox is for Linux")
+def test_a_sandbox_that_starts_commands_but_refuses_nothing_does_not_count(tmp_path, monkeypatch):
+    program(tmp_path / "bwrap", 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"')
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.defpath}")
+    leaky = probe_sandbox.__wrapped__()
+    assert not leaky.available
+    assert "a write outside the copy or a read of a hidden file or a connection" in leaky.reason

@@ -3,14 +3,11 @@
 import os
 import pwd
 import shutil
-import subprocess
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
+from xyglue_core.environment.access import Access
 from xyglue_core.errors import SetupError
 from xyglue_core.home import data_folder
 from xyglue_core.secret_files import is_secret_file
@@ -25,75 +22,31 @@ _SCRATCH = (Path("/tmp"), Path("/var/tmp"))
 _PRIVATE = (Path("/home"), Path("/root"), Path("/run"), Path("/mnt"), Path("/media"))
 _TOOLCHAIN_CREDENTIALS = {"credentials", "credentials.toml", ".npmrc"}
 _DNS_SETTINGS = Path("/etc/resolv.conf")
-_PROBE_SECONDS = 10
 
 
-@dataclass(frozen=True)
-class SandboxStatus:
-    available: bool
-    reason: str
-    remedy: str
-
-
-@cache
-def probe_sandbox() -> SandboxStatus:
-    """Whether a command really starts under bubblewrap here. Being installed is not enough."""
-    if sys.platform != "linux":
-        return SandboxStatus(
-            False,
-            "The sandbox needs bubblewrap, which runs only on Linux.",
-            "Run XYGLUE in a Linux virtual machine, or approve commands as they are asked for.",
-        )
-    program = shutil.which("bwrap")
-    if program is None:
-        return SandboxStatus(
-            False,
-            "bubblewrap is not installed.",
-            "Install it, for example with `sudo apt install bubblewrap`, and restart XYGLUE.",
-        )
-    try:
-        trial = subprocess.run(
-            [program, *_ISOLATION, "--tmpfs", "/tmp", "/bin/sh", "-c", ":"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            errors="replace",
-            timeout=_PROBE_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        problem = str(error)
-    else:
-        if trial.returncode == 0:
-            return SandboxStatus(True, "Commands run under bubblewrap.", "")
-        problem = trial.stderr.strip() or f"exit code {trial.returncode}"
-    return SandboxStatus(
-        False,
-        f"bubblewrap is installed but cannot start: {problem}",
+class Bubblewrap:
+    name = "bubblewrap"
+    how_to_install = (
+        "Install it, for example with `sudo apt install bubblewrap`, and restart XYGLUE."
+    )
+    how_to_repair = (
         "Allow unprivileged user namespaces. On Ubuntu 24.04 and later, give bwrap an AppArmor "
-        "profile with `userns`; in a container, relax its seccomp profile; on WSL, use version 2.",
+        "profile with `userns`; in a container, relax its seccomp profile; on WSL, use version 2."
     )
 
+    def is_installed(self) -> bool:
+        return shutil.which("bwrap") is not None
 
-def sandbox_prefix(
-    folder: Path,
-    *,
-    writable: Sequence[Path],
-    readable: Sequence[Path],
-    toolchains: Sequence[Path],
-    settings: Sequence[Path],
-    hidden: Sequence[Path],
-    network: bool,
-) -> list[str]:
-    """The arguments to put before a command's own.
+    def prefix(self, access: Access) -> list[str]:
+        return _arguments(access)
 
-    `writable` and `readable` are the caller's choice and are always shown. `toolchains` and
-    `settings` were found by looking around, so they never uncover a hidden folder as a whole, nor
-    any part of XYGLUE's data.
-    """
+
+def _arguments(access: Access) -> list[str]:
     program = shutil.which("bwrap")
     if program is None:
         raise SetupError("The sandbox was asked for, but bubblewrap is not installed.")
     data = data_folder()
-    covered = _real_folders([*_SCRATCH, *_PRIVATE, *_home_folders(), data, *hidden])
+    covered = _real_folders([*_SCRATCH, *_PRIVATE, *_home_folders(), data, *access.hidden])
     mounts: dict[Path, tuple[str, ...]] = dict.fromkeys(covered, ("--tmpfs",))
 
     def uncover(paths: Iterable[Path]) -> Iterator[Path]:
@@ -107,27 +60,28 @@ def sandbox_prefix(
                 mounts[place] = ("--ro-bind", str(real))
                 yield place
 
-    for place in list(uncover(toolchains)):
+    for place in list(uncover(access.toolchains)):
         mounts.update(dict.fromkeys(_credentials_in(place), ("--ro-bind", os.devnull)))
-    if network:
+    if access.network:
         # resolv.conf is often a link into /run, or into /mnt under WSL.
-        list(uncover([*settings, _DNS_SETTINGS]))
-    for option, paths in (("--bind", [folder, *writable]), ("--ro-bind", readable)):
+        list(uncover([*access.settings, _DNS_SETTINGS]))
+    writable = [access.folder, *access.writable]
+    for option, paths in (("--bind", writable), ("--ro-bind", access.readable)):
         for real, place in _placed(paths, covered):
             mounts[place] = (option, str(real))
-    for file in hidden:
+    for file in access.hidden:
         # A link is not followed: its target is hidden, or shown, in its own right.
         if file.is_file() and not file.is_symlink():
             mounts[file.resolve()] = ("--ro-bind", os.devnull)
 
-    arguments = [program, *_ISOLATION, *(["--share-net"] if network else [])]
+    arguments = [program, *_ISOLATION, *(["--share-net"] if access.network else [])]
     for place in sorted(mounts):
         arguments += [*mounts[place], str(place)]
     # A write to a hidden folder should fail, not seem to work and then vanish.
     for place in sorted(covered - _real_folders(_SCRATCH)):
         if mounts[place] == ("--tmpfs",):
             arguments += ["--remount-ro", str(place)]
-    return [*arguments, "--chdir", str(folder), "--"]
+    return [*arguments, "--chdir", str(access.folder), "--"]
 
 
 def _home_folders() -> Iterator[Path]:

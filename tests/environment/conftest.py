@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.programs import missing
-from xyglue_core.commands.sandbox import probe_sandbox
-from xyglue_core.commands.shell import Shell
+from xyglue_core.environment.environment import Environment
+from xyglue_core.environment.sandbox import probe_sandbox
 
 
 @pytest.fixture
@@ -30,7 +30,9 @@ def _shell(tmp_path, sandboxed):
         missing("a working bubblewrap")
     folder = tmp_path / "data/copies/A/work"
     folder.mkdir(parents=True)
-    return Shell(folder, folder.parent / "home", sandboxed=sandboxed)
+    return Environment(
+        folder, folder.parent / "home", probe_sandbox().sandbox if sandboxed else None
+    )
 
 
 @pytest.fixture(params=["plain", "sandboxed"])

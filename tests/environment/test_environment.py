@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import venv
+from dataclasses import replace
 from pathlib import Path
 
 
@@ -11,8 +12,8 @@ def program(path, body):
     path.chmod(0o755)
 
 
-async def output_of(shell, command, **options):
-    return (await shell.run(command, timeout=60, **options)).output
+async def output_of(shell, command, network=False, **options):
+    return (await shell.allowing(network).run(command, timeout=60, **options)).output
 
 
 async def test_nothing_of_xyglues_environment_reaches_a_command(shell, monkeypatch):
@@ -94,7 +95,7 @@ async def test_index_and_proxy_settings_reach_only_network_steps(shell, user_hom
 
 
 async def test_only_network_steps_share_the_download_cache(shell, tmp_path):
-    shell.downloads = tmp_path / "data/downloads"
+    shell = replace(shell, downloads=tmp_path / "data/downloads")
     command = 'mkdir -p "${PIP_CACHE_DIR:-$HOME/pip}"'
     await output_of(shell, command)
     assert not shell.downloads.exists()

@@ -7,7 +7,7 @@ from io import StringIO
 from pathlib import Path
 from urllib.parse import unquote
 
-from xyglue_core.commands.network import network_settings
+from xyglue_core.environment.network import network_settings
 
 SHORTEST_SECRET = 8
 

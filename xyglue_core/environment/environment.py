@@ -1,4 +1,4 @@
-"""Running a shell command in a working copy."""
+"""The one way to run a command."""
 
 import asyncio
 import os
@@ -8,16 +8,18 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
-from xyglue_core.commands.environment import build_environment, download_caches, prepare_home
-from xyglue_core.commands.network import network_settings
-from xyglue_core.commands.output import Output
-from xyglue_core.commands.process import run_process
-from xyglue_core.commands.sandbox import sandbox_prefix
-from xyglue_core.commands.toolchains import find_toolchains, interpreter_folders
+from xyglue_core.environment.access import Access, Network, Sandbox
+from xyglue_core.environment.network import network_settings
+from xyglue_core.environment.output import Output
+from xyglue_core.environment.process import run_process
+from xyglue_core.environment.toolchains import find_toolchains, interpreter_folders
+from xyglue_core.environment.variables import OFFLINE, base_variables, download_caches, prepare_home
 from xyglue_core.errors import InputError, SetupError
+from xyglue_core.limits import DEFAULT_STEP_SECONDS
 
 # Linux refuses a single argument over 128 KB.
 _LONGEST_ARGUMENT_BYTES = 64 * 1024
@@ -38,40 +40,44 @@ class CommandResult:
         return self.exit_code == 0 and not self.timed_out
 
 
-class Shell:
-    """Runs commands in `folder`, with `home` as their HOME.
+@dataclass(frozen=True)
+class Environment:
+    """Runs commands in `folder`, with `home` as their HOME. With no `sandbox`, nothing is enforced.
 
-    In the sandbox, `read_only` paths stay visible and `hidden` files and folders (secret files,
-    the user's own project) do not. Network steps keep their pip, uv and npm caches in `downloads`;
-    they can write to it, so share it only between copies of one project. `start` is the project as
-    it was captured, which commands can read at `$XYGLUE_START`.
+    `read_only` paths stay visible and `hidden` files and folders (secret files, the user's own
+    project) do not. Commands with network keep their pip, uv and npm caches in `downloads`; they
+    can write to it, so share it only between copies of one project. `start` is the project as it
+    was captured, which commands can read at `$XYGLUE_START`.
     """
 
-    def __init__(
-        self,
-        folder: Path,
-        home: Path,
-        *,
-        read_only: Sequence[Path] = (),
-        sandboxed: bool = False,
-        hidden: Sequence[Path] = (),
-        downloads: Path | None = None,
-        start: Path | None = None,
-    ) -> None:
-        self.folder = folder.resolve()
-        self.home = home.resolve()
-        self.read_only = tuple(read_only)
-        self.sandboxed = sandboxed
-        self.hidden = tuple(hidden)
-        self.downloads = downloads
-        self.start = start
+    folder: Path
+    home: Path
+    sandbox: Sandbox | None = None
+    network: Network = False
+    timeout: float = DEFAULT_STEP_SECONDS
+    read_only: Sequence[Path] = ()
+    hidden: Sequence[Path] = ()
+    downloads: Path | None = None
+    start: Path | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "folder", self.folder.resolve())
+        object.__setattr__(self, "home", self.home.resolve())
+
+    def allowing(self, network: Network, timeout: float | None = None) -> Self:
+        """The same copy, under the network policy and time limit of one step, check or call."""
+        return replace(self, network=network, timeout=timeout or self.timeout)
+
+    @property
+    def is_isolated(self) -> bool:
+        """Whether its commands can neither see nor disturb anything that happens outside."""
+        return self.sandbox is not None and not self.network
 
     async def run(
         self,
         command: str,
         *,
-        timeout: float,
-        network: bool = False,
+        timeout: float | None = None,
         env: Mapping[str, str] = {},
         readable: Sequence[Path] = (),
         writable: Sequence[Path] = (),
@@ -84,7 +90,7 @@ class Shell:
         if "\0" in command:
             raise InputError("A command cannot contain a NUL character.")
         started = time.monotonic()
-        prefix, environment = await asyncio.to_thread(self._prepare, network, readable, writable)
+        prefix, variables = await asyncio.to_thread(self._prepare, readable, writable)
         with ExitStack() as stack:
             script = command.encode(errors="replace")
             if len(script) > _LONGEST_ARGUMENT_BYTES:
@@ -96,9 +102,9 @@ class Shell:
             exit_code = await run_process(
                 [*prefix, os.fsdecode(script)],
                 folder=self.folder,
-                environment={**environment, **env},
-                timeout=timeout,
-                contained=self.sandboxed,
+                environment={**variables, **env},
+                timeout=timeout or self.timeout,
+                contained=self.sandbox is not None,
                 on_data=output.feed,
             )
             output.feed(b"", final=True)
@@ -106,38 +112,41 @@ class Shell:
         return CommandResult(exit_code, output.text(), exit_code is None, seconds, output.saved)
 
     def _prepare(
-        self, network: bool, readable: Sequence[Path], writable: Sequence[Path]
+        self, readable: Sequence[Path], writable: Sequence[Path]
     ) -> tuple[list[str], dict[str, str]]:
         if not self.folder.is_dir():
             raise SetupError(f"The working copy {self.folder} no longer exists.")
         prepare_home(self.home)
         toolchains = find_toolchains()
-        environment = build_environment(self.folder, self.home, toolchains, network=network)
+        variables = base_variables(self.folder, self.home, toolchains)
         writable = [self.home, *writable]
         if self.start:
-            environment["XYGLUE_START"] = str(self.start)
+            variables["XYGLUE_START"] = str(self.start)
             readable = [*readable, self.start]
         setting_files = []
-        if network:
+        if not self.network:
+            variables |= OFFLINE
+        else:
             settings = network_settings()
-            environment |= settings.variables
+            variables |= settings.variables
             setting_files = settings.readable
             if self.downloads:
                 self.downloads.mkdir(parents=True, exist_ok=True)
-                environment |= download_caches(self.downloads)
+                variables |= download_caches(self.downloads)
                 writable.append(self.downloads)
 
         # +h: bash must not remember where python was before the command made a virtualenv.
         bash = shutil.which("bash", path=":".join(map(str, toolchains.search_path)))
         prefix = [bash, "+h", "-c"] if bash else ["/bin/sh", "-c"]
-        if self.sandboxed:
-            prefix[:0] = sandbox_prefix(
+        if self.sandbox:
+            access = Access(
                 self.folder,
                 writable=writable,
                 readable=[*self.read_only, *readable],
                 toolchains=[*toolchains.folders, *interpreter_folders(self.folder)],
                 settings=setting_files,
                 hidden=self.hidden,
-                network=network,
+                network=self.network,
             )
-        return prefix, environment
+            prefix[:0] = self.sandbox.prefix(access)
+        return prefix, variables

@@ -8,7 +8,7 @@ import tracemalloc
 
 import pytest
 
-from xyglue_core.commands import output
+from xyglue_core.environment import output
 from xyglue_core.errors import InputError, SetupError
 
 # The child holds a lock for as long as it lives, which shows across process namespaces too.
@@ -103,8 +103,10 @@ async def test_background_children_end_with_the_command(shell, how):
 async def test_commands_die_when_xyglue_is_killed(shell):
     program = (
         "import asyncio, sys; from pathlib import Path\n"
-        "from xyglue_core.commands.shell import Shell\n"
-        f"shell = Shell(Path(sys.argv[1]), Path(sys.argv[2]), sandboxed={shell.sandboxed})\n"
+        "from xyglue_core.environment.environment import Environment\n"
+        "from xyglue_core.environment.sandbox import sandbox_for\n"
+        f"sandbox = sandbox_for({'auto' if shell.sandbox else 'off'!r})\n"
+        f"shell = Environment(Path(sys.argv[1]), Path(sys.argv[2]), sandbox)\n"
         "asyncio.run(shell.run(sys.argv[3], timeout=60))"
     )
     arguments = [shell.folder, shell.home, f"{START_CHILD} & wait"]

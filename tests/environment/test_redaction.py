@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pytest
 
 from xyglue_core import redaction
-from xyglue_core.commands.output import head_of, tail_of
+from xyglue_core.environment.output import head_of, tail_of
 from xyglue_core.redaction import MARKER, Redactor
 
 chance = random.Random(7)

@@ -1,11 +1,11 @@
-"""A command's environment, built from nothing so that no key or virtualenv can leak into it."""
+"""A command's variables, built from nothing so that no key or virtualenv can leak into it."""
 
 import os
 import sys
 from contextlib import suppress
 from pathlib import Path
 
-from xyglue_core.commands.toolchains import VIRTUALENV_NAMES, Toolchains
+from xyglue_core.environment.toolchains import VIRTUALENV_NAMES, Toolchains
 
 _INHERITED = ("USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ")
 
@@ -33,7 +33,7 @@ _ALWAYS = {
     "UV_LINK_MODE": "copy",
 }
 
-_OFFLINE = {"UV_NO_SYNC": "1", "PIP_RETRIES": "0", "NPM_CONFIG_FETCH_RETRIES": "0"}
+OFFLINE = {"UV_NO_SYNC": "1", "PIP_RETRIES": "0", "NPM_CONFIG_FETCH_RETRIES": "0"}
 
 _GIT_CONFIG = """\
 [user]
@@ -50,14 +50,11 @@ def prepare_home(home: Path) -> None:
         config.write(_GIT_CONFIG)
 
 
-def build_environment(
-    folder: Path, home: Path, toolchains: Toolchains, *, network: bool
-) -> dict[str, str]:
+def base_variables(folder: Path, home: Path, toolchains: Toolchains) -> dict[str, str]:
     # Listed even before they exist, so that one command can create a virtualenv and use it.
     own = [*(folder / name / "bin" for name in VIRTUALENV_NAMES), folder / "node_modules/.bin"]
-    environment = {
+    variables = {
         **_ALWAYS,
-        **({} if network else _OFFLINE),
         **{name: os.environ[name] for name in _INHERITED if os.environ.get(name)},
         **toolchains.variables,
         "HOME": str(home),
@@ -66,8 +63,8 @@ def build_environment(
     }
     for name in VIRTUALENV_NAMES:
         if (folder / name / "pyvenv.cfg").is_file():
-            environment.setdefault("VIRTUAL_ENV", str(folder / name))
-    return environment
+            variables.setdefault("VIRTUAL_ENV", str(folder / name))
+    return variables
 
 
 def download_caches(downloads: Path) -> dict[str, str]:

@@ -1,1 +1,0 @@
-"""Running shell commands in a working copy."""

@@ -1,0 +1,90 @@
+"""Finds this machine's sandbox, and tries it before anything relies on it."""
+
+import socket
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from xyglue_core.environment.access import Access, Sandbox
+from xyglue_core.environment.bubblewrap import Bubblewrap
+from xyglue_core.errors import SetupError
+
+_BACK_ENDS: dict[str, Sandbox] = {"linux": Bubblewrap()}
+_PROBE_SECONDS = 10
+# The first line shows that the probe ran at all. Each of the others must fail.
+_PROBE = """
+: > ran || exit
+{ : > "$1/written"; } 2>/dev/null && echo "a write outside the copy"
+{ : < "$2/secret"; } 2>/dev/null && echo "a read of a hidden file"
+{ : <> "/dev/tcp/127.0.0.1/$3"; } 2>/dev/null && echo "a connection"
+exit 0
+"""
+
+
+@dataclass(frozen=True)
+class SandboxStatus:
+    sandbox: Sandbox | None
+    reason: str
+    remedy: str = ""
+
+    @property
+    def available(self) -> bool:
+        return self.sandbox is not None
+
+
+def sandbox_for(setting: str) -> Sandbox | None:
+    """By the `sandbox` setting. None means that commands run unconfined."""
+    if setting == "off":
+        return None
+    status = probe_sandbox()
+    if setting == "required" and not status.available:
+        raise SetupError(f"A sandbox is required. {status.reason} {status.remedy}")
+    return status.sandbox
+
+
+@cache
+def probe_sandbox() -> SandboxStatus:
+    """A sandbox counts only if it refuses a forbidden write, read and connection."""
+    sandbox = _BACK_ENDS.get(sys.platform)
+    if sandbox is None:
+        return SandboxStatus(
+            None,
+            "There is no sandbox for this system.",
+            "Run XYGLUE in a Linux virtual machine, or approve commands as they are asked for.",
+        )
+    if not sandbox.is_installed():
+        return SandboxStatus(None, f"{sandbox.name} is not installed.", sandbox.how_to_install)
+    try:
+        problem = _problem_with(sandbox)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        problem = f"cannot start: {error}"
+    if problem:
+        reason = f"{sandbox.name} is installed but {problem}"
+        return SandboxStatus(None, reason, sandbox.how_to_repair)
+    return SandboxStatus(sandbox, f"Commands run under {sandbox.name}.")
+
+
+def _problem_with(sandbox: Sandbox) -> str:
+    with tempfile.TemporaryDirectory() as scratch, socket.create_server(("127.0.0.1", 0)) as server:
+        copy, shown, hidden = (Path(scratch, name).resolve() for name in ("copy", "shown", "hid"))
+        for folder in (copy, shown, hidden):
+            folder.mkdir()
+        (hidden / "secret").touch()
+        prefix = sandbox.prefix(Access(copy, readable=[shown], hidden=[hidden]))
+        targets = map(str, (shown, hidden, server.getsockname()[1]))
+        probe = subprocess.run(
+            [*prefix, "bash", "-c", _PROBE, "probe", *targets],
+            cwd=copy,
+            env={"PATH": "/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=_PROBE_SECONDS,
+        )
+        if probe.returncode or not (copy / "ran").exists():
+            return f"cannot start: {probe.stderr.strip() or f'exit code {probe.returncode}'}"
+    allowed = probe.stdout.splitlines()
+    return f"did not refuse {' or '.join(allowed)}." if allowed else ""
