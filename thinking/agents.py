@@ -8,7 +8,6 @@ from typing import Literal, Protocol
 from pydantic import BaseModel, ConfigDict, JsonValue
 
 from thinking.language.technologies import Demand
-from thinking.project.facts import Project
 from thinking.recalling import Recalled
 from xyglue_core.brief.model import (
     Benchmark,
@@ -23,6 +22,7 @@ from xyglue_core.brief.model import (
     Voice,
 )
 from xyglue_core.guidance.roles import ProjectRole
+from xyglue_core.project.facts import Project
 from xyglue_core.tools.base import Tool
 from xyglue_core.trust import Trust
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -121,3 +122,8 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 
 def dump_yaml(data: Any) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+
+
+def read_shipped(file: Path) -> Any:
+    """One of XYGLUE's own data files. They are tested, so speed matters more than fine errors."""
+    return yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))

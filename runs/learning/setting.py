@@ -25,8 +25,8 @@ def project_of(run: Run) -> str:
 
 def stack_of(folder: Path) -> str:
     """Such as "Python (Django); python -m pytest -q", or nothing where there is no code."""
-    from thinking.project.folder import Folder
-    from thinking.project.stacks import read_project
+    from xyglue_core.project.folder import Folder
+    from xyglue_core.project.stacks import read_project
 
     project = read_project(Folder(folder))
     tests = [stack.test_command for stack in project.tested]

@@ -13,7 +13,6 @@ from runs.runner.pause import pausing_for_the_provider
 from runs.runner.shares import budget_of
 from runs.runner.trial import try_checks, warning_about
 from thinking.agents import DECLINED, HOW_TO_CONNECT
-from thinking.project.folder import Folder
 from xyglue_core.agent.budget import BudgetSpent
 from xyglue_core.agent.calls import result_text
 from xyglue_core.agent.loop import run_loop
@@ -25,6 +24,7 @@ from xyglue_core.brief.model import Step
 from xyglue_core.errors import InputError
 from xyglue_core.models.messages import ToolCall
 from xyglue_core.models.provider import ProviderError
+from xyglue_core.project.folder import Folder
 from xyglue_core.tools.base import ToolResult
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from thinking.model.hollow_checks import fault_in
-from thinking.project.folder import Folder
 from xyglue_core.brief.model import Check
+from xyglue_core.project.folder import Folder
 
 RUN = 'python "$XYGLUE_CHECKS/c.py"'
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.thinking.briefs import fill, think
-from thinking.project.folder import Folder
-from thinking.project.stacks import read_project
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.stacks import read_project
 
 TEST = "def test_a(): ..."
 PYTEST = "python3 -m pytest -q"

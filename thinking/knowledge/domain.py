@@ -6,9 +6,10 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from thinking.knowledge.files import KNOWLEDGE, read_shipped
+from thinking.knowledge import KNOWLEDGE
 from thinking.language.words import Words, stems_of, words_of
 from xyglue_core.brief.model import Benchmark, Constraint, Names, Part
+from xyglue_core.yaml_files import read_shipped
 
 GENERAL = "general"
 # With fewer, paths A and B could not be told apart at every divergence.

@@ -4,8 +4,9 @@ import re
 from functools import cache
 from itertools import zip_longest
 
-from thinking.knowledge.files import KNOWLEDGE, read_shipped
+from thinking.knowledge import KNOWLEDGE
 from thinking.language.words import stem_of
+from xyglue_core.yaml_files import read_shipped
 
 MOST_NOUNS = 4
 _MOST_WORDS = 4

@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from thinking.knowledge.files import KNOWLEDGE, read_shipped
+from thinking.knowledge import KNOWLEDGE
 from thinking.language.technologies import demands_in
 from thinking.language.words import Phrases, Words, stems_of, words_of
+from xyglue_core.yaml_files import read_shipped
 
 _WEIGHTS = {"tasks": 5, "topics": 3, "hints": 1}
 _ENOUGH = 3

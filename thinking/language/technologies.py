@@ -5,9 +5,10 @@ from functools import cache
 
 from pydantic import BaseModel, ConfigDict
 
-from thinking.knowledge.files import KNOWLEDGE, read_shipped
+from thinking.knowledge import KNOWLEDGE
 from thinking.language.likeness import is_a_comparison
 from thinking.language.words import Phrases, Words, words_of
+from xyglue_core.yaml_files import read_shipped
 
 _FOR = {"in", "with", "using", "use", "uses", "on", "via", "to"}
 _AGAINST = {"no", "not", "don't", "dont", "never", "without", "avoid", "avoiding", "except"}

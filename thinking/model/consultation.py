@@ -10,7 +10,6 @@ from pydantic import BaseModel, ValidationError
 
 from thinking.agents import Answer, Request
 from thinking.model.progress import Progress
-from thinking.project.folder import Folder
 from xyglue_core.agent.budget import Budget
 from xyglue_core.agent.machine import describe_machine
 from xyglue_core.agent.prompts import prompt
@@ -22,6 +21,7 @@ from xyglue_core.environment.environment import Environment
 from xyglue_core.guidance.folder import Guidance
 from xyglue_core.models.messages import ToolCall
 from xyglue_core.models.provider import Provider, ProviderError
+from xyglue_core.project.folder import Folder
 from xyglue_core.tools.base import ToolResult
 from xyglue_core.tools.toolbox import Toolbox
 

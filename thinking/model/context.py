@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from thinking.agents import Survey
 from thinking.model.consultation import Consultation
 from thinking.model.forms import SurveyForm
-from thinking.project.folder import Folder
 from xyglue_core.agent.step import bullets, listing
 from xyglue_core.brief.model import Constraint
+from xyglue_core.project.folder import Folder
 
 Section = tuple[str, str]
 

@@ -9,8 +9,8 @@ import re
 import shlex
 from pathlib import PurePosixPath
 
-from thinking.project.folder import Folder
 from xyglue_core.brief.model import Check
+from xyglue_core.project.folder import Folder
 
 _ALWAYS_SUCCEED = {"true", ":", "echo", "printf", "pwd", "sleep", "date", "export", "set"}
 _FILTERS = {"tail", "head", "cat", "tee", "wc", "sort"}

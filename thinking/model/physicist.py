@@ -13,11 +13,11 @@ from thinking.model.context import folder_section, memory_section, survey_sectio
 from thinking.model.forms import AnalysisForm, CheckForm
 from thinking.model.hollow_checks import fault_in
 from thinking.model.scout import PLAYBOOK_FITS
-from thinking.project.folder import Folder
 from thinking.recalling import with_physics
 from thinking.rules.physicist import demanded
 from xyglue_core.agent.step import bullets, describe_checks
 from xyglue_core.brief.model import Check, Constraint
+from xyglue_core.project.folder import Folder
 
 
 class ModelPhysicist:

@@ -7,11 +7,11 @@ from thinking.knowledge.domain import GENERAL
 from thinking.model.consultation import Consultation
 from thinking.model.context import folder_section, memory_section
 from thinking.model.forms import SurveyForm
-from thinking.project.folder import Folder
 from thinking.recalling import recall
 from thinking.rules.scout import NOT_UNDERSTOOD
 from xyglue_core.agent.step import bullets, describe_checks
 from xyglue_core.brief.model import Benchmark
+from xyglue_core.project.folder import Folder
 
 PLAYBOOK_FITS = "The playbook {name} covers this goal. Its paths are proven and need no model."
 

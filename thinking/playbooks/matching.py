@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from thinking.language.technologies import mentions
 from thinking.language.words import Declined, Phrases, Words, normalise, quoted, words_of
 from thinking.playbooks.format import Goal, Slot
-from thinking.project.folder import Folder
+from xyglue_core.project.folder import Folder
 
 # These change the meaning of no goal.
 _COURTESIES = (

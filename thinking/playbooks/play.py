@@ -12,10 +12,10 @@ from thinking.playbooks.format import Entry, StepEntry
 from thinking.playbooks.library import Playbook
 from thinking.playbooks.matching import says
 from thinking.playbooks.templating import Variables, templates_in
-from thinking.project.facts import Project
-from thinking.project.folder import Folder
 from xyglue_core.brief.model import Benchmark, Brief, Check, Constraint, Path, PathId
 from xyglue_core.errors import InputError, describe_invalid
+from xyglue_core.project.facts import Project
+from xyglue_core.project.folder import Folder
 
 E = TypeVar("E", bound=Entry)
 

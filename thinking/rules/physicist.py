@@ -7,12 +7,12 @@ from thinking.knowledge.domain import FEWEST_HABITS, GENERAL, domain_named
 from thinking.language.intent import changes_tests
 from thinking.language.technologies import Demand
 from thinking.language.words import words_of
-from thinking.project.facts import Project, Stack
 from thinking.recalling import with_physics
 from thinking.rules.holding import hold
 from thinking.rules.plays import play_of
 from thinking.rules.setting import suited_domain
 from xyglue_core.brief.model import Check, Constraint
+from xyglue_core.project.facts import Project, Stack
 
 
 class RulePhysicist:

@@ -8,10 +8,10 @@ from thinking.agents import DECLINED, Match, Request, Survey
 from thinking.language.technologies import Demand
 from thinking.language.words import Declined
 from thinking.playbooks.library import Library, Playbook, load_library, shown
-from thinking.project.facts import Project
-from thinking.project.folder import Folder
 from thinking.recalling import Recalled
 from thinking.rules.holding import demands_for, hold
+from xyglue_core.project.facts import Project
+from xyglue_core.project.folder import Folder
 
 if TYPE_CHECKING:
     from thinking.playbooks.play import Play

@@ -5,12 +5,12 @@ from thinking.knowledge.domain import GENERAL
 from thinking.language.placing import domain_of
 from thinking.language.technologies import demands_in
 from thinking.language.words import words_of
-from thinking.project.facts import Project
-from thinking.project.folder import Folder
-from thinking.project.stacks import read_project
 from thinking.recalling import recall
 from thinking.rules.plays import choose_playbook
 from thinking.rules.setting import files_named, listing, subject_of, suited_domain
+from xyglue_core.project.facts import Project
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.stacks import read_project
 
 NOT_UNDERSTOOD = "The rules did not understand this goal, so what they say of it is only general."
 

@@ -7,9 +7,9 @@ from thinking.knowledge.domain import Domain, domain_named
 from thinking.language.nouns import nouns_in
 from thinking.language.technologies import Demand
 from thinking.language.words import stem_of
-from thinking.project.facts import Project
-from thinking.project.folder import Folder
-from thinking.project.manifests import known_frameworks
+from xyglue_core.project.facts import Project
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.manifests import known_frameworks
 
 MOST_FILES = 3
 _ON_NODE = {"JavaScript", "TypeScript", "Node.js", "Jest", "Vitest"}

@@ -56,6 +56,12 @@ def _stay_in_their_folder(files: dict[str, str]) -> dict[str, str]:
     return files
 
 
+def _suite_or_false(value: Any) -> Any:
+    if value is True or (isinstance(value, str) and "\0" in value):
+        raise ValueError("should be a shell command, or false")
+    return False if _lower(value) == "false" else value
+
+
 OwnFiles = Annotated[dict[str, str], AfterValidator(_stay_in_their_folder)]
 AnyCase = BeforeValidator(_lower)
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -65,6 +71,8 @@ PathId = Annotated[Literal["A", "B", "C"], BeforeValidator(_upper)]
 Source = Annotated[Literal["user", "project", "playbook", "model"], AnyCase]
 Level = Annotated[Literal["low", "medium", "high"], AnyCase]
 Role = Literal["scout", "physicist", "architect"]
+
+Suite = Annotated[Name | Literal[False], BeforeValidator(_suite_or_false)]
 
 PATH_IDS: tuple[PathId, ...] = ("A", "B", "C")
 AGENT_TOOL = "agent"
@@ -307,6 +315,8 @@ class Brief(Part):
     notes: Names = []
     left_out: Names = []
     protect: Names = []
+    # The command that runs the project's tests. Unset, it is found in the project.
+    suite: Suite | None = None
     checks: list[Check] = []
     paths: list[Path] = []
 

@@ -5,7 +5,8 @@ from functools import cache, lru_cache
 
 import inflection
 
-from thinking.knowledge.files import KNOWLEDGE, read_shipped
+from thinking.knowledge import KNOWLEDGE
+from xyglue_core.yaml_files import read_shipped
 
 
 @dataclass(frozen=True)

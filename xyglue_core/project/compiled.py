@@ -3,9 +3,9 @@
 import re
 import shlex
 
-from thinking.project.facts import Stack
-from thinking.project.folder import Folder
-from thinking.project.manifests import frameworks_among, members_of, parsed, table, texts
+from xyglue_core.project.facts import Stack
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.manifests import frameworks_among, members_of, parsed, table, texts
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _DIRECT_MODULE = re.compile(r"^(?:require)?[ \t]+[\w.-]+/(\S+?)(?:/v\d+)? v(?!.*indirect)", re.M)

@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from thinking.project.facts import Stack
-from thinking.project.folder import Folder
-from thinking.project.manifests import (
+from xyglue_core.project.facts import Stack
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.manifests import (
     first_present,
     frameworks_among,
     members_of,

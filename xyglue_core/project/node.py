@@ -3,9 +3,10 @@
 import re
 from typing import Any
 
-from thinking.project.facts import Stack
-from thinking.project.folder import Folder
-from thinking.project.manifests import (
+from xyglue_core.errors import InputError
+from xyglue_core.project.facts import Stack
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.manifests import (
     first_present,
     frameworks_among,
     members_of,
@@ -13,7 +14,6 @@ from thinking.project.manifests import (
     table,
     texts,
 )
-from xyglue_core.errors import InputError
 from xyglue_core.yaml_files import parse_yaml
 
 _LOCKS = {

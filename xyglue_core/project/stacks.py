@@ -4,11 +4,11 @@ import re
 import shlex
 from collections.abc import Callable, Iterator
 
-from thinking.project import python
-from thinking.project.compiled import read_go, read_make, read_rust
-from thinking.project.facts import Project, Stack
-from thinking.project.folder import Folder
-from thinking.project.node import read_node
+from xyglue_core.project import python
+from xyglue_core.project.compiled import read_go, read_make, read_rust
+from xyglue_core.project.facts import Project, Stack
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.node import read_node
 
 MOST_NESTED = 8
 _Reader = Callable[[Folder], Stack]

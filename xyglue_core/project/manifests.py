@@ -5,10 +5,11 @@ import tomllib
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-from thinking.knowledge.files import KNOWLEDGE, read_shipped
-from thinking.project.folder import Folder
+from xyglue_core.project.folder import Folder
+from xyglue_core.yaml_files import read_shipped
 
 MOST_MEMBERS = 50
 
@@ -37,7 +38,7 @@ def first_present(folder: Folder, by_file: dict[str, str]) -> str | None:
 
 @cache
 def known_frameworks() -> dict[str, dict[str, list[str]]]:
-    return dict(read_shipped(KNOWLEDGE / "frameworks.yaml"))
+    return dict(read_shipped(Path(__file__).with_name("frameworks.yaml")))
 
 
 def frameworks_among(language: str, dependencies: Iterable[str]) -> list[str]:

@@ -1,0 +1,1 @@
+"""The one reader of test outcomes. It needs only the standard library."""
