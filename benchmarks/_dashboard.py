@@ -52,7 +52,7 @@ def dashboard() -> Iterator[Dashboard]:
             with httpx2.Client(
                 base_url=link[1], headers=headers, trust_env=False, timeout=120
             ) as client:
-                client.get(link[0])
+                client.base_url = link[1] + client.get(link[0]).headers["Location"]
                 yield Dashboard(process, link[0], link[1], client)
         finally:
             process.terminate()

@@ -37,7 +37,7 @@ def _measure(server: subprocess.Popen[str], home: Path) -> dict[str, float]:
     figures = {"just started": resident_megabytes(server)}
     token = {"Authorization": f"Bearer {(home / 'api-token').read_text().strip()}"}
     with httpx2.Client(base_url=link[1], headers=token, trust_env=False, timeout=60) as client:
-        client.get(link[0])
+        client.base_url = link[1] + client.get(link[0]).headers["Location"]
         goal = {"goal": "Build a REST API for user management", "mode": "auto"}
         run_id = client.post("/api/runs", json=goal).raise_for_status().json()["id"]
         # The stream ends when the run does.

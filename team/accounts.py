@@ -119,12 +119,13 @@ def _store_role(user: User, role: Role) -> None:
 
 
 def _end_sessions(user: User, but: str | None = None) -> None:
-    theirs = [
-        session.pk
-        for session in Session.objects.exclude(pk=but)
-        if session.get_decoded().get(SESSION_KEY) == str(user.pk)
-    ]
-    Session.objects.filter(pk__in=theirs).delete()
+    end_sessions_with(SESSION_KEY, str(user.pk), but=but)
+
+
+def end_sessions_with(key: str, value: str, *, but: str | None = None) -> None:
+    sessions = Session.objects.exclude(pk=but)
+    ended = [session.pk for session in sessions if session.get_decoded().get(key) == value]
+    Session.objects.filter(pk__in=ended).delete()
 
 
 def _record(by: User, what: str, user: User) -> None:

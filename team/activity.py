@@ -14,7 +14,7 @@ from django.contrib.auth.models import User
 from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.urls import Resolver404, resolve
+from django.urls import Resolver404, get_script_prefix, resolve
 from django.utils.text import Truncator, capfirst
 
 from runs.models import Run
@@ -63,9 +63,9 @@ def record(by: User, what: str, subject: Model) -> None:
 
 def record_request(request: HttpRequest, response: HttpResponseBase) -> None:
     """Notes a changing request that was carried out, so that no route has to remember to."""
-    if response.status_code >= 400 or _NOT_BY_ADDRESS.match(request.path):
+    if response.status_code >= 400 or _NOT_BY_ADDRESS.match(request.path_info):
         return
-    kind, key, action = _parts(request.path)
+    kind, key, action = _parts(request.path_info)
     if request.method == "DELETE":
         action = "delete"
     elif kind == "templates" or (not key and action in ("", "add")):
@@ -100,7 +100,7 @@ def _what_was_made(kind: str, response: HttpResponseBase) -> tuple[str, str]:
     """A page redirects to it, and the API answers with it."""
     if response.has_header("Location"):
         address = urlsplit(response["Location"])
-        kind, key, _ = _parts(address.path)
+        kind, key, _ = _parts(address.path.removeprefix(get_script_prefix()))
         return kind, key or address.fragment.removeprefix("entry-")
     return kind, _id_in(response)
 
@@ -135,7 +135,7 @@ def change_of(entry: LogEntry) -> Change:
             # Entries have no page of their own.
             url = f"/memory/#entry-{entry.object_repr}"
     subject = entry.object_repr.removeprefix(f"{capfirst(kind)} ")
-    url = url if url and what != "Deleted" and _is_a_page(url) else None
+    url = get_script_prefix() + url[1:] if url and what != "Deleted" and _is_a_page(url) else None
     return Change(entry.action_time, entry.user.username, what, kind, subject, url)
 
 

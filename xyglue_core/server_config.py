@@ -4,6 +4,7 @@ import re
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Self
+from urllib.parse import urlsplit
 
 from pydantic import field_validator, model_validator
 
@@ -65,6 +66,15 @@ class ServerConfig(Part):
     def public_host(self) -> str | None:
         """The Host header of a request that came through the proxy."""
         return self.origin.removeprefix("https://") if self.origin else None
+
+    @property
+    def shares_its_host(self) -> bool:
+        """Whether browsers reach it by a name that any other server on their machine has too."""
+        name = urlsplit(self.origin or "//localhost").hostname or ""
+        try:
+            return ip_address(name).is_loopback
+        except ValueError:
+            return f".{name}".endswith(".localhost")
 
     @property
     def local_name(self) -> str:

@@ -52,6 +52,10 @@ class AsTheSdkWritesIt(BaseRenderer):
 
 
 class Api(NinjaAPI):
+    def get_root_path(self, path_params: dict[str, Any]) -> str:
+        """Without the session's path, which would end up in every example that is copied."""
+        return "/api/"
+
     def get_openapi_schema(self, *args: Any, **kwargs: Any) -> OpenAPISchema:
         schema = super().get_openapi_schema(*args, **kwargs)
         describe_errors(schema)

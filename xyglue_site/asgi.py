@@ -3,6 +3,7 @@
 from asgiref.sync import sync_to_async
 from channels.auth import AuthMiddlewareStack
 from channels.routing import ProtocolTypeRouter, URLRouter
+from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
@@ -10,6 +11,7 @@ from django.urls import re_path
 
 from runs.web.urls import socket_patterns
 from xyglue_site.gate import Application, exact_address, no_such_socket, signed_in
+from xyglue_site.session_path import keep_to_session_path, under_session_path
 
 
 class OneThreadHandler(ASGIHandler):
@@ -23,13 +25,13 @@ class OneThreadHandler(ASGIHandler):
         super().load_middleware(is_async=False)
 
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
-        return await sync_to_async(self.get_response)(request)
+        response = await sync_to_async(self.get_response)(request)
+        if settings.XYGLUE_SERVER.shares_its_host:
+            keep_to_session_path(request, response)
+        return response
 
 
 def build_application() -> Application:
     sockets = URLRouter([*socket_patterns, re_path("", no_such_socket)])  # type: ignore[arg-type]
-    return exact_address(
-        ProtocolTypeRouter(
-            {"http": OneThreadHandler(), "websocket": AuthMiddlewareStack(signed_in(sockets))}
-        )
-    )
+    protocols = {"http": OneThreadHandler(), "websocket": AuthMiddlewareStack(signed_in(sockets))}
+    return exact_address(under_session_path(ProtocolTypeRouter(protocols)))

@@ -71,12 +71,13 @@ def signed_in(application: Application) -> Application:
             role = await credential.role_now()
             return role is not None and role >= needed
 
-        to_listen = role_needed("GET", scope["path"])
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        to_listen = role_needed("GET", path)
         if not await has(to_listen):
             return await _refuse_socket(receive, send)
 
         async def receive_if_allowed() -> Message:
-            to_speak = role_needed("POST", scope["path"].removeprefix("/ws"))
+            to_speak = role_needed("POST", path.removeprefix("/ws"))
             while True:
                 message = await receive()
                 if message["type"] != "websocket.receive" or await has(to_speak):

@@ -1,5 +1,6 @@
 """The owner signs in with a link or the server's token, and a team with their passwords."""
 
+import re
 import secrets
 
 from django.conf import settings
@@ -13,7 +14,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from team.accounts import owner
+from team.accounts import end_sessions_with, owner
 from team.passwords import authenticate
 from team.throttle import TooManyAttempts
 from xyglue_core.errors import InputError
@@ -21,6 +22,7 @@ from xyglue_site.tokens import is_api_token
 
 # Each key, and whether using it spends it. They die with the server.
 _link_keys: dict[str, bool] = {}
+_BROWSER = "browser"
 
 
 def sign_in_path(*, once: bool = False) -> str:
@@ -45,7 +47,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         onward = settings.LOGIN_REDIRECT_URL
     if request.user.is_authenticated and request.method == "GET":
         if _redeem(request.GET.get("key", "")) and owner().is_active:
-            auth.login(request, owner())
+            return _enter(request, owner(), onward)
         return redirect(onward)
     try:
         user = _whoever_it_is(request)
@@ -57,8 +59,22 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         return _form(request, error, status=403)
     if user is None:
         return _form(request)
+    return _enter(request, user, onward)
+
+
+def _enter(request: HttpRequest, user: User, onward: str) -> HttpResponse:
     auth.login(request, user)
-    return redirect(onward)
+    response = redirect(onward)
+    if settings.XYGLUE_SERVER.shares_its_host:
+        # The link is opened outside the browser's earlier sessions' paths, so those go on, and
+        # signing out must find them. This cookie only groups them: it lets nobody in.
+        name, age = settings.XYGLUE_BROWSER_COOKIE_NAME, settings.SESSION_COOKIE_AGE
+        browser = request.COOKIES.get(name, "")
+        if not re.fullmatch("[0-9a-f]{32}", browser):
+            browser = secrets.token_hex(16)
+        request.session[_BROWSER] = browser
+        response.set_cookie(name, browser, max_age=age, httponly=True, samesite="Lax")
+    return response
 
 
 def _whoever_it_is(request: HttpRequest) -> User | None:
@@ -85,11 +101,17 @@ def _form(
     request: HttpRequest, problem: Exception | None = None, status: int = 200
 ) -> HttpResponse:
     with_password = User.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)
-    context = {"problem": problem, "has_accounts": with_password.exists()}
+    context = {
+        "problem": problem,
+        "has_accounts": with_password.exists(),
+        "stored_as": settings.SESSION_COOKIE_NAME,
+    }
     return render(request, "sign_in.html", context, status=status)
 
 
 @require_POST
 def sign_out(request: HttpRequest) -> HttpResponse:
+    if browser := request.session.get(_BROWSER):
+        end_sessions_with(_BROWSER, browser)
     auth.logout(request)
     return redirect("sign-in")

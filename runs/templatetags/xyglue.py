@@ -35,8 +35,9 @@ def navigation(context: template.Context) -> dict[str, list[dict[str, Any]]]:
             url = reverse(name)
         except NoReverseMatch:
             continue
-        is_current = path == url or path.startswith("/runs/" if url == "/" else url)
-        links.append({"label": label, "url": url, "is_current": is_current})
+        is_home = name == "home"
+        is_current = path == url or path.startswith(f"{url}runs/" if is_home else url)
+        links.append({"label": label, "url": url, "is_home": is_home, "is_current": is_current})
     return places
 
 

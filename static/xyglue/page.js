@@ -47,7 +47,7 @@ const listen = (address, { onMessage, onDrop = () => {} }) => {
     count.textContent = waiting;
     count.title = `${waiting} waiting for you`;
   };
-  if (count) listen(() => "/ws/attention/", { onMessage: showWaiting });
+  if (count) listen(() => count.dataset.socket, { onMessage: showWaiting });
 
   // A link into folded content unfolds it.
   const reveal = (target) => {

@@ -34,7 +34,7 @@ def watch(page, server, run):
 
 
 def shown_run(page, server):
-    return server.api.get(f"/api/runs/{page.url.split('/')[4]}").json()
+    return server.api.get(f"/api/runs/{page.url.split('/runs/')[1].split('/')[0]}").json()
 
 
 def download(page, name):

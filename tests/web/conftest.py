@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.programs import require
-from tests.web.processes import Server
+from tests.web.processes import Server, sign_in
 
 # Or the browser would ask about a dozen static files with every page.
 _CACHED_FILES = "import xyglue_site.settings.web as web; web.WHITENOISE_MAX_AGE = 3600; "
@@ -36,7 +36,7 @@ def server(shared_server):
 def owner(server):
     """An HTTP client that is signed in to the pages."""
     with server.client() as client:
-        client.get(server.link)
+        sign_in(client, server.link)
         yield client
 
 
@@ -73,7 +73,7 @@ def page(tab, server, console):
     tab.set_viewport_size({"width": 1280, "height": 860})
     # With no graphics card, a turning spinner takes most of a core.
     tab.emulate_media(color_scheme="light", reduced_motion="reduce")
-    tab.request.get(server.link, max_redirects=0)
+    tab.goto(f"{server.link}&next=/healthz")
     for event, listener in listeners.items():
         tab.on(event, listener)
     yield tab

@@ -43,6 +43,12 @@ def held_until(name):
     return f"until [ -e {name} ]; do sleep 0.03; done; rm {name}"
 
 
+def sign_in(client, link):
+    """From here on, the client's addresses are under its session's path."""
+    entered = client.get(link)
+    client.base_url = entered.url.join(entered.headers["Location"])
+
+
 class Server:
     def __init__(self, home, open_browser=False, prelude="", **environment):
         self.home, self.port, self._code = home, 0, prelude + SERVE.format(open_browser)

@@ -58,7 +58,7 @@ def test_a_run_from_its_question_to_its_result(page, server, tmp_path):
 def test_the_other_pages(page, server, name):
     page.goto(f"{server.url}/{name}/?q=totals" if name == "search" else f"{server.url}/{name}/")
     found = findings(page, name)
-    details = page.locator(f"main a[href^='/{name}/']:not([href*='?'])")
+    details = page.locator(f"main a[href*='/{name}/']:not([href*='?'])")
     if details.count():
         page.goto(server.url + details.first.get_attribute("href"))
         found += findings(page, f"{name}-one")

@@ -90,7 +90,8 @@ def test_the_token_signs_in_a_wrong_key_does_not_and_signing_out_ends_it(server,
     form = {"csrfmiddlewaretoken": form_token(stranger, "/sign-in/")}
     assert stranger.post("/sign-in/", data=form | {"token": "wrong"}).status_code == 403
     entered = stranger.post("/sign-in/?next=//other.example", data=form | {"token": server.token})
-    assert entered.headers["Location"] == "/"
+    assert re.fullmatch(r"/~\w+/", entered.headers["Location"])
+    stranger.base_url = server.url + entered.headers["Location"]
     assert stranger.get("/admin/").status_code == 200
     stranger.post("/sign-out/", data={"csrfmiddlewaretoken": form_token(stranger, "/")})
     assert stranger.get("/").status_code == 302

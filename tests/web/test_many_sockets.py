@@ -26,7 +26,7 @@ async def lines_seen(socket):
 async def test_two_hundred_open_sockets_each_get_every_line_once(server, owner):
     prints = f"for n in $(seq {LINES}); do echo line-$n; sleep 0.01; done"
     run_id = server.start_run(brief=brief_of([held_until("go"), prints]), mode="auto")["id"]
-    address = f"{server.url.replace('http', 'ws')}/ws/runs/{run_id}/"
+    address = f"{owner.base_url.copy_with(scheme='ws')}ws/runs/{run_id}/"
     cookies = {"Cookie": "; ".join(f"{name}={value}" for name, value in owner.cookies.items())}
     async with AsyncExitStack() as stack:
         sockets = [

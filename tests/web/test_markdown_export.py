@@ -8,6 +8,6 @@ def test_the_api_and_the_run_pages_link_give_the_same_markdown(server, owner):
     assert by_api.text.startswith("# Brief: back up my \\<photos\\>\n")
 
     link = re.search(r'href="([^"]+)">As Markdown', owner.get(f"/runs/{run['id']}/").text)[1]
-    download = owner.get(link)
+    download = owner.get(server.url + link)
     assert download.text == by_api.text
     assert download.headers["Content-Disposition"].endswith('-brief.md"')

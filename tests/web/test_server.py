@@ -81,8 +81,8 @@ def test_a_second_server_keeps_its_own_sign_in_and_stops_with_its_run_resumable(
     second = Server(tmp_path / "home", open_browser=True, **desktop).start()
     try:
         link = eventually(lambda: opened.exists() and opened.read_text().strip())
-        assert owner.get(link).status_code == 302
-        assert owner.get(second.url).status_code == owner.get(server.url).status_code == 200
+        assert owner.get(link, follow_redirects=True).url.path.startswith("/~")
+        assert owner.get("/").status_code == 200
         assert all(name.startswith("xyglue_") for name in owner.cookies)
         with second.client() as latecomer:
             assert latecomer.get(link).status_code == 403

@@ -138,7 +138,7 @@ def test_by_keyboard_alone_a_path_runs_without_falling_through_and_is_deleted(pa
     page.keyboard.press("Enter")
     tab_to(page, page.get_by_role("button", name="Delete the run"))
     page.keyboard.press("Enter")
-    page.wait_for_url(f"{server.url}/")
+    page.wait_for_url(f"{server.url}/~*/")
     assert server.api.get(f"/api/runs/{run['id']}").status_code == 404
 
 
@@ -185,7 +185,7 @@ def test_a_step_shows_its_own_change_and_a_follow_up_starts_from_the_result(page
     click(page, "Delete…")
     page.get_by_label("Lose its result").check()
     click(page, "Delete the run")
-    page.wait_for_url(f"{server.url}/")
+    page.wait_for_url(f"{server.url}/~*/")
     assert not (server.home / "runs" / run["id"]).exists()
 
 

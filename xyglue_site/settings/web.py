@@ -61,6 +61,7 @@ _suffix = sha256(fsencode(base.XYGLUE_HOME)).hexdigest()[:10]
 SESSION_COOKIE_NAME = f"xyglue_session_{_suffix}"
 SESSION_COOKIE_AGE = 30 * 24 * 3600
 CSRF_COOKIE_NAME = f"xyglue_csrf_{_suffix}"
+XYGLUE_BROWSER_COOKIE_NAME = f"xyglue_browser_{_suffix}"
 CSRF_COOKIE_HTTPONLY = True
 CSRF_FAILURE_VIEW = "xyglue_site.views.csrf_failure"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
@@ -82,6 +83,8 @@ if XYGLUE_SERVER.public_host:
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+
+if not XYGLUE_SERVER.shares_its_host:
     # With this prefix, no other host of the same domain can set them.
     SESSION_COOKIE_NAME = f"__Host-{SESSION_COOKIE_NAME}"
     CSRF_COOKIE_NAME = f"__Host-{CSRF_COOKIE_NAME}"

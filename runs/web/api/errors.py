@@ -84,7 +84,7 @@ def add_error_handlers(api: NinjaAPI) -> None:
 
     @api.exception_handler(Http404)
     def missing(request: HttpRequest, error: Http404) -> HttpResponse:
-        return error_response(404, f"There is nothing at {request.path}.")
+        return error_response(404, f"There is nothing at {request.path_info}.")
 
     @api.exception_handler(RequestDataTooBig)
     def too_large(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:

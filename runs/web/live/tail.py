@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import Self, TypeVar
 
 from django.db import connection
+from django.urls import get_script_prefix, set_script_prefix
 
 from runs.journal.store import events_written
 from runs.journal.thread import reconnecting
@@ -34,7 +35,15 @@ _stop_polling = threading.Event()
 
 
 async def read(work: Callable[[], T]) -> T:
-    return await asyncio.get_running_loop().run_in_executor(_READERS, reconnecting()(work))
+    prefix = get_script_prefix()
+
+    def for_this_reader() -> T:
+        # Links are drawn under the path of the session that asked.
+        set_script_prefix(prefix)
+        return work()
+
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(_READERS, reconnecting()(for_this_reader))
 
 
 async def streamed(parts: Iterator[str]) -> AsyncIterator[str]:
