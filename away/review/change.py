@@ -1,26 +1,18 @@
 """What is reviewed: two trees of one repository. Nobody's working files are read or touched."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from runs.actions.results import attempt_of, changes_of
 from runs.models import Run
 from xyglue_core.errors import InputError
-from xyglue_core.workspace.git import GitError, run_git, split_paths
+from xyglue_core.workspace import repository
+from xyglue_core.workspace.git import split_paths
 from xyglue_core.workspace.origin import Layout
 from xyglue_core.workspace.store import Store
 
-_USUAL_BASES = (
-    "origin/HEAD",
-    *(f"{remote}{name}" for name in ("main", "master", "trunk") for remote in ("origin/", "")),
-)
 _MOST_COMMITS = 50
-_SHALLOW = (
-    " This clone is shallow: run `git fetch --unshallow`, or give actions/checkout "
-    "`fetch-depth: 0`."
-)
 
 
 @dataclass(frozen=True)
@@ -56,22 +48,13 @@ def of_run(run: Run, path: str | None = None) -> Change:
 
 class Repository:
     def __init__(self, folder: Path) -> None:
-        try:
-            self.folder = Path(_git(folder, "rev-parse", "--show-toplevel"))
-        except GitError as error:
-            raise InputError(f"{folder} is not in a git repository ({error.reason}).") from None
+        self._repository = repository.Repository.required(folder)
+        self.folder = self._repository.top
 
     def branch(self, name: str = "HEAD", base: str | None = None, subject: str = "") -> Change:
         """What `name` has that `base` had not when they parted."""
-        head = self._required(name)
-        base = base or self._usual_base()
-        try:
-            fork = self._git("merge-base", self._required(base, f"origin/{base}"), head)
-        except GitError:
-            raise InputError(f"{name} and {base} share no history.{self._if_shallow()}") from None
-        if name == "HEAD":
-            name = self._git("rev-parse", "--abbrev-ref", name)
-        return self._change(subject or f"{name} against {base}", fork, head)
+        branch = self._repository.branch(name, base)
+        return self._change(subject or branch.title, branch.fork, branch.head)
 
     def pushed(self, lines: str, base: str | None = None) -> Iterator[Change]:
         """For each ref that git gives a pre-push hook, what no remote has yet."""
@@ -95,17 +78,15 @@ class Repository:
                 yield self._change(subject, forks[0], head)
 
     def commit(self, name: str) -> str | None:
-        with suppress(GitError, ValueError):
-            return self._git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
-        return None
+        return self._repository.commit(name)
 
     @property
     def has_uncommitted_work(self) -> bool:
         return bool(self._git("status", "--porcelain", "--ignore-submodules"))
 
     def _change(self, subject: str, fork: str | None, head: str) -> Change:
-        store = Store(Path(self._git("rev-parse", "--absolute-git-dir")))
-        before = fork or self._git("hash-object", "-t", "tree", "--stdin")
+        store = Store(self._repository.git_folder)
+        before = fork or self._repository.empty_tree()
         compare = ("diff-tree", "-r", "-z", "--name-status", "--find-renames", before, head)
         fields, files = iter(split_paths(store.git(*compare))), []
         for status in fields:
@@ -116,26 +97,5 @@ class Repository:
         purpose = log.decode(errors="replace").strip()
         return Change(subject, store, before, head, files, purpose, str(self.folder))
 
-    def _usual_base(self) -> str:
-        for name in _USUAL_BASES:
-            if self.commit(name):
-                return self._git("rev-parse", "--abbrev-ref", name) or name
-        raise InputError("There is no main or master branch to compare with. Give --base.")
-
-    def _required(self, *names: str) -> str:
-        if commit := next(filter(None, map(self.commit, names)), None):
-            return commit
-        raise InputError(
-            f"{names[0]!r:.80} is not a branch, tag or commit of {self.folder}.{self._if_shallow()}"
-        )
-
-    def _if_shallow(self) -> str:
-        return _SHALLOW * (self._git("rev-parse", "--is-shallow-repository") == "true")
-
     def _git(self, *arguments: str) -> str:
-        return _git(self.folder, *arguments)
-
-
-def _git(folder: Path, *arguments: str) -> str:
-    output = run_git(folder, *arguments, as_user=True)
-    return output.decode(errors="surrogateescape").removesuffix("\n")
+        return self._repository.answer(*arguments)

@@ -1,7 +1,8 @@
 import pytest
 
-from tests.workspace.folders import write
+from tests.workspace.folders import state, write
 from xyglue_core import limits
+from xyglue_core.workspace.proposed import capture_change, find_change
 from xyglue_core.workspace.workspace import Workspace
 
 
@@ -58,3 +59,18 @@ def huge(monkeypatch):
     """Content that is past the size limit, which is lowered to suit."""
     monkeypatch.setattr(limits, "MAX_CHECKPOINT_FILE_BYTES", 1000)
     return "x" * 1001
+
+
+@pytest.fixture
+def propose(project, workspace):
+    """Captures a change and returns its checkpoint. The project must come out untouched."""
+
+    def propose(folder=project, **options):
+        before = state(project, times=True)
+        try:
+            change = find_change(folder, **options)
+            return capture_change(workspace, folder, change, options.get("diff"))
+        finally:
+            assert state(project, times=True) == before
+
+    return propose

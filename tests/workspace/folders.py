@@ -56,7 +56,7 @@ def state(root, *, times=False):
     return found
 
 
-def git(folder, *arguments, feed=None):
+def git(folder, *arguments, feed=None, check=True):
     settings = ("user.name=Test", "user.email=test@example.com", "protocol.file.allow=always")
     return subprocess.run(
         ["git", *(part for setting in settings for part in ("-c", setting)), *map(str, arguments)],
@@ -64,7 +64,7 @@ def git(folder, *arguments, feed=None):
         env={"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"},
         input=feed,
         stdout=subprocess.PIPE,
-        check=True,
+        check=check,
     ).stdout.decode(errors="replace")
 
 

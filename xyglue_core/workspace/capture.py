@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from xyglue_core import limits
@@ -14,8 +14,9 @@ from xyglue_core.workspace import ignore_rules
 from xyglue_core.workspace.dependencies import ensure_pip
 from xyglue_core.workspace.files import clone, parents, printable, remove
 from xyglue_core.workspace.git import GitError
-from xyglue_core.workspace.history import Repository
+from xyglue_core.workspace.history import lend_history
 from xyglue_core.workspace.origin import DependencyFolder, Layout, Origin, Relink
+from xyglue_core.workspace.repository import Repository
 from xyglue_core.workspace.scan import Found, classify_folder, list_folder, walk
 from xyglue_core.workspace.snapshot import Memory, snapshot, survey
 
@@ -55,6 +56,19 @@ def list_project(folder: Path, *own_data: Path) -> tuple[Listing, list[str]]:
 
 def capture(folder: Path | None, layout: Layout) -> Origin:
     listing, own_data = list_project(folder, layout.root) if folder else ([], [])
+    origin = capture_listed(folder, listing, own_data, layout, {})
+    layout.save_origin(origin)
+    return origin
+
+
+def capture_listed(
+    folder: Path | None,
+    listing: Listing,
+    own_data: list[str],
+    layout: Layout,
+    commits: Mapping[str, str],
+) -> Origin:
+    """All of a capture but saving its record. `commits` replaces the HEAD of repositories."""
     # The record goes first and comes back last, so half a capture is never taken for a whole one.
     for leftover in (layout.record, layout.files, layout.rules, layout.copies):
         remove(leftover)
@@ -64,14 +78,16 @@ def capture(folder: Path | None, layout: Layout) -> Origin:
     ignore_rules.add_rules(layout, "", ignore_rules.LITTER)
     origin = Origin(skipped=own_data)
     if folder:
-        _Capture(folder, layout, origin).take(listing)
-    layout.save_origin(origin)
+        _Capture(folder, layout, origin, commits).take(listing)
     return origin
 
 
 class _Capture:
-    def __init__(self, folder: Path, layout: Layout, origin: Origin) -> None:
+    def __init__(
+        self, folder: Path, layout: Layout, origin: Origin, commits: Mapping[str, str]
+    ) -> None:
         self.folder, self.layout, self.origin = folder.resolve(), layout, origin
+        self.commits = commits
         origin.folder, origin.given_as = str(self.folder), os.path.abspath(folder)  # noqa: PTH100
         self.folder_modes: dict[str, int] = {}
         self.caches: list[str] = []
@@ -88,10 +104,12 @@ class _Capture:
                 origin.skipped.append(path)
         nested = [path.rpartition("/")[0] for found, path, _ in listing if found is Found.HISTORY]
         self._take_histories(sorted({"", *nested}))
-        for _, path, entry in listing:
-            if entry.name == ".gitignore" and not entry.is_symlink():
-                rules = ignore_rules.read_rules([files / path])
-                ignore_rules.add_rules(self.layout, origin.prefix + path.rpartition("/")[0], rules)
+        # The folder's own rules, also where the listing holds another version of their file.
+        for place in ("", *self.folder_modes):
+            file = f"{self.folder}/{place}/.gitignore"
+            if os.path.lexists(file) and not Path(file).is_symlink():
+                rules = ignore_rules.read_rules([Path(file)])
+                ignore_rules.add_rules(self.layout, origin.prefix + place, rules)
         for path, mode in self.folder_modes.items():
             (files / path).chmod(mode & 0o777 | 0o500)
         for paths in (origin.secrets, origin.oversized, origin.skipped):
@@ -196,7 +214,7 @@ class _Capture:
         ignore_rules.add_tracked(layout, [lead + path for path in repository.tracked()])
         absent = (*origin.secrets, *origin.skipped, *self.caches)
         left_out = {path.removeprefix(lead) for path in absent if path.startswith(lead)}
-        repository.lend_history(layout.files / place, excludes, left_out)
+        lend_history(repository, layout.files / place, excludes, left_out, self.commits.get(place))
         borrowed = {*origin.borrowed_objects, *map(str, repository.object_folders())}
         origin.borrowed_objects = sorted(borrowed)
 

@@ -1,7 +1,9 @@
 """Runs git so that nobody's configuration, hooks or GIT_* variables have a say."""
 
+import codecs
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 from xyglue_core.errors import SetupError, XyglueError
@@ -11,13 +13,17 @@ _CONFIG_LOCATIONS = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG
 
 class GitError(XyglueError):
     def __init__(self, command: str, complaint: bytes) -> None:
-        self.reason = complaint.decode(errors="replace").strip().partition("\n")[0]
+        self.complaint = complaint.decode(errors="replace").strip()
+        self.reason = self.complaint.partition("\n")[0]
         super().__init__(f"git {command} failed: {self.reason or 'it gave no reason'}")
 
 
-def start_git(folder: Path, *arguments: str, as_user: bool = False) -> subprocess.Popen[bytes]:
+def start_git(
+    folder: Path, *arguments: str, as_user: bool = False, variables: Mapping[str, str] | None = None
+) -> subprocess.Popen[bytes]:
     """`as_user` lets git see the user's configuration, for questions about their repository."""
     environment = {
+        **(variables or {}),
         "PATH": os.environ.get("PATH", os.defpath),
         "LC_ALL": "C",
         "GIT_ATTR_NOSYSTEM": "1",
@@ -44,9 +50,10 @@ def run_git(
     *arguments: str,
     feed: bytes = b"",
     as_user: bool = False,
+    variables: Mapping[str, str] | None = None,
     fine: tuple[int, ...] = (0,),
 ) -> bytes:
-    with start_git(folder, *arguments, as_user=as_user) as process:
+    with start_git(folder, *arguments, as_user=as_user, variables=variables) as process:
         output, complaint = process.communicate(feed)
     if process.returncode not in fine:
         raise GitError(next(a for a in arguments if not a.startswith("-")), complaint)
@@ -67,3 +74,17 @@ def split_paths(output: bytes) -> list[str]:
 
 def join_paths(paths: list[str]) -> bytes:
     return os.fsencode("".join(f"{path}\0" for path in paths))
+
+
+def line(output: bytes) -> str:
+    return os.fsdecode(output.removesuffix(b"\n"))
+
+
+def quote(path: str | Path) -> bytes:
+    """A path as git reads it where a newline, a colon or a space would end it."""
+    escaped = os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"')
+    return b'"%b"' % escaped.replace(b"\n", b"\\n")
+
+
+def unquote(written: bytes) -> bytes:
+    return codecs.escape_decode(written[1:-1])[0] if written.startswith(b'"') else written

@@ -123,12 +123,12 @@ def snapshot(folder: Path, now: Survey, last: Memory, layout: Layout, origin: Or
                 del now.files[path]
                 yield store.drop(path)
             else:
-                yield store.put(path, _git_mode(mode), content)
+                yield store.put(path, git_mode(mode), content)
 
     return layout.store.write(last.checkpoint.tree, edits(), now.notes)
 
 
-def _git_mode(mode: int) -> str:
+def git_mode(mode: int) -> str:
     if stat.S_ISREG(mode):
         return store.RUNNABLE if mode & stat.S_IXUSR else store.PLAIN
     return store.LINK if stat.S_ISLNK(mode) else store.FOLDER
@@ -138,9 +138,9 @@ def _note_modes(notes: Notes, modes: dict[str, int]) -> None:
     usual: dict[str, int] = {}
     counts = Counter(modes.values())
     for mode in sorted(counts, key=lambda mode: (-counts[mode], mode)):
-        usual.setdefault(_git_mode(mode), mode)
+        usual.setdefault(git_mode(mode), mode)
     common = set(usual.values())
-    notes.usual_modes = {git_mode: mode & 0o777 for git_mode, mode in usual.items()}
+    notes.usual_modes = {kind: mode & 0o777 for kind, mode in usual.items()}
     notes.unusual_modes = {path: mode & 0o777 for path, mode in modes.items() if mode not in common}
 
 

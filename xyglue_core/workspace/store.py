@@ -7,7 +7,6 @@ any number of copies can write at once.
 
 import hashlib
 import json
-import os
 import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -18,7 +17,14 @@ from typing import Literal, NamedTuple
 
 from xyglue_core.errors import NotFoundError
 from xyglue_core.workspace.files import parents
-from xyglue_core.workspace.git import GitError, create_git_folder, run_git, split_paths, start_git
+from xyglue_core.workspace.git import (
+    GitError,
+    create_git_folder,
+    quote,
+    run_git,
+    split_paths,
+    start_git,
+)
 
 EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # The empty tree, which every git knows.
 FOLDER, PLAIN, RUNNABLE, LINK = "040000", "100644", "100755", "120000"
@@ -76,20 +82,15 @@ def blob_id(content: bytes) -> str:
 
 
 def put(path: str, git_mode: str, content: bytes) -> bytes:
-    return b"M %b inline %b\n%b" % (git_mode.encode(), _quote(path), _data(content))
+    return b"M %b inline %b\n%b" % (git_mode.encode(), quote(path), _data(content))
 
 
 def put_stored(path: str, git_mode: str, blob: str) -> bytes:
-    return b"M %b %b %b\n" % (git_mode.encode(), blob.encode(), _quote(path))
+    return b"M %b %b %b\n" % (git_mode.encode(), blob.encode(), quote(path))
 
 
 def drop(path: str) -> bytes:
-    return b"D %b\n" % _quote(path)
-
-
-def _quote(path: str) -> bytes:
-    escaped = os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"')
-    return b'"%b"' % escaped.replace(b"\n", b"\\n")
+    return b"D %b\n" % quote(path)
 
 
 def _data(content: bytes) -> bytes:

@@ -1,0 +1,187 @@
+"""One of the user's repositories. It is only ever read."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from xyglue_core.errors import InputError
+from xyglue_core.workspace.files import printable
+from xyglue_core.workspace.git import GitError, line, run_git, split_paths, unquote
+from xyglue_core.workspace.index import Indexed
+
+_USUAL_BASES = (
+    "origin/HEAD",
+    *(f"{remote}{name}" for name in ("main", "master", "trunk") for remote in ("origin/", "")),
+)
+_SHALLOW = (
+    " This clone is shallow: run `git fetch --unshallow`, or give actions/checkout "
+    "`fetch-depth: 0`."
+)
+
+
+class Branch(NamedTuple):
+    title: str
+    fork: str  # The commit at which it left its base.
+    head: str
+
+
+@dataclass(frozen=True)
+class Repository:
+    """A repository as it is seen from `folder`."""
+
+    folder: Path
+    top: Path
+    git_folder: Path
+    common: Path  # What linked worktrees share.
+
+    @classmethod
+    def around(cls, folder: Path) -> Self | None:
+        if not any(os.path.lexists(place / ".git") for place in (folder, *folder.parents)):
+            return None
+
+        def ask(*questions: str) -> str:
+            return line(run_git(folder, "rev-parse", *questions, as_user=True))
+
+        questions = ("--show-toplevel", "--git-dir", "--git-common-dir")
+        answers = ask(*questions).split("\n")
+        if len(answers) != len(questions):  # A folder's name has a newline.
+            answers = [ask(question) for question in questions]
+        top, git_folder, common = ((folder / answer).resolve() for answer in answers)
+        return cls(folder, top, git_folder, common) if folder.is_relative_to(top) else None
+
+    @classmethod
+    def required(cls, folder: Path) -> Self:
+        refusal = f"{printable(str(folder))} is not in a git repository"
+        try:
+            repository = cls.around(folder.resolve())
+        except GitError as error:
+            raise InputError(f"{refusal} ({error.reason}).") from None
+        if repository is None:
+            raise InputError(f"{refusal}.")
+        return repository
+
+    @property
+    def prefix(self) -> str:
+        return "".join(f"{part}/" for part in self.folder.relative_to(self.top).parts)
+
+    def ask(self, *arguments: str) -> bytes:
+        """For a question to which git may answer no."""
+        return run_git(self.folder, *arguments, as_user=True, fine=(0, 1))
+
+    def answer(self, *arguments: str) -> str:
+        return line(run_git(self.top, *arguments, as_user=True))
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        entries = (entry.partition("\n") for entry in split_paths(self.ask("config", "-lz")))
+        return {name: value if given else "true" for name, given, value in entries}
+
+    def is_on(self, setting: str) -> bool:
+        return self.settings.get(setting, "").lower() not in ("", "false", "no", "off", "0")
+
+    @property
+    def has_sparse_index(self) -> bool:
+        """git touches the user's objects whenever it expands one, as most commands do."""
+        return self.is_on("index.sparse")
+
+    @cached_property
+    def index(self) -> list[Indexed]:
+        """Of the whole repository, with paths from its top."""
+        entries = []
+        listing = [
+            "ls-files",
+            "-z",
+            "-t",
+            "--stage",
+            *(["--sparse"] if self.has_sparse_index else []),
+        ]
+        for entry in split_paths(run_git(self.top, *listing, as_user=True)):
+            details, _, path = entry.partition("\t")
+            tag, mode, blob, stage = details.split()
+            if path.endswith("/"):
+                entries += [e._replace(skipped=True) for e in self.files_of(blob, path)]
+            else:
+                entries.append(Indexed(path, mode, blob, stage, tag == "S"))
+        return entries
+
+    def files_of(self, tree: str, lead: str = "") -> list[Indexed]:
+        entries = []
+        for entry in split_paths(run_git(self.top, "ls-tree", "-rz", tree, as_user=True)):
+            details, _, path = entry.partition("\t")
+            mode, _, blob = details.split()
+            entries.append(Indexed(lead + path, mode, blob))
+        return entries
+
+    def tracked(self) -> list[str]:
+        prefix = self.prefix
+        return [e.path.removeprefix(prefix) for e in self.index if e.path.startswith(prefix)]
+
+    def disowns_folder(self) -> bool:
+        """True for a project that merely lies under a repository, such as one of dotfiles."""
+        return bool(
+            self.prefix
+            and self.ask("check-ignore", "--no-index", "any-new-file")
+            and not self.tracked()
+        )
+
+    def exclude_files(self) -> list[Path]:
+        """The ignore files that lie outside the work tree, weakest first."""
+        configured = line(self.ask("config", "--path", "core.excludesFile"))
+        default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
+        return [self.top / configured if configured else default, self.common / "info/exclude"]
+
+    def object_folders(self) -> list[Path]:
+        folders = [(self.common / "objects").resolve()]
+        for folder in folders:
+            alternates = folder / "info/alternates"
+            if alternates.is_file():
+                for written in alternates.read_bytes().splitlines():
+                    other = (folder / os.fsdecode(unquote(written))).resolve()
+                    if other.is_dir() and other not in folders:
+                        folders.append(other)
+        return folders
+
+    def empty_tree(self) -> str:
+        return self.answer("hash-object", "-t", "tree", "--stdin")
+
+    def commit(self, name: str) -> str | None:
+        with suppress(GitError, ValueError):
+            return self.answer("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        return None
+
+    def required_commit(self, name: str) -> str:
+        """A clone may know a branch only as origin's."""
+        if commit := self.commit(name) or self.commit(f"origin/{name}"):
+            return commit
+        raise InputError(
+            f"{name!r:.80} is not a branch, tag or commit of {printable(str(self.top))}."
+            f"{self._if_shallow()}"
+        )
+
+    def branch(self, name: str, base: str | None) -> Branch:
+        """`name`, and where it parted from `base` or else from the default branch."""
+        head = self.commit(name) if name == "HEAD" else self.required_commit(name)
+        if head is None:
+            raise InputError(
+                f"'HEAD' is not a branch, tag or commit of {printable(str(self.top))}."
+            )
+        base = base or self._default_branch()
+        try:
+            fork = self.answer("merge-base", self.required_commit(base), head)
+        except GitError:
+            raise InputError(f"{name} and {base} share no history.{self._if_shallow()}") from None
+        if name == "HEAD":
+            name = self.answer("rev-parse", "--abbrev-ref", name)
+        return Branch(printable(f"{name} against {base}"), fork, head)
+
+    def _default_branch(self) -> str:
+        for name in _USUAL_BASES:
+            if self.commit(name):
+                return self.answer("rev-parse", "--abbrev-ref", name) or name
+        raise InputError("There is no main or master branch to compare with. Give --base.")
+
+    def _if_shallow(self) -> str:
+        return _SHALLOW if self.answer("rev-parse", "--is-shallow-repository") == "true" else ""
