@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
+    ByteSize,
     Field,
     NonNegativeInt,
     PositiveInt,
@@ -15,10 +17,14 @@ from pydantic import (
 )
 
 from xyglue_core.brief.model import AnyCase, Level, Name, Names, Part, Seconds, as_tool_name
+from xyglue_core.environment.hosts import Host
+from xyglue_core.environment.settings import CommandSettings
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.limits import (
     DEFAULT_CHECK_SECONDS,
+    DEFAULT_MAX_DISK_BYTES,
     DEFAULT_MAX_DOLLARS,
+    DEFAULT_MAX_PROCESSES,
     DEFAULT_MAX_SECONDS,
     DEFAULT_MAX_TURNS,
     DEFAULT_STEP_SECONDS,
@@ -41,6 +47,27 @@ class AgentNames(Part):
 
 def _comma_separated(value: Any) -> Any:
     return [part for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _as_hosts(written: list[str]) -> list[str]:
+    return [str(Host.parse(host)) for host in written]
+
+
+def _as_folders(written: list[str]) -> list[str]:
+    folders = [os.path.expanduser(folder) for folder in written]  # noqa: PTH111 (Path's can raise)
+    for folder in folders:
+        if not folder.startswith("/") or "\0" in folder:
+            raise ValueError(f"{folder!r:.80} should be a full path, or start with ~/")
+    return folders
+
+
+def _has_a_unit(size: ByteSize) -> ByteSize:
+    if size < 10**6:
+        raise ValueError('should be 1MB or more, with its unit, as in "8GB"')
+    return size
+
+
+Size = Annotated[ByteSize, AfterValidator(_has_a_unit)]
 
 
 class EngineConfig(Part):
@@ -73,6 +100,11 @@ class EngineConfig(Part):
     step_timeout: Seconds = DEFAULT_STEP_SECONDS
     check_timeout: Seconds = DEFAULT_CHECK_SECONDS
     sandbox: Annotated[Literal["auto", "required", "off"], AnyCase] = "auto"
+    readable_folders: Annotated[Names, AfterValidator(_as_folders)] = []
+    allowed_hosts: Annotated[Names, AfterValidator(_as_hosts)] = []
+    max_memory: Size | None = None
+    max_processes: PositiveInt = DEFAULT_MAX_PROCESSES
+    max_disk: Size = ByteSize(DEFAULT_MAX_DISK_BYTES)
     permissions: dict[str, Annotated[Rule, AnyCase]] = {}
 
     @field_validator("permissions")
@@ -80,6 +112,17 @@ class EngineConfig(Part):
     def _name_their_tools(cls, rules: dict[str, Rule]) -> dict[str, Rule]:
         """A rule for `Shell-Exec` that matched nothing would deny nothing, silently."""
         return {as_tool_name(name): rule for name, rule in rules.items()}
+
+    @property
+    def for_commands(self) -> CommandSettings:
+        """What every `Environment` is given as its `settings`."""
+        return CommandSettings(
+            readable_folders=[Path(folder) for folder in self.readable_folders],
+            allowed_hosts=self.allowed_hosts,
+            max_memory=self.max_memory,
+            max_processes=self.max_processes,
+            max_disk=self.max_disk,
+        )
 
     def changed(self, **settings: Any) -> Self:
         """A copy with these settings, checked. None leaves a setting as it is."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from xyglue_core.environment.access import Network
+from xyglue_core.environment.levels import describe_network
 from xyglue_core.mcp.names import SEPARATOR, server_of
 from xyglue_core.tools.base import Reach
 
@@ -22,6 +23,8 @@ class ProposedCall:
     vouched: bool = False
     network: Network = False
     sandboxed: bool = False
+    # What it wants that only the user can give, and has not: `true`, or hosts that are local.
+    ungranted: Network = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Allow:
 @dataclass(frozen=True)
 class Ask:
     reason: str
+    # Even where `--allow` or `allow-all` names the tool.
+    always: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,10 @@ class DefaultPolicy:
     rules: Mapping[str, Rule] = field(default_factory=dict)
 
     def decide(self, call: ProposedCall) -> Decision:
-        match next(filter(None, map(self.rules.get, _names_for(call.tool))), None):
+        rule = next(filter(None, map(self.rules.get, _names_for(call.tool))), None)
+        if call.ungranted and rule != "deny":
+            return Ask(_only_the_user_can_allow(call), always=True)
+        match rule:
             case "allow":
                 return Allow()
             case "ask":
@@ -65,11 +73,23 @@ class DefaultPolicy:
             return Allow()
         if call.reach == "network" and server_of(call.tool):
             return Ask("Nobody has approved this call, and an MCP server acts outside the sandbox.")
-        if call.reach == "network" or call.network:
+        if call.reach == "network" or (call.network and not call.sandboxed):
             return Ask("Nobody has approved this call, and it uses the network.")
+        if call.network:
+            uses = describe_network(call.network)
+            return Ask(f"Nobody has approved this call, and it uses {uses}.")
         if not call.sandboxed:
             return Ask("Nobody has approved this command, and there is no sandbox to hold it.")
         return Allow()
+
+
+def _only_the_user_can_allow(call: ProposedCall) -> str:
+    uses = "the network" if call.reach == "network" else describe_network(call.network)
+    if isinstance(call.ungranted, list):
+        local = f"It would reach {', '.join(call.ungranted)}, on this machine or a private network."
+    else:
+        local = "That includes this machine's own services."
+    return f"Nobody has approved this call, and it uses {uses}. {local}"
 
 
 def is_named(tool: str, names: Collection[str]) -> bool:

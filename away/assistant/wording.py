@@ -13,6 +13,7 @@ from runs.result import result_of
 from runs.run_object import RunResult, WaitingFor
 from xyglue_core.brief.model import Brief, Path, Step, ToolUse
 from xyglue_core.environment.access import Network
+from xyglue_core.environment.levels import describe_network
 
 # Enough of a run's id to stay unique, and few enough for Telegram's 64 bytes to a button.
 _ID_IN_A_BUTTON = 12
@@ -131,7 +132,9 @@ def _step(step: ToolUse) -> str:
 
 
 def _extras(network: Network, files: Mapping[str, str]) -> str:
-    extras = ["uses the network"] * network + [f"with {', '.join(files)}"] * bool(files)
+    extras = [f"uses {describe_network(network)}"] if network else []
+    if files:
+        extras.append(f"with {', '.join(files)}")
     return f"  [{'; '.join(extras)}]" if extras else ""
 
 

@@ -14,7 +14,7 @@ from healing.remedy import Action, Change, Remedy
 from healing.safety import objection_to_call, objection_to_command
 from healing.site import Site
 from xyglue_core.brief.model import AGENT_TOOL, Part
-from xyglue_core.environment.access import Network
+from xyglue_core.environment.levels import WrittenNetwork
 
 SLOT = re.compile(r"<<(\w+)(\.folder)?>>")
 # Such a value means the same to a shell inside quotes or out of them, and is never an option.
@@ -40,7 +40,7 @@ def plain_value(value: str, folder: str) -> str | None:
 class Call(Part):
     tool: Literal["shell_exec", "write_file", "edit_file"] = "shell_exec"
     params: dict[str, str]
-    network: Network = False
+    network: WrittenNetwork = False
     # `write_file` overwrites only the content that it overwrote when it was recorded.
     replaces: str = ""
 

@@ -120,9 +120,15 @@ class _Calls:
     async def _run(self, place: str, proposed: ToolCall) -> CallFinished:
         lane, journal = self._lane, self._lane.context.journal
         tool = lane.context.host.toolbox.get(proposed.name)
-        params, network = declared_network(tool, proposed.params, self._step.network)
-        call = gate.Call(place, tool, params, False, lane.environment_for(tool, network))
-        refusal = self._why_refused(call)
+        granted = self._step.network if lane.is_vouched(self._step) else False
+        refusal: str | None
+        try:
+            params, network = declared_network(tool, proposed.params, self._step.network)
+        except InputError as error:
+            refusal = str(error)
+        else:
+            environment = lane.environment_for(tool, network)
+            refusal = self._why_refused(gate.Call(place, tool, params, False, environment, granted))
         await journal.commit(
             CallStarted(
                 path=lane.path.id,
@@ -135,7 +141,7 @@ class _Calls:
         if refusal:
             result = ToolResult.fail(refusal)
         else:
-            result = await lane.call(tool, params, call.environment, self._emit)
+            result = await lane.call(tool, params, environment, self._emit)
         # The model goes on from what a failed command left, so that is checkpointed too.
         checkpoint = await lane.checkpoint() if tool.writes_files and not refusal else None
         return journal.note(

@@ -129,6 +129,7 @@ class RunContext:
             hidden=[Path(self.run.folder)] if self.run.folder else [],
             downloads=Path(settings.XYGLUE_HOME) / "downloads" / project,
             start=self.workspace.origin_path.resolve(),
+            settings=self.config.for_commands,
         )
 
     def is_vouched(self, source: str, of: str | None = None) -> bool:

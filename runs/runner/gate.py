@@ -10,6 +10,7 @@ from runs.events import PermissionAsked
 from runs.runner.context import RunContext
 from runs.runner.pause import Pause
 from xyglue_core.agent.screening import HELD_A_SECRET, decide
+from xyglue_core.environment.access import Network
 from xyglue_core.environment.environment import Environment
 from xyglue_core.permissions import Allow, Ask, Deny, is_named
 from xyglue_core.tools.base import Tool
@@ -17,24 +18,37 @@ from xyglue_core.tools.base import Tool
 
 @dataclass(frozen=True)
 class Call:
-    """`place` says where in the run the call is made, so that one answer covers only it."""
+    """`place` says where in the run the call is made, so that one answer covers only it.
+
+    `granted` is the network that a person gave to the `agent` step which makes the call.
+    """
 
     place: str
     tool: Tool
     params: Mapping[str, Any]
     vouched: bool
     environment: Environment
+    granted: Network = False
 
 
 def why_refused(context: RunContext, call: Call) -> str | None:
     """None if the call may run. Raises Pause when a person has to be asked first."""
     if context.journal.redactor.holds_marker(call.params):
         return HELD_A_SECRET
-    match decide(context.policy, call.tool, call.params, call.environment, vouched=call.vouched):
+    match decide(
+        context.policy,
+        call.tool,
+        call.params,
+        call.environment,
+        vouched=call.vouched,
+        granted=call.granted,
+    ):
         case Allow():
             return None
         case Deny(reason):
             return f"Denied: {reason}"
+        case Ask(reason, always=True):
+            return ask(context, call, reason)
         case Ask(reason):
             allowed = {*context.options.allow, *context.history.allowed_tools}
             return None if is_named(call.tool.name, allowed) else ask(context, call, reason)

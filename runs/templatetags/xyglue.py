@@ -13,11 +13,13 @@ from django.utils.safestring import SafeString, mark_safe
 from runs.web.presenters.calls import CHECK_WORDS
 from runs.web.presenters.terminal import Piece, uncoloured
 from runs.web.presenters.text import exact
+from xyglue_core.environment.levels import network_label
 
 register = template.Library()
 
 register.filter(exact)
 register.filter(uncoloured)
+register.filter(network_label)
 
 
 @register.simple_tag(takes_context=True)

@@ -30,10 +30,25 @@ class FormRow:
     name: str = ""
     tool: str = ""
     boxes: list[Box] = field(default_factory=list)
-    network: bool = False
+    level: str = "false"
+    hosts: str = ""
     required: bool = True
     is_removed: bool = False
     original: Step | Check | None = None
+
+    levels = (
+        ("false", "No network"),
+        ("packages", "Packages"),
+        ("hosts", "Packages and hosts"),
+        ("true", "Whole network"),
+    )
+
+    @property
+    def network(self) -> str | list[str]:
+        """As a Brief file would have it."""
+        if self.level != "hosts":
+            return self.level
+        return ["packages", *self.hosts.replace(",", " ").split()]
 
     @property
     def is_blank(self) -> bool:
@@ -77,14 +92,17 @@ def path_from(path: Path, rows: list[FormRow]) -> dict[str, Any]:
 
 
 def _row_of(key: str, part: Step | Check) -> FormRow:
+    level, hosts = str(part.network).lower(), ""
+    if isinstance(part.network, list):
+        level, hosts = "hosts", ", ".join(part.network)
     if isinstance(part, Check):
         boxes = [Box("run", part.run)]
-        return FormRow(key, part.name, "", boxes, part.network, part.required, original=part)
+        return FormRow(key, part.name, "", boxes, level, hosts, part.required, original=part)
     boxes = [
         Box(name, value) if isinstance(value, str) else Box(name, json.dumps(value), is_json=True)
         for name, value in part.params.items()
     ]
-    return FormRow(key, part.label, part.tool, boxes, part.network, original=part)
+    return FormRow(key, part.label, part.tool, boxes, level, hosts, original=part)
 
 
 def _as_typed(row: FormRow, typed: Mapping[str, Any]) -> FormRow:
@@ -97,9 +115,8 @@ def _as_typed(row: FormRow, typed: Mapping[str, Any]) -> FormRow:
     row.name = text("name", row.name).strip()
     row.tool = row.tool if row.original else typed.get(f"{row.key}.tool", "")
     row.boxes = [box._replace(text=text(str(n), box.text)) for n, box in enumerate(row.boxes)]
-    row.network, row.required, row.is_removed = (
-        f"{row.key}.{flag}" in typed for flag in ("network", "required", "remove")
-    )
+    row.level, row.hosts = text("network", "false"), text("hosts", "")
+    row.required, row.is_removed = (f"{row.key}.{flag}" in typed for flag in ("required", "remove"))
     return row
 
 

@@ -69,10 +69,10 @@ async def test_with_no_sandbox_a_command_runs_only_on_a_yes(answering, runs, pro
 
 
 async def test_the_host_is_shown_the_call_that_it_is_asked_about(project):
-    asked, call = [], tool_call("shell_exec", command="true", network=True)
+    asked, call = [], tool_call("shell_exec", command="true", network=["a.example"])
     await result_of(call, project, name="builder", on_ask=asked.append)
     assert [(q.agent, q.tool, q.params) for q in asked] == [("builder", "shell_exec", call.params)]
-    assert "network" in asked[0].reason
+    assert "a.example" in asked[0].reason
 
 
 @pytest.mark.parametrize("decision", [Deny("Not today."), Ask("Sure?"), None])

@@ -6,9 +6,20 @@ free-form mappings. What a schema cannot say is checked when the form is read.
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from xyglue_core.brief.model import AnyCase, Level, PathId
+from xyglue_core.environment.levels import requested_network
+
+
+def _as_list(written: object) -> list[str]:
+    network = requested_network(written)
+    if isinstance(network, list):
+        return network
+    return ["packages"] if network else []
+
+
+Reached = Annotated[list[str], BeforeValidator(_as_list)]
 
 
 class Form(BaseModel):
@@ -62,8 +73,9 @@ class CheckForm(Form):
     """A shell command, run in the project's root, that exits 0 only on success."""
     required: bool
     """False for a check that only adds to the quality score."""
-    network: bool
-    """Whether it must reach other machines. Servers that it starts itself need none."""
+    network: Reached
+    """Usually empty: servers that it starts itself need none. "packages" to install, and any
+    other host or host:port that it must reach."""
 
 
 class OutdatedTestForm(Form):
@@ -101,8 +113,9 @@ class StepForm(Form):
     params: list[ParameterForm]
     needs: list[str]
     """Ids of the steps that must come first. Empty means the step before it."""
-    network: bool
-    """Whether its commands must reach other machines, as installing a package does."""
+    network: Reached
+    """Empty for none. "packages" to install, and any other host or host:port that its commands
+    must reach."""
 
 
 class BreakForm(Form):

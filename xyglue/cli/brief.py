@@ -9,6 +9,7 @@ from typing import Any
 from runs.run_object import RunResult
 from xyglue.cli.terminal import say
 from xyglue_core.brief.model import Brief, Path, Step
+from xyglue_core.environment.levels import network_label
 
 _COLOURS = {"A": "magenta", "B": "blue", "C": "yellow"}
 # A longer run of written files folds into one entry, so that the commands stand out.
@@ -32,7 +33,9 @@ def print_brief(result: RunResult) -> None:
     if brief.checks:
         _heading("Checks")
     for check in brief.checks:
-        facts = [check.source, *["optional"] * (not check.required), *["network"] * check.network]
+        facts = [check.source, *["optional"] * (not check.required)]
+        if check.network:
+            facts.append(network_label(check.network))
         _wrapped(f"- {check.name} ({', '.join(facts)})")
         _command(check.run)
     _list("Protected", brief.protect)
@@ -91,7 +94,9 @@ def _only_writes(step: Step) -> bool:
 
 
 def _print_step(number: int, step: Step) -> None:
-    title = f"{number}. {step.label or step.id}{' (network)' * step.network}"
+    title = f"{number}. {step.label or step.id}"
+    if step.network:
+        title += f" ({network_label(step.network)})"
     is_about_a_file = step.tool in ("write_file", "edit_file")
     _wrapped(f"{title}: {step.tool} {step.params['path']}" if is_about_a_file else title)
     if step.tool == "shell_exec":

@@ -7,6 +7,9 @@ from typing import Any
 from xyglue_core.agent.calls import specs_of
 from xyglue_core.environment.access import Network
 from xyglue_core.environment.environment import Environment
+from xyglue_core.environment.hosts import Host
+from xyglue_core.environment.levels import named_hosts, requested_network
+from xyglue_core.errors import InputError
 from xyglue_core.models.provider import ToolSpec
 from xyglue_core.permissions import Allow, Ask, Decision, Deny, PermissionPolicy, ProposedCall
 from xyglue_core.tools.base import Tool
@@ -17,8 +20,12 @@ HELD_A_SECRET = (
     "was not run. Secrets are never stored: only the process that was given one can use it."
 )
 _NETWORK = {
-    "type": "boolean",
-    "description": "True if the command needs the network, as an install does. The user is asked.",
+    "type": "array",
+    "items": {"type": "string"},
+    "description": (
+        'What the command must reach: "packages" to install, and any other host or host:port. '
+        "The user is asked."
+    ),
 }
 
 
@@ -29,17 +36,35 @@ def decide(
     environment: Environment,
     *,
     vouched: bool,
+    granted: Network = False,
 ) -> Decision:
     if outside := refusal(tool, dict(params), environment):
         return Deny(outside)
     network = environment.network or tool.reach == "network"
     sandboxed = environment.sandbox is not None
+    ungranted = False if vouched else _ungranted(tool, params, environment, granted)
     decision = policy.decide(
-        ProposedCall(tool.name, params, tool.reach, vouched, network, sandboxed)
+        ProposedCall(tool.name, params, tool.reach, vouched, network, sandboxed, ungranted)
     )
     if isinstance(decision, Allow | Ask | Deny):
         return decision
     return Deny(f"the permission policy answered {decision!r}, not Allow, Ask or Deny.")
+
+
+def _ungranted(
+    tool: Tool, params: Mapping[str, Any], environment: Environment, granted: Network
+) -> Network:
+    is_request = tool.name == "http_request"
+    if granted is True or not (is_request or (tool.reach == "command" and environment.sandbox)):
+        return False
+    if environment.network is True:
+        return True
+    wanted = named_hosts(environment.network)
+    if is_request and (target := Host.of_url(str(params.get("url", "")))):
+        wanted.append(target)
+    given = [*named_hosts(granted), *map(Host.parse, environment.settings.allowed_hosts)]
+    local = [h for h in wanted if h.is_local and not any(known.covers(h) for known in given)]
+    return list(dict.fromkeys(map(str, local))) or False
 
 
 def offered_to_a_model(tools: Iterable[Tool]) -> list[ToolSpec]:
@@ -55,8 +80,15 @@ def offered_to_a_model(tools: Iterable[Tool]) -> list[ToolSpec]:
 def declared_network(
     tool: Tool, written: Mapping[str, Any], otherwise: Network = False
 ) -> tuple[dict[str, Any], Network]:
-    """The tool's own parameters, and whether the model's call may use the network."""
+    """The tool's own parameters, and what the model's call may reach. Raises InputError."""
     params, network = dict(written), otherwise
-    if tool.reach == "command" and isinstance(params.get("network"), bool):
-        network = params.pop("network")
-    return params, network and tool.reach != "files"
+    if tool.reach == "command" and (asked := params.pop("network", None)) is not None:
+        try:
+            network = True if asked is True and otherwise is True else requested_network(asked)
+        except ValueError as error:
+            raise InputError(f"network: {error}.") from None
+    if tool.name == "http_request" and network and network is not True:
+        # Its address is how a model asks for a host here, and the question shows it.
+        target = Host.of_url(str(params.get("url", "")))
+        network = [*map(str, named_hosts(network)), str(target)] if target else network
+    return params, False if tool.reach == "files" else network

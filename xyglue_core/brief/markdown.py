@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
 from xyglue_core.brief.model import AGENT_TOOL, Brief, Check, Path, Step, ToolUse
+from xyglue_core.environment.levels import describe_network
 
 _LONGEST_TITLE = 80
 # An underscore inside a word marks nothing. `://`, `www.` and `@` would make a link on some sites.
@@ -89,7 +90,8 @@ def _checks(brief: Brief) -> Iterator[str]:
 
 def _about_check(check: Check) -> str:
     facts = ["Required" if check.required else "Optional", f"from the {check.source}"]
-    facts += ["needs the network"] * check.network
+    if check.network:
+        facts.append(f"needs {_text(describe_network(check.network))}")
     facts += [f"at most {check.timeout:g} s"] if check.timeout else []
     files = ", ".join(map(_text, check.files))
     where = f" It needs `$XYGLUE_CHECKS` to name a folder that holds {files}, from Files below."
@@ -108,7 +110,8 @@ def _paths(brief: Brief) -> Iterator[str]:
         for number, step in enumerate(steps, 1):
             yield f"### {path.id}{number}. {_text(step.label or step.id)}"
             yield from _call(step, f"{path.id}{number}")
-            yield "It needs the network." * step.network
+            if step.network:
+                yield f"It needs {_text(describe_network(step.network))}."
             if step.fallback:
                 yield "If that fails:"
                 yield from _call(step.fallback, None)

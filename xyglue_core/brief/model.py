@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from xyglue_core.brief.graph import layers_of
-from xyglue_core.environment.access import Network
+from xyglue_core.environment.levels import WrittenNetwork
 from xyglue_core.errors import InputError, did_you_mean
 from xyglue_core.limits import MAX_BRIEF_STEPS
 
@@ -143,7 +143,7 @@ class Step(ToolUse, _Identified):
 
     needs: Names | None = None
     timeout: Seconds | None = None
-    network: Network = False
+    network: WrittenNetwork = False
     idempotent: bool | None = None
     fallback: Fallback | None = None
     files: OwnFiles = {}
@@ -170,7 +170,7 @@ class Check(Part):
     required: bool = True
     weight: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 1
     timeout: Seconds | None = None
-    network: Network = False
+    network: WrittenNetwork = False
     source: Source = "user"
     files: OwnFiles = {}
     # Set where getting the runner to start is itself the goal.

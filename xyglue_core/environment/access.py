@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
-# What a step, a check or a call may reach over the network.
-Network = bool
+# What a step, a check or a call may reach over the network: nothing, the package indexes, those
+# and some hosts, or everything. Only the first is falsy.
+Network = bool | Literal["packages"] | list[str]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -16,6 +16,7 @@ from xyglue_core.environment.access import Access, Network, Sandbox
 from xyglue_core.environment.network import network_settings
 from xyglue_core.environment.output import Output
 from xyglue_core.environment.process import run_process
+from xyglue_core.environment.settings import CommandSettings
 from xyglue_core.environment.toolchains import find_toolchains, interpreter_folders
 from xyglue_core.environment.variables import OFFLINE, base_variables, download_caches, prepare_home
 from xyglue_core.errors import InputError, SetupError
@@ -59,6 +60,7 @@ class Environment:
     hidden: Sequence[Path] = ()
     downloads: Path | None = None
     start: Path | None = None
+    settings: CommandSettings = field(default_factory=CommandSettings)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "folder", self.folder.resolve())

@@ -51,8 +51,9 @@ class Gate:
         ]
         if denial := next((d for d in decisions if isinstance(d, Deny)), None):
             return f"Denied: {denial.reason}"
-        ask = next((d for d in decisions if isinstance(d, Ask)), None)
-        if ask is None or is_named(tool.name, self.allow):
+        is_allowed = is_named(tool.name, self.allow)
+        asks = (d for d in decisions if isinstance(d, Ask) and (d.always or not is_allowed))
+        if (ask := next(asks, None)) is None:
             return None
         if self.on_ask is None:
             return f"Denied: {ask.reason} There is nobody to ask."

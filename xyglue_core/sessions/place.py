@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from xyglue_core.config import EngineConfig
 from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.known_secrets import project_secrets
 from xyglue_core.environment.sandbox import sandbox_for
@@ -19,10 +20,10 @@ class Place:
 
 
 def prepare_place(
-    folder: Path | None, scratch: Path, *, sandbox: str, has_file_tools: bool
+    folder: Path | None, scratch: Path, *, config: EngineConfig, has_file_tools: bool
 ) -> Place:
-    """`sandbox` is the setting. With no folder, tools get an empty one inside `scratch`."""
-    confinement = sandbox_for(sandbox)
+    """With no folder, tools get an empty one inside `scratch`."""
+    confinement = sandbox_for(config.sandbox)
     if folder is None:
         (folder := scratch / "folder").mkdir()
 
@@ -42,5 +43,6 @@ def prepare_place(
         read_only=[path for path in history if not path.is_symlink()],
         sandbox=confinement,
         hidden=[folder / name for name in secret],
+        settings=config.for_commands,
     )
     return Place(environment, list(project_secrets(folder, secret)))

@@ -90,7 +90,10 @@ class Turn:
 
     async def _call(self, call: ToolCall) -> ToolResult:
         tool = self.tools[call.name]
-        params, network = declared_network(tool, call.params)
+        try:
+            params, network = declared_network(tool, call.params)
+        except InputError as error:
+            return ToolResult.fail(str(error))
         timeout = min(tool.timeout or self.agent.config.step_timeout, self.budget.seconds_left)
         environment = self.environment.allowing(network, timeout)
         if refusal := await self.gate.why_refused(tool, params, environment):
@@ -130,7 +133,7 @@ async def open_turn(
             prepare_place,
             folder,
             Path(scratch),
-            sandbox=config.sandbox,
+            config=config,
             has_file_tools=has_file_tools,
         )
         secrets = [*place.secrets, config.api_key or "", *(parent.secrets if parent else ())]

@@ -16,6 +16,7 @@ from runs.events import HealFinished
 from runs.journal.history import Heal
 from runs.runner.heals.trouble import Trouble, project_of
 from runs.runner.lane import Lane
+from xyglue_core.environment.levels import requested_network
 from xyglue_core.redaction import Redactor
 
 Outcome = Literal["worked", "cleared", "failed", "declined"]
@@ -130,7 +131,7 @@ def _effective(lane: Lane, heal: Heal) -> list[Call] | None:
             continue
         before, tree = tree, done.checkpoint
         params = dict(made.params)
-        network, command = bool(params.pop("network", False)), str(params.get("command", ""))
+        asked, command = params.pop("network", None) or False, str(params.get("command", ""))
         if command in tried_out or not (tree != before or changes_the_environment(command)):
             continue
         if not done.success:
@@ -140,6 +141,7 @@ def _effective(lane: Lane, heal: Heal) -> list[Call] | None:
         overwrote = made.tool == "write_file" and context.workspace.read(before, params["path"])
         try:
             replaces = digest(overwrote) if isinstance(overwrote, bytes) else ""
+            network = requested_network(asked)
             calls.append(Call(tool=made.tool, params=params, network=network, replaces=replaces))
         except ValueError:
             return None

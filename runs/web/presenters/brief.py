@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from runs.web.presenters.calls import Call
 from xyglue_core.brief.model import AGENT_TOOL, Brief, Constraint, Path, Step
-from xyglue_core.environment.access import Network
+from xyglue_core.environment.levels import network_label
 
 ModelNeed = Literal["none", "replayed", "needed", "missing"]
 
@@ -16,7 +16,8 @@ class StepLine(NamedTuple):
     step: Step
     call: Call
     fallback: Call | None
-    network: Network
+    # What its tag says, if it uses the network.
+    network: str
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class PathCard:
 
     @property
     def network_steps(self) -> int:
-        return sum(line.network for line in self.steps)
+        return sum(1 for line in self.steps if line.network)
 
 
 class GridLine(NamedTuple):
@@ -91,5 +92,7 @@ def _breaks(path: Path, habit: Constraint) -> bool:
 
 def _line(step: Step) -> StepLine:
     fallback = Call(step.fallback.tool, step.fallback.params) if step.fallback else None
-    network = step.network or "http_request" in (step.tool, fallback and fallback.tool)
+    network = network_label(step.network)
+    if not network and "http_request" in (step.tool, fallback and fallback.tool):
+        network = "network"
     return StepLine(step, Call(step.tool, step.params), fallback, network)

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
+from pydantic import ByteSize
 
 from runs.worker import server_host
 from xyglue_core.config import EngineConfig
@@ -34,6 +35,11 @@ _MEANINGS = {
     "step_timeout": "Seconds that a step gets, unless it says otherwise.",
     "check_timeout": "Seconds that a check gets, unless it says otherwise.",
     "sandbox": "auto uses it where it works; required refuses to run without it; off.",
+    "readable_folders": "More folders that commands in the sandbox can read.",
+    "allowed_hosts": "Hosts that any command with network may reach, beside the package indexes.",
+    "max_memory": "The most memory for one command. Unset, three quarters of the machine's.",
+    "max_processes": "The most processes and threads for one command.",
+    "max_disk": "The most disk space that one command may fill.",
     "permissions": "allow, ask or deny, by tool.",
 }
 
@@ -53,7 +59,7 @@ def page(request: HttpRequest) -> HttpResponse:
 
 def _defaults(config: EngineConfig) -> list[tuple[str, str, str]]:
     """The key is not among them: a dump leaves it out."""
-    values = config.model_dump()
+    values = config.model_dump() | {n: value for n, value in config if isinstance(value, ByteSize)}
     return [(name, _plain(value), _MEANINGS[name]) for name, value in values.items()]
 
 
@@ -63,6 +69,8 @@ def _plain(value: object) -> str:
             return _plain([f"{key} = {_plain(inner)}" for key, inner in value.items()])
         case list():
             return ", ".join(map(_plain, value)) or "not set"
+        case ByteSize():
+            return value.human_readable(decimal=True)
         case float():
             return f"{value:g}"
         case _:
