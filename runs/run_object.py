@@ -39,6 +39,8 @@ class UsageTotal(Record):
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = 0.0
+    # What replies of unknown cost counted as against the budget.
+    assumed_usd: float = 0.0
 
 
 class AttemptResult(Record):

@@ -48,7 +48,7 @@ class ModelAccess:
             prices=config.prices,
             context_tokens=config.context_tokens,
             max_reply_tokens=config.max_reply_tokens,
-            on_retry=self._tell,
+            on_notice=self._tell,
         )
         spent = Usage.model_validate(journal.run.usage)
         self.budget = Budget(

@@ -28,7 +28,7 @@ def budget_of(lane: Lane) -> Budget:
     seconds = whole.seconds_left + lane.history.seconds
     return Budget(
         math.ceil(max(0, whole.max_turns - earlier.model_calls) * part),
-        max(0.0, whole.max_dollars - earlier.known_cost_usd) * part,
+        max(0.0, whole.max_dollars - earlier.counted_usd) * part,
         # Compared paths pass the same seconds.
         seconds if compared else seconds * part,
         usages[lane.path.id],

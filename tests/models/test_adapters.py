@@ -40,7 +40,7 @@ async def test_a_conversation_with_parallel_calls_streams_and_ends(server, conne
 async def test_a_server_that_drops_used_connections_costs_no_retry(server, connected, spec):
     server.play([use("read"), "Done."])
     told = []
-    assert (await Host().run(connected(spec, on_retry=told.append))).finished and told == []
+    assert (await Host().run(connected(spec, on_notice=told.append))).finished and told == []
 
 
 @both
@@ -229,7 +229,7 @@ async def test_a_prompt_too_long_for_ollama_is_never_sent(server, connected):
 async def test_a_stream_that_breaks_off_is_asked_again(server, connected, spec, cut):
     server.play([Reply("Half", [("edit", {"a": 1})], cut=cut), "Done."])
     host, told = Host(), []
-    assert (await host.run(connected(spec, on_retry=told.append))).text == "Done."
+    assert (await host.run(connected(spec, on_notice=told.append))).text == "Done."
     assert host.ran == [] and len(told) == 1
     # Only Anthropic says what was consumed before the stream ends.
     assert host.journal.usage.model_calls == (2 if spec == CLAUDE else 1)

@@ -6,7 +6,9 @@ import pytest
 from tests.model_server import KEY, Failure
 from xyglue_core.errors import InputError
 from xyglue_core.models import registry
+from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.messages import Message, Usage
+from xyglue_core.models.prices import dearest_price, listed_cost
 from xyglue_core.models.provider import ProviderError, Request
 from xyglue_core.models.registry import (
     DEFAULT_MODEL,
@@ -102,3 +104,35 @@ def test_connecting_loads_no_sdk():
         "print(sorted({'anthropic', 'openai', 'genai_prices'} & sys.modules.keys()))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize(
+    ("spec", "address", "is_local"),
+    [
+        ("ollama:qwen3:8b", "http://127.0.0.1:11434/v1", True),
+        ("ollama:qwen3:8b", "http://0.0.0.0:11434/v1", True),
+        ("openai:m", "http://LOCALHOST:8080/v1", True),
+        ("openai:m", "http://[::1]:8080/v1", True),
+        ("openai:m", "http://192.168.1.20:8080/v1", True),
+        ("anthropic:m", "http://gpu-box:8080", True),
+        ("nvidia:m", "http://gpu.local:8000/v1", True),
+        ("openai:m", "https://api.example.com/v1", False),
+        ("openai:m", "https://localhost.example.com/v1", False),
+        ("openai:m", "https://8.8.8.8/v1", False),
+        ("ollama:m", "https://models.example.com/v1", False),
+        ("ollama:gpt-oss:120b-cloud", "http://127.0.0.1:11434/v1", False),
+        ("anthropic:claude-next", "http://127.0.0.1:4000", False),
+        ("openai:anthropic/claude-next", "http://127.0.0.1:4000/v1", False),
+        ("openrouter:m", "http://127.0.0.1:4000/v1", False),
+        ("acme:m", None, False),
+    ],
+)
+def test_a_model_is_local_by_its_address_unless_it_exists_only_hosted(spec, address, is_local):
+    assert Endpoint(*spec.split(":", 1), base_url=address).is_local is is_local
+
+
+def test_no_listed_model_costs_more_than_the_dearest_price():
+    for counts in ({"input_tokens": 10**6}, {"output_tokens": 10**6}):
+        usage = Usage(**counts)
+        for spec in ("openai:o1-pro", "gemini:gemini-2.5-pro", "anthropic:claude-opus-5-6"):
+            assert 0 < listed_cost(spec, usage) <= dearest_price().of(usage)

@@ -189,3 +189,10 @@ def test_the_hook_reads_what_is_pushed_and_no_more(model, repo, remote, review):
     assert pushing("0" * 40, old) == pushing(old) == ""
     repo.git("remote", "remove", "origin")
     assert "+def total" in pushing(new)
+
+
+def test_a_review_by_a_model_with_no_known_price_meets_its_budget(model, repo, review):
+    model.play(lambda _: use("read_file", path=f"{len(model.requests)}.py"))
+    result = review("--model", "anthropic:claude-not-yet-listed", "--budget", "0.5")
+    assert "budget of $0.5 is spent" in result.stdout and len(model.requests) < 5
+    assert "has no known price" in result.stderr and "assumed for the budget" in result.stderr

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from runs.lifecycle import Status
-from runs.run_object import RunResult, WaitingFor
+from runs.run_object import RunResult, UsageTotal, WaitingFor
 from xyglue.cli.brief import print_brief
 from xyglue.cli.terminal import say
 
@@ -66,14 +66,21 @@ def _print_outcome(result: RunResult) -> None:
                 say(f"Path {attempt.path} failed: {attempt.error}")
         say(result.output or "")
     if calls := result.usage.model_calls:
-        cost = result.usage.cost_usd
+        price = cost_in_words(result.usage)
         tokens = result.usage.input_tokens + result.usage.output_tokens
-        price = "cost unknown" if cost is None else f"${cost:.2f}"
         say(f"{calls} model call{'s' * (calls != 1)}, {tokens:,} tokens, {price}.", dim=True)
     if result.learned:
         say(result.learned, dim=True)
     if result.applied:
         say(f"Applied to {result.applied_to}.")
+
+
+def cost_in_words(usage: UsageTotal) -> str:
+    if usage.cost_usd is not None:
+        return f"${usage.cost_usd:.2f}"
+    if usage.assumed_usd:
+        return f"cost unknown, ${usage.assumed_usd:.2f} assumed for the budget"
+    return "cost unknown"
 
 
 def _print_checks(result: RunResult) -> None:

@@ -10,7 +10,7 @@ from runs.actions.folders import folder_named
 from runs.journal.reading import find_run
 from runs.lifecycle import Status
 from xyglue.cli.foreground import Foreground
-from xyglue.cli.report import exit_status, path_option, report
+from xyglue.cli.report import cost_in_words, exit_status, path_option, report
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.engine import Engine
 from xyglue_core.errors import InputError
@@ -155,8 +155,7 @@ def _print(found: "Review", options: dict[str, Any]) -> None:
         say("\nTo fix: paste this into a coding agent, or run the review with --fix.", bold=True)
         say(f"\n{found.fix_block}")
     if calls := found.usage.model_calls:
-        cost = found.usage.cost_usd
-        price = "cost unknown" if cost is None else f"${cost:.2f}"
+        price = cost_in_words(found.usage)
         say(f"\n{counted(calls, 'model call')}, {price}.", err=True, dim=True)
 
 

@@ -16,7 +16,7 @@ class Budget:
     """The clock runs from construction, on top of `seconds_spent`.
 
     A reply's cost is known only once it has come, so the last one can pass `max_dollars`.
-    Replies with no known price count against turns and time alone.
+    Where it is unknown, the reply counts as its `assumed_usd`.
     What a budget spends is also charged to the one that it is `part_of`.
     """
 
@@ -63,8 +63,14 @@ class Budget:
         if self.spent.model_calls >= self.max_turns:
             turns = f"{self.max_turns} model turn{'s' * (self.max_turns != 1)}"
             raise self._spent(turns, " --max-turns raises it.")
-        if self.spent.known_cost_usd >= self.max_dollars:
-            raise self._spent(f"${round(self.max_dollars, 6):g}", " --budget raises it.")
+        if self.spent.counted_usd >= self.max_dollars:
+            remedy = " --budget raises it."
+            if assumed := self.spent.assumed_usd:
+                remedy += (
+                    f" Replies of unknown cost were counted as ${assumed:,.2f}. If their model has"
+                    " no known price, give it one under `prices` in config.toml."
+                )
+            raise self._spent(f"${round(self.max_dollars, 6):g}", remedy)
         self.check_time()
 
     def check_time(self) -> None:
@@ -86,7 +92,7 @@ class Budget:
             raise InputError(f"A share is above 0 and at most 1, not {fraction!r}.")
         return Budget(
             math.ceil(max(0, self.max_turns - self.spent.model_calls) * fraction),
-            max(0.0, self.max_dollars - self.spent.known_cost_usd) * fraction,
+            max(0.0, self.max_dollars - self.spent.counted_usd) * fraction,
             self.seconds_left * fraction,
             part_of=self,
         )

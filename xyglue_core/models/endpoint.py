@@ -5,7 +5,9 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
+from ipaddress import ip_address
 from typing import Any
+from urllib.parse import urlsplit
 
 from xyglue_core.models.provider import ErrorKind, ProviderError
 
@@ -15,6 +17,11 @@ SILENCE_SECONDS = 600.0
 # llama.cpp drops a connection after a stream without saying so, which fails the next request on
 # it. A new connection costs little beside a model's reply.
 HEADERS = {"Connection": "close"}
+
+# Names that only a machine or its own network resolves.
+_LOCAL_NAME = re.compile(r"[^.]+|.+\.(localhost|local|lan|internal|home\.arpa|ts\.net)")
+# Nobody runs these themselves, so a local address is only a gateway to them.
+_ONLY_HOSTED = re.compile(r"(gemini|openrouter):.*|.*[:/.](claude|gemini)-.*|ollama:.*[:-]cloud")
 
 # Services disagree on the status of these failures, so their wording is read first.
 _WORDING: dict[ErrorKind, str] = {
@@ -57,6 +64,20 @@ class Endpoint:
     @property
     def spec(self) -> str:
         return f"{self.provider}:{self.model}"
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the model runs on this machine or its private network, where nobody bills."""
+        if _ONLY_HOSTED.fullmatch(self.spec):
+            return False
+        try:
+            host = urlsplit(self.base_url or "").hostname or ""
+        except ValueError:
+            return False
+        try:
+            return not ip_address(host).is_global
+        except ValueError:
+            return bool(_LOCAL_NAME.fullmatch(host.removesuffix(".")))
 
     def error(
         self, kind: ErrorKind, detail: str, retry_after: float | None = None

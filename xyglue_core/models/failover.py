@@ -36,12 +36,12 @@ class Failover(Provider):
         self,
         providers: Sequence[Provider],
         retries: Retries | None = None,
-        on_retry: Callable[[str], None] | None = None,
+        on_notice: Callable[[str], None] | None = None,
     ) -> None:
         self.name = ", ".join(provider.name for provider in providers)
         self._members = [_Member(provider) for provider in providers]
         self._retries = retries or Retries()
-        self._tell = on_retry or (lambda _: None)
+        self._tell = on_notice or (lambda _: None)
 
     async def reply(self, request: Request, on_text: OnText | None = None) -> Message:
         now = time.monotonic()

@@ -49,6 +49,8 @@ class Usage(Record):
     cost_usd: float | None = 0.0
     # What the priced parts came to, kept only while `cost_usd` is None.
     partial_cost_usd: float = 0.0
+    # What the other parts count as against a budget. It is a ceiling, and never shown as a cost.
+    assumed_usd: float = 0.0
 
     @model_validator(mode="before")
     @classmethod
@@ -61,6 +63,10 @@ class Usage(Record):
     def known_cost_usd(self) -> float:
         return self.partial_cost_usd if self.cost_usd is None else self.cost_usd
 
+    @property
+    def counted_usd(self) -> float:
+        return self.known_cost_usd + self.assumed_usd
+
     def __add__(self, other: "Usage") -> "Usage":
         known = self.known_cost_usd + other.known_cost_usd
         priced = self.cost_usd is not None and other.cost_usd is not None
@@ -72,6 +78,7 @@ class Usage(Record):
             cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
             cost_usd=known if priced else None,
             partial_cost_usd=0.0 if priced else known,
+            assumed_usd=self.assumed_usd + other.assumed_usd,
         )
 
 

@@ -1,12 +1,13 @@
 """Wraps any provider with a late start, limits on size and a price."""
 
 import asyncio
+import json
 from collections.abc import Callable
 from dataclasses import replace
 
 from xyglue_core.models.messages import Message, Usage
-from xyglue_core.models.prices import Price, listed_context_tokens, listed_cost
-from xyglue_core.models.provider import OnText, Provider, ProviderError, Request
+from xyglue_core.models.prices import Price, dearest_price, listed_context_tokens, listed_cost
+from xyglue_core.models.provider import BYTES_PER_TOKEN, OnText, Provider, ProviderError, Request
 from xyglue_core.telemetry import span
 
 
@@ -17,6 +18,8 @@ class Metered(Provider):
         build: Callable[[], Provider],
         *,
         price: Price | None = None,
+        is_local: bool = False,
+        on_notice: Callable[[str], None] | None = None,
         context_tokens: int | None = None,
         max_reply_tokens: int | None = None,
     ) -> None:
@@ -24,6 +27,9 @@ class Metered(Provider):
         self.context_tokens = context_tokens
         self._build = build
         self._price = price
+        self._is_local = is_local
+        self._on_notice = on_notice
+        self._told: set[str] = set()
         self._max_reply_tokens = max_reply_tokens
         self._inner: Provider | None = None
         self._starting = asyncio.Lock()
@@ -55,9 +61,10 @@ class Metered(Provider):
             reply = await inner.reply(request, on_text)
         except ProviderError as error:
             if error.usage.model_calls:
-                error.usage = self._priced(error.usage)
+                error.usage = self._priced(error.usage, request)
             raise
-        return reply.model_copy(update={"usage": self._priced(reply.usage), "model": self.name})
+        usage = self._priced(reply.usage, request, reply)
+        return reply.model_copy(update={"usage": usage, "model": self.name})
 
     async def aclose(self) -> None:
         inner, self._inner = self._inner, None
@@ -70,11 +77,44 @@ class Metered(Provider):
         self.context_tokens = self.context_tokens or inner.context_tokens or listed
         return inner
 
-    def _priced(self, usage: Usage) -> Usage:
+    def _priced(self, usage: Usage, request: Request, reply: Message | None = None) -> Usage:
         if not (usage.input_tokens or usage.output_tokens):
             cost = usage.cost_usd if usage.model_calls else None
         elif self._price:
             cost = self._price.of(usage)
         else:
             cost = listed_cost(self.name, usage) if usage.cost_usd is None else usage.cost_usd
-        return usage.model_copy(update={"cost_usd": cost, "model_calls": usage.model_calls or 1})
+        priced = {"cost_usd": cost, "model_calls": usage.model_calls or 1}
+        if cost is None:
+            priced["assumed_usd"] = self._assumed(_with_estimates(usage, request, reply))
+        return usage.model_copy(update=priced)
+
+    def _assumed(self, usage: Usage) -> float:
+        """What a reply of unknown cost counts as, so that the budget still ends the spending."""
+        if self._is_local and not self._price:
+            return 0.0
+        cost = self._price.of(usage) if self._price else listed_cost(self.name, usage)
+        if cost is not None:
+            self._tell(f"{self.name} did not count its tokens, so the budget takes an estimate.")
+            return cost
+        dearest = dearest_price()
+        self._tell(
+            f"{self.name} has no known price, so the budget counts it at the dearest known: "
+            f"${dearest.input:g} for a million tokens in and ${dearest.output:g} out. Give its own "
+            f'in config.toml: prices."{self.name}" = {{ input = DOLLARS, output = DOLLARS }}'
+        )
+        return dearest.of(usage)
+
+    def _tell(self, notice: str) -> None:
+        if self._on_notice and notice not in self._told:
+            self._told.add(notice)
+            self._on_notice(notice)
+
+
+def _with_estimates(usage: Usage, request: Request, reply: Message | None) -> Usage:
+    """Some servers count no tokens, and a stream that breaks off ends before its counts."""
+    written = reply.text + json.dumps([call.params for call in reply.calls]) if reply else ""
+    return Usage(
+        input_tokens=usage.input_tokens or request.estimated_tokens(),
+        output_tokens=usage.output_tokens or len(written.encode()) // BYTES_PER_TOKEN,
+    )

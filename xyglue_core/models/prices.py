@@ -1,6 +1,8 @@
 """What a model costs and how much it holds: the user's figures, else genai-prices'."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -55,6 +57,26 @@ def listed_cost(spec: str, usage: Usage) -> float | None:
     if found := _look_up(spec, usage):
         return float(found.total_price)
     return _NEWER[spec].of(usage) if spec in _NEWER else None
+
+
+@cache
+def dearest_price() -> Price:
+    """The highest rates of any listed model. A token from a cache counts as any other."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    now = datetime.now(UTC)
+    models = [model for provider in get_snapshot().providers for model in provider.models]
+    listed = [model.get_prices(now) for model in models]
+    return Price(
+        input=max(_highest(prices.input_mtok) for prices in listed),
+        output=max(_highest(prices.output_mtok) for prices in listed),
+    )
+
+
+def _highest(rate: Any) -> float:
+    if hasattr(rate, "tiers"):
+        return float(max([rate.base, *(tier.price for tier in rate.tiers)]))
+    return float(rate or 0)
 
 
 def listed_context_tokens(spec: str) -> int | None:

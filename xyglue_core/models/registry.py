@@ -102,7 +102,7 @@ def connect(
     prices: Mapping[str, Any] | None = None,
     context_tokens: int | Mapping[str, int] | None = None,
     max_reply_tokens: int | Mapping[str, int] | None = None,
-    on_retry: Callable[[str], None] | None = None,
+    on_notice: Callable[[str], None] | None = None,
     retries: Retries | None = None,
 ) -> Provider:
     """One provider over all the models. A missing key is an `auth` error when it is needed.
@@ -118,12 +118,14 @@ def connect(
             endpoint.spec,
             partial(_build, endpoint),
             price=_setting(known_prices, endpoint),
+            is_local=endpoint.is_local,
+            on_notice=on_notice,
             context_tokens=_context_tokens(context_tokens, endpoint),
             max_reply_tokens=_tokens("max_reply_tokens", max_reply_tokens, endpoint),
         )
         for endpoint in endpoints
     ]
-    return Failover(providers, retries, on_retry)
+    return Failover(providers, retries, on_notice)
 
 
 def describe_models(specs: Sequence[str], api_key: str | None = None) -> list[ModelStatus]:

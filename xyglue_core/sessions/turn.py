@@ -202,5 +202,5 @@ def _connect(config: EngineConfig, role: ProjectRole | None, narration: Narratio
         prices=config.prices,
         context_tokens=config.context_tokens,
         max_reply_tokens=config.max_reply_tokens,
-        on_retry=narration.notice,
+        on_notice=narration.notice,
     )
