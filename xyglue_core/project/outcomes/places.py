@@ -25,7 +25,7 @@ class Places:
                 name = self._names[spelling]
                 text = text.replace(f"{spelling}/", "" if name == "." else f"{name}/")
                 text = re.sub(rf"{re.escape(spelling)}(?![\w-])", name, text)
-        return text.replace("\0", "").encode(errors="replace").decode()
+        return text.replace("\0", r"\x00").encode(errors="backslashreplace").decode()
 
     def file(self, path: str) -> str:
         return self.neutral(os.path.normpath(path))

@@ -2,10 +2,14 @@
 
 import json
 import os
+import shlex
+import shutil
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from xyglue_core.project.outcomes.junit import read_junit
 from xyglue_core.project.outcomes.places import Places
 from xyglue_core.project.outcomes.records import read_records
 from xyglue_core.project.outcomes.report import Case, Report
@@ -21,6 +25,29 @@ _PTH = (
     f"import os, sys; 'XYGLUE_WATCH' in os.environ and os.path.isdir({str(_PYTHON)!a}) and "
     f"(sys.path.append({str(_PYTHON)!a}), __import__('xyglue_observer').install())\n"
 )
+_PRELOAD = f"--require {json.dumps(str(_HERE / 'node' / 'preload.cjs'), ensure_ascii=False)}"
+_RUN_MODULE = (
+    f"import sys; sys.path.insert(0, {str(_HERE.parents[2])!a}); import importlib; "
+    f"sys.exit(importlib.import_module('{__package__}.' + sys.argv[1]).main(*sys.argv[2:]))"
+)
+# Stands first on PATH under each of these names. The one for node outlasts a command that sets
+# NODE_OPTIONS itself.
+_SHIMMED = ("node", "go", "cargo")
+_SHIM = f"""#!/bin/sh
+name=${{0##*/}}
+real=$(PATH=${{PATH##*"${{0%/*}}":}}; command -v "$name")
+[ -n "$real" ] && [ "$real" != "$0" ] || {{ echo "$name: command not found" >&2; exit 127; }}
+[ -w "${{XYGLUE_WATCH:-/nowhere}}/reports" ] || exec "$real" "$@"
+preload={shlex.quote(_PRELOAD)}
+case "$name $1 $2 $3 " in
+node*)
+  case $NODE_OPTIONS in *"$preload"*) ;; *) export NODE_OPTIONS="$preload $NODE_OPTIONS";; esac;;
+"go test "* | "go -C "*" test " | "cargo test "* | "cargo t "* | "cargo "[+-]*" test "*)
+  exec {shlex.quote(os.path.realpath(sys.executable))} -ISB -c {shlex.quote(_RUN_MODULE)} \\
+    "$name" "$real" "$@";;
+esac
+exec "$real" "$@"
+"""
 
 
 class Watch:
@@ -28,21 +55,27 @@ class Watch:
 
     def __init__(self, folder: Path, scratch: Path, places: Places) -> None:
         self._places, self._reports = places, scratch / "reports"
+        self._folder, self._shims = folder, scratch / "bin"
         self._reports.mkdir()
+        # By the file system's clock, which is coarser than Python's.
+        self._started = self._reports.stat().st_mtime_ns
+        _write_shims(self._shims)
         self.readable = [scratch, _HERE]
         self.writable = [self._reports]
         self.variables = {
             "XYGLUE_WATCH": str(scratch),
             "XYGLUE_WATCHED": str(folder),
             "PYTHONPATH": str(_PYTHON),
+            "NODE_OPTIONS": _PRELOAD,
         }
 
     def command(self, command: str) -> str:
-        return command
+        return f'export PATH={shlex.quote(str(self._shims))}:"$PATH"; {command}'
 
     def read(self, output: str, exit_code: int | None) -> Report:
         """`exit_code` is None after a timeout."""
         report = read_records(self._reports, self._places, timed_out=exit_code is None)
+        report.tests |= read_junit(self._folder, self._started, self._places, bool(report.tests))
         lines = lines_of(self._places.neutral(output))
         report.tests = report.tests or read_tap(lines)
         # When tests failed, a "not found" in the output is theirs, and not the runner's.
@@ -107,3 +140,11 @@ def _make_user_site(base: Path) -> Path:
     for version in _PYTHON_VERSIONS:
         (base / "lib" / version).symlink_to("python")
     return base
+
+
+def _write_shims(folder: Path) -> None:
+    folder.mkdir()
+    # Only for what is installed, since a Makefile may ask whether it is.
+    for name in filter(shutil.which, _SHIMMED):
+        (folder / name).write_bytes(os.fsencode(_SHIM))
+        (folder / name).chmod(0o755)

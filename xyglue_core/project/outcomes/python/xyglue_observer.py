@@ -48,6 +48,8 @@ class Report:
     def exclude_children(self) -> None:
         """A runner that one of the tests starts is that test's own business."""
         os.environ.pop(WATCH, None)
+        if "xyglue_exits" in sys.modules:
+            sys.modules["xyglue_exits"].stand_down()
 
     def close(self) -> None:
         os.close(self._descriptor)
@@ -123,6 +125,13 @@ class _AfterImport:
 def install() -> None:
     if WATCH in os.environ and not any(isinstance(f, _AfterImport) for f in sys.meta_path):
         sys.meta_path.insert(0, _AfterImport())
+        script = getattr(sys, "argv", ["-m"])[0]
+        if script != "-m" and not _is_installed(script):
+            __import__("xyglue_exits").watch()
+
+
+def _is_installed(script: str) -> bool:
+    return "/site-packages/" in script or script.startswith(f"{sys.prefix}/bin/")
 
 
 def install_as(module: str) -> None:
