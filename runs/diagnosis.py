@@ -3,12 +3,14 @@
 import shutil
 import subprocess
 from dataclasses import dataclass
+from typing import Any
 
 from thinking.agents import HOW_TO_CONNECT
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.sandbox import probe_sandbox
 from xyglue_core.errors import InputError
 from xyglue_core.models.registry import describe_models
+from xyglue_core.redaction import Redactor
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,12 @@ class Finding:
 
 def examine(config: EngineConfig) -> list[Finding]:
     return [*_models(config), _sandbox(config), _git()]
+
+
+def shown_settings(config: EngineConfig) -> dict[str, Any]:
+    """A dump leaves the key out, but one may have been pasted into another setting."""
+    shown: dict[str, Any] = Redactor.for_run(None, ()).value(config.model_dump(mode="json"))
+    return shown
 
 
 def _models(config: EngineConfig) -> list[Finding]:

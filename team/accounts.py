@@ -13,6 +13,7 @@ from team.activity import record
 from team.models import Account
 from team.roles import APPROVERS, Role, role_of
 from xyglue_core.errors import InputError, NotFoundError, StateError
+from xyglue_core.home import OWNERS_TOKEN_FILE, data_folder
 
 OWNER = "owner"
 
@@ -88,15 +89,29 @@ def granted_role(user: User) -> Role:
     return role_of(User(pk=user.pk, is_superuser=user.is_superuser)) or Role.VIEWER
 
 
-def set_password(user: User, password: str, *, by: User, keep_session: str | None = None) -> None:
-    """Signs the account out everywhere else. Its API tokens go on working."""
+def set_password(user: User, password: str, *, by: User) -> None:
+    """Ends all of its sessions and API tokens: see `EndsAccess`."""
     check_password(user.username, password)
     user.set_password(password)
     with transaction.atomic():
         user.save(update_fields=["password"])
-        _end_sessions(user, but=keep_session)
         throttle.forget(user.username)
         _record(by, "Changed the password", user)
+
+
+class EndsAccess:
+    """Django tells its password validators of every change, by whatever route it came."""
+
+    def validate(self, password: str, user: User | None = None) -> None:
+        pass
+
+    def get_help_text(self) -> str:
+        return "A new password ends the account's sessions and API tokens."
+
+    def password_changed(self, password: str, user: User) -> None:
+        _end_access(user)
+        if user.username == OWNER:
+            (data_folder() / OWNERS_TOKEN_FILE).unlink(missing_ok=True)
 
 
 @transaction.atomic
@@ -106,8 +121,7 @@ def set_active(user: User, active: bool, *, by: User) -> None:
         return
     user.is_active = active
     # On activation too: a sign-in may have been under way as the account was deactivated.
-    _end_sessions(user)
-    user.api_tokens.all().delete()
+    _end_access(user)
     _record(by, "Activated" if active else "Deactivated", user)
 
 
@@ -118,12 +132,13 @@ def _store_role(user: User, role: Role) -> None:
     (user.groups.add if role is Role.APPROVER else user.groups.remove)(approvers)
 
 
-def _end_sessions(user: User, but: str | None = None) -> None:
-    end_sessions_with(SESSION_KEY, str(user.pk), but=but)
+def _end_access(user: User) -> None:
+    end_sessions_with(SESSION_KEY, str(user.pk))
+    user.api_tokens.all().delete()
 
 
-def end_sessions_with(key: str, value: str, *, but: str | None = None) -> None:
-    sessions = Session.objects.exclude(pk=but)
+def end_sessions_with(key: str, value: str) -> None:
+    sessions = Session.objects.all()
     ended = [session.pk for session in sessions if session.get_decoded().get(key) == value]
     Session.objects.filter(pk__in=ended).delete()
 

@@ -31,7 +31,8 @@ class AccountForm(forms.ModelForm):  # type: ignore[type-arg]
         required=False,
         strip=False,
         widget=UnfoldAdminPasswordWidget(attrs={"autocomplete": "new-password"}),
-        help_text="Leave it empty to change nothing. An account without one cannot sign in.",
+        help_text="Leave it empty to change nothing. A new one ends the account's sessions and API "
+        "tokens. An account without one cannot sign in.",
     )
 
     class Meta:

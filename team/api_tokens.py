@@ -22,8 +22,11 @@ def issue(user: User, label: str, *, by: User) -> str:
     label = " ".join(label.split())
     if not 0 < len(label) <= 100 or not label.isprintable():
         raise InputError("A token needs a label of up to 100 characters, to say what it is for.")
-    if not User.objects.select_for_update().get(pk=user.pk).is_active:
+    stored = User.objects.select_for_update().get(pk=user.pk)
+    if not stored.is_active:
         raise StateError(f"The account {user} is deactivated.")
+    if stored.password != user.password:
+        raise StateError(f"The password of {user} has just changed. Try again.")
     token = _PREFIX + secrets.token_hex(24)
     record(by, "Created", user.api_tokens.create(label=label, digest=_digest(token)))
     return token

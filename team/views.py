@@ -42,12 +42,14 @@ def password(request: HttpRequest) -> HttpResponse:
                 raise InputError("That is not your present password.")
             if typed.get("new") != typed.get("again"):
                 raise InputError("The two new passwords differ.")
-            here = request.session.session_key
-            accounts.set_password(user, typed.get("new", ""), by=user, keep_session=here)
+            accounts.set_password(user, typed.get("new", ""), by=user)
         except XyglueError as error:
             return _page(request, error)
+        # This session goes on, under a new key.
         update_session_auth_hash(request, user)
-        messages.success(request, "Your password is changed, and you are signed out elsewhere.")
+        messages.success(
+            request, "Your password is changed. Your other sessions and your API tokens have ended."
+        )
     return redirect("account")
 
 

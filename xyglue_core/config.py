@@ -19,7 +19,7 @@ from pydantic import (
 from xyglue_core.brief.model import AnyCase, Level, Name, Names, Part, Seconds, as_tool_name
 from xyglue_core.environment.hosts import Host
 from xyglue_core.environment.settings import CommandSettings
-from xyglue_core.errors import InputError, describe_invalid
+from xyglue_core.errors import InputError, describe_invalid, quoted
 from xyglue_core.limits import (
     DEFAULT_CHECK_SECONDS,
     DEFAULT_MAX_DISK_BYTES,
@@ -30,6 +30,7 @@ from xyglue_core.limits import (
     DEFAULT_STEP_SECONDS,
 )
 from xyglue_core.permissions import Rule
+from xyglue_core.text import decode
 
 Mode = Annotated[Literal["semi", "auto"], AnyCase]
 Learning = Annotated[Literal["supervised", "auto"], AnyCase]
@@ -57,7 +58,7 @@ def _as_folders(written: list[str]) -> list[str]:
     folders = [os.path.expanduser(folder) for folder in written]  # noqa: PTH111 (Path's can raise)
     for folder in folders:
         if not folder.startswith("/") or "\0" in folder:
-            raise ValueError(f"{folder!r:.80} should be a full path, or start with ~/")
+            raise ValueError(f"{quoted(folder)} should be a full path, or start with ~/")
     return folders
 
 
@@ -156,6 +157,6 @@ def load_section(home: Path, name: str, form: type[P]) -> P:
 
 def _read(file: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(file.read_text(encoding="utf-8-sig")) if file.exists() else {}
-    except (ValueError, OSError) as error:
+        return tomllib.loads(decode(file.read_bytes(), "strict")) if file.exists() else {}
+    except (ValueError, OSError, RecursionError) as error:
         raise InputError(f"{file}: {error}") from None

@@ -1,7 +1,9 @@
 """The errors that callers see. Each message is complete, so it can be shown as it is."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -10,7 +12,14 @@ class XyglueError(Exception):
     """The base of every error that XYGLUE raises on purpose."""
 
 
-class InputError(XyglueError, ValueError):
+class _QuotesInput(XyglueError):
+    """Its message reaches viewers, logs and tracebacks, so no secret stays in it."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(without_secrets(str(message)))
+
+
+class InputError(_QuotesInput, ValueError):
     """The caller's input is wrong, and nothing was changed."""
 
 
@@ -30,7 +39,7 @@ class ConflictError(StateError):
         self.files = list(files)
 
 
-class SetupError(XyglueError):
+class SetupError(_QuotesInput):
     """The machine or the installation lacks something."""
 
 
@@ -48,11 +57,38 @@ def did_you_mean(word: str, choices: Sequence[str]) -> str:
     return f" Did you mean '{close[0]}'?" if close else ""
 
 
+def without_secrets(message: str) -> str:
+    # Imported late, since what finds the secrets raises these errors itself.
+    from xyglue_core.redaction import hide_secrets
+
+    return hide_secrets(message)
+
+
+def quoted(value: Any, name: str = "") -> str:
+    """A wrong value, for an error. Only its kind is told unless it is plainly no secret.
+
+    A secret that was put in the wrong place has no name or format to be known by.
+    """
+    from xyglue_core.environment.known_secrets import is_distinctive, is_secret_name
+
+    if isinstance(value, str):
+        is_plain = len(value) <= 60 and not any(map(is_distinctive, value.split("/")))
+        if is_plain and not is_secret_name(name):
+            return repr(value)
+        return "the text that was given"
+    if value is None or isinstance(value, int | float):
+        return f"{value!r:.60}"
+    if isinstance(value, Mapping):
+        return "a mapping"
+    return "a list" if isinstance(value, list | tuple) else f"a {type(value).__name__} object"
+
+
 def describe_invalid(error: ValidationError, most: int = 3) -> str:
     """Pydantic's report as one line that names each place, such as `paths[0].steps[2].tool`."""
     problems = []
     for problem in error.errors()[:most]:
         place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])
+        given = quoted(problem["input"], re.sub(r"\W", "_", place))
         match problem["type"]:
             case "missing":
                 reason = "is missing"
@@ -61,9 +97,9 @@ def describe_invalid(error: ValidationError, most: int = 3) -> str:
             case "value_error":
                 reason = problem["msg"].removeprefix("Value error, ")
             case "model_type" | "dict_type":
-                reason = f"should be a mapping of names to values, not {problem['input']!r:.60}"
+                reason = f"should be a mapping of names to values, not {given}"
             case _:
-                reason = f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r:.60}"
+                reason = f"{problem['msg'].removeprefix('Input ')}, not {given}"
         problems.append(f"{place.lstrip('.')}: {reason}" if place else reason)
     unshown = error.error_count() - most
-    return "; ".join(problems) + (f" (and {unshown} more)" if unshown > 0 else "")
+    return without_secrets("; ".join(problems) + (f" (and {unshown} more)" if unshown > 0 else ""))

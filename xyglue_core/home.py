@@ -5,6 +5,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+OWNERS_TOKEN_FILE = "api-token"
+
 
 def data_folder() -> Path:
     """`XYGLUE_HOME`, or the user's data folder. It is not created here."""

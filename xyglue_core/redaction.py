@@ -6,8 +6,10 @@ ordinary source code would leave a model unable to edit it.
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -15,6 +17,7 @@ from urllib.parse import quote
 from xyglue_core.environment.known_secrets import (
     SHORTEST_SECRET,
     is_distinctive,
+    is_secret_name,
     machine_secrets,
     project_secrets,
 )
@@ -55,12 +58,22 @@ _KEY_OPENING = "-----BEGIN "
 _KEY_SLACK = 300
 _MOST_HELD = 64 * 1024
 
+# An error may have cut what it quotes, and nobody edits one, so there a guess does no harm.
+_SURE_START = 16
+_REST_OF_IT = r"""[^\s'"&]*"""
+# XYGLUE's own tokens and Telegram's, too.
+_MORE_PREFIXES = [*_PREFIXES, "xyglue_[0-9a-f]{8}", "[0-9]{6,12}:AA"]
+_TOKEN_START = rf"(?<![\w.-])(?:{'|'.join(_MORE_PREFIXES)})[\w-]{{8,}}"
+_URL_LOGIN = r"""(?<=://)(?!USER:PASSWORD@)(?:[^\s/@:]{0,200}:[^\s]{0,500}|[\w-]{20,200})(?=@)"""
+_SETTING = r"""(?<![\w-])([\w-]+)=(?=([^\s'"&]{1,500}))"""
+
 
 class Redactor:
     """Replaces secrets with MARKER. Short and dictionary-like values are never taken for one."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        forms = {form for secret in secrets for form in _forms(_storable(secret).strip())}
+        bare = (_storable(secret).replace(_NUL, "").strip() for secret in secrets)
+        forms = {form for secret in bare for form in _forms(secret)}
         self._known = sorted(forms)
 
     @classmethod
@@ -102,6 +115,14 @@ class Redactor:
 
     def _spans(self, text: str) -> list[_Span]:
         """Where the secrets are: in order, with overlapping ones joined."""
+        spans = self._found_in(text)
+        if _NUL in text:
+            # A command that prints UTF-16 as it is puts a NUL beside every letter.
+            bare, place_of = _without_nuls(text)
+            spans += [(place_of(a), place_of(b - 1) + 1) for a, b in self._found_in(bare)]
+        return _joined(spans) if spans else spans
+
+    def _found_in(self, text: str) -> list[_Span]:
         spans = []
         for secret in self._known:
             start = text.find(secret)
@@ -113,7 +134,7 @@ class Redactor:
                 found = _linear(_TOKEN).finditer(text)
                 spans += [match.span() for match in found if _looks_issued(match.group())]
             spans += _private_keys(text)
-        return _joined(spans) if spans else spans
+        return spans
 
 
 class RedactingStream:
@@ -127,7 +148,8 @@ class RedactingStream:
     def feed(self, chunk: str) -> str:
         text = self._held + _storable(chunk)
         spans = self._redactor._spans(text)
-        cut = min(self._possible_starts(text), default=len(text))
+        bare, place_of = _without_nuls(text)
+        cut = min(map(place_of, self._possible_starts(bare)), default=len(text))
         cut = next((start for start, end in spans if start < cut < end), cut)
         if len(text) - cut > _MOST_HELD:
             cut = len(text)
@@ -152,6 +174,21 @@ class RedactingStream:
             yield start
 
 
+def hide_secrets(message: str) -> str:
+    """For a message about bad input: also takes tokens that were cut, and any URL's password."""
+    secrets = [secret for secret in machine_secrets() if is_distinctive(secret)]
+    starts = [re.escape(s[:_SURE_START]) + _REST_OF_IT for s in secrets if len(s) > _SURE_START]
+    spans = Redactor(secrets)._found_in(message)
+    tokens = re.finditer(_TOKEN_START, message)
+    spans += [token.span() for token in tokens if _looks_issued(token[0])]
+    for pattern in (_URL_LOGIN, *starts):
+        spans += [found.span() for found in re.finditer(pattern, message)]
+    for found in re.finditer(_SETTING, message):
+        if is_secret_name(found[1].replace("-", "_")) and is_distinctive(found[2]):
+            spans.append(found.span(2))
+    return _replace(message, _joined(spans))
+
+
 def hide_private_keys(text: str) -> str:
     """Mark every line of each key, for callers that go on to pick out lines by number."""
     pieces, place = [], 0
@@ -162,12 +199,22 @@ def hide_private_keys(text: str) -> str:
 
 
 def _forms(secret: str) -> Iterator[str]:
-    """A secret as it shows in plain text, JSON and URLs, and each line of one that has several."""
+    """A secret as it shows in plain text, JSON, URLs and raw UTF-16, and each of its lines."""
     if is_distinctive(secret):
         yield from (secret, json.dumps(secret)[1:-1], quote(secret, safe=""))
+        if not secret.isascii():
+            for encoding in ("utf-16-le", "utf-16-be"):
+                yield secret.encode(encoding).decode(errors="replace").replace("\0", "")
         if "\n" in secret:
             lines = map(str.strip, secret.splitlines())
             yield from (line for line in lines if len(line) >= 20 and not line.startswith("-----"))
+
+
+def _without_nuls(text: str) -> tuple[str, Callable[[int], int]]:
+    """Also gives the way back, from a place in the shorter text to its place in this one."""
+    pieces = text.split(_NUL)
+    nuls = list(accumulate(map(len, pieces[:-1])))
+    return "".join(pieces), lambda place: place + bisect_right(nuls, place)
 
 
 def _storable(text: str) -> str:

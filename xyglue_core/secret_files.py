@@ -4,6 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from xyglue_core.text import decode
+
 _SECRET_NAMES = frozenset(
     {
         ".envrc",
@@ -31,7 +33,7 @@ _SECRET_PLACES = (
     "/.kube/config",
     "/.config/gh/hosts.yml",
 )
-_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z0-9 ]*PRIVATE KEY-----")
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY-----")
 _LONGEST_PEM = 1024 * 1024
 
 
@@ -50,9 +52,17 @@ def is_secret_file(relative_path: str) -> bool:
     )
 
 
+def secret_text(data: bytes) -> str:
+    """A file that may hold secrets, as redaction sees all text: without NULs.
+
+    UTF-16 that no BOM announces, such as a line that PowerShell added, is full of them.
+    """
+    return decode(data).replace("\0", "")
+
+
 def holds_private_key(file: str | Path) -> bool:
     """True for a `.pem` file with a private key. Others hold certificates, which projects need."""
     if not os.fspath(file).lower().endswith(".pem") or not Path(file).is_file():
         return False
     with Path(file).open("rb") as pem:
-        return _PRIVATE_KEY.search(pem.read(_LONGEST_PEM)) is not None
+        return _PRIVATE_KEY.search(secret_text(pem.read(_LONGEST_PEM))) is not None

@@ -10,6 +10,7 @@ from pydantic import field_validator, model_validator
 
 from xyglue_core.brief.model import Name, Names, Part
 from xyglue_core.config import load_section
+from xyglue_core.errors import quoted
 from xyglue_core.home import data_folder
 
 _ORIGIN = re.compile(r"https://([a-z0-9-]+(?:\.[a-z0-9-]+)*|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?/?")
@@ -28,7 +29,9 @@ class ServerConfig(Part):
         try:
             return str(ip_address(address.strip("[]")))
         except ValueError:
-            raise ValueError(f"should be an IP address, such as 0.0.0.0, not {address!r}") from None
+            raise ValueError(
+                f"should be an IP address, such as 0.0.0.0, not {quoted(address)}"
+            ) from None
 
     @field_validator("origin")
     @classmethod
@@ -38,7 +41,7 @@ class ServerConfig(Part):
         if not found or not 0 < port <= 65535:
             raise ValueError(
                 "should be https://, a host name and perhaps a port, such as "
-                f"https://xyglue.example.com, not {origin!r}"
+                f"https://xyglue.example.com, not {quoted(origin)}"
             )
         return f"https://{found[1]}" + ("" if port == 443 else f":{port}")
 
@@ -48,9 +51,9 @@ class ServerConfig(Part):
         for folder in folders:
             try:
                 if "\0" in folder or not Path(folder).expanduser().is_absolute():
-                    raise ValueError(f"{folder!r} should be a path that starts with / or ~")
+                    raise ValueError(f"{quoted(folder)} should be a path that starts with / or ~")
             except RuntimeError:
-                raise ValueError(f"{folder!r} names the home of an unknown user") from None
+                raise ValueError(f"{quoted(folder)} names the home of an unknown user") from None
         return folders
 
     @model_validator(mode="after")

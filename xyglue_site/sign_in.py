@@ -18,24 +18,25 @@ from team.accounts import end_sessions_with, owner
 from team.passwords import authenticate
 from team.throttle import TooManyAttempts
 from xyglue_core.errors import InputError
-from xyglue_site.tokens import is_api_token
+from xyglue_site.tokens import api_token, is_api_token
 
-# Each key, and whether using it spends it. They die with the server.
-_link_keys: dict[str, bool] = {}
+# Each key, whether using it spends it, and the owner's token that it stands for. They die with the
+# server, or with that token.
+_link_keys: dict[str, tuple[bool, str]] = {}
 _BROWSER = "browser"
 
 
 def sign_in_path(*, once: bool = False) -> str:
     """A path that signs the owner in for as long as this process lives, or only `once`."""
     key = secrets.token_urlsafe(24)
-    _link_keys[key] = once
+    _link_keys[key] = once, api_token()
     return f"{reverse('sign-in')}?key={key}"
 
 
 def _redeem(given: str) -> bool:
-    for key, once in list(_link_keys.items()):
-        if secrets.compare_digest(key.encode(), given.encode()):
-            return not once or _link_keys.pop(key, False)
+    for key, (once, token) in list(_link_keys.items()):
+        if secrets.compare_digest(key.encode(), given.encode()) and is_api_token(token):
+            return not once or bool(_link_keys.pop(key, None))
     return False
 
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from xyglue_core.errors import SetupError
-from xyglue_core.home import data_folder
+from xyglue_core.home import OWNERS_TOKEN_FILE, data_folder
 
 
 def api_token() -> str:
     """What the API takes as `Authorization: Bearer`. Deleting its file revokes it."""
-    return _kept_secret("api-token")
+    return _kept_secret(OWNERS_TOKEN_FILE)
 
 
 def is_api_token(given: str) -> bool:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import httpx2
 
 from away.assistant.messages import MessageList, MessageObject
-from xyglue_core.errors import InputError, SetupError
+from xyglue_core.errors import InputError, SetupError, quoted
 
 TOKEN = "XYGLUE_TOKEN"
 _THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
@@ -21,7 +21,7 @@ class RemoteChannel:
             is_local, _ = parts.hostname in _THIS_MACHINE, parts.port
         except ValueError:
             raise InputError(
-                f"{url!r:.100} is not an address like http://127.0.0.1:8000."
+                f"The server should be an address like http://127.0.0.1:8000, not {quoted(url)}."
             ) from None
         if parts.scheme != "https" and not (is_local and parts.scheme == "http"):
             raise InputError("A server on another machine takes an https:// address.")

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator
 from away.schedules.timing import clean_zone
 from xyglue_core.brief.model import AnyCase, Name, Part
 from xyglue_core.config import load_section
+from xyglue_core.errors import quoted
 from xyglue_core.home import data_folder
 
 TELEGRAM_TOKEN = "XYGLUE_TELEGRAM_TOKEN"
@@ -44,7 +45,7 @@ class AssistantConfig(Part):
     @classmethod
     def _means_the_same_in_every_process(cls, folder: str) -> str:
         if not folder.startswith(("/", "~")):
-            raise ValueError(f"{folder!r} should be a path that starts with / or ~")
+            raise ValueError(f"{quoted(folder)} should be a path that starts with / or ~")
         return folder
 
 

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 
-from xyglue_core.errors import InputError, did_you_mean
+from xyglue_core.errors import InputError, did_you_mean, quoted
 
 _NICKNAMES = {
     "@hourly": "0 * * * *",
@@ -47,7 +47,7 @@ def clean_zone(typed: str | None) -> str:
         return found
     by_city = [zone for key, zone in zones.items() if key.endswith(f"/{name.lower()}")]
     hint = f" Did you mean '{by_city[0]}'?" if by_city else did_you_mean(name, [*zones.values()])
-    raise InputError(f"{name!r:.60} is not a time zone, as Europe/Berlin is.{hint}")
+    raise InputError(f"{quoted(name)} is not a time zone, as Europe/Berlin is.{hint}")
 
 
 @cache

@@ -3,16 +3,18 @@
 import json
 import re
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 from click.testing import CliRunner
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
+from django.core.management import call_command
 from django.db.models import F
 from django.test import Client
 
-from team import accounts, throttle
+from team import accounts, api_tokens, throttle
 from team.models import ApiToken, PasswordAttempt
 from team.roles import Role, role_of
 from tests.team.conftest import PASSWORD
@@ -208,3 +210,54 @@ def test_an_admin_revokes_anyones_token(person):
     ada.pages.post("/admin/team/apitoken/", chosen | {"post": "yes"})
     assert bob.api.get("/api/runs").status_code == 401
     assert ada.api.get("/api/activity").json()["items"][0]["what"] == "Revoked"
+
+
+def by_the_account_page(ada, admin):
+    ada.pages.post("/account/password/", {"old": PASSWORD, "new": OTHER, "again": OTHER})
+
+
+def by_the_admin(ada, admin):
+    form = {"role": "viewer", "new_password": OTHER, "is_active": "on"}
+    admin.pages.post(f"{ADMIN}{ada.pk}/change/", form)
+
+
+def by_the_command(ada, admin):
+    xyglue_user("password", "ada", typed=OTHER)
+
+
+def by_manage_py(ada, admin):
+    with mock.patch("getpass.getpass", return_value=OTHER):
+        call_command("changepassword", "ada")
+
+
+@pytest.mark.parametrize(
+    "change", [by_the_account_page, by_the_admin, by_the_command, by_manage_py]
+)
+def test_a_new_password_ends_that_accounts_tokens_and_sessions_and_no_others(person, change):
+    ada, admin = person("ada", "viewer"), person("eve", "admin")
+    elsewhere = sign_in("ada").client.session.session_key
+    change(ada, admin)
+    assert ada.api.get("/api/account").status_code == 401
+    # An open socket asks only whether its session is still there.
+    assert not Session.objects.filter(pk=elsewhere).exists()
+    assert admin.api.get("/api/account").status_code == 200 and is_signed_in(admin.pages)
+    with pytest.raises(XyglueError, match="has just changed"):
+        api_tokens.issue(ada, "Asked for before the change", by=ada)
+
+
+def test_a_password_for_the_owner_ends_the_servers_token_and_link(db):
+    token, link = api_token(), sign_in_path()
+    xyglue_user("password", "owner", typed=OTHER)
+    for given, status in ((token, 401), (api_token(), 200)):
+        program = Client(headers={"Authorization": f"Bearer {given}"})
+        assert program.get("/api/account").status_code == status
+    assert Client().get(link).status_code == 403
+
+
+def test_a_stronger_hash_of_the_same_password_ends_nothing(person, settings):
+    ada = person("ada", "viewer")
+    stronger = "django.contrib.auth.hashers.ScryptPasswordHasher"
+    settings.PASSWORD_HASHERS = [stronger, *settings.PASSWORD_HASHERS]
+    sign_in("ada")
+    assert accounts.find("ada").password.startswith("scrypt")
+    assert ada.api.get("/api/account").status_code == 200

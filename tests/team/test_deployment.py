@@ -171,16 +171,19 @@ def test_an_approval_and_an_apply_name_who_even_after_the_run_is_deleted(deploye
     assert changes[1]["subject"] == f"{run[:8]}: A goal"
 
 
-def test_deactivating_an_account_closes_its_open_socket_and_stream(deployed, ada):
-    browser, api = ada
+@pytest.mark.parametrize("change", ["deactivate", "password"])
+def test_deactivating_or_a_new_password_closes_open_sockets_and_streams(deployed, change):
+    browser, api = joins(deployed, f"to-{change}", "approver")
     run = deployed.start_run(brief=brief_of(["true"]), until="pending")["id"]
     socket = browser.client.stream("GET", "/ws/attention/", headers=UPGRADE | {"Origin": ORIGIN})
     events = api.stream("GET", f"/api/runs/{run}/events", headers={"Accept": "text/event-stream"})
     with socket as upgraded, events as stream:
         lines = stream.iter_lines()
         assert "event: brief_ready" in lines
-        command = [sys.executable, "-m", "xyglue", "user", "deactivate", "ada"]
-        subprocess.run(command, env=deployed.environment, cwd=ROOT, check=True)
+        command = [sys.executable, "-m", "xyglue", "user", change, f"to-{change}"]
+        subprocess.run(
+            command, env=deployed.environment, cwd=ROOT, check=True, input=b"a new long phrase"
+        )
 
         frames, closing = b"", b"\x88\x02" + (4401).to_bytes(2)
         while closing not in frames:

@@ -107,3 +107,14 @@ def test_a_missing_run_or_result_is_a_plain_page(owner, run):
     assert "There is no run" in owner.get("/runs/nothing/").text
     assert owner.get(f"/runs/{run['id']}/regions/nothing/").status_code == 404
     assert "has no result yet" in owner.get(f"/runs/{run['id']}/patch/").text
+
+
+@pytest.mark.parametrize("line", ['api_key = ["{}"]', 'model = "{}"', "{} = 1"])
+def test_a_key_in_a_wrong_config_reaches_no_page_answer_or_log(server, owner, line):
+    key = "sk-ant-api03-Zq81x9Lp77aB4tYw0cVn5mKd"
+    (server.home / "config.toml").write_text(line.format(key))
+    answers = [owner.get(path) for path in ("/", "/settings/")]
+    answers += [server.api.get("/api/settings"), server.api.post("/api/runs", json={"goal": "a"})]
+    answers += [server.api.post("/api/runs", json={"goal": "a", key: 1, "checks": {"a": key}})]
+    assert answers[-1].status_code == answers[-2].status_code == 422
+    assert [answer.url for answer in answers if key[13:] in answer.text] == []

@@ -6,7 +6,7 @@ import sys
 import click
 
 from xyglue.cli.terminal import say
-from xyglue_core.errors import ConflictError, InputError, StateError, XyglueError
+from xyglue_core.errors import ConflictError, InputError, StateError, XyglueError, without_secrets
 
 BAD_INPUT = 2
 # Only these commands pay for loading the web stack, whose tables hold the accounts.
@@ -23,7 +23,7 @@ def main() -> None:
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except click.ClickException as error:
-        _stop(error.format_message(), BAD_INPUT)
+        _stop(without_secrets(error.format_message()), BAD_INPUT)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(130)
     except XyglueError as error:

@@ -73,12 +73,12 @@ def set_role(name: str, role: str) -> None:
 @user.command()
 @click.argument("name")
 def password(name: str) -> None:
-    """Set an account's password, and sign it out everywhere."""
+    """Set an account's password, and end its sessions and API tokens."""
     from team import accounts
 
     account = accounts.find(name)
     accounts.set_password(account, _new_password(), by=accounts.owner())
-    say(f"Changed the password of {account}.")
+    say(f"Changed the password of {account}. Its sessions and API tokens have ended.")
 
 
 @user.command()

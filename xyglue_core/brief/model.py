@@ -85,7 +85,9 @@ BUILT_IN_TOOLS = {
 class Part(BaseModel):
     """A record that people write by hand: keys forgive case and spacing, but not typos."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True
+    )
 
     @model_validator(mode="before")
     @classmethod

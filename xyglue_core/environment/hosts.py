@@ -5,6 +5,8 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
+from xyglue_core.errors import quoted
+
 Address = IPv4Address | IPv6Address
 
 # The last label starts with a letter, or a resolver could read `0x7f.1` as an address.
@@ -36,8 +38,8 @@ class Host(NamedTuple):
             is_valid = None
         if not is_valid or not (port is None or 0 < port < 2**16):
             # What stands before an @ may be a password.
-            shown = written.rpartition("@")[2]
-            raise ValueError(f"{shown!r:.80} should be a host or host:port, with no scheme or path")
+            shown = quoted(written.rpartition("@")[2])
+            raise ValueError(f"{shown} should be a host or host:port, with no scheme or path")
         return cls(name, port)
 
     @classmethod

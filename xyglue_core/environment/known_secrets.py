@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from xyglue_core.environment.network import network_settings
+from xyglue_core.secret_files import secret_text
 
 SHORTEST_SECRET = 8
 
@@ -32,7 +33,7 @@ _PLACEHOLDER = re.compile(
     r"[-_ ][a-z_ -]*|(.)\4*",
     re.IGNORECASE,
 )
-_MOST_FILE_BYTES = 256 * 1024
+_MOST_FILE_BYTES = 512 * 1024
 
 
 def is_distinctive(value: str) -> bool:
@@ -43,6 +44,10 @@ def is_distinctive(value: str) -> bool:
     if all(map(_WORD.fullmatch, words)):
         return len(value) >= (12 if len(words) == 1 else 16)
     return True
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name) and not _ABOUT_A_SECRET.search(name))
 
 
 def machine_secrets() -> Iterator[str]:
@@ -67,7 +72,7 @@ def project_secrets(folder: Path, secret_files: Sequence[str]) -> Iterator[str]:
     for name in secret_files:
         text = _read(folder / name)
         if "env" in Path(name).name.lower():
-            for setting in parse_stream(StringIO(text)):
+            for setting in parse_stream(StringIO(text, newline=None)):
                 if setting.key and setting.value:
                     yield from setting_secrets(setting.key, setting.value)
         else:
@@ -76,7 +81,7 @@ def project_secrets(folder: Path, secret_files: Sequence[str]) -> Iterator[str]:
 
 
 def _in_setting(name: str, value: str) -> Iterator[str]:
-    if _SECRET_NAME.search(name) and not (_ABOUT_A_SECRET.search(name) or _PATH.fullmatch(value)):
+    if is_secret_name(name) and not _PATH.fullmatch(value):
         yield value
     for password in _URL_PASSWORD.findall(value) + _URL_TOKEN.findall(value):
         yield from (password, unquote(password))
@@ -91,7 +96,7 @@ def _read(file: Path) -> str:
     try:
         if not file.is_file():
             return ""
-        with file.open(encoding="utf-8-sig", errors="replace") as opened:
-            return opened.read(_MOST_FILE_BYTES)
+        with file.open("rb") as opened:
+            return secret_text(opened.read(_MOST_FILE_BYTES))
     except OSError:
         return ""

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from xyglue_core.secret_files import secret_text
+
 _VARIABLE = re.compile(
     r"""
     (HTTPS?|ALL|NO)_PROXY | SSL_CERT_(FILE|DIR) | (REQUESTS|CURL)_CA_BUNDLE
@@ -62,6 +64,6 @@ def network_settings() -> NetworkSettings:
 
 def _read(file: Path) -> dict[Path, str]:
     try:
-        return {file: file.read_text("utf-8", errors="replace")}
+        return {file: secret_text(file.read_bytes())}
     except OSError:
         return {}

@@ -6,13 +6,12 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from xyglue_core.brief.files import without_repeats
 from xyglue_core.environment.known_secrets import setting_secrets
-from xyglue_core.errors import InputError, SetupError, did_you_mean
+from xyglue_core.errors import InputError, SetupError, did_you_mean, quoted
 from xyglue_core.mcp.names import prefix_of
 
 McpConfig = str | os.PathLike[str] | Mapping[str, Any]
@@ -69,7 +68,9 @@ class Server(BaseModel):
     def expanded(self) -> Self:
         """With each `${VARIABLE}` filled in. Raises SetupError if the server cannot be used."""
         if _folded(self.type) not in _TRANSPORTS:
-            raise SetupError(f"its type is {self.type!r:.20}; only stdio and Streamable HTTP work")
+            raise SetupError(
+                f"its type is {quoted(self.type)}; only stdio and Streamable HTTP work"
+            )
         filled = self.model_validate(_filled(self.model_dump()))
         if filled.url and not re.match("https?://", filled.url, re.IGNORECASE):
             raise SetupError("its url does not start with http:// or https://")
@@ -103,7 +104,7 @@ class Server(BaseModel):
         return (
             not all(map(_ONLY_REFERS.fullmatch, values))
             or any(secret and secret in written for secret in self.secrets())
-            or bool(urlsplit(self.url.replace("[", "").replace("]", "")).query)
+            or "?" in self.url
         )
 
 

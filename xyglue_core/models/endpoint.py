@@ -9,6 +9,7 @@ from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
+from xyglue_core.errors import without_secrets
 from xyglue_core.models.provider import ErrorKind, ProviderError
 
 CONNECT_SECONDS = 10.0
@@ -85,7 +86,7 @@ class Endpoint:
         """A failure in words that can be shown and stored: it never holds the key."""
         if self.api_key and len(self.api_key) >= 8:
             detail = detail.replace(self.api_key, "[redacted]")
-        detail = " ".join(detail.split())[:400].rstrip(".")
+        detail = " ".join(without_secrets(detail).split())[:400].rstrip(".")
         key = self.key_variable or "the API key"
         what, advice = {
             "auth": ("refused the key", f" Set {key} to a valid key, then resume."),

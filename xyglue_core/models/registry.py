@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from xyglue_core.errors import InputError, did_you_mean
+from xyglue_core.errors import InputError, did_you_mean, quoted
 from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.failover import Failover, Retries
 from xyglue_core.models.metered import Metered
@@ -152,12 +152,14 @@ def _validated(spec: str) -> str:
     names = ", ".join(_SERVICES)
     if not (provider and model) or len(model.split()) > 1:
         raise InputError(
-            f"A model is written provider:model, such as {DEFAULT_MODEL}, not {spec!r:.80}. "
+            f"A model is written provider:model, such as {DEFAULT_MODEL}, not {quoted(spec)}. "
             f"The providers are {names}."
         )
     if provider.lower() not in _SERVICES:
         hint = did_you_mean(provider, list(_SERVICES))
-        raise InputError(f"There is no provider {provider!r:.40}.{hint} The providers are {names}.")
+        raise InputError(
+            f"There is no provider {quoted(provider)}.{hint} The providers are {names}."
+        )
     return f"{provider.lower()}:{model}"
 
 
@@ -226,7 +228,7 @@ def _setting(settings: Mapping[str, T], endpoint: Endpoint) -> T | None:
 def _tokens(name: str, given: int | Mapping[str, int] | None, endpoint: Endpoint) -> int | None:
     tokens = _setting(given, endpoint) if isinstance(given, Mapping) else given
     if tokens is not None and (not isinstance(tokens, int) or tokens < 1):
-        raise InputError(f"{name} should be a whole number above 0, not {tokens!r:.40}.")
+        raise InputError(f"{name} should be a whole number above 0, not {quoted(tokens)}.")
     return tokens
 
 

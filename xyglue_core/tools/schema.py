@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from xyglue_core.errors import InputError, did_you_mean
+from xyglue_core.errors import InputError, did_you_mean, quoted
 from xyglue_core.tools.base import Tool
 
 if TYPE_CHECKING:
@@ -83,6 +83,6 @@ def _describe(error: "ValidationError") -> str:
         return f"'{within}{name:.60}' is not a parameter.{hint}"
     if error.validator == "type":
         kinds = rule if isinstance(rule, str) else " or ".join(rule)
-        return f"'{place}' should be of type {kinds}, not {given!r:.60}."
+        return f"'{place}' should be of type {kinds}, not {quoted(given, place)}."
     message = error.message.replace(repr(given), f"{given!r:.60}")
     return f"'{place}': {message}." if place else f"{message}."

@@ -11,7 +11,7 @@ from ninja import NinjaAPI, Schema
 from ninja.errors import HttpError, ValidationError
 
 from runs.web.statuses import status_for
-from xyglue_core.errors import ConflictError, XyglueError
+from xyglue_core.errors import ConflictError, XyglueError, without_secrets
 from xyglue_core.limits import MAX_BRIEF_BYTES
 
 _CODES = {
@@ -36,7 +36,7 @@ def error_response(
     status: int, detail: str, *, files: Sequence[str] = (), headers: dict[str, str] | None = None
 ) -> HttpResponse:
     code = _CODES.get(status) or HTTPStatus(status).name.lower()
-    body = {"code": code, "detail": detail, "files": list(files)}
+    body = {"code": code, "detail": without_secrets(detail), "files": list(files)}
     return JsonResponse(body, status=status, headers=headers)
 
 

@@ -7,7 +7,7 @@ from ninja import HeaderEx, P, QueryEx, Router, Status
 
 from runs.actions import housekeeping, results, revising
 from runs.actions.steering import cancel, reject
-from runs.diagnosis import examine
+from runs.diagnosis import examine, shown_settings
 from runs.journal.reading import events_of, find_run
 from runs.models import Run
 from runs.result import result_of, results_of
@@ -244,7 +244,7 @@ def list_what_waits(request: HttpRequest) -> Waiting:
 def get_settings(request: HttpRequest) -> Settings:
     """What this server has to work with, and the defaults of a new run. No key is among them."""
     config = server_host().config
-    return Settings(findings=examine(config), defaults=config.model_dump(mode="json"))
+    return Settings(findings=examine(config), defaults=shown_settings(config))
 
 
 @router.get("/folders", response=Folders)

@@ -58,8 +58,10 @@ def page(request: HttpRequest) -> HttpResponse:
 
 
 def _defaults(config: EngineConfig) -> list[tuple[str, str, str]]:
-    """The key is not among them: a dump leaves it out."""
-    values = config.model_dump() | {n: value for n, value in config if isinstance(value, ByteSize)}
+    from runs.diagnosis import shown_settings
+
+    sizes = {name: value for name, value in config if isinstance(value, ByteSize)}
+    values = shown_settings(config) | sizes
     return [(name, _plain(value), _MEANINGS[name]) for name, value in values.items()]
 
 
