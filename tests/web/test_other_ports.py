@@ -213,3 +213,32 @@ def test_the_link_and_forms_work_without_scripts(browser, server):
 def test_a_proxy_on_a_loopback_name_shares_its_host_too(host):
     assert ServerConfig(origin=f"https://{host}").shares_its_host
     assert not ServerConfig(origin="https://localhost.example").shares_its_host
+
+
+@pytest.mark.long
+def test_the_admin_roles_and_a_new_password_work_under_a_path(page, server):
+    old, new = "correct horse battery", "another long phrase"
+    page.goto(f"{server.url}/admin/team/account/add/")
+    page.locator("[name=username]").fill("vera")
+    page.locator("[name=new_password]").fill(old)
+    click(page, "Save")
+    expect(page.get_by_text("was added successfully")).to_be_visible()
+    page.goto(server.url)
+    click(page, "owner")
+    click(page, "Sign out")
+    page.get_by_label("Name").fill("vera")
+    page.get_by_label("Password").fill(old)
+    click(page, "Sign in")
+    expect(page.get_by_role("button", name="vera")).to_be_visible()
+    home = page.url
+    for closed in ("admin/", "folders/"):
+        assert "This takes an" in page.request.get(home + closed).text()
+
+    page.goto(f"{server.url}/account/")
+    for name, typed in (("old", old), ("new", new), ("again", new)):
+        page.locator(f"[name={name}]").fill(typed)
+    click(page, "Change the password")
+    expect(page.get_by_text("Your password is changed")).to_be_visible()
+    assert page.request.get(home, max_redirects=0).status == 302
+    page.goto(home)
+    expect(page.get_by_role("button", name="vera")).to_be_visible()
