@@ -21,7 +21,7 @@ test-network: $(READY)
 	$(PYTEST) --dist load -m network --timeout 900 $(ARGS)
 
 # These tests never touch the database, so the first run of them stands.
-NO_DATABASE := checks core environment detector models outcomes tools workspace
+NO_DATABASE := core detector environment models outcomes proof tools workspace
 test-postgres: $(READY)
 	$(BIN)/python -m tests.postgres $(PYTEST) \
 		-m "not network and not live_model" $(NO_DATABASE:%=--ignore tests/%) $(ARGS)

@@ -1,7 +1,22 @@
-name: XYGLUE review
-description: Reviews a pull request, and keeps one comment on it up to date.
+name: XYGLUE
+description: Proves or reviews a pull request, and keeps one comment on it up to date.
 
 inputs:
+  command:
+    description: prove, which runs the tests and needs no key, or review, which asks a model.
+    default: review
+  require:
+    description: For prove, the lowest grade that passes the job (verified, tested, unproven).
+    default: unproven
+  checks:
+    description: For prove, commands that must pass, one a line.
+    default: ""
+  protect:
+    description: For prove, files that may not change, one glob a line.
+    default: ""
+  suite:
+    description: For prove, the command that runs the tests, or false. By default it is found.
+    default: ""
   model:
     description: provider:model. By default Claude, when ANTHROPIC_API_KEY is set.
     default: ""
@@ -38,22 +53,39 @@ runs:
         "$RUNNER_TEMP/xyglue/bin/python" -I -m pip install --quiet --no-compile \
           --constraint "$GITHUB_ACTION_PATH/requirements.lock" "$GITHUB_ACTION_PATH/."
 
-    - id: review
+    - id: run
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
+        COMMAND: ${{ inputs.command }}
+        PROVE_REQUIRE: ${{ inputs.require }}
+        PROVE_CHECKS: ${{ inputs.checks }}
+        PROVE_PROTECT: ${{ inputs.protect }}
+        PROVE_SUITE: ${{ inputs.suite }}
         REVIEW_MODEL: ${{ inputs.model }}
         REVIEW_FAIL_ON: ${{ inputs.fail-on }}
         REVIEW_EXCLUDE: ${{ inputs.exclude }}
         REVIEW_BUDGET: ${{ inputs.budget }}
       run: |
-        flags=(--github "--fail-on=$REVIEW_FAIL_ON" "--budget=$REVIEW_BUDGET")
-        if [ -n "$REVIEW_MODEL" ]; then flags+=("--model=$REVIEW_MODEL"); fi
-        while read -r glob; do
-          if [ -n "$glob" ]; then flags+=("--exclude=$glob"); fi
-        done <<< "$REVIEW_EXCLUDE"
-        # The review quotes the pull request, and the runner must not take that for commands.
+        each_line() {
+          while read -r line; do
+            if [ -n "$line" ]; then flags+=("$1=$line"); fi
+          done <<< "$2"
+        }
+        case "$COMMAND" in
+          prove)
+            flags=(--markdown "--require=$PROVE_REQUIRE")
+            if [ -n "$PROVE_SUITE" ]; then flags+=("--suite=$PROVE_SUITE"); fi
+            each_line --check "$PROVE_CHECKS"
+            each_line --protect "$PROVE_PROTECT" ;;
+          review)
+            flags=("--fail-on=$REVIEW_FAIL_ON" "--budget=$REVIEW_BUDGET")
+            if [ -n "$REVIEW_MODEL" ]; then flags+=("--model=$REVIEW_MODEL"); fi
+            each_line --exclude "$REVIEW_EXCLUDE" ;;
+          *) echo "The input command should be prove or review."; exit 2 ;;
+        esac
+        # The output quotes the pull request, and the runner must not take that for commands.
         resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
         echo "::stop-commands::$resume"
         trap 'echo "::$resume::"' EXIT
-        XYGLUE_HOME="$RUNNER_TEMP/xyglue-home" "$RUNNER_TEMP/xyglue/bin/xyglue" review "${flags[@]}" 2>&1
+        XYGLUE_HOME="$RUNNER_TEMP/xyglue-home" "$RUNNER_TEMP/xyglue/bin/xyglue" "$COMMAND" --github "${flags[@]}" 2>&1

@@ -23,7 +23,8 @@ _AFTER_A_STEP = (
     "cause and no more: do not do the step's work, and leave nothing behind from trying it out."
 )
 _AFTER_A_CHECK = (
-    "Every check runs again when you finish. They cannot be changed, so mend the project."
+    "The checks and the tests run again when you finish, on a fresh copy with only the diff. "
+    "They cannot be changed, so mend the project."
 )
 _TO_CHANGE_THE_COMMAND = (
     "If the command itself is wrong, end your reply with the corrected one, which must do the same "
@@ -36,8 +37,10 @@ _RULES = (
 
 
 def instruction(
-    step: Step, failure: Failure, output: str, *, is_check: bool, tried: Sequence[str]
+    step: Step, failure: Failure, output: str, *, proof: str, tried: Sequence[str]
 ) -> str:
+    """`proof` is what the proof found, where it is a check that failed and not a step."""
+    is_check = bool(proof)
     is_command = step.tool == "shell_exec"
     call = str(step.params["command"]) if is_command else f"{step.tool} {json.dumps(step.params)}"
     parts = [
@@ -45,6 +48,7 @@ def instruction(
         f"It ran:\n{fenced(clip(call, _MOST_OUTPUT_CHARACTERS))}",
         f"The deciding error, classed as {failure.category}:\n{fenced(failure.evidence)}",
         output.strip() and f"Its output:\n{fenced(clip(output, _MOST_OUTPUT_CHARACTERS))}",
+        clip(proof, _MOST_OUTPUT_CHARACTERS),
         f"Already tried, and not enough:\n{bullets(tried)}" if tried else "",
         _AFTER_A_CHECK if is_check else _AFTER_A_STEP,
         _TO_CHANGE_THE_COMMAND if is_command and not is_check else "",

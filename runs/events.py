@@ -162,6 +162,7 @@ class CheckStarted(_Event):
     type: Literal["check_started"] = "check_started"
     path: str
     name: str
+    command: str = ""
 
 
 class CheckFinished(_Event):
@@ -171,6 +172,14 @@ class CheckFinished(_Event):
     status: str
     seconds: float
     report: dict[str, Any]
+
+
+class ProofProgressed(_Event):
+    """What a proof is doing between and after its checks."""
+
+    type: Literal["proof_progressed"] = "proof_progressed"
+    path: str
+    text: str
 
 
 class HealStarted(_Event):
@@ -226,7 +235,7 @@ class HealFinished(_Event):
 
 
 class BaselineRetaken(_Event):
-    """The baseline was taken again, with the environment as these heals of a path mended it."""
+    """From now on these heals of a path are made before each run of its proof, the baseline too."""
 
     type: Literal["baseline_retaken"] = "baseline_retaken"
     path: str
@@ -283,6 +292,7 @@ Event = (
     | MessageAdded
     | CheckStarted
     | CheckFinished
+    | ProofProgressed
     | HealStarted
     | HealApplied
     | HealFinished

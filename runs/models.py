@@ -23,6 +23,8 @@ class Run(models.Model):
     folder = models.TextField(blank=True)
     # The id of the run whose result this one starts from.
     follows = models.CharField(max_length=32, blank=True)
+    # It proves a change that it was given, and has no paths.
+    is_proof = models.BooleanField(default=False)
     options = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
@@ -37,6 +39,8 @@ class Run(models.Model):
 
     path_used = models.CharField(max_length=1, blank=True)
     verified = models.BooleanField(default=False)
+    # Of the proof that decided the run. Empty if there was none.
+    grade = models.CharField(max_length=8, blank=True, default="")
     error = models.TextField(blank=True)
     usage = models.JSONField(default=dict)
     seconds_spent = models.FloatField(default=0)
@@ -109,6 +113,7 @@ class Attempt(models.Model):
     output = models.TextField(blank=True)
     # The checkpoint that the diff is taken from: after the steps, before the checks.
     tree = models.CharField(max_length=64, blank=True)
+    proof = models.JSONField(null=True)
     verdict = models.JSONField(null=True)
     # Set when the path ends. `seconds` is its own working time, without any wait for other paths.
     seconds = models.FloatField(default=0)
@@ -126,6 +131,10 @@ class Attempt(models.Model):
 
     def __str__(self) -> str:
         return f"Path {self.path} of {self.run_id}"
+
+    @property
+    def grade(self) -> str:
+        return str(self.proof["grade"]) if self.proof else ""
 
     @property
     def verified(self) -> bool:

@@ -1,19 +1,28 @@
 """What was asked of a run, as it is stored with it."""
 
-from xyglue_core.brief.model import Check, Names, Part, PathId
+from xyglue_core.brief.model import Check, Names, Part, PathId, Suite
 from xyglue_core.config import EngineConfig
 from xyglue_core.mcp.sources import Source
+
+
+class GivenChange(Part):
+    """Someone's change, captured as a checkpoint, which a run only proves."""
+
+    tree: str
+    vouched: bool = True
 
 
 class RunOptions(Part):
     config: EngineConfig = EngineConfig()
     checks: list[Check] = []
     protect: Names = []
+    suite: Suite | None = None
     path: PathId | None = None
     # The registered tools that `tools=` named; None offers them all.
     tools: Names | None = None
     allow: Names = []
     from_file: bool = False
+    change: GivenChange | None = None
     compare: bool = False
     fall_through: bool = True
     mcp_servers: dict[str, Source] = {}

@@ -3,19 +3,12 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, PrivateAttr
+from pydantic import PrivateAttr
 
 from runs.lifecycle import Status
 from xyglue_core.brief.model import Brief
-
-
-class Record(BaseModel):
-    """Read as `record.name` or, as in the JSON form, `record["name"]`."""
-
-    def __getitem__(self, name: str) -> Any:
-        if name not in type(self).model_fields:
-            raise KeyError(name)
-        return getattr(self, name)
+from xyglue_core.proof.model import Proof, Record
+from xyglue_core.proof.wording import some
 
 
 class WaitingFor(Record):
@@ -50,6 +43,7 @@ class AttemptResult(Record):
     checks: list[CheckResult]
     workspace: str
     verified: bool
+    proof: Proof | None
     quality_score: float | None
     seconds: float
     usage: UsageTotal
@@ -83,6 +77,7 @@ class RunResult(Record):
     folder: str | None
     follows: str | None
     compare: bool
+    is_proof: bool
     status: str
     waiting_for: WaitingFor | None
     state: str
@@ -91,6 +86,7 @@ class RunResult(Record):
     verified: bool
     verified_by: list[str]
     unverified_because: str | None
+    proof: Proof | None
     quality_score: float | None
     applied: bool
     applied_to: str | None
@@ -138,10 +134,13 @@ class RunResult(Record):
 
     def headline(self) -> str:
         """One sentence on where the run stands."""
+        if self.is_proof and self.proof:
+            return f"{self.proof.grade.capitalize()}. {' '.join(self.proof.reasons)}"
         if self.status == Status.SUCCESS:
             if self.verified:
-                return f"Verified on path {self.path_used} by: {', '.join(self.verified_by)}."
-            return f"Path {self.path_used} finished, unverified. {self.unverified_because}"
+                return f"Verified on path {self.path_used} by: {some(self.verified_by)}."
+            grade = self.proof.grade if self.proof else "unverified"
+            return f"Path {self.path_used} finished, {grade}. {self.unverified_because}"
         if self.status == Status.FAILED:
             return f"Failed. {self.error}"
         if self.waiting_for:

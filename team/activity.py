@@ -69,7 +69,7 @@ def record_request(request: HttpRequest, response: HttpResponseBase) -> None:
     if request.method == "DELETE":
         action = "delete"
     elif kind == "templates" or (not key and action in ("", "add")):
-        kind, key = _what_was_made("runs" if kind == "templates" else kind, response)
+        kind, key = _what_was_made("runs" if kind in ("templates", "proofs") else kind, response)
         action = "start" if kind == "runs" else "add"
     elif kind == "runs":
         # The address may hold only the start of the id.

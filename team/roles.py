@@ -37,7 +37,7 @@ _TO_READ = [
 _TO_CHANGE = [
     (Role.VIEWER, r"/sign-out/|/account/.*"),
     (Role.APPROVER, r"/|(/api)?/templates/[^/]+/run/?"),
-    (Role.APPROVER, r"(/api)?/(runs|schedules|assistant)(/.*)?"),
+    (Role.APPROVER, r"(/api)?/(runs|proofs|schedules|assistant)(/.*)?"),
 ]
 
 

@@ -19,6 +19,7 @@ from xyglue_core.brief.model import (
     PathId,
     Recollection,
     Role,
+    Suite,
     Voice,
 )
 from xyglue_core.guidance.roles import ProjectRole
@@ -43,6 +44,7 @@ class Request:
     names: Mapping[Role, str] = field(default_factory=dict)
     checks: Sequence[Check] = ()
     protect: Sequence[str] = ()
+    suite: Suite | None = None
     tools: Mapping[str, Tool] = field(default_factory=dict)
     requested_tools: Sequence[str] = ()
     has_model: bool = False
@@ -96,6 +98,7 @@ class Analysis(Answer):
     constraints: list[Constraint] = []
     checks: list[Check] = []
     protect: list[str] = []
+    suite: Suite | None = None
 
 
 class Design(Answer):
@@ -129,7 +132,8 @@ def assemble(request: Request, survey: Survey, analysis: Analysis, design: Desig
     """The Brief, with the user's own checks and protected files, and what to know beforehand."""
     checks = _merge_checks(request.checks, analysis.checks)
     notes = [*survey.notes, *analysis.notes, *design.notes]
-    notes += warnings(request, design.paths, checks)
+    suite = suite_for(request, analysis.suite, survey.project)
+    notes += warnings(request, design.paths, checks, suite)
     return Brief(
         goal=request.goal,
         domain=survey.domain,
@@ -143,6 +147,7 @@ def assemble(request: Request, survey: Survey, analysis: Analysis, design: Desig
         notes=list(dict.fromkeys(notes)),
         # The last matching line wins in gitignore syntax, so the user's come last.
         protect=[*(p for p in analysis.protect if p not in request.protect), *request.protect],
+        suite=suite,
         checks=checks,
         paths=design.paths,
     )
@@ -161,7 +166,16 @@ def _merge_checks(users: Sequence[Check], found: Sequence[Check]) -> list[Check]
     return list(named.values())
 
 
-def warnings(request: Request, paths: Sequence[Path], checks: Sequence[Check]) -> Iterable[str]:
+def suite_for(request: Request, planned: Suite | None, project: Project) -> Suite | None:
+    """The user's choice, or else the plan's, or else the commands that the project has."""
+    found = [stack.test_command or "" for stack in project.tested]
+    choices = (request.suite, planned, found[0] if len(found) == 1 else found or None)
+    return next((choice for choice in choices if choice is not None), None)
+
+
+def warnings(
+    request: Request, paths: Sequence[Path], checks: Sequence[Check], suite: Suite | None
+) -> Iterable[str]:
     stranded = [path.id for path in paths if path.needs_model and not request.has_model]
     if stranded:
         which = f"path{'s' * (len(stranded) > 1)} {', '.join(stranded)}"
@@ -170,8 +184,10 @@ def warnings(request: Request, paths: Sequence[Path], checks: Sequence[Check]) -
             f"fail. {HOW_TO_CONNECT}"
         )
     if not any(check.required for check in checks):
+        outlook = "the run can only end unverified"
+        if suite:
+            outlook = "only a test of the project's that fails now can verify the result"
         yield (
-            f"This Brief has no {'required ' * bool(checks)}checks, so the run can only end "
-            "unverified. Add a check that fails now and passes once the goal is met (--check on "
-            "the command line)."
+            f"This Brief has no {'required ' if checks else ''}checks, so {outlook}. Add a check "
+            "that fails now and passes once the goal is met (--check on the command line)."
         )

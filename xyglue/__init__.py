@@ -39,6 +39,7 @@ if TYPE_CHECKING:
         PermissionPolicy,
         ProposedCall,
     )
+    from xyglue_core.proof.model import Proof
     from xyglue_core.sessions.events import SessionEvent
     from xyglue_core.sessions.gate import Question
     from xyglue_core.sessions.session import Reply, Session
@@ -79,6 +80,7 @@ _NAMES = {
         "PermissionPolicy",
         "ProposedCall",
     ],
+    "xyglue_core.proof.model": ["Proof"],
     "xyglue_core.sessions.events": ["SessionEvent"],
     "xyglue_core.sessions.gate": ["Question"],
     "xyglue_core.sessions.session": ["Reply", "Session"],
@@ -105,6 +107,7 @@ __all__ = [
     "NoAnswer",
     "NotFoundError",
     "PermissionPolicy",
+    "Proof",
     "ProposedCall",
     "ProviderError",
     "Question",

@@ -9,6 +9,7 @@ from django.db import connection, transaction
 
 from runs.actions import results, steering
 from runs.actions.housekeeping import delete_run
+from runs.actions.proving import start_proof
 from runs.actions.rethinking import rethink
 from runs.actions.revising import edit_brief
 from runs.actions.starting import start_run
@@ -44,6 +45,9 @@ class Desk:
 
     def start(self, goal: str, **options: Any) -> RunResult:
         return result_of(start_run(self._host, goal, **options))
+
+    def start_proof(self, **given: Any) -> RunResult:
+        return result_of(start_proof(self._host, **given))
 
     def result(self, reference: str) -> RunResult:
         return result_of(find_run(reference))

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack
 
 from runs.events import Event
 from runs.host import Host
@@ -17,11 +17,13 @@ from runs.run_object import RunResult
 from xyglue_core.brief.files import ExportFormat, brief_from_data, read_brief
 from xyglue_core.brief.model import Brief, Check
 from xyglue_core.config import EngineConfig, load_config
-from xyglue_core.errors import InputError, did_you_mean
+from xyglue_core.errors import InputError, StateError, did_you_mean
 from xyglue_core.home import data_folder
+from xyglue_core.limits import MAX_DIFF_BYTES
 from xyglue_core.mcp.config import McpConfig
 from xyglue_core.models.registry import resolve_models
 from xyglue_core.permissions import PermissionPolicy
+from xyglue_core.proof.model import Proof
 from xyglue_core.tools.base import Tool
 from xyglue_core.trust import trust_of
 from xyglue_site.startup import check_process, load_django, open_database
@@ -40,6 +42,7 @@ class RunKeywords(TypedDict, total=False):
     folder: PathName | None
     checks: Sequence[str | Mapping[str, Any] | Check] | None
     protect: Sequence[str] | None
+    suite: str | Literal[False] | None
     brief: PathName | Mapping[str, Any] | Brief | None
     path: str | None
     tools: Sequence[str] | None
@@ -54,6 +57,19 @@ class RunKeywords(TypedDict, total=False):
     model: str | Sequence[str] | None
     max_turns: int | None
     budget: float | None
+
+
+class ProofKeywords(TypedDict, total=False):
+    base: str | None
+    # A diff's bytes or text, or the path of its file.
+    diff: bytes | PathName | None
+    folder: PathName
+    checks: Sequence[str | Mapping[str, Any] | Check] | None
+    protect: Sequence[str] | None
+    suite: str | Literal[False] | None
+    title: str
+    # False for another agent's request, whose commands then meet the policy as a model's do.
+    vouched: bool
 
 
 class Engine:
@@ -103,9 +119,7 @@ class Engine:
 
     async def create(self, goal: str, **options: Unpack[RunKeywords]) -> RunResult:
         """Check the input and store a queued run. `resume` carries it on."""
-        for name in options.keys() - RunKeywords.__optional_keys__:
-            hint = did_you_mean(name, sorted(RunKeywords.__optional_keys__))
-            raise InputError(f"A run takes no keyword '{name}'.{hint}")
+        _refuse_unknown(options, RunKeywords.__optional_keys__, "A run")
         given = {**options, "brief": _as_brief(options.get("brief"))}
         if (earlier := options.get("follows")) is not None:
             given["follows"] = _id_of(earlier)
@@ -117,6 +131,24 @@ class Engine:
         task = self._background[created.id] = asyncio.create_task(self._advance(created.id))
         task.add_done_callback(lambda _: self._background.pop(created.id))
         return created
+
+    async def prove(self, ref: str | None = None, **options: Unpack[ProofKeywords]) -> Proof:
+        """Judge a change by experiment: the uncommitted work, the branch `ref`, or a `diff`.
+
+        The folder (by default the current one) is only read. Raises InputError for bad input.
+        """
+        result = await self._advance((await self.create_proof(ref, **options)).id)
+        if result.proof is None:
+            raise StateError(f"Proof {result.id[:8]} has no grade. {result.headline()}")
+        return result.proof
+
+    async def create_proof(
+        self, ref: str | None = None, **options: Unpack[ProofKeywords]
+    ) -> RunResult:
+        """Capture the change and store its proof as a queued run. `resume` carries it on."""
+        _refuse_unknown(options, ProofKeywords.__optional_keys__, "A proof")
+        given = {"folder": ".", **options, **_as_diff(options.get("diff"))}
+        return await self._slowly(lambda desk: desk.start_proof(ref=ref, **given))
 
     async def approve(
         self,
@@ -270,6 +302,24 @@ class Engine:
         from xyglue.desk import Desk
 
         return Desk(self._host)
+
+
+def _refuse_unknown(options: Mapping[str, Any], known: frozenset[str], taker: str) -> None:
+    for name in options.keys() - known:
+        raise InputError(f"{taker} takes no keyword '{name}'.{did_you_mean(name, sorted(known))}")
+
+
+def _as_diff(given: bytes | PathName | None) -> dict[str, Any]:
+    if given is None or isinstance(given, bytes):
+        return {}
+    if isinstance(given, str) and "\n" in given:
+        return {"diff": given.encode(errors="surrogateescape")}
+    try:
+        with Path(given).expanduser().open("rb") as file:
+            return {"diff": file.read(MAX_DIFF_BYTES + 1), "diff_name": Path(given).name}
+    except (OSError, ValueError, TypeError) as error:
+        reason = getattr(error, "strerror", error)
+        raise InputError(f"The diff {str(given)!r:.200} cannot be read: {reason}.") from None
 
 
 def _id_of(result: RunReference) -> str:

@@ -28,6 +28,7 @@ from xyglue_core.limits import (
     DEFAULT_MAX_SECONDS,
     DEFAULT_MAX_TURNS,
     DEFAULT_STEP_SECONDS,
+    DEFAULT_UNNEEDED_SECONDS,
 )
 from xyglue_core.permissions import Rule
 from xyglue_core.text import decode
@@ -100,6 +101,7 @@ class EngineConfig(Part):
 
     step_timeout: Seconds = DEFAULT_STEP_SECONDS
     check_timeout: Seconds = DEFAULT_CHECK_SECONDS
+    unneeded_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = DEFAULT_UNNEEDED_SECONDS
     sandbox: Annotated[Literal["auto", "required", "off"], AnyCase] = "auto"
     readable_folders: Annotated[Names, AfterValidator(_as_folders)] = []
     allowed_hosts: Annotated[Names, AfterValidator(_as_hosts)] = []

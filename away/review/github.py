@@ -14,8 +14,11 @@ import httpx2
 from away.review.findings import Review
 from away.review.markdown import as_markdown
 from xyglue_core.errors import InputError, XyglueError
+from xyglue_core.proof.markdown import proof_as_markdown
+from xyglue_core.proof.model import Proof
 
 MARK = "<!-- xyglue review -->"
+PROOF_MARK = "<!-- xyglue proof -->"
 # GitHub refuses a comment of more than 65,536 characters. No character is less than a byte.
 _MOST_BYTES = 65_536 - len(MARK) - 1
 _MOST_TRIES = 4
@@ -31,7 +34,7 @@ class GitHubError(XyglueError):
     """`is_passing` says that the request may or may not have been carried out."""
 
     def __init__(self, reason: str, *, is_passing: bool = False) -> None:
-        super().__init__(f"The review could not be posted: {reason}")
+        super().__init__(f"The comment could not be posted: {reason}")
         self.is_passing = is_passing
 
 
@@ -64,7 +67,15 @@ def post_review(
     pull: PullRequest, review: Review, sleep: Callable[[float], object] = time.sleep
 ) -> str:
     """Create or update the comment, and say what was done."""
-    body = f"{MARK}\n{as_markdown(review, _MOST_BYTES)}".strip()
+    return _post(pull, MARK, as_markdown(review, _MOST_BYTES), sleep)
+
+
+def post_proof(pull: PullRequest, proof: Proof, title: str) -> str:
+    """A comment of its own, beside any review's."""
+    return _post(pull, PROOF_MARK, proof_as_markdown(proof, title, _MOST_BYTES), time.sleep)
+
+
+def _post(pull: PullRequest, mark: str, text: str, sleep: Callable[[float], object]) -> str:
     headers = {
         "Accept": "application/vnd.github+json",
         "Authorization": f"Bearer {pull.token}",
@@ -75,7 +86,7 @@ def post_review(
         # A write that seemed to fail may have gone through, so each try begins by looking.
         for tried in count(1):
             try:
-                return _Comments(http, pull, sleep).keep(body)
+                return _Comments(http, pull, sleep).keep(mark, f"{mark}\n{text}".strip())
             except GitHubError as error:
                 if not error.is_passing or tried == _MOST_TRIES:
                     raise
@@ -91,11 +102,11 @@ class _Comments:
         self._repository = f"/repos/{pull.repository}"
         self._all = f"{self._repository}/issues/{pull.number}/comments"
 
-    def keep(self, body: str) -> str:
-        ours = [f"{self._repository}/issues/comments/{number}" for number in self._ours()]
+    def keep(self, mark: str, body: str) -> str:
+        ours = [f"{self._repository}/issues/comments/{number}" for number in self._ours(mark)]
         now = self._send("GET", f"{self._repository}/pulls/{self._pull.number}").json()
         if now["head"]["sha"] != self._pull.head:
-            return "The pull request has newer commits, so the comment is left to their review."
+            return "The pull request has newer commits, so the comment is left to their job."
         # Two jobs that began together can each have made one.
         for extra in ours[1:]:
             self._send("DELETE", extra, fine=404)
@@ -104,7 +115,7 @@ class _Comments:
         self._send("POST", self._all, body)
         return "A comment was added to the pull request."
 
-    def _ours(self) -> Iterator[int]:
+    def _ours(self, mark: str) -> Iterator[int]:
         """Anyone can write the mark, so the author counts too. A job's token has no user."""
         me = self._send("GET", "/user", fine=403)
         trait, mine = ("login", me.json()["login"]) if me.is_success else ("type", "Bot")
@@ -113,7 +124,7 @@ class _Comments:
             response = self._send("GET", page)
             for comment in response.json():
                 author = comment.get("user") or {}
-                if author.get(trait) == mine and (comment.get("body") or "").startswith(MARK):
+                if author.get(trait) == mine and (comment.get("body") or "").startswith(mark):
                     yield int(comment["id"])
             page = response.links.get("next", {}).get("url")
             if page and not page.startswith(str(self._http.base_url)):

@@ -1,16 +1,11 @@
-"""A review as Markdown. Its text stays text: no image, link, HTML or mention comes alive."""
+"""A review as Markdown."""
 
-import re
 from collections import defaultdict
 
 from away.review.findings import SEVERITIES, Review, counted, fix_block_for
+from xyglue_core.markdown import block, code, prose
 from xyglue_core.workspace.files import name_some
 
-_CODE = re.compile(r"((?<!`)`[^`]+`(?!`))")
-_PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&$!#+=-]")
-# GitHub links these even when they are escaped.
-_LINKED = re.compile(r"(@|#(?=\d)|:(?=//)|\bwww(?=\.))", re.IGNORECASE)
-_WORD_JOINER = "\u2060"
 _LONGEST_GAP = 1000
 
 
@@ -37,36 +32,14 @@ def gaps_in(review: Review) -> list[str]:
 
 def _with_findings(review: Review, shown: int) -> str:
     findings = review.findings[:shown]
-    blocks = [f"## {review.headline}", _text(f"Review of {review.subject}. {review.summary}")]
-    blocks += (_text(line[:_LONGEST_GAP]) for line in gaps_in(review))
+    blocks = [f"## {review.headline}", prose(f"Review of {review.subject}. {review.summary}")]
+    blocks += (prose(line[:_LONGEST_GAP]) for line in gaps_in(review))
     for severity in SEVERITIES:
         if group := [finding for finding in findings if finding.severity == severity]:
             blocks.append(f"### {severity.capitalize()}")
-            blocks += (
-                f"- {_code(f.place)}: {_text(f.title)}\n\n  {_text(f.detail)}" for f in group
-            )
+            blocks += (f"- {code(f.place)}: {prose(f.title)}\n\n  {prose(f.detail)}" for f in group)
     if left_out := len(review.findings) - shown:
         blocks.append(f"{counted(left_out, 'more finding')} did not fit. The job's log has all.")
     if fix := fix_block_for(findings):
-        fence = _backticks(fix, 3)
-        blocks.append(
-            f"### To fix\n\nPaste this into a coding agent.\n\n{fence}text\n{fix}\n{fence}"
-        )
+        blocks.append(f"### To fix\n\nPaste this into a coding agent.\n\n{block(fix)}")
     return "\n\n".join(blocks) + "\n"
-
-
-def _text(text: str) -> str:
-    pieces = _CODE.split(" ".join(text.split()))
-    for place in range(0, len(pieces), 2):
-        unlinked = _LINKED.sub(rf"\1{_WORD_JOINER}", pieces[place])
-        pieces[place] = _PUNCTUATION.sub(r"\\\g<0>", unlinked)
-    return "".join(pieces)
-
-
-def _code(text: str) -> str:
-    marks = _backticks(text, 1)
-    return f"{marks} {text} {marks}" if "`" in text or not text else f"`{text}`"
-
-
-def _backticks(text: str, fewest: int) -> str:
-    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])

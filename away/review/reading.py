@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from away.review.change import Change, ChangedFile
-from xyglue_core.checks.verdict import protect_spec
 from xyglue_core.errors import InputError
 from xyglue_core.limits import MAX_CHECKPOINT_FILE_BYTES, MAX_FOLDER_FILES
+from xyglue_core.proof.protection import protect_spec
 from xyglue_core.redaction import Redactor, hide_private_keys
 from xyglue_core.secret_files import is_secret_file
 from xyglue_core.workspace.files import explaining, printable

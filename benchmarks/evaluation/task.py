@@ -7,9 +7,9 @@ from pathlib import Path
 import yaml
 
 from xyglue_core.brief.model import Check
-from xyglue_core.checks.running import run_check
 from xyglue_core.environment.access import Sandbox
 from xyglue_core.environment.environment import Environment
+from xyglue_core.proof.running import run_check
 
 _CHECK_SECONDS = 60
 
@@ -32,7 +32,7 @@ class Task:
         )
         with tempfile.TemporaryDirectory() as scratch:
             shell = Environment(folder, Path(scratch, "home"), sandbox)
-            return (await run_check(check, shell, Path(scratch, "check"))).status == "passed"
+            return (await run_check(check, shell)).status == "passed"
 
 
 def load_tasks() -> list[Task]:

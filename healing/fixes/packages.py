@@ -12,6 +12,7 @@ from healing.remedy import Action, Change, Remedy, run
 from healing.shell_words import simple_commands
 from healing.site import Site
 from xyglue_core.environment.toolchains import VIRTUALENV_NAMES
+from xyglue_core.project.installing import MAKE_VIRTUALENV
 
 # Imports whose package has another name.
 _PYTHON_PACKAGES = {
@@ -51,21 +52,8 @@ def _environment(site: Site) -> str | None:
 
 def new_environment(site: Site) -> list[Action]:
     """A virtualenv if there is none. It sees the machine's packages, as the command did."""
-    if _environment(site):
-        return []
-    # It borrows the machine's pip where there is one, since installing its own takes seconds.
-    script = [
-        "python3 -m venv --system-site-packages --without-pip .venv",
-        "{ .venv/bin/python -c 'import pip' 2>/dev/null || .venv/bin/python -m ensurepip; }",
-    ]
-    # The machine's own launchers would go on running outside the new environment.
-    launchers = {"pip": "pip", "pip3": "pip"} | (
-        {"pytest": "pytest"} if "pytest" in site.command else {}
-    )
-    for name, module in launchers.items():
-        launcher = rf"""'#!/bin/sh\nexec "${{0%%/*}}/python" -m {module} "$@"\n'"""
-        script.append(f"printf {launcher} > .venv/bin/{name} && chmod +x .venv/bin/{name}")
-    return [run(" &&\n".join(script))]
+    # A check runs in a fresh copy, which has none that a step made.
+    return [] if _environment(site) and not site.is_check else [run(MAKE_VIRTUALENV)]
 
 
 def _source_folder(site: Site, module: str) -> str | None:
@@ -133,8 +121,9 @@ class InstallPython(BaseFix):
             summary = f"Install {package}, which the project does not declare."
         else:
             return None
-        pip = f"{_environment(site) or '.venv'}/bin/python -m pip install"
-        install = run(f"{pip} {shlex.join(arguments)}", network=True, question=question)
+        install = run(
+            f"python -m pip install {shlex.join(arguments)}", network=True, question=question
+        )
         return Remedy(summary=summary, actions=[*new_environment(site), install])
 
 

@@ -56,6 +56,6 @@ def _live_follow_ups() -> QuerySet[Run]:
 
 
 def _holds_an_unapplied_result(run: Run) -> bool:
-    if run.status != Status.SUCCESS or run.applied_to:
+    if run.status != Status.SUCCESS or run.applied_to or run.is_proof:
         return False
     return any(a.files_changed for a in run.attempts.filter(status=Status.SUCCESS))

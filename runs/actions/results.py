@@ -15,10 +15,11 @@ from runs.journal.store import write
 from runs.lifecycle import Status
 from runs.models import Attempt, Run
 from xyglue_core.brief.files import ExportFormat, dump_brief
-from xyglue_core.checks.changes import Changes
 from xyglue_core.errors import InputError, NotFoundError, StateError
+from xyglue_core.proof.model import Proof
 from xyglue_core.workspace.changes import FileChange
 from xyglue_core.workspace.files import printable
+from xyglue_core.workspace.patch import Patch
 
 _NO_CHECKPOINTS = ["output", "check_finished", "thinking_finished", "message_added"]
 
@@ -26,13 +27,20 @@ _NO_CHECKPOINTS = ["output", "check_finished", "thinking_finished", "message_add
 def attempt_of(run: Run, path: str | None = None) -> Attempt:
     """The attempt at `path`; by default the one that won, else the last. It has a tree."""
     attempts = list(run.attempts.all())
-    brief = brief_of(run) if path else None
+    brief = brief_of(run) if path and not run.is_proof else None
     letter = brief.path(path).id if brief and path else run.path_used
     attempt = next((a for a in reversed(attempts) if letter in ("", a.path)), None)
     if attempt is None or not attempt.tree:
         which = f"Path {letter} of run {run}" if letter else f"Run {run}"
         raise StateError(f"{which} has no result{'' if run.is_finished else ' yet'}.")
     return attempt
+
+
+def proof_of(run: Run, path: str | None = None) -> Proof:
+    attempt = attempt_of(run, path)
+    if attempt.proof is None:
+        raise StateError(f"Path {attempt.path} of run {run} has no proof.")
+    return Proof.model_validate(attempt.proof)
 
 
 def changes_of(run: Run, path: str | None = None) -> list[FileChange]:
@@ -74,7 +82,7 @@ def archive_of(run: Run, path: str | None = None) -> bytes:
 
 def export_brief(run: Run, form: ExportFormat = "yaml") -> str:
     brief = brief_of(run)
-    if brief is None:
+    if brief is None or run.is_proof:
         raise StateError(f"Run {run} has no Brief{'' if run.is_finished else ' yet'}.")
     return dump_brief(brief, form)
 
@@ -83,6 +91,10 @@ def apply_result(
     run: Run, *, by: str, to: str | os.PathLike[str] | None = None, path: str | None = None
 ) -> list[str]:
     """Merge a successful result into `to` (by default the run's folder); the files changed."""
+    if run.is_proof:
+        raise StateError(
+            f"{run} is the proof of a change that you have. There is nothing to apply."
+        )
     if run.status != Status.SUCCESS:
         raise StateError(f"Run {run} has no result to apply: its status is {run.status}.")
     attempt = attempt_of(run, path)
@@ -121,7 +133,7 @@ def undo_result(run: Run, *, by: str) -> list[str]:
 
 
 def _refuse_to_lose_a_file(run: Run, attempt: Attempt) -> None:
-    if moved := Changes(run.workspace, attempt.tree).moved_out_of_the_diff():
+    if moved := Patch(run.workspace, attempt.tree).moved_out_of_the_diff():
         old, new = map(printable, moved)
         raise StateError(
             f"Nothing was applied: that would delete {old} and leave out {new}, which is ignored "

@@ -16,7 +16,7 @@ from runs.servers import RunToolbox, read_listings, secrets_of
 from xyglue_core.brief.files import brief_from_data
 from xyglue_core.brief.model import Brief, Check, Path
 from xyglue_core.brief.tools import check_tools
-from xyglue_core.checks.verdict import protect_spec
+from xyglue_core.proof.protection import protect_spec, with_idle_patterns
 from xyglue_core.tools.toolbox import Toolbox
 
 Edited = TypeVar("Edited", Path, Check)
@@ -48,7 +48,7 @@ def edit_brief(
     _check(
         edited, before, RunToolbox(host.toolbox, options.mcp_servers, read_listings(run.workspace))
     )
-    brief = _as_the_users(edited, before)
+    brief = with_idle_patterns(_as_the_users(edited, before), run.workspace)
     content = brief.model_dump(mode="json")
     stored = redactor_for(run.folder, host.config, secrets=secrets_of(run, options, host)).value(
         content

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from django.db import transaction
 from pydantic import ValidationError
@@ -20,12 +20,12 @@ from runs.servers import RunToolbox, servers_for, tools_called
 from thinking.goal import clean_goal
 from xyglue_core.brief.model import AGENT_TOOL, Brief, Check
 from xyglue_core.brief.tools import check_tools
-from xyglue_core.checks.verdict import protect_spec
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError, StateError, describe_invalid
 from xyglue_core.mcp.config import McpConfig
 from xyglue_core.mcp.names import server_of
 from xyglue_core.models.registry import resolve_models
+from xyglue_core.proof.protection import protect_spec
 from xyglue_core.redaction import Redactor
 from xyglue_core.secret_files import is_secret_file
 from xyglue_core.workspace.workspace import inspect_folder
@@ -40,6 +40,7 @@ def start_run(
     folder: str | os.PathLike[str] | None = None,
     checks: CheckInput | Sequence[CheckInput] | None = None,
     protect: str | Sequence[str] | None = None,
+    suite: str | Sequence[str] | Literal[False] | None = None,
     brief: Brief | None = None,
     path: str | None = None,
     tools: Sequence[str] | None = None,
@@ -58,8 +59,9 @@ def start_run(
         options = RunOptions.model_validate(
             {
                 "config": config,
-                "checks": _named_checks(checks, brief.checks if brief else []),
+                "checks": named_checks(checks, brief.checks if brief else []),
                 "protect": protect,
+                "suite": suite,
                 "path": path,
                 "tools": tools,
                 "allow": allow,
@@ -97,6 +99,7 @@ def start_run(
     )
     given = Unredacted(goal, run.options["checks"], brief)
     run.options["checks"] = redactor.value(given.checks)
+    run.options["suite"] = redactor.value(run.options["suite"])
     content = brief.model_dump(mode="json") if brief else None
     stored = redactor.value(content)
     if (run.goal, run.options["checks"], stored) != (goal, given.checks, content):
@@ -136,7 +139,7 @@ def _check_tool_names(host: Host, options: RunOptions, brief: Brief | None) -> N
         raise InputError(" ".join([str(error), *options.mcp_notes])) from None
 
 
-def _named_checks(given: Any, others: Iterable[Check]) -> Any:
+def named_checks(given: Any, others: Iterable[Check]) -> Any:
     """A bare command becomes a check named after it."""
     if isinstance(given, str | Mapping | Check):
         given = [given]
@@ -193,6 +196,8 @@ def _result_to_follow(reference: str, folder: object) -> Run:
     if folder is not None:
         raise InputError("A follow-up starts from a run's result, so it takes no folder.")
     earlier = find_run(reference)
+    if earlier.is_proof:
+        raise StateError(f"{earlier} is a proof, and has no result of its own to start from.")
     if earlier.status != Status.SUCCESS:
         raise StateError(f"Run {earlier} has no result to start from: it is {earlier.status}.")
     if earlier.pruned:

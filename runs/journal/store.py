@@ -64,7 +64,7 @@ def move(run: Run, state: State, events: Sequence[Event] = (), **fields: Any) ->
             events = [*events, *_close_attempts(run, RESTING[state], fields.get("error", ""))]
         change = StateChanged(previous=State(run.state), state=state)
         write(run, [*events, change], state=state, **fields)
-        if state in FINAL:
+        if state in FINAL and not run.is_proof:
             # Loaded here, since most commands end no run and should start quickly.
             from runs.learning.finishing import learn_from
 

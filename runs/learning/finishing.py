@@ -20,8 +20,8 @@ from runs.learning.setting import playbook_edition, project_of, stack_of
 from runs.lifecycle import Status
 from runs.models import Attempt, Run
 from runs.options import RunOptions
+from runs.verdict import Verdict
 from xyglue_core.brief.model import Brief
-from xyglue_core.checks.verdict import Verdict
 from xyglue_core.models.messages import Usage
 from xyglue_core.redaction import Redactor
 
@@ -34,6 +34,11 @@ def learn_from(run: Run) -> None:
     if template_status := take_in(finished):
         Run.objects.filter(pk=run.pk).update(template_status=template_status)
         run.template_status = template_status
+
+
+def _quality_of(attempt: Attempt, verdict: Verdict) -> float | None:
+    """Where the project's own tests verified it, there was no check to fall short on."""
+    return 1.0 if attempt.verified and not verdict.checks else verdict.quality
 
 
 class _Ending:
@@ -76,9 +81,9 @@ class _Ending:
         trial = Trial(
             attempt.path,
             self._outcome(attempt, verdict),
-            verdict.quality,
+            _quality_of(attempt, verdict),
             attempt.error,
-            verified=attempt.status == Status.SUCCESS and verdict.verified,
+            verified=attempt.verified,
             model_checked=sources == {"model"},
         )
         proven = trial.outcome == Outcome.PROVEN
@@ -137,7 +142,7 @@ class _Ending:
 
     def _outcome(self, attempt: Attempt, verdict: Verdict) -> Outcome:
         if attempt.status == Status.SUCCESS:
-            return outcome_of_success(verdict.verified, verdict.quality)
+            return outcome_of_success(attempt.verified, _quality_of(attempt, verdict))
         if attempt.status == Status.CANCELLED:
             return Outcome.CANCELLED
         return Outcome.OUTAGE if self._lacked_a_model(attempt.path) else Outcome.FAILED

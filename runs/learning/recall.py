@@ -48,7 +48,8 @@ async def _brief_from(offer: Offer, context: RunContext, thinking: Thinking) -> 
     recipe = offer.recipe.filled(context.run.goal)
     if recipe is None or not _honours_the_request(recipe, context):
         return None
-    brief = _with_memory(recipe.brief, thinking)
+    # An earlier run that did without the suite does not decide that for this one.
+    brief = _with_memory(recipe.brief, thinking).model_copy(update={"suite": None})
     if not await asyncio.to_thread(suits, brief, offer.files, context.workspace.origin_path):
         return None
     brief = await _with_fall_through(brief, context, thinking)

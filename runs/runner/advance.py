@@ -16,7 +16,7 @@ from runs.journal.store import LeaseLost
 from runs.journal.thread import DatabaseDown, in_database
 from runs.lifecycle import RESTING, State, Status
 from runs.models import Run
-from runs.runner import full_disk, paths, planning
+from runs.runner import full_disk, given_change, paths, planning
 from runs.runner.context import RunContext
 from runs.runner.pause import Pause
 from runs.runner.queue import seconds_between_looks, turn
@@ -124,9 +124,10 @@ async def _watch(context: RunContext, work: asyncio.Task[None]) -> bool:
 async def _carry_on(context: RunContext) -> None:
     try:
         await context.open()
+        phases = given_change.PHASES if context.run.is_proof else _PHASES
         with registered_in(await _rid_of_leftovers(context)):
             while context.run.state not in RESTING:
-                await _PHASES[State(context.run.state)](context)
+                await phases[State(context.run.state)](context)
     except Pause as pause:
         waiting_for = context.journal.redactor.value(pause.waiting_for)
         await _rest(context, State.WAITING_APPROVAL, *pause.events, waiting_for=waiting_for)

@@ -6,12 +6,11 @@ from collections.abc import Callable
 from runs.events import BASELINE, CallFinished, CallStarted, Notice
 from runs.learning.replay import replay
 from runs.runner import gate
-from runs.runner.checking import check_runs
 from runs.runner.guided import guidance_of, provider_for, remembered
 from runs.runner.lane import Lane
 from runs.runner.pause import pausing_for_the_provider
+from runs.runner.proving import check_runs, criteria_of, protected_in, try_proof
 from runs.runner.shares import budget_of
-from runs.runner.trial import try_checks, warning_about
 from thinking.agents import DECLINED, HOW_TO_CONNECT
 from xyglue_core.agent.budget import BudgetSpent
 from xyglue_core.agent.calls import result_text
@@ -19,7 +18,7 @@ from xyglue_core.agent.loop import run_loop
 from xyglue_core.agent.machine import describe_machine
 from xyglue_core.agent.screening import declared_network, offered_to_a_model
 from xyglue_core.agent.step import bullets, listing, sections, step_opening, step_system
-from xyglue_core.agent.trial import RUN_CHECKS, baseline_report
+from xyglue_core.agent.trial import RUN_CHECKS, baseline_report, breach_warning, trial_report
 from xyglue_core.brief.model import Step
 from xyglue_core.errors import InputError
 from xyglue_core.models.messages import ToolCall
@@ -110,11 +109,13 @@ class _Calls:
         """What only a model needs stays out of the journaled calls, which templates replay."""
         lane = self._lane
         if proposed.name == RUN_CHECKS.name and _offers_a_trial(lane):
-            return await try_checks(lane, self._emit)
+            proof = await try_proof(lane, self._emit)
+            report = trial_report(lane.context.brief.checks, proof)
+            return ToolResult.fail(report) if proof.protected else ToolResult.ok(report)
         result = await self.make(proposed)
         tree = lane.history.calls_finished[f"{self._transcript}/{proposed.id}"].checkpoint
-        if tree and (warning := await warning_about(lane, tree)):
-            result.output = f"{result_text(result)}\n\n{warning}"
+        if tree and (breaches := await asyncio.to_thread(protected_in, lane.context, tree)):
+            result.output = f"{result_text(result)}\n\n{breach_warning(breaches)}"
         return result
 
     async def _run(self, place: str, proposed: ToolCall) -> CallFinished:
@@ -172,7 +173,7 @@ class _Calls:
 
 def _offers_a_trial(lane: Lane) -> bool:
     """A registered tool of that name comes first."""
-    offline = any(not check.network for check in lane.context.brief.checks)
+    offline = any(not check.network for check in criteria_of(lane.context).commands)
     return offline and RUN_CHECKS.name not in lane.context.host.toolbox
 
 
@@ -186,7 +187,8 @@ def _opening(lane: Lane, step: Step) -> str:
         approach=f"{lane.path.label}\n\n{lane.path.summary}",
         constraints=brief.constraints,
         checks=brief.checks,
-        baseline=baseline_report(check_runs(context, BASELINE)),
+        suite=[command.run for command in criteria_of(context).suite],
+        baseline=baseline_report(check_runs(context, BASELINE).values()),
         protect=brief.protect,
         machine=describe_machine(lane.environment),
         files=listing(Folder(lane.copy.path).files),

@@ -5,7 +5,7 @@ import hashlib
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from django.conf import settings
@@ -27,9 +27,12 @@ from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.sandbox import sandbox_for
 from xyglue_core.models.registry import resolve_models
 from xyglue_core.permissions import DefaultPolicy, PermissionPolicy
+from xyglue_core.proof.experiments import Experiments
+from xyglue_core.proof.suite import suite_in
 from xyglue_core.redaction import Redactor
 from xyglue_core.tools.base import Tool
 from xyglue_core.workspace.copy import WorkingCopy
+from xyglue_core.workspace.patch import Patch
 
 
 class RunContext:
@@ -48,8 +51,9 @@ class RunContext:
         self.brief = self.with_secrets(brief_of(run) or Brief())
         # Copies that are known to hold their last checkpoint and nothing else.
         self.clean_copies: set[str] = set()
-        # Compared paths take turns at what they share: the numbering of heals, and the baseline.
+        # Compared paths take turns at what they share: the numbering of heals.
         self.turn = asyncio.Lock()
+        self.patch = lru_cache(maxsize=8)(partial(Patch, self.workspace))
         self._seconds_before = run.seconds_spent
         self._started = time.monotonic()
 
@@ -81,6 +85,19 @@ class RunContext:
     @cached_property
     def sandbox(self) -> Sandbox | None:
         return sandbox_for(self.config.sandbox)
+
+    @cached_property
+    def experiments(self) -> Experiments:
+        return Experiments(
+            self.workspace,
+            self.environment_in,
+            redact=lambda value: self.journal.redactor.value(value),
+            shared=Path(settings.XYGLUE_HOME) / "baselines",
+        )
+
+    @cached_property
+    def suite_found(self) -> list[str]:
+        return suite_in(self.workspace.origin_path)
 
     @cached_property
     def models(self) -> list[str]:
@@ -144,7 +161,7 @@ class RunContext:
 
     def learn_secrets(self) -> None:
         """Redact the environment's secrets, and those of the project once it is captured."""
-        captured = self.run.folder and self.run.state != State.CREATED
+        captured = self.run.is_proof or (self.run.folder and self.run.state != State.CREATED)
         found = self.workspace.origin().secrets if captured else ()
         secrets = secrets_of(self.run, self.options, self.host)
         self.journal.redactor = redactor_for(self.run.folder, self.host.config, found, secrets)

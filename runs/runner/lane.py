@@ -38,6 +38,17 @@ class Lane:
             heal.started.vouched for heal in heals if heal.change
         )
 
+    @property
+    def is_a_persons_work(self) -> bool:
+        """Whether no model has had a hand in the copy's files."""
+        context, letter = self.context, self.path.id
+        return (
+            context.is_vouched(self.path.source, letter)
+            and not self.path.needs_model
+            and all(heal.started.vouched for heal in self.history.heals)
+            and not any(name.startswith(f"{letter}/") for name in context.history.transcripts)
+        )
+
     def environment_for(
         self, tool: Tool, network: Network, timeout: float | None = None
     ) -> Environment:

@@ -6,17 +6,17 @@ from typing import Any
 
 from django.utils import timezone
 
-from runs.events import BASELINE, Notice, PathFinished, PathStarted
+from runs.events import Notice, PathFinished, PathStarted
 from runs.lifecycle import State, Status
 from runs.models import Attempt
 from runs.runner import summary
-from runs.runner.checking import check_runs, run_checks, take_baseline
 from runs.runner.context import RunContext
 from runs.runner.lane import Lane
-from runs.runner.outside import acted_outside
 from runs.runner.pause import Pause
+from runs.runner.proving import ask_for_the_proof, prove_path, take_baseline
 from runs.runner.steps import run_steps
-from xyglue_core.checks.verdict import Verdict, judge, violations
+from runs.verdict import verdict_of
+from xyglue_core.proof.model import GRADES
 
 
 async def execute(context: RunContext) -> None:
@@ -35,12 +35,7 @@ async def execute(context: RunContext) -> None:
 
 
 async def observe_result(context: RunContext) -> None:
-    if context.sandbox and not any(check.network for check in context.brief.checks):
-        await _side_by_side(_observe, _lanes(context))
-    else:
-        # Checks that share the machine's network could fail each other over a port.
-        for lane in _lanes(context):
-            await _observe(lane)
+    await _side_by_side(_observe, _lanes(context))
     await context.journal.commit(move=State.REFLECTING)
 
 
@@ -48,22 +43,30 @@ async def reflect(context: RunContext) -> None:
     for lane in _lanes(context):
         if not await _goes_back_to_work(lane):
             await _finish(lane)
+    won = [attempt for attempt in context.attempts if attempt.status == Status.SUCCESS]
+    best = max(won, key=_merit, default=None)
     ending: dict[str, Any]
-    if context.attempts_in_progress:
+    if context.attempts_in_progress or (context.untried and (not best or _is_in_doubt(best))):
         ending = {"move": State.EXECUTING_WORKFLOW}
-    elif won := [attempt for attempt in context.attempts if attempt.status == Status.SUCCESS]:
-        best = max(won, key=_merit)
+    elif best:
         ending = {"move": State.COMPLETED, "path_used": best.path, "verified": best.verified}
-    elif context.untried:
-        ending = {"move": State.EXECUTING_WORKFLOW}
+        ending["grade"] = best.grade
     else:
         ending = {"move": State.FAILED, "error": summary.of_failed_run(context.attempts)}
+        ending["grade"] = context.attempts[-1].grade
     await context.journal.commit(seconds_spent=context.seconds_spent, **ending)
 
 
-def _merit(attempt: Attempt) -> tuple[bool, float]:
+def _is_in_doubt(attempt: Attempt) -> bool:
+    """It rewrote or lost a test, so it is the result only if no later path does better."""
+    return bool(attempt.proof and attempt.proof["to_confirm"])
+
+
+def _merit(attempt: Attempt) -> tuple[bool, int, bool, float]:
     """Of paths with equal merit the earliest letter wins, as it would have in turn."""
-    return attempt.verified, (attempt.verdict or {}).get("quality") or 0.0
+    rank = next((rank for rank, grade in enumerate(GRADES) if grade == attempt.grade), 0)
+    quality = (attempt.verdict or {}).get("quality") or 0.0
+    return attempt.verified, rank, not _is_in_doubt(attempt), quality
 
 
 def _lanes(context: RunContext) -> list[Lane]:
@@ -94,6 +97,8 @@ async def _work(lane: Lane) -> None:
 
         await prepare_checks(lane)
     tree = await lane.checkpoint()
+    if not lane.history.failure:
+        await ask_for_the_proof(lane, tree)
     if tree == lane.attempt.tree:
         return
     oversized = set(lane.copy.oversized()) - set(context.workspace.origin().oversized)
@@ -111,23 +116,25 @@ async def _observe(lane: Lane) -> None:
         # It was judged before a restart, or a heal for its checks came to nothing.
         return
     else:
-        verdict = await _verdict(lane)
-        if lane.history.heals or not verdict.passed:
-            from runs.runner.heals.baseline import qualified
-
-            verdict = qualified(verdict, lane)
-        outcome = {"error": verdict.error or "", "verdict": verdict.model_dump(mode="json")}
+        proof = await prove_path(lane)
+        outcome = {
+            "error": summary.of_broken(proof, lane) if proof.grade == "broken" else "",
+            "proof": proof.to_dict(),
+            "verdict": verdict_of(proof, lane.context.brief.checks).model_dump(mode="json"),
+        }
     journal = lane.context.journal
     await journal.commit(also=_saving(lane.attempt, **journal.redactor.value(outcome)))
 
 
 async def _goes_back_to_work(lane: Lane) -> bool:
-    verdict = lane.attempt.verdict
-    if not verdict or (verdict["passed"] and not lane.history.heals):
+    attempt, checks = lane.attempt, lane.history.checks.values()
+    # A suite that cannot run is worth mending, although it fails no path.
+    is_blind = attempt.grade == "unproven" and any(check.status != "passed" for check in checks)
+    if not attempt.proof or not (attempt.grade == "broken" or is_blind or lane.history.heals):
         return False
     from runs.runner.heals.course import heal_checks
 
-    return await heal_checks(lane, Verdict.model_validate(verdict))
+    return await heal_checks(lane)
 
 
 async def _finish(lane: Lane) -> None:
@@ -135,27 +142,14 @@ async def _finish(lane: Lane) -> None:
     passed = bool(attempt.verdict and attempt.verdict["passed"])
     status = Status.SUCCESS if passed else Status.FAILED
     figures = await asyncio.to_thread(summary.figures_of, lane, passed)
+    if attempt.proof and _is_in_doubt(attempt) and lane.context.untried:
+        text = (
+            f"{attempt.proof['reasons'][0]} This result is kept, unless a later path does better."
+        )
+        lane.context.journal.note(Notice(path=attempt.path, text=text))
     await lane.context.journal.commit(
         PathFinished(path=attempt.path, status=status, error=attempt.error or None),
         also=_saving(attempt, status=status, finished_at=timezone.now(), **figures),
-    )
-
-
-async def _verdict(lane: Lane) -> Verdict:
-    context, tree = lane.context, lane.attempt.tree
-    brief, workspace = context.brief, context.workspace
-    await lane.recover(tree)
-    outside = await asyncio.to_thread(acted_outside, lane)
-    after = []
-    if not await asyncio.to_thread(violations, brief.checks, brief.protect, workspace, tree):
-        await run_checks(context, lane.path.id, lane.environment)
-        after = check_runs(context, lane.path.id)
-        if brief.checks:
-            # What the checks left behind is no part of the result.
-            await lane.roll_back(tree)
-    before = check_runs(context, BASELINE)
-    return await asyncio.to_thread(
-        judge, brief.checks, brief.protect, before, after, workspace, tree, acted_outside=outside
     )
 
 

@@ -20,6 +20,7 @@ from runs.runner.thinking import Thinking
 from xyglue_core.brief.model import Brief
 from xyglue_core.brief.tools import check_tools
 from xyglue_core.errors import did_you_mean
+from xyglue_core.proof.protection import with_idle_patterns
 from xyglue_core.workspace.files import name_some, printable
 
 SECRET_NOTE = (
@@ -63,7 +64,7 @@ async def plan(context: RunContext) -> None:
     brief = thinking.given_brief() if context.options.from_file else await _made(context, thinking)
     check_tools(brief, context.host.toolbox)
     brief = _with_origin(context, _with_first_path(context, brief))
-    stored = _storable(context, brief)
+    stored = _storable(context, with_idle_patterns(brief, context.workspace))
     context.brief = context.with_secrets(stored)
 
     def store() -> None:

@@ -8,22 +8,27 @@ from runs.events import StepFinished
 from runs.models import Attempt
 from runs.runner.lane import Lane
 from xyglue_core.brief.model import AGENT_TOOL
-from xyglue_core.checks.listings import COLOUR
+from xyglue_core.proof.model import Proof
+from xyglue_core.proof.wording import error_in
 from xyglue_core.workspace.changes import FileChange
-
-_EVIDENCE_CHARACTERS = 300
 
 
 def of_failed_step(failure: StepFinished) -> str:
     from healing.failure import failure_of
 
     error = (failure.error or "no reason was given").strip()
-    last_line = (
-        COLOUR.sub("", failure.output).strip().rpartition("\n")[2].strip()[-_EVIDENCE_CHARACTERS:]
-    )
-    evidence = f" Its last output: {last_line}" if last_line and last_line not in error else ""
+    quoted = error_in(failure.output)
+    evidence = f" It said: {quoted}" if quoted and quoted not in error else ""
     advice = failure_of(failure.error or "", failure.output, failure.metadata).advice
     return f"Step '{failure.step}' failed: {error}{evidence}" + (f"\n{advice}" if advice else "")
+
+
+def of_broken(proof: Proof, lane: Lane) -> str:
+    """Its reasons, and what only the user can do about them."""
+    from runs.runner.heals import trouble
+
+    advice = (each.failure.advice for each in trouble.of_commands(lane, lane.path.id))
+    return "\n".join(dict.fromkeys(filter(None, [*proof.reasons, *advice])))
 
 
 def of_failed_run(attempts: Sequence[Attempt]) -> str:

@@ -12,7 +12,17 @@ from runs.runner.context import RunContext
 from runs.runner.guided import guidance_of, provider_for, remembered, thinking_roles
 from runs.runner.model import JournalTranscript
 from runs.runner.pause import Pause, pausing_for_the_provider
-from thinking.agents import Analysis, Answer, Design, Request, Survey, Thinkers, assemble, warnings
+from thinking.agents import (
+    Analysis,
+    Answer,
+    Design,
+    Request,
+    Survey,
+    Thinkers,
+    assemble,
+    suite_for,
+    warnings,
+)
 from thinking.language.technologies import demands_in
 from thinking.language.words import words_of
 from thinking.recalling import Recalled, recall, with_physics
@@ -21,6 +31,8 @@ from thinking.settled import analysis_with, design_with
 from xyglue_core.brief.model import Brief, Check, Recollection, Role
 from xyglue_core.environment.environment import Environment
 from xyglue_core.models.messages import ToolCall
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.stacks import read_project
 from xyglue_core.tools.base import ToolResult
 from xyglue_core.tools.context import ToolContext
 from xyglue_core.tools.executor import execute
@@ -51,6 +63,7 @@ class Thinking:
             names=dict(context.config.agents),  # type: ignore[arg-type]
             checks=[Check.model_validate(c) for c in kept.checks] if kept else options.checks,
             protect=options.protect,
+            suite=options.suite,
             tools={tool.name: tool for tool in context.offered_tools()},
             requested_tools=options.tools or (),
             has_model=bool(context.models),
@@ -120,8 +133,10 @@ class Thinking:
     def with_warnings(self, brief: Brief, replayed: str | None = None) -> Brief:
         """Adds those that a thought-out Brief would have. A replayed path needs no model."""
         paths = [path for path in brief.paths if path.id != replayed]
-        notes = [*brief.notes, *warnings(self._request, paths, brief.checks)]
-        return brief.model_copy(update={"notes": list(dict.fromkeys(notes))})
+        project = read_project(Folder(self._request.folder))
+        suite = suite_for(self._request, brief.suite, project)
+        notes = [*brief.notes, *warnings(self._request, paths, brief.checks, suite)]
+        return brief.model_copy(update={"suite": suite, "notes": list(dict.fromkeys(notes))})
 
     def transcript(self, name: str) -> JournalTranscript:
         rethink = self._context.history.rethink

@@ -3,6 +3,7 @@
 from typing import Any
 
 from runs.actions import rethinking, steering
+from runs.actions.proving import start_proof
 from runs.actions.starting import start_run
 from runs.models import Run
 from runs.worker import enqueue, server_host
@@ -10,6 +11,10 @@ from runs.worker import enqueue, server_host
 
 def start(goal: str, **options: Any) -> Run:
     return _carried_on(start_run(server_host(), goal, for_server=True, **options))
+
+
+def prove(**given: Any) -> Run:
+    return _carried_on(start_proof(server_host(), for_server=True, **given))
 
 
 def approve(run: Run, **choice: Any) -> Run:

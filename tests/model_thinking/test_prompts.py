@@ -6,8 +6,8 @@ import pytest
 
 from xyglue_core.agent.prompts import prompt
 from xyglue_core.brief.model import Check
-from xyglue_core.checks.running import run_check
 from xyglue_core.environment.environment import Environment
+from xyglue_core.proof.running import run_check
 
 EXAMPLES = re.findall(r"`([^`]*python[^`]*)`", prompt("physicist", "thinking.model.prompts"))
 TEST = """\

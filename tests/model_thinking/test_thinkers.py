@@ -9,12 +9,12 @@ from thinking.agents import Request, assemble
 from thinking.model import model_thinkers
 from xyglue_core.agent.budget import Budget, BudgetSpent
 from xyglue_core.brief.model import Check
-from xyglue_core.checks.verdict import protect_spec
 from xyglue_core.environment.bubblewrap import Bubblewrap
 from xyglue_core.environment.environment import Environment
 from xyglue_core.models.provider import ProviderError
 from xyglue_core.models.registry import connect
 from xyglue_core.models.scripted import ScriptedProvider, call
+from xyglue_core.proof.protection import protect_spec
 from xyglue_core.tools.base import ToolResult
 from xyglue_core.tools.mock import MockTool
 

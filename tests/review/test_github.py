@@ -69,7 +69,7 @@ def test_the_action_comments_and_a_later_review_rewrites_that_comment(
     (tmp_path / "xyglue").symlink_to(Path(sys.executable).parents[1])
     quick_model.play([opinion(finding()), opinion()])
     inputs = {"inputs.token": TOKEN, "inputs.exclude": "docs/**\n\n*.snap\n"}
-    done = run_step("review", repo.folder, tmp_path, inputs)
+    done = run_step("run", repo.folder, tmp_path, inputs)
     assert done.returncode == 1 and done.stdout.startswith("::stop-commands::"), done.stdout
     [first] = github.bodies()
     assert "1 finding (1 high)" in first and github.head[:8] in first and "Subtract it." in first
@@ -87,7 +87,7 @@ def test_the_action_installs_its_own_checkout(model, github, job, repo, tmp_path
     [origin] = tmp_path.glob("xyglue/lib/*/site-packages/xyglue-*.dist-info/direct_url.json")
     assert json.loads(origin.read_text())["url"] == ROOT.as_uri()
     model.play([opinion()])
-    done = run_step("review", repo.folder, tmp_path, {"inputs.token": TOKEN})
+    done = run_step("run", repo.folder, tmp_path, {"inputs.token": TOKEN})
     assert done.returncode == 0 and "No findings" in github.bodies()[0], done.stdout
 
 

@@ -1,4 +1,4 @@
-"""Whether a goal asks for the project's existing tests to be changed."""
+"""What a goal asks of the project's tests."""
 
 from thinking.language.words import Words
 
@@ -18,11 +18,15 @@ _NEW_CLAUSE = {
     *("then", "in", "under", "causing", "breaking", "failing", "leave", "see", ",", ";", "\n"),
 }
 _OUTCOMES = {"pass", "passes", "passing", "must", "should", "still", "stay", "will", "fail"}
+# "The failing test" is one, and others may be red for reasons of their own.
+_SUITE = {"tests", "specs", "suite", "testsuite"}
+_GREEN = {"pass", "passes", "passing", "green", "succeed"}
+_NOT_THE_GOAL = {"keep", "keeping", "still", "stay", "add", "write", "new", "sure", "in", "for"}
 _REACH = 6
 
 
 def changes_tests(words: Words) -> bool:
-    """In doubt the answer is no, which keeps the tests protected."""
+    """In doubt the answer is no, which leaves a rewritten test for a person to judge."""
     for place, word in enumerate(words):
         if word not in _CHANGING or not _NEGATING.isdisjoint(words[max(0, place - 3) : place]):
             continue
@@ -33,4 +37,19 @@ def changes_tests(words: Words) -> bool:
                 if _OUTCOMES.isdisjoint(words[later + 1 : later + 2]):
                     return True
                 break
+    return False
+
+
+def wants_tests_to_pass(words: Words) -> bool:
+    """In doubt the answer is no: the suite then only has to be no worse, and can still verify."""
+    for place, word in enumerate(words):
+        if word not in _SUITE:
+            continue
+        before, after = set(words[max(0, place - 4) : place]), set(words[place + 1 : place + 4])
+        if _NOT_THE_GOAL & (before | after) or _NEGATING & before:
+            continue
+        asks_for_a_pass = before & {"make", "get", "so", "until", "turn"} and after & _GREEN
+        asks_for_a_fix = "fix" in before and before.isdisjoint({"with", "and"})
+        if asks_for_a_pass or asks_for_a_fix:
+            return True
     return False

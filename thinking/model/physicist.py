@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import PurePosixPath
 
-from pathspec import GitIgnoreSpec
-
 from thinking.agents import Analysis, Physicist, Request, Survey
 from thinking.model.consultation import Consultation
 from thinking.model.context import folder_section, memory_section, survey_sections
@@ -18,6 +16,7 @@ from thinking.rules.physicist import demanded
 from xyglue_core.agent.step import bullets, describe_checks
 from xyglue_core.brief.model import Check, Constraint
 from xyglue_core.project.folder import Folder
+from xyglue_core.proof.protection import protect_spec
 
 
 class ModelPhysicist:
@@ -36,6 +35,7 @@ class ModelPhysicist:
             memory_section(survey),
             ("What the goal seems to demand", bullets(d.sentence for d in survey.demands)),
             ("Checks already fixed", describe_checks([*request.checks, *by_rules.checks])),
+            ("The project's tests", bullets(s.test_command or "" for s in survey.project.tested)),
             ("Files already protected", bullets([*by_rules.protect, *request.protect])),
         ]
         read = partial(_read, request, survey, by_rules, folder)
@@ -111,7 +111,7 @@ def _problems(form: AnalysisForm, folder: Folder) -> Iterator[str]:
 
 def _is_protection(line: str) -> bool:
     try:
-        GitIgnoreSpec.from_lines([line])
+        protect_spec([line])
     except ValueError:
         return False
     return not line.startswith("!")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from thinking.agents import Analysis, Request, Survey
 from thinking.knowledge.domain import FEWEST_HABITS, GENERAL, domain_named
-from thinking.language.intent import changes_tests
+from thinking.language.intent import changes_tests, wants_tests_to_pass
 from thinking.language.technologies import Demand
 from thinking.language.words import words_of
 from thinking.recalling import with_physics
@@ -20,9 +20,12 @@ class RulePhysicist:
         play = play_of(request, survey)
         constraints = play.constraints() if play else []
         checks = play.checks() if play else []
-        if play is None or play.spec.project_tests:
+        words = words_of(request.goal)
+        runs_suite = play is None or play.spec.project_tests
+        if runs_suite and wants_tests_to_pass(words):
             checks += project_checks(survey.project)
-        protect = protected_tests(request.goal, survey.project) + (play.protect() if play else [])
+        protect = released_tests(survey.project) if changes_tests(words) else []
+        protect += play.protect() if play else []
         recalled = hold(play, survey.recalled).kept_to if play else survey.recalled
         others = with_physics(recalled, constraints or _usual(request.goal, survey))
         return Analysis(
@@ -30,6 +33,7 @@ class RulePhysicist:
             constraints=demanded(survey.demands) + others,
             checks=checks,
             protect=protect,
+            suite=None if runs_suite else False,
         )
 
 
@@ -49,10 +53,8 @@ def _where(stack: Stack) -> str:
     return f" in {stack.directory}" if stack.directory else ""
 
 
-def protected_tests(goal: str, project: Project) -> list[str]:
-    if changes_tests(words_of(goal)):
-        return []
-    return list(dict.fromkeys(name for stack in project.tested for name in stack.test_files))
+def released_tests(project: Project) -> list[str]:
+    return list(dict.fromkeys(f"!{name}" for stack in project.tested for name in stack.test_files))
 
 
 def demanded(demands: Sequence[Demand]) -> list[Constraint]:

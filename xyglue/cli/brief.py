@@ -38,7 +38,14 @@ def print_brief(result: RunResult) -> None:
             facts.append(network_label(check.network))
         _wrapped(f"- {check.name} ({', '.join(facts)})")
         _command(check.run)
-    _list("Protected", brief.protect)
+    if brief.suite_commands:
+        _heading("The suite, which must be no worse")
+    for command in brief.suite_commands:
+        _command(command)
+    _list(
+        "Protected (! releases)" if any(p[0] == "!" for p in brief.protect) else "Protected",
+        brief.protect,
+    )
     _list("Secret files, left out of the copy", brief.left_out)
     for path in brief.paths:
         _print_path(brief, path)

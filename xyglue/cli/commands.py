@@ -7,6 +7,7 @@ from xyglue.cli import (
     learning,
     machine,
     mcp,
+    proving,
     reading,
     remembering,
     reviewing,
@@ -29,6 +30,7 @@ def xyglue() -> None:
 
 for module in (
     running,
+    proving,
     reading,
     learning,
     machine,

@@ -20,10 +20,10 @@ Action = Callable[[str], Coroutine[Any, Any, RunResult]]
 
 
 class Foreground:
-    def __init__(self, engine: Engine, quiet: bool) -> None:
+    def __init__(self, engine: Engine, quiet: bool, progress: Progress | None = None) -> None:
         self._engine = engine
         self._quiet = quiet
-        self._progress = Progress()
+        self._progress = progress or Progress()
 
     def start(self, goal: str, options: dict[str, Any]) -> RunResult:
         created = asyncio.run(self._engine.create(goal, **options))

@@ -65,6 +65,8 @@ def _line_for(event: e.Event) -> str | None:
             if event.path == e.BASELINE:
                 return styled(f"  · {outcome}")
             return _marked(event.status == "passed", outcome)
+        case e.ProofProgressed():
+            return styled(f"  ▸ {event.text}", dim=True)
         case e.PathFinished() if event.status == "failed":
             return styled(f"  Path {event.path} failed.", fg="red")
         case e.HealStarted():

@@ -7,17 +7,20 @@ from pathlib import Path
 
 import click
 
+from runs.actions.results import attempt_of
 from runs.journal.lease import status_of
+from runs.journal.reading import find_run
 from runs.models import Run
 from runs.result import result_of
+from xyglue.cli.proof import print_diff
 from xyglue.cli.report import json_list_option, json_option, path_option, report
-from xyglue.cli.terminal import plain, say
+from xyglue.cli.terminal import say
 from xyglue.engine import Engine
 from xyglue_core.brief.files import ExportFormat
 from xyglue_core.errors import InputError
+from xyglue_core.proof.model import Proof
 from xyglue_site.startup import open_database
 
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _FORMATS: dict[str, ExportFormat] = {".json": "json", ".md": "markdown", ".markdown": "markdown"}
 
 
@@ -38,8 +41,8 @@ def diff(run: str, path: str | None) -> None:
     if not sys.stdout.isatty():
         click.echo(patch, nl=False)
         return
-    for line in plain(patch.decode(errors="replace")).split("\n")[:-1]:
-        say(line, fg=_DIFF_COLOURS.get(line[:1]), bold=line.startswith("diff --git "))
+    proof = attempt_of(find_run(run), path).proof
+    print_diff(patch, Proof.model_validate(proof).unneeded if proof else ())
 
 
 @click.command()
@@ -78,10 +81,13 @@ def print_runs(runs: list[Run], as_json: bool, when_empty: str) -> None:
         return
     for run in runs:
         status = str(status_of(run))
-        if status == "success":
-            status = "verified" if run.verified else "unverified"
+        if status == "success" or run.is_proof:
+            status = run.grade or (
+                "verified" if run.verified else status.replace("success", "unverified")
+            )
+        kind = "proof: " if run.is_proof else ""
         when = run.created_at.astimezone().strftime("%Y-%m-%d %H:%M")
-        say(f"{run}  {when}  {status:<11}  {' '.join(run.goal.split())[:70]}")
+        say(f"{run}  {when}  {status:<11}  {kind}{' '.join(run.goal.split())[:70]}")
     if not runs:
         say(when_empty)
 

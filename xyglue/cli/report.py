@@ -2,14 +2,21 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import click
 
+from runs.actions.results import diff_of
+from runs.actions.starting import redactor_for
+from runs.journal.reading import find_run
 from runs.lifecycle import Status
 from runs.run_object import RunResult, UsageTotal, WaitingFor
 from xyglue.cli.brief import print_brief
+from xyglue.cli.proof import GRADE_COLOURS, print_findings, print_short_diff
 from xyglue.cli.terminal import say
+from xyglue_core.config import EngineConfig
+from xyglue_core.errors import XyglueError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -41,6 +48,8 @@ def report(result: RunResult, as_json: bool, *, already_asked: bool = False) -> 
         elif result.waiting_for.kind == "permission":
             print_question(result.waiting_for)
     colour = "green" if result.verified else "red" if result.status == Status.FAILED else "yellow"
+    if result.proof and result.finished_at:
+        colour = GRADE_COLOURS[result.proof.grade]
     is_asking = result.waiting_for and result.waiting_for.kind == "permission"
     # The question has just been printed, and the headline would only repeat it.
     say(f"\n{'Waiting for your answer.' if is_asking else result.headline()}", fg=colour, bold=True)
@@ -58,9 +67,14 @@ def print_question(question: WaitingFor) -> None:
 def _print_outcome(result: RunResult) -> None:
     if result.compare and result.finished_at and result.attempts:
         _print_comparison(result)
-    elif result.finished_at:
+    elif result.finished_at and not result.proof:
         _print_checks(result)
-    if result.status == Status.SUCCESS:
+    if result.finished_at and result.proof:
+        print_findings(result.proof, [check.name for check in result.checks if not check.required])
+        if result.is_proof or result.proof.unneeded:
+            print_short_diff(_redacted_diff(result), result.proof.unneeded)
+        say()
+    if result.status == Status.SUCCESS and not result.is_proof:
         for attempt in result.attempts:
             if attempt.error:
                 say(f"Path {attempt.path} failed: {attempt.error}")
@@ -83,6 +97,14 @@ def cost_in_words(usage: UsageTotal) -> str:
     return "cost unknown"
 
 
+def _redacted_diff(result: RunResult) -> bytes:
+    """A proof is often printed into a log. One whose files are gone is still worth reading."""
+    with suppress(XyglueError, OSError):
+        patch = diff_of(find_run(result.id)).decode(errors="replace")
+        return redactor_for(result.folder or "", EngineConfig()).text(patch).encode()
+    return b""
+
+
 def _print_checks(result: RunResult) -> None:
     for check in result.checks:
         before = (check.baseline or "not run").replace("_", " ")
@@ -96,7 +118,13 @@ def _print_comparison(result: RunResult) -> None:
     for attempt in result.attempts:
         outcome = attempt.status
         if outcome == Status.SUCCESS:
-            outcome = "verified" if attempt.verified else "unverified"
+            outcome = (
+                attempt.proof.grade
+                if attempt.proof
+                else "verified"
+                if attempt.verified
+                else "unverified"
+            )
         checks = f"{sum(check.passed for check in attempt.checks)}/{len(result.brief.checks)}"
         diff = f"{attempt.files_changed} changed +{attempt.additions} −{attempt.deletions}"
         cost = "unknown" if attempt.usage.cost_usd is None else f"${attempt.usage.cost_usd:.2f}"
@@ -116,6 +144,8 @@ def _next_commands(result: RunResult) -> list[str]:
         }[result.waiting_for.kind]
     if result.status == Status.INTERRUPTED:
         return [f"xyglue resume {run}"]
+    if result.is_proof:
+        return [f"xyglue diff {run}"] if result.proof else []
     if result.applied:
         return [f"xyglue apply {run} --undo"]
     if result.status == Status.SUCCESS and _has_something_to_apply(result):

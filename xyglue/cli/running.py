@@ -28,6 +28,7 @@ from xyglue_core.errors import ConflictError, InputError
 @click.option("--to", metavar="DIR", help="With --apply: where to. Default: the folder.")
 @click.option("--check", "checks", metavar="COMMAND", multiple=True, help="Must pass at the end.")
 @click.option("--protect", metavar="GLOB", multiple=True, help="Files that no path may change.")
+@click.option("--suite", metavar="COMMAND|false", help="The project's tests. Default: found.")
 @click.option("--brief", metavar="FILE", help="Run this Brief file instead of thinking.")
 @click.option("--allow", metavar="TOOL", multiple=True, help="Say yes to this tool's questions.")
 @click.option("--mcp-config", metavar="FILE", help="MCP servers, as `mcpServers` JSON.")
@@ -148,7 +149,7 @@ def _apply_if_verified(engine: Engine, result: RunResult, to: str | None, as_jso
     if not result.verified:
         status = _conclude(result, as_json)
         waits = result.status == Status.PENDING
-        why = "the run is waiting for you" if waits else "the result is not verified"
+        why = "the run is waiting for you" if waits else "the result is unverified"
         say(f"Nothing was applied: {why}.", err=True)
         return status or 1
     try:

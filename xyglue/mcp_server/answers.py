@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from runs.events import Event
 from runs.lifecycle import Status
 from runs.run_object import CheckResult, RunResult, WaitingFor
+from xyglue_core.proof.model import Proof
 
 _MOST_EVENTS = 100
 _LONGEST_VALUE = 400
@@ -27,7 +28,8 @@ class RunSummary(BaseModel):
 class RunReport(RunSummary):
     next: str = Field(description="What you or the person can do now.")
     waiting_for: WaitingFor | None
-    verified: bool = Field(description="A required check failed before the change and passes now.")
+    verified: bool = Field(description="A check or older test failed before, and passes now.")
+    proof: Proof | None
     path_used: str | None
     checks: list[CheckResult]
     output: str | None
@@ -58,6 +60,7 @@ def report_of(
     return RunReport(
         **dict(summary_of(result)),
         **result.model_dump(include={"waiting_for", "verified", "path_used", "checks", "output"}),
+        proof=result.proof,
         next=_next(result, may_approve),
         brief=brief,
         events=[_in_short(event) for event in told],
@@ -86,6 +89,8 @@ def _next(result: RunResult, may_approve: bool) -> str:
         return f"The person answers with `xyglue answer {run} allow|deny`. Then {follow}."
     if kind == "provider" or result.status == Status.INTERRUPTED:
         return f"The person can carry it on with `xyglue resume {run}`."
+    if result.is_proof and result.proof:
+        return "Read `proof`. Mend what it shows and prove again, or tell the person its grade."
     if result.status == Status.SUCCESS:
         return f"Read the result with get_diff. The person applies it with `xyglue apply {run}`."
     if result.finished_at:

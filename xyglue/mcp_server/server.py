@@ -1,4 +1,4 @@
-"""The tools that `xyglue mcp` offers. Without the user's leave, none of them executes anything."""
+"""The tools that `xyglue mcp` offers. Without the user's leave, only a sandbox runs anything."""
 
 import asyncio
 import time
@@ -40,7 +40,8 @@ _DIFF_CHARACTERS = 60_000
 _INSTRUCTIONS = (
     "XYGLUE works out three different ways to reach a goal (a Brief), runs the approved one on a "
     "private copy of the project, and proves the result with checks. Ask for a Brief, follow the "
-    "run, then read its diff. The project's own folder is never changed by these tools."
+    "run, then read its diff. It also proves a change of your own by experiment: call prove before "
+    "you say that your work is done. The project's own folder is never changed by these tools."
 )
 
 
@@ -78,6 +79,37 @@ class _Tools:
             goal, folder=folder, checks=checks, protect=protect, divergence=divergence, mode="semi"
         )
         return await self.follow_run(started.id, 0, wait_seconds)
+
+    async def prove(
+        self,
+        folder: Annotated[str, Field(description="The project's absolute path.")],
+        ref: Annotated[str | None, Field(description="A branch or commit to prove.")] = None,
+        base: Annotated[str | None, Field(description="What it is compared with.")] = None,
+        diff: Annotated[str | None, Field(description="A diff's text, to prove that.")] = None,
+        checks: Annotated[list[str] | None, Field(description="Commands that must pass.")] = None,
+        protect: Annotated[list[str] | None, Field(description="Files not to change.")] = None,
+        suite: Annotated[
+            str | None, Field(description="The test command, or 'false'. By default it is found.")
+        ] = None,
+        wait_seconds: Wait = _USUAL_WAIT,
+    ) -> RunReport:
+        """Show by experiment what a change fixes, adds and breaks: by default, uncommitted work.
+
+        The tests run on fresh copies. `proof.grade` is verified, tested, unproven or broken. If it
+        outlasts the wait, call follow_run.
+        """
+        created = await self._engine.create_proof(
+            ref,
+            folder=folder,
+            base=base,
+            diff=None if diff is None else diff.encode(errors="replace"),
+            checks=checks,
+            protect=protect,
+            suite=suite,
+            vouched=self._settings.may_approve,
+        )
+        self._carry_on(created.id)
+        return await self.follow_run(created.id, 0, wait_seconds)
 
     async def follow_run(
         self,
@@ -140,10 +172,13 @@ class _Tools:
         approved = await in_database(lambda: steering.approve(waiting.id, path, by=APPROVER))
         # A run that needs another program's tools stays queued for that program.
         if not approved.requires:
-            task = asyncio.create_task(self._engine.resume(approved.id))
-            self._at_work.add(task)
-            task.add_done_callback(self._at_work.discard)
+            self._carry_on(approved.id)
         return await self.follow_run(approved.id, approved.last_seq - 1, wait_seconds)
+
+    def _carry_on(self, run_id: str) -> None:
+        task = asyncio.create_task(self._engine.resume(run_id))
+        self._at_work.add(task)
+        task.add_done_callback(self._at_work.discard)
 
 
 def build_server(engine: Engine, settings: McpSettings) -> MCPServer:
@@ -154,6 +189,7 @@ def build_server(engine: Engine, settings: McpSettings) -> MCPServer:
     tools = _Tools(engine, settings)
     only_adds = ToolAnnotations(read_only_hint=False, destructive_hint=False)
     server.add_tool(_explaining(tools.request_brief), annotations=only_adds)
+    server.add_tool(_explaining(tools.prove), annotations=only_adds)
     only_reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     server.add_tool(_explaining(tools.follow_run), annotations=only_reads)
     server.add_tool(_explaining(tools.get_brief), annotations=only_reads, structured_output=False)

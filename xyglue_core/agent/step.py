@@ -23,6 +23,7 @@ def step_opening(
     approach: str = "",
     constraints: Sequence[Constraint] = (),
     checks: Sequence[Check] = (),
+    suite: Sequence[str] = (),
     baseline: str = "",
     protect: Sequence[str] = (),
     machine: str = "",
@@ -33,14 +34,18 @@ def step_opening(
 ) -> str:
     """The first message of a step's conversation. Of the constraints, it shows the physics."""
     physics = (f"{c.name}: {c.reason}".rstrip(": ") for c in constraints if c.kind == "physics")
+    kept = [line for line in protect if not line.startswith("!")]
+    released = [line[1:] for line in protect if line.startswith("!")]
     return sections(
         ("The user's goal", goal),
         ("The machine", machine),
         ("The project's files", files),
         ("What cannot change", bullets(physics)),
         ("Checks that run after the last step", describe_checks(checks)),
+        ("The project's tests, of which none may be broken or lost", fenced("\n".join(suite))),
         ("What the checks showed before any change", baseline),
-        ("Protected files (gitignore syntax): change or delete none that exist", bullets(protect)),
+        ("Protected files (gitignore syntax): change or delete none that exist", bullets(kept)),
+        ("Files that the goal may need changed, tests included", bullets(released)),
         ("What failed on earlier plans (their changes are gone)", _reports(earlier_failures)),
         ("This plan's approach", approach),
         ("Steps already done", _reports(earlier_steps)),

@@ -1,47 +1,47 @@
 """What a model is told of the checks before they decide anything."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from xyglue_core.agent.calls import clip
 from xyglue_core.agent.step import fenced
 from xyglue_core.brief.model import Check
-from xyglue_core.checks.results import CheckRun
-from xyglue_core.checks.verdict import Verdict
 from xyglue_core.models.provider import ToolSpec
+from xyglue_core.proof.model import Proof
+from xyglue_core.proof.outline import for_a_model, status_in_words
+from xyglue_core.proof.running import CheckRun
 
 RUN_CHECKS = ToolSpec(
     "run_checks",
-    "Run the plan's checks on your work as it stands, as they will be run after the last step. "
-    "Gives each result, and the output of those that fail. They leave nothing behind.",
+    "Judge your work as it stands, as it will be judged after the last step: the checks and the "
+    "project's tests run on a fresh copy that has only your diff. Gives the grade, and the output "
+    "of whatever fails. It leaves nothing behind.",
     {"type": "object", "properties": {}},
 )
-_MOST_OUTPUT_CHARACTERS = 4_000
+_MOST_REPORT_CHARACTERS = 12_000
 _MOST_BASELINE_CHARACTERS = 1_500
-_STATUSES = {"timed_out": "timed out", "no_runner": "could not start: its test runner is missing"}
 
 
-def trial_report(checks: Sequence[Check], runs: Sequence[CheckRun], verdict: Verdict) -> str:
-    ran = {run.name for run in runs}
-    lines = [_outcome(run, _MOST_OUTPUT_CHARACTERS) for run in runs]
-    lines += (f"{c.name}: not run, since it uses the network" for c in checks if c.name not in ran)
-    if verdict.violations:
-        lines.append(breach_warning(verdict.violations))
-    elif verdict.unverified_because and any(c.baseline == "failed" for c in verdict.checks):
-        lines.append(f"As it stands, the result would be unproven. {verdict.unverified_because}")
-    return "\n\n".join(lines)
-
-
-def baseline_report(runs: Sequence[CheckRun]) -> str:
-    return "\n\n".join(_outcome(run, _MOST_BASELINE_CHARACTERS) for run in runs)
-
-
-def breach_warning(violations: Sequence[str]) -> str:
-    return (
-        f"Warning: {' '.join(violations)} The plan fails unless you put that back exactly as it "
-        "was. New tests belong in a new file."
+def trial_report(checks: Sequence[Check], proof: Proof) -> str:
+    if proof.protected:
+        return breach_warning(proof.reasons)
+    later = (
+        f"{check.name}: not run, since it uses the network" for check in checks if check.network
     )
+    return "\n\n".join([clip(for_a_model(proof), _MOST_REPORT_CHARACTERS), *later])
 
 
-def _outcome(run: CheckRun, most: int) -> str:
-    output = "" if run.status == "passed" else fenced(clip(run.output, most))
-    return f"{run.name}: {_STATUSES.get(run.status, run.status)}\n{output}".rstrip()
+def baseline_report(runs: Iterable[CheckRun]) -> str:
+    reports = []
+    for run in runs:
+        output = (
+            "" if run.status == "passed" else fenced(clip(run.output, _MOST_BASELINE_CHARACTERS))
+        )
+        reports.append(f"{run.name}: {status_in_words(run.status)}\n{output}".rstrip())
+    return "\n\n".join(reports)
+
+
+def breach_warning(breaches: Sequence[str]) -> str:
+    return (
+        f"Warning about your work: {' '.join(breaches)} The plan fails unless you put that back "
+        "exactly as it was."
+    )

@@ -19,6 +19,7 @@ ExportFormat = Literal["yaml", "json", "markdown"]
 # `run: true` is a shell command and `content: 1.10` is four characters, whatever YAML thinks.
 _TEXT_KEYS = {
     *("id", "name", "label", "goal", "summary", "reason", "run", "needs", "protect", "files"),
+    "suite",
     *("command", "path", "content", "old_text", "new_text", "pattern", "base", "instruction"),
 }
 

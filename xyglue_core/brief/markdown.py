@@ -76,12 +76,16 @@ def _checks(brief: Brief) -> Iterator[str]:
         "Run these from the top of the project, before and after the work. It is proven only if "
         "every required check passes, and one of them failed before."
         if brief.checks
-        else "There are none, so nothing here can prove the work."
+        else "There are none, so only the project's own tests can prove the work."
     )
     for check in brief.checks:
         yield f"### {_text(check.name)}"
         yield _about_check(check)
         yield _fenced(check.run, "sh")
+    if brief.suite_commands:
+        yield "## The suite"
+        yield "No test of these that passes before the work may fail or be lost after it."
+        yield _fenced("\n".join(brief.suite_commands), "sh")
     if brief.protect:
         yield "## Protected files"
         yield "Change or delete no existing file that matches these patterns (gitignore syntax)."

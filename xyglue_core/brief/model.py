@@ -72,7 +72,7 @@ Source = Annotated[Literal["user", "project", "playbook", "model"], AnyCase]
 Level = Annotated[Literal["low", "medium", "high"], AnyCase]
 Role = Literal["scout", "physicist", "architect"]
 
-Suite = Annotated[Name | Literal[False], BeforeValidator(_suite_or_false)]
+Suite = Annotated[Name | list[Name] | Literal[False], BeforeValidator(_suite_or_false)]
 
 PATH_IDS: tuple[PathId, ...] = ("A", "B", "C")
 AGENT_TOOL = "agent"
@@ -317,7 +317,7 @@ class Brief(Part):
     notes: Names = []
     left_out: Names = []
     protect: Names = []
-    # The command that runs the project's tests. Unset, it is found in the project.
+    # The commands that run the project's tests. Unset, they are found in the project.
     suite: Suite | None = None
     checks: list[Check] = []
     paths: list[Path] = []
@@ -338,6 +338,10 @@ class Brief(Part):
         if self.recommended_path not in (None, *(path.id for path in self.paths)):
             raise ValueError(f"recommended_path is {self.recommended_path}, which is not a path")
         return self
+
+    @property
+    def suite_commands(self) -> list[str]:
+        return [self.suite] if isinstance(self.suite, str) else self.suite or []
 
     def path(self, letter: str) -> Path:
         for path in self.paths:

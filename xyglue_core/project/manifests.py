@@ -32,10 +32,6 @@ def texts(data: object) -> list[str]:
     return [item for item in data if isinstance(item, str)] if isinstance(data, list) else []
 
 
-def first_present(folder: Folder, by_file: dict[str, str]) -> str | None:
-    return next((name for file, name in by_file.items() if folder.has(file)), None)
-
-
 @cache
 def known_frameworks() -> dict[str, dict[str, list[str]]]:
     return dict(read_shipped(Path(__file__).with_name("frameworks.yaml")))

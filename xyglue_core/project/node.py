@@ -6,8 +6,8 @@ from typing import Any
 from xyglue_core.errors import InputError
 from xyglue_core.project.facts import Stack
 from xyglue_core.project.folder import Folder
+from xyglue_core.project.installing import node_tool, reader_of
 from xyglue_core.project.manifests import (
-    first_present,
     frameworks_among,
     members_of,
     parsed,
@@ -16,10 +16,6 @@ from xyglue_core.project.manifests import (
 )
 from xyglue_core.yaml_files import parse_yaml
 
-_LOCKS = {
-    **{"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"},
-    **{"package-lock.json": "npm", "pnpm-workspace.yaml": "pnpm"},
-}
 _IN_EVERY_MEMBER = {
     "npm": "npm run {} --workspaces --if-present",
     "pnpm": "pnpm -r run {}",
@@ -41,8 +37,8 @@ def read_node(folder: Folder) -> Stack:
     manifest = parsed(folder, "package.json")
     members = members_of(folder, "package.json", _workspace_patterns(folder, manifest))
     packages = [parsed(folder, f"{member}/package.json") for member in members]
-    declared, _, version = str(manifest.get("packageManager")).partition("@")
-    manager = declared if declared in _IN_EVERY_MEMBER else first_present(folder, _LOCKS) or "npm"
+    version = str(manifest.get("packageManager")).partition("@")[2]
+    manager = node_tool(reader_of(folder))
     modern = folder.has(".yarnrc.yml") or version[:2] not in ("", "1.")
 
     def command(script: str) -> str | None:

@@ -2,30 +2,23 @@
 
 import re
 import shlex
-from collections.abc import Iterator
-from typing import Any
 
 from xyglue_core.project.facts import Stack
 from xyglue_core.project.folder import Folder
+from xyglue_core.project.installing import python_tool, reader_of
 from xyglue_core.project.manifests import (
-    first_present,
     frameworks_among,
     members_of,
     parsed,
     table,
     texts,
 )
+from xyglue_core.project.requirements import REQUIREMENTS_FILE, name_in, python_lists
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "manage.py")
 TESTS = ("test_*.py", "*_test.py", "tests.py")
 _SETTINGS = (*MANIFESTS[:-1], "tox.ini", "noxfile.py", ".pre-commit-config.yaml")
-_LOCKS = {"uv.lock": "uv", "poetry.lock": "Poetry", "pdm.lock": "PDM", "Pipfile": "Pipenv"}
-_TOOLS = {"poetry": "Poetry", "uv": "uv", "pdm": "PDM"}
-_REQUIREMENTS = re.compile(r"(requirements/[^/]*|[^/]*requirements[^/]*)\.(txt|in)")
 _NOT_FOR_RUNNING = re.compile(r"dev|test|doc|lint|\bci\b|typing|bench|example")
-_INSTALL_REQUIRES = re.compile(
-    r"""install_requires["']?\s*[=:]\s*[\[(]((?:"[^"]*"|'[^']*'|#.*|[\s,])*)""", re.IGNORECASE
-)
 _NOT_THE_SUITE = {"docs", "doc", "examples", "example", "samples", "benchmarks", "build", "dist"}
 
 
@@ -35,44 +28,26 @@ def read_python(folder: Folder) -> Stack:
     members = members_of(
         folder, "pyproject.toml", texts(table(tools, "uv", "workspace").get("members"))
     )
-    lists = [path for path in folder.files if _REQUIREMENTS.fullmatch(path)]
+    lists = [path for path in folder.files if _is_requirements_at_the_top(path)]
     settings = "\n".join(map(folder.read, [*filter(folder.has, _SETTINGS), *lists]))
-    pyprojects = [pyproject, *(parsed(folder, f"{member}/pyproject.toml") for member in members)]
-    names = (re.match(r"\s*([\w.-]*)", line) for line in _requirements(folder, pyprojects, lists))
-    used = [re.sub(r"[_.]", "-", name[1].lower()) for name in names if name]
-    by_settings = next((name for key, name in _TOOLS.items() if _manages(tools, key)), "pip")
+    manifests = [*MANIFESTS[:3], "Pipfile", *(f"{member}/pyproject.toml" for member in members)]
+    # What only its tests use says little about a project.
+    manifests += [name for name in lists if not _NOT_FOR_RUNNING.search(name)]
+    lines = (line for name in manifests for line in python_lists(name, folder.read(name))[0])
+    used = list(filter(None, map(name_in, lines)))
     return Stack(
         language="Python",
         members=members,
         frameworks=frameworks_among("Python", used + ["django"] * folder.has("manage.py")),
-        package_manager=first_present(folder, _LOCKS) or by_settings,
+        package_manager=python_tool(reader_of(folder)),
         test_command=_test_command(folder, settings),
         lint_command=_lint_command(folder, settings),
         test_files=["tests/", "test/", *TESTS, "conftest.py", "/pytest.ini"],
     )
 
 
-def _manages(tools: dict[str, Any], key: str) -> bool:
-    """Each of these also builds packages, which says nothing of how they are installed."""
-    return bool(table(tools, key).keys() - {"build", "build-backend", "version", "distribution"})
-
-
-def _requirements(
-    folder: Folder, pyprojects: list[dict[str, Any]], lists: list[str]
-) -> Iterator[str]:
-    """What the project needs in order to run: what only its tests use says little about it."""
-    for pyproject in pyprojects:
-        yield from texts(table(pyproject, "project").get("dependencies"))
-        yield from table(pyproject, "tool", "poetry", "dependencies")
-    yield from table(parsed(folder, "Pipfile"), "packages")
-    for name in lists:
-        if not _NOT_FOR_RUNNING.search(name):
-            yield from folder.read(name).splitlines()
-    if listed := _INSTALL_REQUIRES.search(folder.read("setup.py")):
-        yield from re.findall(r"""["']([^"'\n]+)["']""", listed[1])
-    block = r"^install_requires\s*=(.*(?:\n[ \t].*)*)"
-    if listed := re.search(block, folder.read("setup.cfg"), re.MULTILINE):
-        yield from listed[1].splitlines()
+def _is_requirements_at_the_top(path: str) -> bool:
+    return bool(REQUIREMENTS_FILE.fullmatch(path)) and "/" not in path.removeprefix("requirements/")
 
 
 def _test_command(folder: Folder, settings: str) -> str | None:

@@ -20,7 +20,7 @@ _MANIFESTS: dict[_Reader, tuple[str, ...]] = {
 }
 # Folders whose children are projects, and folders whose manifests are not the project's own.
 _SHELVES = {"apps", "packages", "services", "libs", "crates", "modules", "projects", "src"}
-_ASIDES = re.compile(
+ASIDES = re.compile(
     r"docs?|examples?|samples?|demos?|tests?|e2e|fixtures?|testdata|bench(es|marks?)?|fuzz"
     r"|build|dist|out|third[_-]?party|templates?"
 )
@@ -46,7 +46,7 @@ def _places(folder: Folder, manifests: tuple[str, ...]) -> Iterator[str]:
         *parts, _ = path.split("/")
         place = "/".join(parts)
         near = len(parts) == 1 or (len(parts) == 2 and parts[0] in _SHELVES)
-        aside = any(_ASIDES.fullmatch(part.lower()) for part in parts)
+        aside = any(ASIDES.fullmatch(part.lower()) for part in parts)
         if near and not aside and place.isprintable() and found.isdisjoint([parts[0], place]):
             found.add(place)
             yield place

@@ -33,7 +33,8 @@ class WorkingCopy:
     def exists(self) -> bool:
         return self._memory.is_file() and self.path.is_dir() and not self.path.is_symlink()
 
-    def create(self) -> None:
+    def clone(self) -> None:
+        """Only the files and the home, for a copy that will take no checkpoint."""
         origin = self._layout.origin()
         self.remove()
         with explaining(f"make working copy {self.name}"):
@@ -42,6 +43,11 @@ class WorkingCopy:
                 raise XyglueError(f"Could not make working copy {self.name}: permission denied.")
             for dependencies in origin.dependency_folders:
                 relocate(dependencies, origin, self.path)
+
+    def create(self) -> None:
+        self.clone()
+        origin = self._layout.origin()
+        with explaining(f"make working copy {self.name}"):
             # The content is known to be the start's, so only the files' looks need recording.
             start = Checkpoint(origin.start_tree, self._layout.store.describe(origin.start_tree)[0])
             time = file_system_time(self._folder / "clock")

@@ -53,6 +53,9 @@ class Workspace:
             raise InputError(f"{name!r} cannot name a working copy.")
         return WorkingCopy(self._layout, name)
 
+    def copies_named(self, prefix: str) -> list[WorkingCopy]:
+        return [self.copy(folder.name) for folder in self._layout.copies.glob(f"{prefix}*")]
+
     def fresh_copy(self, name: str) -> WorkingCopy:
         """A copy of the captured folder, in place of any with that name."""
         copy = self.copy(name)
@@ -94,6 +97,12 @@ class Workspace:
     def touched(self, tree: str) -> list[FileChange]:
         """Every change since the start, ignored and oversized files too, with no renames."""
         return Comparison(self._layout, tree).touched()
+
+    def files(self, tree: str) -> list[str]:
+        """Every file and link of a checkpoint, ignored and oversized ones too."""
+        store = self._layout.store
+        stored = (path for path, entry in store.entries(tree).items() if entry.blob)
+        return [*stored, *store.describe(tree)[1].oversized]
 
     def read(self, tree: str, path: str) -> bytes | None:
         """A file's content or a link's text, or None if the checkpoint has neither there."""

@@ -14,8 +14,8 @@ from runs.runner.heals.repair import Unrepaired, repair
 from runs.runner.heals.settling import score
 from runs.runner.heals.trouble import NOT_REPEATED, Trouble
 from runs.runner.lane import Lane
+from runs.runner.proving import protected_in
 from xyglue_core.brief.model import AGENT_TOOL
-from xyglue_core.checks.verdict import violations
 
 _MOST_FILES_NAMED = 50
 
@@ -39,8 +39,8 @@ async def apply(lane: Lane, heal: Heal, trouble: Trouble) -> bool:
         return False
 
     def forget_verdict() -> None:
-        lane.attempt.verdict, lane.attempt.error = None, ""
-        lane.attempt.save(update_fields=["verdict", "error"])
+        lane.attempt.proof, lane.attempt.verdict, lane.attempt.error = None, None, ""
+        lane.attempt.save(update_fields=["proof", "verdict", "error"])
 
     command = change.applied_to(trouble.step).params.get("command")
     # Paths that run side by side share the count.
@@ -86,13 +86,11 @@ def _files_changed(lane: Lane, before: str, after: str) -> list[str]:
     """Those of the diff. A fix that breaks a rule of the Brief, or covers up a breach, is void."""
     if before == after:
         return []
-    brief, workspace = lane.context.brief, lane.context.workspace
-    was, now = (violations(brief.checks, brief.protect, workspace, t) for t in (before, after))
+    was, now = (protected_in(lane.context, tree) for tree in (before, after))
     if was != now:
-        breach = next((breach for breach in now if breach not in was), None)
-        reason = breach.replace("The path", "It", 1) if breach else f"It would hide this: {was[0]}"
+        reason = next((b for b in now if b not in was), None) or f"It would hide this: {was[0]}"
         raise _Abandoned("failed", f"The fix was taken back. {reason}")
-    return [change.path for change in workspace.changes(after, before)]
+    return [change.path for change in lane.context.workspace.changes(after, before)]
 
 
 async def _abandon(lane: Lane, heal: Heal, why: _Abandoned) -> None:

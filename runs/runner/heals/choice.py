@@ -13,9 +13,9 @@ from runs.journal.history import Heal
 from runs.journal.thread import in_database
 from runs.runner.heals.trouble import NOT_REPEATED, Trouble, site_of
 from runs.runner.lane import Lane
+from runs.runner.proving import protected_in
 from xyglue_core.agent.budget import BudgetSpent
 from xyglue_core.brief.model import AGENT_TOOL
-from xyglue_core.checks.verdict import violations
 
 
 async def next_heal(lane: Lane, troubles: Sequence[Trouble]) -> HealStarted | str | None:
@@ -67,7 +67,8 @@ class _Chooser:
             if choice := choose(trouble.failure, site, library, tried, last_chance=is_last):
                 return self._by_fix(trouble, choice)
         for trouble, site in zip(self._troubles, sites, strict=True):
-            if is_for_a_model(trouble.failure, site) and self._may_ask_the_model():
+            is_repairable = trouble.is_for_a_model and is_for_a_model(trouble.failure, site)
+            if is_repairable and self._may_ask_the_model():
                 summary = "Give the model the evidence, and let it repair the cause."
                 return self._started(trouble, self._tree, by="model", summary=summary)
         return None
@@ -92,7 +93,7 @@ class _Chooser:
         return lane.history.checkpoint or self._context.workspace.start_tree
 
     def _may_ask_the_model(self) -> bool:
-        context, brief = self._context, self._context.brief
+        context = self._context
         repairs = [heal for heal in self._earlier if heal.started.by == "model"]
         # One that gave up would do no better a second time, and a refusal binds the model too.
         ended_badly = any(heal.finished for heal in repairs) or any(
@@ -104,7 +105,7 @@ class _Chooser:
             context.model.budget.check()
         except BudgetSpent:
             return False
-        return not violations(brief.checks, brief.protect, context.workspace, self._tree)
+        return not protected_in(context, self._tree)
 
     def _by_fix(self, trouble: Trouble, choice: Choice) -> HealStarted:
         remedy, tree = choice.remedy, self._tree

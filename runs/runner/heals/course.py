@@ -6,13 +6,12 @@ from runs.events import HealStarted, Notice
 from runs.journal.history import Heal
 from runs.runner.heals import trouble
 from runs.runner.heals.applying import apply
-from runs.runner.heals.baseline import retake_baseline
 from runs.runner.heals.choice import next_heal
 from runs.runner.heals.settling import settle
+from runs.runner.heals.setup import choose_setup
 from runs.runner.heals.trouble import Trouble
 from runs.runner.lane import Lane
 from xyglue_core.brief.model import Step
-from xyglue_core.checks.verdict import Verdict
 
 
 async def heal_step(lane: Lane, step: Step) -> bool:
@@ -28,24 +27,23 @@ async def heal_step(lane: Lane, step: Step) -> bool:
     return False
 
 
-async def heal_checks(lane: Lane, verdict: Verdict) -> bool:
+async def heal_checks(lane: Lane) -> bool:
     """While reflecting. True if a fix is chosen, to be applied where the run can ask."""
-    troubles = trouble.of_checks(lane.context, lane.path.id)
-    # A path that broke a rule has failed. Mending it would only hide that.
-    mendable = troubles and not verdict.violations
+    troubles = trouble.of_proof(lane)
+    # A path that changed a protected file has failed. Mending it would only hide that.
+    mendable = troubles and not (lane.attempt.proof or {}).get("protected")
     if _unapplied(lane, None) or (mendable and await _start_next(lane, troubles)):
         return True
-    await settle(lane, None, troubles, passed=verdict.passed)
+    await settle(lane, None, troubles, passed=not troubles)
     return False
 
 
 async def prepare_checks(lane: Lane) -> None:
     """After the steps: apply the fix that `heal_checks` chose, and keep the baseline comparable."""
-    if heal := _unapplied(lane, None):
-        troubles = trouble.of_checks(lane.context, lane.path.id)
+    if lane.attempt.proof and (heal := _unapplied(lane, None)):
+        troubles = trouble.of_proof(lane)
         await apply(lane, heal, next(t for t in troubles if t.step.id == heal.started.name))
-    async with lane.context.turn:
-        await retake_baseline(lane)
+    await choose_setup(lane)
 
 
 def _unapplied(lane: Lane, target: str | None) -> Heal | None:

@@ -13,6 +13,8 @@ from runs.runner.heals.trouble import Trouble
 from runs.runner.lane import Lane
 from xyglue_core.brief.model import AGENT_TOOL, Step
 from xyglue_core.environment.environment import Environment
+from xyglue_core.proof.model import Proof
+from xyglue_core.proof.outline import for_a_model
 from xyglue_core.tools.base import Tool, ToolResult
 
 
@@ -40,7 +42,7 @@ async def repair(lane: Lane, heal: Heal, trouble: Trouble) -> Change:
         trouble.step,
         trouble.failure,
         trouble.output,
-        is_check=trouble.check is not None,
+        proof=for_a_model(Proof.model_validate(lane.attempt.proof)) if trouble.check else "",
         tried=[_what_it_did(h) for h in earlier],
     )
     step = Step(id=heal.step_id, tool=AGENT_TOOL, params={"instruction": told})

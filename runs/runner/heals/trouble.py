@@ -6,13 +6,15 @@ from healing.detector.diagnosis import TRANSIENT, Category
 from healing.effects import may_outlive_timeout
 from healing.failure import NEVER_RETRIED, Failure, failure_of
 from healing.site import Site
+from runs.events import BASELINE
 from runs.journal.history import Heal
-from runs.runner.checking import check_runs
 from runs.runner.context import RunContext
 from runs.runner.lane import Lane
+from runs.runner.proving import check_runs, criteria_on
 from xyglue_core.brief.model import AGENT_TOOL, Check, Step
-from xyglue_core.checks.results import CheckRun
-from xyglue_core.checks.verdict import protect_spec
+from xyglue_core.proof.model import Proof
+from xyglue_core.proof.protection import Protection
+from xyglue_core.proof.running import CheckRun
 
 NOT_REPEATED = "The step was not run again."
 
@@ -27,6 +29,7 @@ class Trouble:
     failure: Failure
     output: str
     check: Check | None = None
+    is_for_a_model: bool = True
 
     @property
     def target(self) -> str | None:
@@ -45,14 +48,34 @@ def of_step(lane: Lane, step: Step) -> list[Trouble]:
     return [Trouble(lane.history.as_healed(step), failure, f"{result.output}\n{error}")]
 
 
-def of_checks(context: RunContext, path: str) -> list[Trouble]:
-    runs = {run.name: run for run in check_runs(context, path)}
-    folder = str(context.workspace.copy(path).path.resolve())
+def of_commands(lane: Lane, path: str) -> list[Trouble]:
+    """The required checks and the suite's commands that failed, on this path or at the baseline."""
+    runs, criteria = check_runs(lane.context, path), criteria_on(lane)
     return [
-        Trouble(_as_step(check), _failure(check, run, folder), run.output, check)
-        for check in context.brief.checks
-        if check.required and (run := runs.get(check.name)) and run.status != "passed"
+        Trouble(_as_step(check), _failure(check, run), run.output, check)
+        for check in (*criteria.required, *criteria.suite)
+        if (run := runs.get(check.name)) and run.status != "passed"
     ]
+
+
+def of_proof(lane: Lane) -> list[Trouble]:
+    """What keeps a path from a better grade, and could be mended."""
+    proof, failing = Proof.model_validate(lane.attempt.proof), of_commands(lane, lane.path.id)
+    if proof.grade != "broken":
+        # Whoever wrote a Brief file did not ask for the suite to be set up.
+        if proof.grade != "unproven" or lane.context.options.from_file:
+            return []
+        before = {each.failure.signature for each in of_commands(lane, BASELINE)}
+        lacking = (t for t in failing if t.failure.category is Category.MISSING_DEPENDENCY)
+        return [replace(t, is_for_a_model=False) for t in lacking if t.failure.signature in before]
+    if checks := [each for each in failing if each.check and each.check.required]:
+        return checks
+    # The suite's own output may be all about tests that were failing already.
+    commands = [each.check for each in failing if each.check] or criteria_on(lane).commands
+    check = commands[0] if commands else Check(name="the proof", run="true")
+    output = next((f.output for f in proof.failures if f.code == "new"), proof.reasons[0])
+    run = CheckRun(name=check.name, status="failed", exit_code=1, output=output)
+    return [Trouble(_as_step(check), _failure(check, run), output, check)]
 
 
 def _as_step(check: Check) -> Step:
@@ -60,11 +83,11 @@ def _as_step(check: Check) -> Step:
     return Step(id=check.name, tool="shell_exec", params=params, network=check.network)
 
 
-def _failure(check: Check, run: CheckRun, folder: str) -> Failure:
+def _failure(check: Check, run: CheckRun) -> Failure:
     timed_out = run.status == "timed_out"
     ending = "timed out" if timed_out else f"exited with code {run.exit_code}"
     facts = {"exit_code": run.exit_code, "timed_out": timed_out}
-    failure = failure_of(f"The command {ending}.", run.output, facts, folder=folder)
+    failure = failure_of(f"The command {ending}.", run.output, facts)
     # With no network, the service that refused or stalled is the very code under test.
     if timed_out or (failure.category in _OF_A_SERVICE and not check.network):
         return replace(failure, category=Category.CHECK_FAILED)
@@ -78,15 +101,10 @@ def project_of(context: RunContext) -> str:
 
 def site_of(lane: Lane, trouble: Trouble, tree: str, earlier: list[Heal]) -> Site:
     context, step = lane.context, trouble.step
-    workspace, protected = context.workspace, protect_spec(context.brief.protect)
+    workspace, protected = context.workspace, Protection(context.brief.protect)
     tool = None if step.tool == AGENT_TOOL else context.host.toolbox.get(step.tool)
     idempotent = (tool and tool.idempotent) if step.idempotent is None else step.idempotent
-    a_person_wrote_all = (
-        context.is_vouched(lane.path.source, lane.path.id)
-        and not lane.path.needs_model
-        and all(heal.started.vouched for heal in lane.history.heals)
-        and not any(name.startswith(f"{lane.path.id}/") for name in context.history.transcripts)
-    )
+    a_person_wrote_all = lane.is_a_persons_work
 
     def at_the_start(path: str) -> bytes | None:
         return workspace.read(workspace.start_tree, path)
@@ -102,7 +120,7 @@ def site_of(lane: Lane, trouble: Trouble, tree: str, earlier: list[Heal]) -> Sit
         may_linger=tool is not None and may_outlive_timeout(tool) and not idempotent,
         waits_so_far=sum(bool(heal.started.not_before) for heal in earlier),
         read=lambda path: workspace.read(tree, path),
-        is_protected=lambda path: protected.match_file(path) and at_the_start(path) is not None,
+        is_protected=lambda path: protected.protects(path) and at_the_start(path) is not None,
         is_vouched=lambda path: (
             a_person_wrote_all or workspace.read(tree, path) == at_the_start(path)
         ),

@@ -1,6 +1,6 @@
 """The routes under /api/runs. An id may be a unique prefix."""
 
-from typing import Any
+from typing import Any, Literal
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from ninja import HeaderEx, P, QueryEx, Router, Status
@@ -20,6 +20,7 @@ from runs.web.api.schemas import (
     Destination,
     EventList,
     ModelChoice,
+    NewProof,
     NewRun,
     OtherWaiting,
     Rejection,
@@ -37,6 +38,8 @@ from runs.web.presenters.listing import Show, matches_of, newest_runs
 from runs.web.presenters.output import Matches, log_of, search_output
 from runs.worker import server_host
 from xyglue_core.brief.files import ExportFormat, brief_from_data
+from xyglue_core.proof.markdown import proof_as_markdown
+from xyglue_core.proof.model import Proof
 
 _DIFF = "text/x-diff; charset=utf-8"
 _LARGEST = 2**31 - 1
@@ -63,6 +66,28 @@ def start_run(request: HttpRequest, body: NewRun) -> Status[RunResult]:
     if body.brief is not None:
         options["brief"] = brief_from_data(body.brief)
     return Status(201, result_of(steering.start(**options)))
+
+
+@router.post("/proofs", response={201: RunResult})
+def start_proof(request: HttpRequest, body: NewProof) -> Status[RunResult]:
+    """Answers once the change is captured. Follow it as a run, whose `proof` is set at the end."""
+    diff = None if body.diff is None else body.diff.encode(errors="replace")
+    return Status(201, result_of(steering.prove(**dict(body) | {"diff": diff})))
+
+
+@router.get("/runs/{id}/proof", response=Proof, openapi_extra=_file("text/markdown"))
+def get_proof(
+    request: HttpRequest,
+    id: str,
+    path: str | None = None,
+    format: Literal["json", "markdown"] = "json",
+) -> Proof | HttpResponse:
+    """Of `path`, else of the winning path, else of the last."""
+    run = find_run(id)
+    proof = results.proof_of(run, path)
+    if format == "json":
+        return proof
+    return HttpResponse(proof_as_markdown(proof, run.goal), "text/markdown; charset=utf-8")
 
 
 @router.get("/runs", response=RunList)

@@ -9,6 +9,8 @@ from runs.events import Event
 from runs.run_object import RunResult
 from xyglue_core.workspace.changes import FileChange
 
+_SUITE = "The command that runs the project's tests, or false. By default it is found."
+
 
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
@@ -21,6 +23,7 @@ class NewRun(Request):
         None, description="Shell commands, or checks in the form of a Brief file."
     )
     protect: list[str] | None = None
+    suite: str | Literal[False] | None = Field(None, description=_SUITE)
     brief: dict[str, Any] | None = Field(None, description="A Brief file's content, never a path.")
     mode: str | None = Field(None, examples=["semi", "auto"])
     divergence: str | None = Field(None, examples=["medium", "low", "high"])
@@ -30,6 +33,18 @@ class NewRun(Request):
     allow: list[str] | None = None
     compare: bool = Field(False, description="Run every path at once.")
     follows: str | None = Field(None, description="A successful run, whose result is the start.")
+
+
+class NewProof(Request):
+    """With no `ref` or `diff`, the folder's uncommitted work."""
+
+    folder: str = Field(description="On the server's machine. It is only read.")
+    ref: str | None = Field(None, description="A branch, tag or commit.")
+    base: str | None = Field(None, description="Default: HEAD, or for `ref` the default branch.")
+    diff: str | None = Field(None, description="A diff's text, never a path.")
+    checks: list[str | dict[str, Any]] | None = None
+    protect: list[str] | None = None
+    suite: str | Literal[False] | None = Field(None, description=_SUITE)
 
 
 class OfARevision(Request):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-CHECK_WORDS = {"timed_out": "timed out", "no_runner": "no test runner"}
+CHECK_WORDS = {"timed_out": "timed out", "no_runner": "no test runner", "not_run": "not run"}
 
 # The parameter that says most about a call, in order of preference.
 _SUBJECTS = ("command", "url", "pattern", "path", "instruction", "base", "reason")

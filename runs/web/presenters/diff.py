@@ -10,10 +10,12 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from django.utils.html import format_html_join
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from runs.web.presenters.highlighting import highlighted
+from xyglue_core.proof.model import Hunk
+from xyglue_core.proof.outline import holds
 from xyglue_core.workspace.changes import FileChange
 from xyglue_core.workspace.files import printable
 
@@ -24,6 +26,7 @@ MOST_CHARACTERS_A_FILE = 100_000
 # Files open by themselves until they come to this many lines. The rest load when opened.
 OPEN_LINES = 300
 
+_UNNEEDED = "Unneeded: nothing fails without this hunk"
 _DEEPEST_FOLDER = 12
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _MODE_CHANGE = re.compile(
@@ -51,6 +54,8 @@ class FileDiff:
     unshown_lines: int
     is_open: bool
     mode: str = ""
+    # A line of each hunk whose absence nothing noticed.
+    unneeded: Sequence[int] = ()
 
     @property
     def lines(self) -> list[Line]:
@@ -60,9 +65,11 @@ class FileDiff:
     def table(self) -> SafeString:
         lines = self.lines
         texts = highlighted(self.name, [(line.kind, line.text) for line in lines])
-        cells = (
-            (kind, old, new, text) for (kind, _, old, new), text in zip(lines, texts, strict=True)
-        )
+        cells = []
+        for (kind, plain, old, new), text in zip(lines, texts, strict=True):
+            if kind == "hunk" and holds(plain, self.unneeded):
+                kind, text = "hunk unneeded", format_html("{}<strong>{}</strong>", text, _UNNEEDED)
+            cells.append((kind, old, new, text))
         return format_html_join("", '<tr class="{}"><td>{}</td><td>{}</td><td>{}</td></tr>', cells)
 
 
@@ -85,7 +92,9 @@ class Folder:
 
 
 class Diff:
-    def __init__(self, changes: Sequence[FileChange], patch: bytes) -> None:
+    def __init__(
+        self, changes: Sequence[FileChange], patch: bytes, unneeded: Sequence[Hunk] = ()
+    ) -> None:
         self.count = len(changes)
         self.additions = sum(change.additions for change in changes)
         self.deletions = sum(change.deletions for change in changes)
@@ -101,6 +110,7 @@ class Diff:
             names = printable(change.path), printable(change.old_path or "")
             file = FileDiff(number, change, *names, shown, len(rows) - len(shown), is_open)
             file.mode = modes.get(change.path, "")
+            file.unneeded = [hunk.line for hunk in unneeded if hunk.file in names]
             self.files.append(file)
             self._hang(file)
 

@@ -10,7 +10,9 @@ from runs.search.query import search
 
 MOST_MATCHES = 250
 
-Show = Literal["all", "active", "waiting", "verified", "unverified", "failed", "cancelled"]
+Show = Literal[
+    "all", "active", "waiting", "verified", "unverified", "failed", "cancelled", "proofs"
+]
 FILTERS: dict[str, Q] = {
     "all": Q(),
     "active": Q(status__in=[Status.QUEUED, Status.RUNNING]),
@@ -19,6 +21,7 @@ FILTERS: dict[str, Q] = {
     "unverified": Q(status=Status.SUCCESS, verified=False),
     "failed": Q(status=Status.FAILED),
     "cancelled": Q(status=Status.CANCELLED),
+    "proofs": Q(is_proof=True),
 }
 _SHORTEST_ID = 6
 

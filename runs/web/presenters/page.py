@@ -7,13 +7,13 @@ from typing import NamedTuple
 from capture.library.storage import recording_for
 from capture.recipes.goals import read_goal
 from runs.actions.housekeeping import PRUNING_RULE
-from runs.actions.results import changes_of, diff_of, step_changes, step_diff
+from runs.actions.results import attempt_of, changes_of, diff_of, step_changes, step_diff
 from runs.events import Applied
 from runs.journal.reading import brief_of, event_of
 from runs.lifecycle import Status
 from runs.models import Run
 from runs.result import result_of
-from runs.run_object import AttemptResult, RunResult, UsageTotal
+from runs.run_object import AttemptResult, CheckResult, RunResult, UsageTotal
 from runs.web.presenters.brief import BriefView
 from runs.web.presenters.calls import Call
 from runs.web.presenters.diff import Diff
@@ -25,6 +25,8 @@ from xyglue_core.brief.model import Brief
 from xyglue_core.brief.model import Path as BriefPath
 from xyglue_core.errors import XyglueError
 from xyglue_core.models.registry import resolve_models
+from xyglue_core.proof.model import Proof
+from xyglue_core.proof.outline import UNNEEDED, Section, sections_of
 
 
 class Compared(NamedTuple):
@@ -34,6 +36,7 @@ class Compared(NamedTuple):
 
 class RunPage:
     pruning_rule = PRUNING_RULE
+    unneeded_means = UNNEEDED
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -50,7 +53,7 @@ class RunPage:
         brief = brief_of(self.run)
         # A Brief from a file is stored before it has been checked against the folder.
         is_ready = self.run.first_path or self.run.waiting_for or self.run.is_finished
-        if brief is None or not is_ready:
+        if brief is None or not is_ready or self.run.is_proof:
             return None
         has_model = bool(self.model) or _server_has_a_model()
         return BriefView(brief, recorded=self._recorded_steps(brief), has_model=has_model)
@@ -66,6 +69,27 @@ class RunPage:
         timeline = Timeline(self.run)
         timeline.read_to(self.run.last_seq)
         return timeline
+
+    @property
+    def findings(self) -> list[Section]:
+        return sections_of(self.result.proof) if self.result.proof else []
+
+    @property
+    def shown_attempt(self) -> AttemptResult | None:
+        """The one that won, else the last."""
+        attempts = reversed(self.result.attempts)
+        return next((a for a in attempts if self.run.path_used in ("", a.path)), None)
+
+    @property
+    def check_rows(self) -> list[tuple[CheckResult, str]]:
+        """Each check, with what it did after the change."""
+        proven = (
+            {check.name: check.after for check in self.result.proof.checks}
+            if self.result.proof
+            else {}
+        )
+        checks = self.result.checks
+        return [(c, proven.get(c.name) or ("passed" if c.passed else "failed")) for c in checks]
 
     @property
     def question(self) -> Call:
@@ -145,5 +169,7 @@ def diff_for(run: Run, path: str | None = None, step: str | None = None) -> Diff
 def _diff_at(run: Run, seq: int, path: str | None, step: str | None) -> Diff:
     """Kept, because a page asks for its files one by one."""
     if step is None:
-        return Diff(changes_of(run, path), diff_of(run, path))
+        proof = attempt_of(run, path).proof
+        unneeded = Proof.model_validate(proof).unneeded if proof else []
+        return Diff(changes_of(run, path), diff_of(run, path), unneeded)
     return Diff(step_changes(run, path or "", step), step_diff(run, path or "", step))

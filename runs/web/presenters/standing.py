@@ -35,11 +35,15 @@ def standing_of(run: Run) -> Standing:
         case Status.QUEUED:
             return Standing(status, "Queued", "waiting", "" if run.for_server else "process")
         case Status.RUNNING:
+            if run.is_proof:
+                return Standing(status, "Proving", "running")
             return Standing(status, "Thinking" if run.state in _THINKING else "Running", "running")
         case Status.SUCCESS if run.verified:
             return Standing(status, "Verified", "passed")
         case Status.SUCCESS:
-            return Standing(status, "Unverified", "unverified")
+            return Standing(status, run.grade.capitalize() or "Unverified", "unverified")
+        case Status.FAILED if run.is_proof and run.grade:
+            return Standing(status, "Broken", "failed")
         case Status.FAILED:
             return Standing(status, "Failed", "failed")
         case _:

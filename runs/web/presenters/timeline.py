@@ -35,6 +35,7 @@ class Timeline:
         self.clock = Clock()
         self.lanes: dict[str, Lane] = {}
         self.rows: dict[tuple[str, ...], Row] = {}
+        self.is_proof = run.is_proof
         self._run = run
 
     @cached_property
@@ -52,8 +53,12 @@ class Timeline:
 
     def lane(self, name: str) -> Lane:
         if name not in self.lanes:
-            self.end_preparation()
+            # A proof of a given change runs its baseline beside the change.
+            if not self.is_proof:
+                self.end_preparation()
             titles = {THINKING: "Thinking", BASELINE: "Checks on the untouched copy"}
+            if self.is_proof:
+                titles = {name: "On the old code" if name == BASELINE else "On the new code"}
             lane = Lane(name=name, title=titles.get(name, f"Path {name}"))
             self.lanes[name] = self.root.add(lane)
             self.start(lane)
@@ -94,6 +99,10 @@ class Timeline:
                 inner.end_span(self.clock.seconds, "stopped")
                 inner.set(mark="skipped" if inner.mark == "waiting" else "stopped")
 
+    def worst_in(self, lane: str) -> Mark:
+        marks = [row.mark for place, row in self.rows.items() if place[0] == lane]
+        return "failed" if "failed" in marks else "passed"
+
     def end_preparation(self) -> None:
         for name in (THINKING, BASELINE):
             if (lane := self.lanes.get(name)) and lane.mark == "running":
@@ -113,6 +122,9 @@ def _(event: events.MessageAdded, timeline: Timeline) -> None:
 @show.register
 def _(event: events.StateChanged, timeline: Timeline) -> None:
     timeline.clock.is_running = event.state not in RESTING
+    if event.state == State.REFLECTING and timeline.is_proof:
+        for name, lane in timeline.lanes.items():
+            timeline.finish(lane, "expected" if name == BASELINE else timeline.worst_in(name))
     if event.state in FINAL:
         timeline.stop_within(timeline.root)
     if event.state == State.CANCELLED:
@@ -233,7 +245,7 @@ def _(event: events.CheckStarted, timeline: Timeline) -> None:
     if row.children:
         row.add(Note(text="Run again."))
     commands = {check.name: check.run for check in timeline.brief.checks}
-    row.set(call=_call_of(commands.get(event.name, "")), remark="")
+    row.set(call=_call_of(event.command or commands.get(event.name, "")), remark="")
     timeline.start(row)
 
 
@@ -252,6 +264,11 @@ def _(event: events.CheckFinished, timeline: Timeline) -> None:
         marks = [row.mark for place, row in timeline.rows.items() if place[0] == BASELINE]
         passing = f"{marks.count('passed')} of {len(marks)} passed before the work"
         timeline.lane(BASELINE).set(remark=passing)
+
+
+@show.register
+def _(event: events.ProofProgressed, timeline: Timeline) -> None:
+    timeline.lane(event.path).add(Note(text=event.text))
 
 
 @show.register

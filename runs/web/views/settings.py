@@ -27,6 +27,7 @@ _MEANINGS = {
     "first_heal_wait": "Seconds before the first retry of a passing fault.",
     "longest_heal_wait": "The longest wait before a retry, in seconds.",
     "max_patterns": "The most patterns that the library keeps.",
+    "unneeded_seconds": "How long a proof may look for hunks that nothing needs. 0: not at all.",
     "promote_after": "Verified runs that promote a template.",
     "max_turns": "The most model calls in one run.",
     "budget": "The most dollars that one run may spend.",

@@ -1,0 +1,75 @@
+"""Starts the proof of anyone's change. It is stored, followed and listed as a run with no paths."""
+
+import os
+from collections.abc import Sequence
+from typing import Literal
+
+from django.db import transaction
+from pydantic import ValidationError
+
+from runs.actions.folders import folder_named
+from runs.actions.starting import CheckInput, named_checks, redactor_for
+from runs.events import StateChanged
+from runs.host import Host, Unredacted
+from runs.journal.store import write
+from runs.lifecycle import State
+from runs.models import BriefRevision, Run
+from runs.options import GivenChange, RunOptions
+from xyglue_core.brief.model import Brief
+from xyglue_core.errors import InputError, describe_invalid
+from xyglue_core.proof.protection import protect_spec
+from xyglue_core.workspace.proposed import capture_change, find_change
+
+
+def start_proof(
+    host: Host,
+    *,
+    folder: str | os.PathLike[str],
+    ref: str | None = None,
+    base: str | None = None,
+    diff: bytes | None = None,
+    diff_name: str = "",
+    checks: CheckInput | Sequence[CheckInput] | None = None,
+    protect: str | Sequence[str] | None = None,
+    suite: str | Literal[False] | None = None,
+    title: str = "",
+    vouched: bool = True,
+    for_server: bool = False,
+) -> Run:
+    """The change is captured here, so bad input stores nothing and later edits do not count.
+
+    Unless it is `vouched` for by a person, its commands meet the policy as a model's do.
+    """
+    for name, value in (("ref", ref), ("base", base)):
+        if value is not None and not value.strip():
+            raise InputError(f"The {name} is empty.")
+    given = {"checks": named_checks(checks, []), "protect": protect, "suite": suite}
+    try:
+        brief = Brief.model_validate(given)
+    except ValidationError as error:
+        raise InputError(describe_invalid(error)) from None
+    protect_spec(brief.protect)
+    if not vouched:
+        unvouched = [check.model_copy(update={"source": "model"}) for check in brief.checks]
+        brief = brief.model_copy(update={"checks": unvouched})
+    source = folder_named(folder)
+    change = find_change(source, ref=ref, base=base, diff=diff, diff_name=diff_name)
+    run = Run(folder=str(source), is_proof=True, revision=1, for_server=for_server)
+    try:
+        tree = capture_change(run.workspace, source, change, diff)
+        redactor = redactor_for(run.folder, host.config, run.workspace.origin().secrets)
+        run.goal = redactor.text(title or change.title)
+        options = RunOptions(config=host.config, change=GivenChange(tree=tree, vouched=vouched))
+        run.options, run.requires = options.model_dump(mode="json"), host.policy_requirement
+        brief = brief.model_copy(update={"goal": run.goal})
+        stored = redactor.value(content := brief.model_dump(mode="json"))
+        if stored != content:
+            host.unredacted[run.pk] = Unredacted(run.goal, [], brief)
+        with transaction.atomic():
+            run.save(force_insert=True)
+            BriefRevision.objects.create(run=run, revision=1, content=stored)
+            write(run, [StateChanged(previous=None, state=State.CREATED)])
+    except BaseException:
+        run.workspace.delete()
+        raise
+    return run

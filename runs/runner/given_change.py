@@ -1,0 +1,105 @@
+"""The phases of a proof of someone else's change: there is nothing to think of, and no step."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from django.utils import timezone
+
+from runs.lifecycle import State, Status
+from runs.models import Attempt
+from runs.runner import proving
+from runs.runner.context import RunContext
+from runs.verdict import verdict_of
+from xyglue_core.proof.model import Criteria
+from xyglue_core.proof.protection import idle_patterns
+from xyglue_core.proof.prove import Circumstances
+from xyglue_core.proof.suite import suite_in
+from xyglue_core.workspace.patch import lay
+
+# A change is stored as the one attempt of its run.
+LETTER = "A"
+
+
+def _only_moves(state: State) -> Callable[[RunContext], Awaitable[None]]:
+    async def move(context: RunContext) -> None:
+        await context.journal.commit(move=state)
+
+    return move
+
+
+async def _ask(context: RunContext) -> None:
+    """A run can wait for a person only from here."""
+    sandboxed = await asyncio.to_thread(lambda: context.sandbox is not None)
+    await context.journal.commit(sandboxed=sandboxed, first_path=LETTER)
+    await asyncio.to_thread(_terms, context)
+    await context.journal.commit(move=State.OBSERVING_RESULT)
+
+
+async def _prove(context: RunContext) -> None:
+    assert context.options.change
+    tree, redactor = context.options.change.tree, context.journal.redactor
+    criteria, circumstances = await asyncio.to_thread(_terms, context)
+    proof = await proving.prove_tree(context, LETTER, tree, criteria, circumstances)
+    changes = await asyncio.to_thread(context.workspace.changes, tree)
+    is_broken = proof.grade == "broken"
+    attempt = Attempt(
+        run=context.run,
+        path=LETTER,
+        tree=tree,
+        status=Status.FAILED if is_broken else Status.SUCCESS,
+        error=redactor.text("\n".join(proof.reasons)) if is_broken else "",
+        proof=redactor.value(proof.to_dict()),
+        verdict=redactor.value(verdict_of(proof, context.brief.checks).model_dump(mode="json")),
+        seconds=context.seconds_spent,
+        files_changed=len(changes),
+        additions=sum(change.additions for change in changes),
+        deletions=sum(change.deletions for change in changes),
+        finished_at=timezone.now(),
+    )
+    await context.journal.commit(also=attempt.save, move=State.REFLECTING)
+    context.attempts.append(attempt)
+
+
+async def _end(context: RunContext) -> None:
+    (attempt,) = context.attempts
+    # A hook can make a proof every few minutes, and only its diff is ever read again.
+    await asyncio.to_thread(context.workspace.prune)
+    await context.journal.commit(
+        move=State.FAILED if attempt.error else State.COMPLETED,
+        error=attempt.error,
+        path_used=LETTER,
+        verified=attempt.verified,
+        grade=attempt.grade,
+        pruned=True,
+        seconds_spent=context.seconds_spent,
+    )
+
+
+def _terms(context: RunContext) -> tuple[Criteria, Circumstances]:
+    change, workspace = context.options.change, context.workspace
+    assert change
+    patch = context.patch(change.tree)
+
+    def first_tests() -> list[str]:
+        copy = workspace.copy(LETTER)
+        if not copy.path.exists():
+            copy.clone()
+            lay(patch.edits, workspace, copy.path)
+        return suite_in(copy.path)
+
+    criteria = proving.criteria_of(context, first_tests)
+    criteria, circumstances = proving.permitted_terms(context, criteria, patch, change.vouched)
+    notes = [*workspace.origin().warnings, *idle_patterns(context.brief.protect, workspace)]
+    return criteria, replace(circumstances, limits=[*circumstances.limits, *notes])
+
+
+PHASES: dict[State, Callable[[RunContext], Awaitable[None]]] = {
+    State.CREATED: _only_moves(State.INITIALIZED),
+    State.INITIALIZED: _only_moves(State.OBSERVING),
+    State.OBSERVING: _only_moves(State.PLANNING),
+    State.PLANNING: _only_moves(State.EXECUTING_WORKFLOW),
+    State.EXECUTING_WORKFLOW: _ask,
+    State.OBSERVING_RESULT: _prove,
+    State.REFLECTING: _end,
+}

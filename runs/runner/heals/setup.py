@@ -1,0 +1,51 @@
+"""Which of a path's heals a proof repeats in its fresh copies.
+
+A heal may mend the surroundings and not the project, as an install does. The user's folder does not
+get that, so it must earn nothing: it is made before every run of the proof, the baseline too.
+"""
+
+from healing.effects import is_repeatable
+from runs.events import BASELINE, BaselineRetaken
+from runs.journal.history import Heal
+from runs.runner.heals import actions, trouble
+from runs.runner.lane import Lane
+from xyglue_core.brief.model import Check
+
+
+def setup_for(lane: Lane) -> list[Check]:
+    commands: dict[str, Check] = {}
+    for heal in (heal for heal in lane.history.heals if heal.is_in_baseline and not heal.undone):
+        for number, (call, action) in enumerate(actions.planned(lane, heal), 1):
+            command = str(call.params.get("command", ""))
+            if call.tool.name == "shell_exec" and is_repeatable(
+                call.tool, call.params, action.network
+            ):
+                name = f"set-up {heal.started.number}.{number}"
+                timeout = lane.context.config.step_timeout
+                check = Check(name=name, run=command, network=action.network, timeout=timeout)
+                commands.setdefault(command, check)
+    return list(commands.values())
+
+
+async def choose_setup(lane: Lane) -> None:
+    """Decided once for each heal, since the next baseline no longer fails for what it mended."""
+    chosen = [
+        h for h in lane.history.heals if not h.is_in_baseline and _mends_the_old_code(lane, h)
+    ]
+    if chosen:
+        numbers = [heal.started.number for heal in chosen]
+        await lane.context.journal.commit(BaselineRetaken(path=lane.path.id, heals=numbers))
+
+
+def _mends_the_old_code(lane: Lane, heal: Heal) -> bool:
+    """What only the new code lacks is missing from the change, unless the project declares it."""
+    started, applied = heal.started, heal.applied
+    planned = started.remedy.get("actions", ())
+    if not applied or applied.files or heal.undone or started.by == "model" or not planned:
+        return False
+    failures = [each.failure for each in trouble.of_commands(lane, BASELINE)]
+    if any(action.get("question") for action in planned):
+        return any(failure.signature == started.signature for failure in failures)
+    # Only dependency folders and the home lie outside the checkpoints.
+    only_installed = started.of == "check" and applied.checkpoint == started.checkpoint
+    return only_installed or any(failure.category == started.category for failure in failures)

@@ -1,0 +1,212 @@
+"""A run's side of the proof: permission for its commands, and its events in the journal."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+
+from runs.events import BASELINE, CheckFinished, CheckStarted, Notice, ProofProgressed
+from runs.journal.output import OutputStream
+from runs.runner import gate
+from runs.runner.context import RunContext
+from runs.runner.lane import Lane
+from xyglue_core.brief.model import AGENT_TOOL, Check
+from xyglue_core.errors import XyglueError
+from xyglue_core.project.requirements import ecosystem_of
+from xyglue_core.proof import prove as proving
+from xyglue_core.proof.dependencies import installs_for
+from xyglue_core.proof.experiments import Listener
+from xyglue_core.proof.model import Criteria, Proof
+from xyglue_core.proof.protection import protected_changes
+from xyglue_core.proof.prove import Circumstances
+from xyglue_core.proof.running import CheckRun
+from xyglue_core.proof.suite import criteria_for, suite_in
+from xyglue_core.workspace.patch import Patch
+
+
+class _Journaled(Listener):
+    def __init__(self, context: RunContext, path: str) -> None:
+        self._context, self._journal, self._path = context, context.journal, path
+
+    async def started(self, check: Check) -> None:
+        await self._journal.commit(
+            CheckStarted(path=self._path, name=check.name, command=check.run)
+        )
+
+    def output(self, check: Check) -> AbstractContextManager[Callable[[str], None]]:
+        return OutputStream(self._journal, "check", check.name, self._path)
+
+    def finished(self, run: CheckRun) -> None:
+        report = run.model_dump(mode="json", include={"name", "status", "exit_code", "output"})
+        self._journal.note(
+            CheckFinished(
+                path=self._path,
+                name=run.name,
+                status=run.status,
+                seconds=run.seconds,
+                report=report,
+            )
+        )
+
+    async def reused(self, check: Check, run: CheckRun) -> None:
+        if check.name not in self._context.history.paths[self._path].checks:
+            await self.started(check)
+            self.progress(f"'{check.name}' is not run again: it has run on these very files.")
+            with self.output(check) as emit:
+                emit(run.output)
+            self.finished(run)
+
+    def progress(self, text: str) -> None:
+        self._journal.note(ProofProgressed(path=self._path, text=text))
+
+
+class _ToTheStep(Listener):
+    """A trial's output shows under the step whose model asked for it."""
+
+    def __init__(self, emit: Callable[[str], None]) -> None:
+        self._emit = emit
+
+    def output(self, check: Check) -> AbstractContextManager[Callable[[str], None]]:
+        return nullcontext(self._emit)
+
+
+async def take_baseline(context: RunContext) -> None:
+    """Checks get their permission here, for the whole run."""
+    criteria, _ = _permitted(context, await asyncio.to_thread(criteria_of, context))
+    await proving.take_baseline(context.experiments, criteria, (), _Journaled(context, BASELINE))
+
+
+async def ask_for_the_proof(lane: Lane, tree: str) -> None:
+    """A run cannot wait for a person while it observes its result, so all is asked beforehand."""
+    await _terms(lane, tree)
+
+
+async def prove_path(lane: Lane) -> Proof:
+    tree = lane.attempt.tree
+    return await prove_tree(lane.context, lane.path.id, tree, *await _terms(lane, tree))
+
+
+async def prove_tree(
+    context: RunContext, letter: str, tree: str, criteria: Criteria, circumstances: Circumstances
+) -> Proof:
+    proof = await proving.prove(
+        context.experiments,
+        context.patch(tree),
+        criteria,
+        circumstances,
+        listener=_Journaled(context, letter),
+        baseline_listener=_Journaled(context, BASELINE),
+        unneeded_seconds=context.config.unneeded_seconds,
+    )
+    proof.run_id = context.run.pk
+    return proof
+
+
+async def try_proof(lane: Lane, emit: Callable[[str], None]) -> Proof:
+    """It decides nothing. Checks with network are left to the end, since nothing undoes them."""
+    context, tree = lane.context, await lane.checkpoint()
+    criteria, circumstances = await _terms(lane, tree)
+    await context.journal.commit(Notice(path=lane.path.id, text="The model tries the checks."))
+    return await proving.prove(
+        context.experiments,
+        context.patch(tree),
+        replace(criteria, checks=[check for check in criteria.checks if not check.network]),
+        circumstances,
+        listener=_ToTheStep(emit),
+        repeat=False,
+        unneeded_seconds=0,
+    )
+
+
+def protected_in(context: RunContext, tree: str) -> list[str]:
+    """How the files as they stand would fail a path, whatever its checks say."""
+    protect = context.brief.protect
+    return list(protected_changes(protect, context.patch(tree))) if protect else []
+
+
+def criteria_of(context: RunContext, first_tests: Callable[[], list[str]] = list) -> Criteria:
+    """Where the project had no tests, the change's own are its suite."""
+    brief, suite = context.brief, context.brief.suite
+    if suite is None:
+        suite = context.suite_found or first_tests()
+    return criteria_for(brief.checks, suite, brief.protect, context.config.check_timeout)
+
+
+def criteria_on(lane: Lane) -> Criteria:
+    return criteria_of(lane.context, lambda: suite_in(lane.copy.path))
+
+
+def check_runs(context: RunContext, path: str) -> dict[str, CheckRun]:
+    """As the journal has them, without their tests."""
+    return {
+        name: CheckRun.model_validate(finished.report | {"tests": {}})
+        for name, finished in context.history.paths[path].checks.items()
+    }
+
+
+def permitted_terms(
+    context: RunContext, criteria: Criteria, patch: Patch, vouched: bool
+) -> tuple[Criteria, Circumstances]:
+    """`vouched` says that a person stands behind what the patch writes in a manifest."""
+    criteria, limits = _permitted(context, criteria)
+    # One answer covers one state of the manifests.
+    entries = (patch.edits[path] for path in patch.files if ecosystem_of(path))
+    place = " ".join(["install", *(entry.blob for entry in entries if entry)])
+    installs, refused = [], []
+    for install in installs_for(patch):
+        if refusal := _why_refused(context, place, install, vouched=vouched):
+            refused.append(f"The {install.name} was not tried. {refusal}")
+        else:
+            installs.append(install)
+    return criteria, Circumstances(installs=installs, refused_installs=refused, limits=limits)
+
+
+async def _terms(lane: Lane, tree: str) -> tuple[Criteria, Circumstances]:
+    patch = await asyncio.to_thread(lane.context.patch, tree)
+    criteria, circumstances = await asyncio.to_thread(
+        lambda: permitted_terms(lane.context, criteria_on(lane), patch, lane.is_a_persons_work)
+    )
+    if lane.history.heals:
+        # Imported here, so that a run in which nothing fails loads none of healing.
+        from runs.runner.heals.setup import setup_for
+
+        circumstances = replace(circumstances, setup=setup_for(lane))
+    answers = (lane.history.finished.get(step.id) for step in lane.path.steps if step.answers)
+    answer = "\n\n".join(finished.output for finished in answers if finished)
+    return criteria, replace(
+        circumstances, answer=answer, acted_outside=_acted_outside(lane, patch)
+    )
+
+
+def _permitted(context: RunContext, criteria: Criteria) -> tuple[Criteria, list[str]]:
+    """Without a suite that may not run, and with why. A check that may not run ends the run."""
+    for check in criteria.checks:
+        vouched = context.is_vouched(check.source, "checks")
+        if refusal := _why_refused(context, f"check/{check.name}", check, vouched=vouched):
+            raise XyglueError(f"The check '{check.name}' could not run. {refusal}")
+    # Whoever stands behind all of a Brief's paths stands behind its suite.
+    vouched = all(context.is_vouched(path.source, "checks") for path in context.brief.paths)
+    vouched = context.options.change.vouched if context.options.change else vouched
+    suite, limits = [], []
+    for command in criteria.suite:
+        if refusal := _why_refused(context, f"check/{command.name}", command, vouched=vouched):
+            limits.append(f"`{command.run}` was not run. {refusal}")
+        else:
+            suite.append(command)
+    return replace(criteria, suite=suite), limits
+
+
+def _why_refused(context: RunContext, place: str, check: Check, *, vouched: bool) -> str | None:
+    params = {"command": check.run} | ({"files": check.files} if check.files else {})
+    environment = context.environment_in(context.workspace.copy(BASELINE)).allowing(check.network)
+    call = gate.Call(place, context.host.toolbox.get("shell_exec"), params, vouched, environment)
+    return gate.why_refused(context, call)
+
+
+def _acted_outside(lane: Lane, patch: Patch) -> bool:
+    """A command with network that also changed files was most likely only fetching something."""
+    toolbox = lane.context.host.toolbox
+    tools = {step.tool for step in lane.path.steps} | lane.history.tools_called
+    if any(toolbox.get(name).reach in ("network", "program") for name in tools - {AGENT_TOOL}):
+        return True
+    return not patch.edits and any(step.network for step in lane.path.steps)

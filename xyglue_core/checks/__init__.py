@@ -1,1 +1,0 @@
-"""Running checks, and deciding what their results prove."""

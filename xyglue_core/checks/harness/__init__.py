@@ -1,1 +1,0 @@
-"""How a check runs: the make targets, package scripts and script files behind its command."""

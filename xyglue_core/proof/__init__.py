@@ -1,0 +1,1 @@
+"""Judges a change by experiment. It knows no Django and no model."""

@@ -1,0 +1,80 @@
+"""Keeps what commands showed on the old code, so that no tree's baseline is run twice."""
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from xyglue_core.environment.toolchains import find_toolchains
+from xyglue_core.environment.variables import base_variables
+from xyglue_core.proof.running import CheckRun
+from xyglue_core.workspace.files import replace_file
+from xyglue_core.workspace.origin import Origin
+
+# Tests can depend on the date, and on changes to the machine that nothing here shows.
+SHARED_SECONDS = 6 * 3600
+_RUNS = TypeAdapter(dict[str, CheckRun])
+_PACKAGES = ("python*/*-packages", "versions/*/lib/python*/site-packages", "node_modules")
+
+
+class Baselines:
+    def __init__(self, folder: Path, lifetime: float = float("inf")) -> None:
+        self._folder, self._lifetime = folder, lifetime
+
+    def get(self, key: str) -> dict[str, CheckRun] | None:
+        with suppress(OSError, ValueError):
+            if not self._is_stale(file := self._folder / key):
+                return _RUNS.validate_json(file.read_bytes())
+        return None
+
+    def put(self, key: str, runs: dict[str, CheckRun]) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        for file in self._folder.iterdir():
+            with suppress(OSError):  # Another process may be clearing up too.
+                if self._is_stale(file):
+                    file.unlink()
+        replace_file(self._folder / key, _RUNS.dump_json(runs))
+
+    def drop(self, key: str) -> None:
+        (self._folder / key).unlink(missing_ok=True)
+
+    def _is_stale(self, file: Path) -> bool:
+        return time.time() - file.stat().st_mtime > self._lifetime
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def surroundings(origin: Origin, captured: Path) -> str:
+    """Changes with the project's files, its installed packages, or the machine's toolchains."""
+    toolchains = find_toolchains()
+    places = [*toolchains.search_path]
+    places += (p for folder in toolchains.folders for name in _PACKAGES for p in folder.glob(name))
+    installed = [sorted(_looks(captured / each.path)) for each in origin.dependency_folders]
+    return digest(
+        origin.folder,
+        origin.start_tree,
+        base_variables(Path(), Path(), toolchains),
+        [place.stat().st_mtime_ns for place in places],
+        installed,
+    )
+
+
+def _looks(folder: Path | str) -> Iterator[tuple[str, int, int]]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            # A capture may add pip, and a test run adds caches.
+            if entry.name.startswith(("pip", "__pycache__", ".cache", ".vite")):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                yield from _looks(entry.path)
+            elif not entry.is_symlink():
+                info = entry.stat()
+                yield entry.name, info.st_size, info.st_mtime_ns

@@ -1,0 +1,97 @@
+"""A proof, as it is stored and shown, and what it is asked to hold a change to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from pydantic import BaseModel, Field
+
+from xyglue_core.brief.model import Check
+
+Grade = Literal["broken", "unproven", "tested", "verified"]
+GRADES: tuple[Grade, ...] = get_args(Grade)
+CheckStatus = Literal["passed", "failed", "timed_out", "no_runner"]
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """A required check must pass outright. The commands of the `suite` must only be no worse."""
+
+    checks: Sequence[Check] = ()
+    suite: Sequence[Check] = ()
+    protect: Sequence[str] = ()
+
+    @property
+    def required(self) -> list[Check]:
+        return [check for check in self.checks if check.required]
+
+    @property
+    def commands(self) -> list[Check]:
+        return [*self.checks, *self.suite]
+
+
+class Record(BaseModel):
+    """Read as `record.name` or, as in the JSON form, `record["name"]`."""
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in type(self).model_fields:
+            raise KeyError(name)
+        return getattr(self, name)
+
+
+class ProvenCheck(Record):
+    name: str
+    before: CheckStatus | Literal["flaky", "not_run"]
+    after: CheckStatus | Literal["flaky", "not_run"]
+
+
+class Tests(Record):
+    """Tests by their ids. A command whose tests are not listed stands for them, by its name."""
+
+    __test__ = False
+
+    fixed: list[str] = []
+    added: list[str] = []
+    already_failing: list[str] = []
+    regressed: list[str] = []
+    rewritten: list[str] = []
+    lost: list[str] = []
+    flaky: list[str] = []
+    skipped: list[str] = []
+
+
+class Hunk(Record):
+    """`line` is its first changed line, in the new file."""
+
+    file: str
+    line: int
+
+
+class Failure(Record):
+    """What a test or check printed when it failed. Tests that fail alike share one."""
+
+    names: list[str]
+    code: Literal["old", "new"]
+    output: str
+
+
+class Proof(Record):
+    grade: Grade
+    reasons: list[str] = Field(description="Why it has this grade. The first is the main one.")
+    checks: list[ProvenCheck] = []
+    tests: Tests = Tests()
+    unneeded: list[Hunk] = Field([], description="Hunks whose absence nothing noticed.")
+    verified_by: list[str] = Field([], description="The checks or tests that verify the change.")
+    to_confirm: list[str] = Field([], description="Rewritten or lost tests for a person to judge.")
+    protected: list[str] = Field([], description="Protected files that were changed.")
+    passing: int = Field(0, description="How many tests pass on the new code.")
+    failing: list[str] = Field([], description="The tests or commands that fail a check.")
+    failures: list[Failure] = []
+    limits: list[str] = Field([], description="What else the proof could not see.")
+    run_id: str | None = Field(None, description="The run under which it is stored.")
+
+    def reaches(self, grade: Grade) -> bool:
+        return GRADES.index(self.grade) >= GRADES.index(grade)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")

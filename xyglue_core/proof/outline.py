@@ -1,0 +1,107 @@
+"""A proof in reading order. The terminal, the page, Markdown and a model's prompt all follow it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from xyglue_core.agent.step import fenced
+from xyglue_core.proof.model import Proof
+
+UNNEEDED = "Nothing failed when each was taken back, so only reading can vouch for them."
+
+_ON_THE_NEW_CODE, _ON_THE_OLD_CODE = "On the new code", "On the old code"
+# Each list of tests: its heading, what it means, its tone, and what its output shows.
+_LISTS = (
+    ("regressed", "Broken", "Passed before or is new, and fails.", "bad", _ON_THE_NEW_CODE),
+    ("rewritten", "Rewritten", "Passes only as the change rewrote it.", "warn", "As it was"),
+    ("lost", "Lost", "Ran before, and is now gone or skipped.", "warn", ""),
+    ("fixed", "Fixed", "Failed before, and passes as it was written.", "good", _ON_THE_OLD_CODE),
+    ("added", "Added", "New or extended, and fails on the old code.", "good", _ON_THE_OLD_CODE),
+    ("flaky", "Flaky", "Wavers on the same code, so it counts neither way.", "unseen", ""),
+    (
+        "already_failing",
+        "Already failing",
+        "Can show nothing of the change.",
+        "unseen",
+        "Its error",
+    ),
+    ("skipped", "Skipped", "Did not run, so it can show nothing.", "unseen", ""),
+)
+_STATUSES = {"timed_out": "timed out", "no_runner": "could not start", "not_run": "not run"}
+
+
+@dataclass(frozen=True)
+class Item:
+    """Tests that failed alike, with what they printed."""
+
+    names: list[str]
+    output: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    title: str
+    meaning: str
+    tone: str
+    caption: str
+    items: list[Item]
+
+    @property
+    def count(self) -> int:
+        return sum(len(item.names) for item in self.items)
+
+
+def status_in_words(status: str) -> str:
+    return _STATUSES.get(status, status)
+
+
+def sections_of(proof: Proof) -> list[Section]:
+    """What makes the checks fail, and then each list that is not empty."""
+    regressed = set(proof.tests.regressed)
+    failing = [name for name in proof.failing if name not in regressed]
+    items = _items(proof, failing)
+    sections = [
+        Section("failing", "Failing", "Keeps a check from passing.", "bad", _ON_THE_NEW_CODE, items)
+    ]
+    for key, title, meaning, tone, caption in _LISTS:
+        names = [name for name in proof.tests[key] if name in regressed or name not in failing]
+        items = _items(proof, names, with_output=bool(caption))
+        sections.append(Section(key, title, meaning, tone, caption, items))
+    return [section for section in sections if section.items]
+
+
+def holds(hunk_header: str, lines: Iterable[int]) -> bool:
+    """Whether a hunk of a diff covers one of these lines of the new file."""
+    if not (found := re.match(r"@@ -\S+ \+(\d+)(?:,(\d+))? @@", hunk_header)):
+        return False
+    start = max(int(found[1]), 1)
+    return any(start <= line < start + max(int(found[2] or 1), 1) for line in lines)
+
+
+def _items(proof: Proof, names: list[str], with_output: bool = True) -> list[Item]:
+    items, left = [], dict.fromkeys(names)
+    for failure in proof.failures if with_output else ():
+        if own := [name for name in failure.names if name in left]:
+            items.append(Item(own, failure.output))
+            left = {name: None for name in left if name not in set(own)}
+    return [*items, Item(list(left))] if left else items
+
+
+def for_a_model(proof: Proof) -> str:
+    """What is wrong with the work, exactly."""
+    return "\n\n".join(_for_a_model(proof))
+
+
+def _for_a_model(proof: Proof) -> Iterator[str]:
+    yield f"The work as it stands is graded {proof.grade}. {' '.join(proof.reasons)}"
+    if proof.checks:
+        yield "\n".join(f"{check.name}: {status_in_words(check.after)}" for check in proof.checks)
+    for section in sections_of(proof):
+        if section.tone in ("bad", "warn") or section.key == "already_failing":
+            is_the_works = section.tone != "unseen"
+            yield f"{section.title}{'' if is_the_works else ', and not by this work'}:"
+            for item in section.items:
+                more = f"\n- and {len(item.names) - 50} more" if len(item.names) > 50 else ""
+                names = "\n".join(f"- {name}" for name in item.names[:50]) + more
+                yield f"{names}\n{fenced(item.output) if is_the_works else ''}".rstrip()

@@ -1,0 +1,191 @@
+"""Divides a patch into its test side and the rest."""
+
+import posixpath
+import re
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from xyglue_core.project.outcomes.runners import LINTERS, TEST_RUNNERS
+from xyglue_core.project.requirements import ecosystem_of
+from xyglue_core.proof.harness import Harness, find_harness
+from xyglue_core.proof.model import Criteria
+from xyglue_core.proof.shared_files import MAKEFILE, Split, split
+from xyglue_core.workspace.files import parents
+from xyglue_core.workspace.patch import Edits, Patch
+from xyglue_core.workspace.store import Entry
+
+Kind = Literal["test", "support", "settings", "script"]
+
+_TEST_FOLDERS = re.compile(
+    r"(^|/)(tests?|specs?|testdata|e2e|__(tests?|mocks|snapshots|fixtures)__|test[_-]?(utils?|helpers?))/"
+    r"|^testing/",
+    re.IGNORECASE,
+)
+_TEST_NAME = re.compile(
+    r"^(test[_.-]|tests\.)|[_.-](test|tests|spec|test-d)\.\w+$|[a-z]Tests?\.\w+$"
+)
+_SETTINGS = (
+    *("conftest.py", "sitecustomize.py", "usercustomize.py", "*pytest.ini", "*pytest.toml"),
+    *("tox.ini", "tox.toml", "noxfile.py", ".coveragerc", "*ruff.toml", "*mypy.ini", ".flake8"),
+    *("pyrightconfig.json", "*pylintrc", ".mocharc*", ".nycrc*", ".c8rc*", ".npmrc", ".eslint*"),
+    *(".prettier*", ".shellcheckrc", ".golangci.*", "*clippy.toml", "setupTests.*", "biome.json*"),
+    *(f"{tool}.{role}*.*" for tool in TEST_RUNNERS | LINTERS for role in ("conf", "setup")),
+)
+_SOURCE = re.compile(
+    r"\.(pyi?|pyx|[cm]?[jt]sx?|vue|svelte|rs|go|java|kts?|scala|c|cc|cpp|h|hpp|cs|rb|php|pl|swift"
+    r"|lua|exs?|sh|bash)$"
+)
+_PROSE = re.compile(r"\.(md|rst|adoc)$|(^|/)(\.git\w+|MANIFEST\.in|\.\w+ignore)$|^docs?/")
+_EXPECTED = re.compile(r"(?i)(?<![a-z])(expected|golden)(?![a-z])")
+
+
+@dataclass(frozen=True)
+class Part:
+    """The test side of the change to one file."""
+
+    path: str
+    kind: Kind
+    # Nothing that existed was edited.
+    is_new: bool
+    # For a file whose code changed too.
+    halves: Split | None = None
+
+
+class Sides:
+    """`test_files` are those from which a runner has listed tests."""
+
+    def __init__(self, patch: Patch, criteria: Criteria, test_files: Container[str | None]) -> None:
+        self._patch, self._commands, self._test_files = patch, criteria.commands, test_files
+        self.harness = find_harness(criteria.commands, patch) if patch.files else Harness()
+        found = {path: self._part(path) for path in patch.files}
+        data = self._data([path for path, part in found.items() if part is None])
+        found |= {path: Part(path, "support", patch.is_new(path)) for path in data}
+        parts = [part for part in found.values() if part]
+        # Where getting a check to run is the goal, what that takes is the work itself.
+        is_about_setup = any(check.proves_setup for check in criteria.required)
+        self.moved_for_setup = [part for part in parts if is_about_setup and _sets_up(part)]
+        self.parts = [part for part in parts if not (is_about_setup and _sets_up(part))]
+        self.code_files = set(patch.files) - {part.path for part in parts if not part.halves}
+        shared = [(part.path, part.halves) for part in self.parts if part.halves]
+        self._code_halves, self._test_halves = (
+            dict(zip((path for path, _ in shared), patch.stored(texts), strict=True))
+            for texts in (
+                [(path, halves.new_code_old_tests) for path, halves in shared],
+                [(path, halves.old_code_new_tests) for path, halves in shared],
+            )
+        )
+
+    def code_with(self, wanted: Callable[[Part], bool]) -> Edits:
+        """The patch, less the parts of its test side that are not wanted."""
+        edits = dict(self._patch.edits)
+        for part in (part for part in self.parts if not wanted(part)):
+            if part.halves:
+                edits[part.path] = self._code_halves[part.path]
+            else:
+                del edits[part.path]
+        return self._without_idle_folders(edits)
+
+    def tests(self) -> Edits:
+        """The test side alone."""
+        if not self.code_files and not self.moved_for_setup:
+            return self._patch.edits
+        return {part.path: self._patch.edits[part.path] for part in self.parts} | self._test_halves
+
+    def holds_tests(self, path: str) -> bool:
+        is_named_so = _TEST_NAME.search(posixpath.basename(path)) or _TEST_FOLDERS.search(path)
+        return bool(is_named_so) or path in self.harness.scripts
+
+    def _without_idle_folders(self, edits: dict[str, Entry | None]) -> Edits:
+        """A folder that only the test side makes or empties is no change of the code's."""
+        of_tests = {folder for part in self.parts for folder in parents(part.path)}
+        of_tests -= {
+            folder for path in self._patch.files if path in edits for folder in parents(path)
+        }
+        return {path: entry for path, entry in edits.items() if path not in of_tests}
+
+    def _part(self, path: str) -> Part | None:
+        patch, name = self._patch, posixpath.basename(path)
+        is_new = patch.is_new(path)
+        if path in self.harness.scripts and not _TEST_NAME.search(name):
+            return Part(path, "script", is_new)
+        if self._is_settings(path):
+            return Part(path, "settings", is_new)
+        if self.holds_tests(path):
+            is_test = _TEST_NAME.search(name) or path in self._test_files
+            kind: Kind = (
+                "script" if path in self.harness.scripts else "test" if is_test else "support"
+            )
+            return Part(path, kind, is_new)
+        old, new = patch.before(path), patch.after(path)
+        if is_new and MAKEFILE.fullmatch(name):
+            old = ""
+        if old is None or new is None:
+            both = None
+        elif (both := split(path, old, new, self.harness.names)) and both.old_code_new_tests == old:
+            return None
+        if both is None:
+            # Doctests and Rust's tests come and go with their code.
+            is_test = path in self._test_files and not path.endswith((".py", ".rs"))
+            return Part(path, "test", is_new) if is_test or self._defines_tests(path) else None
+        kind = "test" if _SOURCE.search(name) or _PROSE.search(name) else "settings"
+        if name == "package.json" or MAKEFILE.fullmatch(name):
+            kind = "script"
+        return Part(
+            path, kind, not both.had_tests, None if both.new_code_old_tests == old else both
+        )
+
+    def _defines_tests(self, path: str) -> bool:
+        text = self._patch.before(path) or self._patch.after(path) or ""
+        return path in self._test_files and bool(re.search(r"(?m)^\s*(async )?def test", text))
+
+    def _is_settings(self, path: str) -> bool:
+        name = posixpath.basename(path)
+        if name.startswith("tsconfig"):  # Also how the code is built, unless tsc is a check.
+            return any(re.search(r"\btsc\b", check.run) for check in self._commands)
+        # `python -m pytest` would run a new pytest.py.
+        stem = path.removesuffix("/__init__.py").removesuffix("/__main__.py").removesuffix(".py")
+        takes_a_tools_place = self._patch.is_new(path) and stem in TEST_RUNNERS | LINTERS
+        return takes_a_tools_place or any(fnmatchcase(name, pattern) for pattern in _SETTINGS)
+
+    def _data(self, paths: list[str]) -> list[str]:
+        """Those that only tests name, or that a check compares its output with."""
+        named = " ".join(self.harness.texts)
+        expected = [p for p in paths if _EXPECTED.search(p) and posixpath.basename(p) in named]
+        # Code is often named by nothing but its tests, too.
+        plain = [p for p in paths if not _SOURCE.search(p) or _EXPECTED.search(p)]
+        names = {path: _names_of(path) for path in plain if not _describes_the_project(path)}
+        holders = self._patch.files_with(name for each in names.values() for name in each)
+        return [*expected, *(p for p in names if self._is_data(p, names[p], holders))]
+
+    def _is_data(self, path: str, names: list[str], holders: dict[str, set[str]]) -> bool:
+        for name in names:
+            # A script that checks names the product as often as anything else.
+            naming = set(filter(_may_read, holders[name] - {path} - self.harness.scripts))
+            if naming:
+                # A file that the old tests name and that was missing is what they asked for.
+                was_asked_for = name == names[0] and self._patch.is_new(path)
+                if was_asked_for and any(name in (self._patch.before(f) or "") for f in naming):
+                    return False
+                return all(self.holds_tests(file) or self._is_settings(file) for file in naming)
+        return False
+
+
+def _sets_up(part: Part) -> bool:
+    is_expected_output = part.kind == "support" and bool(_EXPECTED.search(part.path))
+    return part.kind == "settings" or is_expected_output or (part.is_new and part.kind != "test")
+
+
+def _names_of(path: str) -> list[str]:
+    """By which code may reach a file: its own name, or else its folder's."""
+    return path.split("/")[:-3:-1]
+
+
+def _describes_the_project(path: str) -> bool:
+    name = posixpath.basename(path)
+    return bool(ecosystem_of(path) or MAKEFILE.fullmatch(name))
+
+
+def _may_read(file: str) -> bool:
+    return not _PROSE.search(file)
