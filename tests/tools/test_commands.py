@@ -70,6 +70,12 @@ async def test_no_change_is_said_plainly(call, repository):
     assert (await call("git_diff_branch", base="HEAD")).output == "Nothing has changed since HEAD."
 
 
+async def test_files_outside_a_sparse_checkout_are_no_change(call, folder, repository):
+    await call("shell_exec", command="git sparse-checkout set --no-cone '/*' '!/app.py'")
+    assert not (folder / "app.py").exists()
+    assert (await call("git_diff_branch", base="HEAD")).output == "Nothing has changed since HEAD."
+
+
 async def test_a_base_is_only_ever_a_name(call, folder, repository):
     await call("write_file", path=".venv/bin/git", content="touch made", executable=True)
     for base in ("gone", "--output=made", "main; touch made"):

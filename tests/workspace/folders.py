@@ -52,6 +52,8 @@ def state(root, *, times=False):
             else:
                 content = location.read_bytes() if stat.S_ISREG(info.st_mode) else None
             changed = info.st_ctime_ns if times else None
+            if times and "/.git/lfs/objects/" in str(location):
+                changed = info.st_mtime_ns  # git-lfs borrows a file by a passing hard link.
             found[str(location.relative_to(root))] = (stat.filemode(info.st_mode), content, changed)
     return found
 
@@ -92,10 +94,11 @@ def in_child(action):
     os._exit(0)
 
 
-def as_ordinary_user(test):
+def as_ordinary_user(test, prepare=lambda scratch: None):
     """Runs `test(scratch_folder)` where permissions count, which they never do for root."""
 
     def run():
+        prepare(scratch)
         if os.geteuid() == 0:
             os.chown(scratch, 65534, 65534)
             os.setgid(65534)

@@ -9,17 +9,18 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from xyglue_core.errors import ConflictError, InputError, StateError
 from xyglue_core.workspace.changes import Comparison, Difference
-from xyglue_core.workspace.files import name_some, printable, replace_file
+from xyglue_core.workspace.files import name_some, printable, remove, replace_file
 from xyglue_core.workspace.merge import Merge
+from xyglue_core.workspace.metadata import Metadata
 from xyglue_core.workspace.origin import Layout
 from xyglue_core.workspace.store import EMPTY, Entry
-from xyglue_core.workspace.target import Target
+from xyglue_core.workspace.target import Target, is_rewrite, metadata_key
 
 
 @dataclass
@@ -27,14 +28,22 @@ class Transaction:
     target: str
     edits: dict[str, Difference]
     created: list[str]  # The target and those above it, if they were missing; innermost first.
+    # Of what it removes, and for what it brings back or renames.
+    metadata: dict[str, Metadata] = field(default_factory=dict)
+    # While it is taken back, the edits that merge with what the user has written since.
+    merges: dict[str, Difference] = field(default_factory=dict)
 
     @classmethod
     def decode(cls, data: dict[str, Any]) -> Self:
-        edits = {
-            path: Difference(*(side and Entry(*side) for side in sides))
-            for path, sides in data["edits"].items()
-        }
-        return cls(data["target"], edits, data["created"])
+        edits, merges = (
+            {
+                path: Difference(*(side and Entry(*side) for side in sides))
+                for path, sides in data.get(name, {}).items()
+            }
+            for name in ("edits", "merges")
+        )
+        metadata = {key: Metadata(**fields) for key, fields in data.get("metadata", {}).items()}
+        return cls(data["target"], edits, data["created"], metadata, merges)
 
     def opposite(self) -> dict[str, Difference]:
         return {path: Difference(after, before) for path, (before, after) in self.edits.items()}
@@ -54,6 +63,7 @@ class Journal:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._file = layout.root / "applied.json"
+        self._links = layout.root / "hard-links"
 
     def apply(self, checkpoint: str, target: Path) -> list[str]:
         origin, target = self._layout.origin(), Path(os.path.realpath(target))
@@ -68,9 +78,13 @@ class Journal:
                 raise InputError(f"{printable(str(existing))} is a file, not a folder.")
             is_empty = not Target(target).names_in("") - {".git", ".DS_Store"}
             whole = bool(missing) or (is_empty and str(target) != origin.folder)
-            wanted = Comparison(self._layout, checkpoint, EMPTY if whole else None).differences()
+            comparison = Comparison(self._layout, checkpoint, EMPTY if whole else None)
+            wanted = comparison.differences()
             edits = self._plan(wanted, target, f"The result cannot be applied to {shown}")
-            transaction = Transaction(str(target), edits, list(map(str, missing)))
+            metadata = Target(target).metadata_of_removed(edits)
+            if metadata:
+                metadata |= _of_renamed(comparison, edits, metadata)
+            transaction = Transaction(str(target), edits, list(map(str, missing)), metadata)
             self._commit(transaction, applied, [*applied, transaction])
         return transaction.files()
 
@@ -82,7 +96,9 @@ class Journal:
             last = applied[-1]
             refusal = f"The result cannot be undone in {printable(last.target)}"
             target = Path(os.path.realpath(last.target))
-            transaction = Transaction(str(target), self._plan(last.opposite(), target, refusal), [])
+            edits = self._plan(last.opposite(), target, refusal)
+            metadata = last.metadata | Target(target).metadata_of_removed(edits)
+            transaction = Transaction(str(target), edits, [], metadata)
             self._commit(transaction, applied, applied[:-1])
             last.remove_created()
         return transaction.files()
@@ -102,9 +118,16 @@ class Journal:
         self, wanted: dict[str, Difference], target: Path, refusal: str
     ) -> dict[str, Difference]:
         merge = Merge(wanted, Target(target), self._layout.store)
+        parted = [
+            path
+            for paths in Target(target).hard_links(merge.edits)
+            if len({merge.edits[path].after for path in paths}) > 1
+            for path in paths
+        ]
         for paths, reason in (
             (sorted(merge.conflicts), "it conflicts with what is now at"),
             (merge.unwritable(), "a read-only folder holds"),
+            (parted, "hard links to one file would have to differ:"),
         ):
             if paths:
                 message = f"{refusal}: {reason} {name_some(paths)}. Nothing was changed."
@@ -119,15 +142,16 @@ class Journal:
         try:
             if transaction.created:
                 Path(transaction.target).mkdir(parents=True, exist_ok=True)
-            self._carry_out(transaction.edits, Path(transaction.target))
+            self._carry_out(transaction.edits, transaction)
             self._save(after)
         except BaseException:
             self._take_back()
             raise
 
-    def _carry_out(self, edits: dict[str, Difference], target: Path) -> None:
+    def _carry_out(self, edits: dict[str, Difference], transaction: Transaction) -> None:
+        target = Target(Path(transaction.target), transaction.metadata, self._links)
         with self._layout.store.reader() as read:
-            Target(target).carry_out(edits, read)
+            target.carry_out(edits, read)
 
     def _take_back(self) -> bool:
         applied, pending = self._load()
@@ -135,7 +159,11 @@ class Journal:
             return False
         target = Target(Path(pending.target))
         if target.path.is_dir():
-            target.discard_drafts(pending.edits)
+            with self._layout.store.reader() as read:
+                target.tidy(pending.merges, read)
+                target.tidy(
+                    {p: e for p, e in pending.edits.items() if p not in pending.merges}, read
+                )
             wanted = pending.opposite()
             for path, (after, before) in wanted.items():
                 swapped = before and after and "folder" in (before.kind, after.kind)
@@ -144,7 +172,14 @@ class Journal:
             # A conflict here is a file that the user has rewritten since. It stays theirs.
             merge = Merge(wanted, target, self._layout.store)
             merge.keep_contents()
-            self._carry_out(merge.edits, target.path)
+            pending.merges = {
+                path: edit
+                for path, edit in merge.edits.items()
+                if is_rewrite(edit) and edit != wanted.get(path)
+            }
+            if pending.merges:
+                self._save(applied, pending)
+            self._carry_out(merge.edits, pending)
         pending.remove_created()
         self._save(applied)
         return True
@@ -179,3 +214,16 @@ class Journal:
     def _save(self, applied: list[Transaction], pending: Transaction | None = None) -> None:
         text = json.dumps({"applied": applied, "pending": pending}, default=vars)
         replace_file(self._file, text.encode(), durable=True)
+        if not applied and not pending:
+            remove(self._links)
+
+
+def _of_renamed(
+    comparison: Comparison, edits: dict[str, Difference], removed: dict[str, Metadata]
+) -> dict[str, Metadata]:
+    found = {}
+    for change in comparison.changes():
+        entry = edits[change.path].after if change.path in edits else None
+        if entry and change.old_path and (key := metadata_key(change.old_path, entry)) in removed:
+            found[metadata_key(change.path, entry)] = removed[key]
+    return found

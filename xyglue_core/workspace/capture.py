@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import uuid
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from xyglue_core.workspace import ignore_rules
 from xyglue_core.workspace.dependencies import ensure_pip
 from xyglue_core.workspace.files import clone, parents, printable, remove
 from xyglue_core.workspace.git import GitError
-from xyglue_core.workspace.history import lend_history
+from xyglue_core.workspace.history import History
 from xyglue_core.workspace.origin import DependencyFolder, Layout, Origin, Relink
 from xyglue_core.workspace.repository import Repository
 from xyglue_core.workspace.scan import Found, classify_folder, list_folder, walk
@@ -70,7 +71,7 @@ def capture_listed(
 ) -> Origin:
     """All of a capture but saving its record. `commits` replaces the HEAD of repositories."""
     # The record goes first and comes back last, so half a capture is never taken for a whole one.
-    for leftover in (layout.record, layout.files, layout.rules, layout.copies):
+    for leftover in (layout.record, layout.files, layout.rules, layout.filtered, layout.copies):
         remove(leftover)
     layout.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     layout.files.mkdir()
@@ -210,11 +211,14 @@ class _Capture:
             for above in outer:
                 rules = ignore_rules.read_rules([repository.top / above / ".gitignore"])
                 ignore_rules.add_rules(layout, above, rules)
-                excludes += rules
         ignore_rules.add_tracked(layout, [lead + path for path in repository.tracked()])
         absent = (*origin.secrets, *origin.skipped, *self.caches)
         left_out = {path.removeprefix(lead) for path in absent if path.startswith(lead)}
-        lend_history(repository, layout.files / place, excludes, left_out, self.commits.get(place))
+        relinked = {r.path.removeprefix(lead) for r in origin.relinks if r.path.startswith(lead)}
+        table = layout.filtered / uuid.uuid4().hex
+        History(repository, layout.files / place, self.commits.get(place)).lend(
+            left_out, relinked, table
+        )
         borrowed = {*origin.borrowed_objects, *map(str, repository.object_folders())}
         origin.borrowed_objects = sorted(borrowed)
 

@@ -131,4 +131,5 @@ class Checkout:
         asking = ("check-attr", "-z", "--stdin", "filter")
         fields = split_paths(self.git(self.users_index(), *asking, feed=join_paths(list(paths))))
         named = zip(fields[::3], fields[2::3], strict=True)
-        return {path for path, name in named if name not in ("unspecified", "unset", "set")}
+        filters = self.repository.filters
+        return {path for path, name in named if name in filters}

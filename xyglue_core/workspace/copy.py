@@ -27,7 +27,7 @@ class WorkingCopy:
     @property
     def read_only(self) -> list[Path]:
         """Folders outside the copy that its commands must be able to read."""
-        borrowed = map(Path, self._layout.origin().borrowed_objects)
+        borrowed = [*map(Path, self._layout.origin().borrowed_objects), self._layout.filtered]
         return [folder for folder in borrowed if folder.is_dir()]
 
     def exists(self) -> bool:

@@ -68,6 +68,16 @@ def create_git_folder(folder: Path, config: str, head: str = "ref: refs/heads/ma
     (folder / "HEAD").write_bytes(os.fsencode(head) + b"\n")
 
 
+def config_text(settings: Mapping[str, str]) -> bytes:
+    text = b""
+    for name, value in settings.items():
+        section, _, rest = name.partition(".")
+        subsection, _, key = rest.rpartition(".")
+        header = section.encode() + (b" " + quote(subsection) if subsection else b"")
+        text += b"[%b]\n%b = %b\n" % (header, key.encode(), quote(value))
+    return text
+
+
 def split_paths(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 

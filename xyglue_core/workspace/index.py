@@ -20,7 +20,8 @@ def fill_index(git: Callable[..., bytes], entries: Iterable[Indexed]) -> None:
     """`git` runs with the index that is to be filled."""
     entries = list(entries)
     lines = [f"{entry.mode} {entry.id} {entry.stage}\t{entry.path}" for entry in entries]
-    git("update-index", "-z", "--index-info", feed=join_paths(lines))
+    if lines:
+        git("update-index", "-z", "--index-info", feed=join_paths(lines))
     skip(git, [entry.path for entry in entries if entry.skipped])
 
 

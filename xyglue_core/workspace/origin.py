@@ -66,6 +66,10 @@ class Layout:
         return self.root / "ignore-rules"
 
     @property
+    def filtered(self) -> Path:
+        return self.root / "filtered"
+
+    @property
     def copies(self) -> Path:
         return self.root / "copies"
 

@@ -1,6 +1,7 @@
 """One of the user's repositories. It is only ever read."""
 
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -63,7 +64,7 @@ class Repository:
             raise InputError(f"{refusal}.")
         return repository
 
-    @property
+    @cached_property
     def prefix(self) -> str:
         return "".join(f"{part}/" for part in self.folder.relative_to(self.top).parts)
 
@@ -79,13 +80,16 @@ class Repository:
         entries = (entry.partition("\n") for entry in split_paths(self.ask("config", "-lz")))
         return {name: value if given else "true" for name, given, value in entries}
 
-    def is_on(self, setting: str) -> bool:
-        return self.settings.get(setting, "").lower() not in ("", "false", "no", "off", "0")
+    @property
+    def filters(self) -> set[str]:
+        """The names of the filters that are set up."""
+        named = (re.fullmatch(r"filter\.(.+)\.(clean|smudge|process)", n) for n in self.settings)
+        return {name[1] for name in named if name}
 
     @property
     def has_sparse_index(self) -> bool:
         """git touches the user's objects whenever it expands one, as most commands do."""
-        return self.is_on("index.sparse")
+        return self.settings.get("index.sparse", "").lower() in ("true", "yes", "on", "1")
 
     @cached_property
     def index(self) -> list[Indexed]:
@@ -115,9 +119,15 @@ class Repository:
             entries.append(Indexed(lead + path, mode, blob))
         return entries
 
+    def inside(self, entries: list[Indexed]) -> list[Indexed]:
+        """Those in the folder, with paths from there."""
+        if not (prefix := self.prefix):
+            return entries
+        within = (entry for entry in entries if entry.path.startswith(prefix))
+        return [entry._replace(path=entry.path.removeprefix(prefix)) for entry in within]
+
     def tracked(self) -> list[str]:
-        prefix = self.prefix
-        return [e.path.removeprefix(prefix) for e in self.index if e.path.startswith(prefix)]
+        return [entry.path for entry in self.inside(self.index)]
 
     def disowns_folder(self) -> bool:
         """True for a project that merely lies under a repository, such as one of dotfiles."""
@@ -129,9 +139,12 @@ class Repository:
 
     def exclude_files(self) -> list[Path]:
         """The ignore files that lie outside the work tree, weakest first."""
-        configured = line(self.ask("config", "--path", "core.excludesFile"))
-        default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
-        return [self.top / configured if configured else default, self.common / "info/exclude"]
+        return [self.users_file("core.excludesfile", "ignore"), self.common / "info/exclude"]
+
+    def users_file(self, setting: str, usual_name: str) -> Path:
+        if self.settings.get(setting):
+            return self.top / line(self.ask("config", "--path", setting))
+        return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git", usual_name)
 
     def object_folders(self) -> list[Path]:
         folders = [(self.common / "objects").resolve()]

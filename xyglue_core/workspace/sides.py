@@ -85,8 +85,7 @@ class Difference:
         else:
             differ = self._old_attributes or self._new_attributes
             sides.new |= self._files(new, self._new if differ else None)
-        if self._old:
-            sides.commits[self._place.removesuffix("/")] = self._old
+        sides.commits[self._place.removesuffix("/")] = self._old or ""
         for path in self._nested:
             sides.warnings.append(
                 f"{printable(self._name(path))} is a repository of its own and not a submodule, "

@@ -68,7 +68,7 @@ class Workspace:
 
     @property
     def prunable(self) -> list[Path]:
-        return [self._layout.copies, self._layout.files]
+        return [self._layout.copies, self._layout.files, self._layout.filtered]
 
     def prune(self) -> None:
         """Frees all but the checkpoints, from which a result can still be read and applied."""

@@ -71,6 +71,7 @@ class GitDiffBranch(Tool):
         # This tool runs unasked, so nothing that write_file can create may get executed: not a
         # `git` in .venv/bin, nor the hooks of a folder dressed up as a repository.
         git = f"{shlex.quote(os.path.realpath(program))} --git-dir=.git -c core.fsmonitor=false"
+        git += " -c core.splitIndex=false"  # Its other half would be written to .git.
 
         run = context.shell.run
         base = params["base"]
@@ -93,9 +94,12 @@ class GitDiffBranch(Tool):
                 f'export GIT_ALTERNATE_OBJECT_DIRECTORIES="$({git} rev-parse --git-path objects)" '
                 f"GIT_OBJECT_DIRECTORY={shlex.quote(scratch)}; "
             )
+            # Only the project's index knows which files a sparse checkout leaves out.
+            seed = f'command -p cp -p "$({git} rev-parse --git-dir)/index" "$GIT_INDEX_FILE" 2>&-'
             names: list[str] = []
             result = await run(
-                f"{own}{git} read-tree HEAD && {git} ls-files -zo --exclude-standard -x .venv "
+                f"{own}{{ {seed} || {git} read-tree HEAD; }} && "
+                f"{git} ls-files -zo --exclude-standard -x .venv "
                 f"-x node_modules -x __pycache__ | {git} --literal-pathspecs add -N "
                 "--ignore-errors --pathspec-from-file=- --pathspec-file-nul >/dev/null 2>&1; "
                 f"{diff} --name-only --no-renames -z",
