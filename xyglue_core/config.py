@@ -60,6 +60,8 @@ def _as_folders(written: list[str]) -> list[str]:
     for folder in folders:
         if not folder.startswith("/") or "\0" in folder:
             raise ValueError(f"{quoted(folder)} should be a full path, or start with ~/")
+        if not folder.strip("/"):
+            raise ValueError("should name folders, not all of /")
     return folders
 
 

@@ -72,7 +72,7 @@ class DefaultPolicy:
         if call.vouched or call.reach in ("files", "program"):
             return Allow()
         if call.reach == "network" and server_of(call.tool):
-            return Ask("Nobody has approved this call, and an MCP server acts outside the sandbox.")
+            return Ask("Nobody has approved this call, and an MCP server can act outside the copy.")
         if call.reach == "network" or (call.network and not call.sandboxed):
             return Ask("Nobody has approved this call, and it uses the network.")
         if call.network:

@@ -11,6 +11,7 @@ from runs.options import RunOptions
 from runs.servers import RunToolbox, definition_of, read_listings, save_listings, tools_called
 from xyglue_core.brief.model import AGENT_TOOL, Brief
 from xyglue_core.mcp.client import START_SECONDS, Servers
+from xyglue_core.mcp.confinement import Confinement
 from xyglue_core.mcp.names import SEPARATOR, server_of
 from xyglue_core.mcp.tools import Listing
 from xyglue_core.redaction import Redactor
@@ -24,7 +25,11 @@ class RunServers:
         self._listings = read_listings(run.workspace)
         read = partial(definition_of, run=run, options=options, host=host)
         seconds = min(START_SECONDS, options.config.step_timeout)
-        self._servers = Servers(self._sources, read, run.workspace.origin_path, seconds)
+        own_folder = Path(run.folder) if run.folder else None
+        confinement = Confinement(options.config, own_folder)
+        self._servers = Servers(
+            self._sources, read, run.workspace.origin_path, confinement, seconds
+        )
         self.toolbox = RunToolbox(host.toolbox, self._sources, self._listings, self._servers.call)
 
     @property

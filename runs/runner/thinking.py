@@ -164,7 +164,13 @@ class Thinking:
     def environment(self) -> Environment:
         context = self._context
         folder, home = context.workspace.origin_path, context.workspace.root / "thinking"
-        return Environment(folder, home, context.sandbox, timeout=_READING_SECONDS)
+        return Environment(
+            folder,
+            home,
+            context.sandbox,
+            timeout=_READING_SECONDS,
+            settings=context.config.for_commands,
+        )
 
     def on_text(self, role: Role, text: str) -> None:
         self._emit(text)

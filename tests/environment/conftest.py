@@ -1,11 +1,16 @@
 import os
 import sys
+from contextlib import ExitStack
+from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
 
+from tests.environment.servers import serving
 from tests.programs import missing
+from xyglue_core.environment import network
 from xyglue_core.environment.environment import Environment
+from xyglue_core.environment.proxy import policy
 from xyglue_core.environment.sandbox import probe_sandbox
 
 
@@ -43,3 +48,27 @@ def shell(request, tmp_path, user_home):
 @pytest.fixture
 def sandbox(tmp_path, user_home):
     return _shell(tmp_path, True)
+
+
+@pytest.fixture
+def names(monkeypatch):
+    """The only names that resolve, so that no test looks one up."""
+    known = {}
+
+    async def look_up(name):
+        if name not in known:
+            raise OSError("no such name")
+        return [ip_address(known[name])]
+
+    monkeypatch.setattr(policy, "look_up", look_up)
+    for name in list(os.environ):
+        if name.upper().endswith("_PROXY") or name.startswith(("COREPACK_", "CARGO_", "GO")):
+            monkeypatch.delenv(name)
+    monkeypatch.setattr(network, "_SYSTEM_FILES", ())
+    return known
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as stack:
+        yield lambda *pages, **how: stack.enter_context(serving(*pages, **how))

@@ -8,6 +8,7 @@ import pytest
 from tests.environment.test_environment import output_of, program
 from xyglue_core.environment import bubblewrap
 from xyglue_core.environment.sandbox import probe_sandbox
+from xyglue_core.environment.settings import CommandSettings
 
 
 @pytest.fixture
@@ -50,6 +51,7 @@ async def test_home_data_other_copies_and_the_original_are_hidden(
     plant(tmp_path / "data/config.toml")
     plant(tmp_path / "data/copies/B/work/app.py")
     sandbox = replace(sandbox, hidden=[plant(tmp_path / "project/.env").parent])
+    sandbox = replace(sandbox, settings=CommandSettings(readable_folders=[tmp_path]))
     elsewhere = plant(tmp_path / "elsewhere/file")
     assert await output_of(sandbox, f"grep -rl private {tmp_path}") == f"{elsewhere}\n"
 
@@ -102,7 +104,7 @@ async def test_dns_settings_behind_a_link_into_a_hidden_folder_reach_network_ste
 ):
     link = tmp_path / "resolv.conf"
     link.symlink_to(plant(user_home / "resolve/stub.conf", "nameserver"))
-    monkeypatch.setattr(bubblewrap, "_DNS_SETTINGS", link)
+    monkeypatch.setattr(bubblewrap, "_DNS_SETTINGS", str(link))
     assert await output_of(sandbox, f"cat {link}", network=True) == "nameserver\n"
 
 

@@ -11,12 +11,14 @@ class Odd:
     """Defines the server of odd_server.py, and watches its processes."""
 
     def __init__(self, folder):
-        self.folder, self.marker = folder, folder / "odd-starts"
+        self.folder, self.marker = folder, folder / "odd/starts"
+        self.marks = self.marker.parent
+        self.marks.mkdir()
 
     def entry(self, *flags, **env):
         script = Path(__file__).with_name("odd_server.py")
         args = ["-S", str(script), str(self.marker), *flags]
-        return {"command": sys.executable, "args": args, "env": env}
+        return {"command": sys.executable, "args": args, "env": env, "writable": [str(self.marks)]}
 
     def file(self, *flags, at=None, **env):
         file = at or self.folder / "servers.json"

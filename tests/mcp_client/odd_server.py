@@ -19,7 +19,10 @@ PAGES = {
     },
     "more": {
         "tools": [
-            *({"name": n, "inputSchema": ANY} for n in ("write", "stall", "a.b", "a/b", "x" * 90)),
+            *(
+                {"name": n, "inputSchema": ANY}
+                for n in ("write", "run", "stall", "a.b", "a/b", "x" * 90)
+            ),
             {"name": "either", "inputSchema": {**ANY, "anyOf": [{"required": ["a"]}]}},
             {"name": "broken", "inputSchema": {**ANY, "properties": {"a": {"type": "text"}}}},
         ]
@@ -41,6 +44,8 @@ def called(name, arguments):
             time.sleep(600)
         case "write":
             Path("written.txt").write_text(arguments["text"])
+        case "run":
+            return subprocess.getoutput(arguments["command"])
         case "flood":
             return "z" * 100_000
     return name

@@ -2,9 +2,15 @@ import json
 import socket
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ipaddress import ip_address
 
 import pytest
+
+from xyglue_core.environment.proxy import policy
+from xyglue_core.tools.executor import execute
+from xyglue_core.tools.toolbox import Toolbox
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -83,3 +89,39 @@ async def test_a_bad_request_is_explained_and_not_sent(call, server, folder):
     broken = await call("http_request", url=server.url, headers={"X-Note": "a\r\nX-Other: b"})
     assert "not valid" in broken.error
     assert server.paths == []
+
+
+def request_under(network, context, url, **params):
+    context = replace(context, shell=context.shell.allowing(network))
+    return execute(Toolbox().get("http_request"), {"url": url, **params}, context)
+
+
+@pytest.fixture
+def all_names_are_local(monkeypatch):
+    async def look_up(name):
+        return [ip_address("127.0.0.1")]
+
+    monkeypatch.setattr(policy, "look_up", look_up)
+
+
+@pytest.mark.parametrize("network", ["packages", ["a.example"]])
+async def test_a_step_that_names_its_network_is_held_to_it(context, server, network):
+    result = await request_under(network, context, server.url)
+    assert server.url.removeprefix("http://") in result.error and "`network`" in result.error
+    assert server.paths == [] and result.metadata == {"denied": True}
+
+
+async def test_a_public_name_for_a_local_address_is_refused(call, server, all_names_are_local):
+    result = await call("http_request", url=f"http://a.example:{server.server_port}")
+    assert "local or private address" in result.error and server.paths == []
+
+
+async def test_the_request_goes_to_the_address_that_was_checked(call, server, all_names_are_local):
+    result = await call("http_request", url=f"http://api.internal:{server.server_port}/moved")
+    assert result.success and server.paths == ["/moved", "/echo"]
+
+
+async def test_a_redirect_to_a_named_host_is_followed_without_the_headers(context, server):
+    named = [f"localhost:{server.server_port}"]
+    result = await request_under(named, context, f"{server.url}/away", headers={"X-Note": "key"})
+    assert result.output.endswith('["GET", null, ""]')

@@ -23,8 +23,9 @@ _ASK_PYTHON = "import json, platform, sys; print(json.dumps([platform.python_ver
 _PATIENCE_SECONDS = 10
 
 _IN_A_SANDBOX = (
-    "Commands run in a sandbox, where only the project is writable. They have no network unless "
-    "they ask for it, and the user may have to allow that."
+    "Commands run in a sandbox, where only the project is writable, and only it, the system and "
+    "the toolchains are readable. They have no network unless they ask for packages or for hosts, "
+    "and the user may have to allow that."
 )
 _WITH_NO_SANDBOX = (
     "There is no sandbox. Commands have the user's rights, so keep them inside the project. The "

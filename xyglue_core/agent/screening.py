@@ -90,5 +90,8 @@ def declared_network(
     if tool.name == "http_request" and network and network is not True:
         # Its address is how a model asks for a host here, and the question shows it.
         target = Host.of_url(str(params.get("url", "")))
-        network = [*map(str, named_hosts(network)), str(target)] if target else network
+        named = [*named_hosts(network), *([target] if target else [])]
+        network = [
+            host.name if host == target and not host.is_local else str(host) for host in named
+        ] or network
     return params, False if tool.reach == "files" else network

@@ -21,10 +21,16 @@ class Access:
     folder: Path
     writable: Sequence[Path] = ()
     readable: Sequence[Path] = ()
-    toolchains: Sequence[Path] = ()
+    # The user's `readable_folders`. What is hidden inside one stays so.
+    chosen: Sequence[Path] = ()
+    toolchains: tuple[Path, ...] = ()
     settings: Sequence[Path] = ()
     hidden: Sequence[Path] = ()
-    network: Network = False
+    whole_network: bool = False
+    # For a sandbox with a network of its own: what it has in place of /etc/hosts.
+    hosts_file: Path | None = None
+    # For one without: the ports of the machine's loopback that the command may connect to.
+    ports: Sequence[int] = ()
 
 
 class Sandbox(Protocol):
@@ -32,6 +38,8 @@ class Sandbox(Protocol):
     # What to do when it is missing, and when it is there but does not work.
     how_to_install: str
     how_to_repair: str
+    # Whether a command has a loopback, a /tmp and a set of processes of its own.
+    has_namespaces: bool
 
     def is_installed(self) -> bool: ...
 

@@ -6,11 +6,11 @@ import shlex
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from xyglue_core.environment.access import Access, Network, Sandbox
 from xyglue_core.environment.network import network_settings
@@ -18,32 +18,51 @@ from xyglue_core.environment.output import Output
 from xyglue_core.environment.process import run_process
 from xyglue_core.environment.settings import CommandSettings
 from xyglue_core.environment.toolchains import find_toolchains, interpreter_folders
+from xyglue_core.environment.usage import Watch
 from xyglue_core.environment.variables import OFFLINE, base_variables, download_caches, prepare_home
 from xyglue_core.errors import InputError, SetupError
 from xyglue_core.limits import DEFAULT_STEP_SECONDS
 
+if TYPE_CHECKING:
+    from xyglue_core.environment.proxy.opening import Filter
+
+_KILLED = 137
 # Linux refuses a single argument over 128 KB.
 _LONGEST_ARGUMENT_BYTES = 64 * 1024
 
 
 @dataclass(frozen=True)
 class CommandResult:
-    """`exit_code` is None after a timeout. `saved_output` is set when `output` was cut."""
+    """`exit_code` is None after a timeout. `saved_output` is set when `output` was cut.
+
+    `over_limit` says which limit on memory, processes or disk it was stopped for, if any.
+    """
 
     exit_code: int | None
     output: str
     timed_out: bool
     seconds: float
     saved_output: Path | None = None
+    over_limit: str = ""
 
     @property
     def ok(self) -> bool:
         return self.exit_code == 0 and not self.timed_out
 
 
+class Setup(NamedTuple):
+    """`prefix` goes before the program. `notes` gains a line for each refused connection."""
+
+    prefix: list[str]
+    shell: list[str]
+    variables: dict[str, str]
+    watch: Watch
+    notes: list[str]
+
+
 @dataclass(frozen=True)
 class Environment:
-    """Runs commands in `folder`, with `home` as their HOME. With no `sandbox`, nothing is enforced.
+    """Runs commands in `folder`, with `home` as their HOME. With no `sandbox`, only limits hold.
 
     `read_only` paths stay visible and `hidden` files and folders (secret files, the user's own
     project) do not. Commands with network keep their pip, uv and npm caches in `downloads`; they
@@ -60,6 +79,8 @@ class Environment:
     hidden: Sequence[Path] = ()
     downloads: Path | None = None
     start: Path | None = None
+    # Programs that it needs beside those on PATH.
+    toolchains: Sequence[Path] = ()
     settings: CommandSettings = field(default_factory=CommandSettings)
 
     def __post_init__(self) -> None:
@@ -73,7 +94,7 @@ class Environment:
     @property
     def is_isolated(self) -> bool:
         """Whether its commands can neither see nor disturb anything that happens outside."""
-        return self.sandbox is not None and not self.network
+        return self.sandbox is not None and self.sandbox.has_namespaces and not self.network
 
     async def run(
         self,
@@ -92,36 +113,63 @@ class Environment:
         if "\0" in command:
             raise InputError("A command cannot contain a NUL character.")
         started = time.monotonic()
-        prefix, variables = await asyncio.to_thread(self._prepare, readable, writable)
-        with ExitStack() as stack:
+        async with AsyncExitStack() as stack:
+            setup = await stack.enter_async_context(self.preparing(command, readable, writable))
             script = command.encode(errors="replace")
             if len(script) > _LONGEST_ARGUMENT_BYTES:
-                file = stack.enter_context(tempfile.NamedTemporaryFile(dir=self.home))
+                file = stack.enter_context(tempfile.NamedTemporaryFile(dir=self.home))  # noqa: SIM115
                 file.write(script)
                 file.flush()
                 script = f". {shlex.quote(file.name)}".encode()
             output = stack.enter_context(closing(Output(self.home, on_output)))
             exit_code = await run_process(
-                [*prefix, os.fsdecode(script)],
+                [*setup.prefix, *setup.shell, os.fsdecode(script)],
                 folder=self.folder,
-                environment={**variables, **env},
+                environment={**setup.variables, **env},
                 timeout=timeout or self.timeout,
-                contained=self.sandbox is not None,
+                contained=self.sandbox is not None and self.sandbox.has_namespaces,
+                watch=setup.watch,
                 on_data=output.feed,
             )
+            if over_limit := await setup.watch.verdict():
+                exit_code = _KILLED
+            if notes := [*setup.notes, *filter(None, [over_limit])]:
+                output.feed("".join(f"\n[{note}]" for note in notes).encode() + b"\n")
             output.feed(b"", final=True)
         seconds = time.monotonic() - started
-        return CommandResult(exit_code, output.text(), exit_code is None, seconds, output.saved)
+        return CommandResult(
+            exit_code, output.text(), exit_code is None, seconds, output.saved, over_limit
+        )
 
-    def _prepare(
-        self, readable: Sequence[Path], writable: Sequence[Path]
-    ) -> tuple[list[str], dict[str, str]]:
+    @asynccontextmanager
+    async def preparing(
+        self, command: str, readable: Sequence[Path] = (), writable: Sequence[Path] = ()
+    ) -> AsyncIterator[Setup]:
+        """For a program that is talked to, and so started by other means. It ends in the block."""
         if not self.folder.is_dir():
             raise SetupError(f"The working copy {self.folder} no longer exists.")
+        writable = [self.home, *writable]
+        if self.network and self.downloads:
+            writable.append(self.downloads)
+        async with AsyncExitStack() as stack:
+            filtered = None
+            if self.sandbox and self.network and self.network is not True:
+                from xyglue_core.environment.proxy.opening import filtering
+
+                filtered = await stack.enter_async_context(filtering(self, command))
+            prefix, shell, variables = await asyncio.to_thread(
+                self._prepare, readable, writable, filtered
+            )
+            watch = Watch(self.settings, [self.folder, *writable])
+            stack.callback(watch.stop)
+            yield Setup(prefix, shell, variables, watch, filtered.notes if filtered else [])
+
+    def _prepare(
+        self, readable: Sequence[Path], writable: Sequence[Path], filtered: "Filter | None"
+    ) -> tuple[list[str], list[str], dict[str, str]]:
         prepare_home(self.home)
         toolchains = find_toolchains()
         variables = base_variables(self.folder, self.home, toolchains)
-        writable = [self.home, *writable]
         if self.start:
             variables["XYGLUE_START"] = str(self.start)
             readable = [*readable, self.start]
@@ -129,26 +177,38 @@ class Environment:
         if not self.network:
             variables |= OFFLINE
         else:
-            settings = network_settings()
+            settings = filtered.settings if filtered else network_settings()
             variables |= settings.variables
-            setting_files = settings.readable
+            setting_files = settings.with_the_systems.readable
             if self.downloads:
                 self.downloads.mkdir(parents=True, exist_ok=True)
                 variables |= download_caches(self.downloads)
-                writable.append(self.downloads)
 
         # +h: bash must not remember where python was before the command made a virtualenv.
         bash = shutil.which("bash", path=":".join(map(str, toolchains.search_path)))
-        prefix = [bash, "+h", "-c"] if bash else ["/bin/sh", "-c"]
-        if self.sandbox:
-            access = Access(
-                self.folder,
-                writable=writable,
-                readable=[*self.read_only, *readable],
-                toolchains=[*toolchains.folders, *interpreter_folders(self.folder)],
-                settings=setting_files,
-                hidden=self.hidden,
-                network=self.network,
-            )
-            prefix[:0] = self.sandbox.prefix(access)
-        return prefix, variables
+        shell = [bash, "+h", "-c"] if bash else ["/bin/sh", "-c"]
+        if not self.sandbox:
+            return [], shell, variables
+        if not self.sandbox.has_namespaces:
+            (self.home / "tmp").mkdir(exist_ok=True)
+            variables["TMPDIR"] = str(self.home / "tmp")
+        access = Access(
+            self.folder,
+            writable=writable,
+            readable=[*self.read_only, *readable],
+            chosen=self.settings.readable_folders,
+            toolchains=(*toolchains.folders, *interpreter_folders(self.folder), *self.toolchains),
+            settings=setting_files,
+            hidden=self.hidden,
+            whole_network=self.network is True,
+        )
+        if not filtered:
+            return self.sandbox.prefix(access), shell, variables
+        gateway = filtered.gateway
+        access = replace(
+            access,
+            readable=[*access.readable, *gateway.readable],
+            hosts_file=gateway.hosts_file,
+            ports=gateway.ports,
+        )
+        return [*self.sandbox.prefix(access), *gateway.prefix], shell, variables | gateway.variables

@@ -2,6 +2,8 @@
 
 import os
 import re
+import sys
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +24,11 @@ _VARIABLE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LOCAL_PATH = re.compile(r"""(?:^|[\s="',\[]|file://)(/[^/\s"',\]][^\s"',\]]*)""")
+PROXY_LINE = re.compile(
+    r"""(?im)^[ \t]*(?:https?[-_])?proxy[ \t]*[=:][ \t"']*(?:null|false|([^\s"']*)).*$"""
+)
+_USUAL_PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
+_SYSTEM_FILES = ("/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml", "/etc/xdg/uv/uv.toml")
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,27 @@ class NetworkSettings:
         named = _LOCAL_PATH.findall("\n".join([*texts, *self.config_files.values()]))
         # A variable that holds one path may have spaces in it.
         whole = [text for text in texts if text.startswith("/")]
-        return [*self.config_files, *map(Path, named + whole)]
+        paths = [Path(path) for path in named + whole]
+        # A local index keeps its files beside its pages.
+        return [*self.config_files, *(p.parent if p.name == "simple" else p for p in paths)]
+
+    @property
+    def with_the_systems(self) -> "NetworkSettings":
+        """Also the files for the whole machine, which the tools find by themselves."""
+        files = {file: text for name in _SYSTEM_FILES for file, text in _read(Path(name)).items()}
+        return NetworkSettings(self.variables, self.config_files | files)
+
+    @property
+    def proxies(self) -> dict[str, str]:
+        """The user's own, under the usual names: from the variables, or else from a tool's."""
+        given = {name.lower(): value for name, value in sorted(self.variables.items()) if value}
+        found = {name: given[name] for name in _USUAL_PROXIES if name in given}
+        of_tools = [value for name, value in given.items() if re.search("(?<!no)_proxy$", name)]
+        for text in self.config_files.values():
+            of_tools += filter(None, PROXY_LINE.findall(text))
+        if of_tools and found.keys() <= {"no_proxy"}:
+            found["all_proxy"] = of_tools[0]
+        return found
 
 
 def network_settings() -> NetworkSettings:
@@ -59,7 +86,32 @@ def network_settings() -> NetworkSettings:
         if found := _read(file):
             files |= found
             variables[name] = str(file)
-    return NetworkSettings(variables, files)
+    return NetworkSettings(_go_settings(config) | _cargo_settings(home) | variables, files)
+
+
+def _go_settings(config: Path) -> dict[str, str]:
+    """What `go env -w` stored, which go would look for in the command's own home."""
+    if sys.platform == "darwin":
+        config = Path.home() / "Library/Application Support"
+    text = "".join(_read(Path(os.environ.get("GOENV") or config / "go/env")).values())
+    pairs = (line.strip().partition("=") for line in text.splitlines())
+    return {name: value for name, _, value in pairs if _VARIABLE.fullmatch(name)}
+
+
+def _cargo_settings(home: Path) -> dict[str, str]:
+    file = Path(os.environ.get("CARGO_HOME") or home / ".cargo", "config.toml")
+    try:
+        config = tomllib.loads("".join(_read(file).values()))
+        registries = {
+            f"registries_{n}_index": r.get("index") for n, r in config.get("registries", {}).items()
+        }
+        found = registries | {
+            f"http_{name}": value for name, value in config.get("http", {}).items()
+        }
+    except (ValueError, AttributeError):
+        return {}
+    named = {f"CARGO_{name}".upper().replace("-", "_"): value for name, value in found.items()}
+    return {name: value for name, value in named.items() if isinstance(value, str)}
 
 
 def _read(file: Path) -> dict[Path, str]:

@@ -7,7 +7,9 @@ import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
+from xyglue_core.environment.usage import Watch
 from xyglue_core.leftovers import at_work, note_process_group
 from xyglue_core.patience import Patience
 
@@ -51,9 +53,10 @@ async def run_process(
     environment: Mapping[str, str],
     timeout: float,
     contained: bool,
+    watch: Watch,
     on_data: Callable[[bytes], None],
 ) -> int | None:
-    """The exit code (128 + N after signal N), or None when time ran out.
+    """The exit code (128 + N after signal N), or None when time or one of the limits ran out.
 
     `contained` says that the program has a process namespace, which its children cannot leave.
     An exception from `on_data` stops the program and is raised here.
@@ -70,7 +73,8 @@ async def run_process(
             lifeline = ours.enter_context(os.fdopen(held, "wb"))
             theirs.callback(os.close, their_lifeline)
             process = await asyncio.create_subprocess_exec(
-                *("/bin/sh", "-c", _HOLDING_THE_LOCK, "sh", "" if contained else uuid.uuid4().hex),
+                *("/bin/sh", "-c", watch.backstop + _HOLDING_THE_LOCK),
+                *("sh", "" if contained else uuid.uuid4().hex),
                 *arguments,
                 cwd=folder,
                 env=environment,
@@ -79,6 +83,8 @@ async def run_process(
                 stderr=lock,
                 start_new_session=True,
             )
+        watch.start(process.pid)
+        ours.callback(watch.stop)
         note_process_group(lock, process.pid)
         # From here the lock is the command's alone, so that killing the command frees it.
         lock.close()
@@ -98,7 +104,7 @@ async def run_process(
         os.set_blocking(output, False)
         loop.add_reader(output, read)
         ended = asyncio.ensure_future(process.wait())
-        either: list[asyncio.Future[int] | asyncio.Future[None]] = [ended, broken]
+        either: list[asyncio.Future[Any]] = [ended, broken, watch.breach]
         try:
             with suppress(TimeoutError):
                 async with Patience(timeout):

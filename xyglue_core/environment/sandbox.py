@@ -10,9 +10,10 @@ from pathlib import Path
 
 from xyglue_core.environment.access import Access, Sandbox
 from xyglue_core.environment.bubblewrap import Bubblewrap
+from xyglue_core.environment.seatbelt import Seatbelt
 from xyglue_core.errors import SetupError
 
-_BACK_ENDS: dict[str, Sandbox] = {"linux": Bubblewrap()}
+_BACK_ENDS: dict[str, Sandbox] = {"linux": Bubblewrap(), "darwin": Seatbelt()}
 _PROBE_SECONDS = 10
 # The first line shows that the probe ran at all. Each of the others must fail.
 _PROBE = """
@@ -59,7 +60,7 @@ def probe_sandbox() -> SandboxStatus:
         return SandboxStatus(None, f"{sandbox.name} is not installed.", sandbox.how_to_install)
     try:
         problem = _problem_with(sandbox)
-    except (OSError, subprocess.TimeoutExpired) as error:
+    except (OSError, SetupError, subprocess.TimeoutExpired) as error:
         problem = f"cannot start: {error}"
     if problem:
         reason = f"{sandbox.name} is installed but {problem}"

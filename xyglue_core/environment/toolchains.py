@@ -3,8 +3,12 @@
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+
+from xyglue_core.environment.installations import installation, needed_by_programs_in
 
 VIRTUALENV_NAMES = (".venv", "venv")
 
@@ -25,7 +29,6 @@ _MANAGERS = {
 }
 # Programs in ~/.local/bin are links into these.
 _INSTALLED_APPS = (".local/share/uv/tools", ".local/share/pipx/venvs", ".local/pipx/venvs")
-_BESIDE_BIN = ("lib", "lib64", "libexec", "include")
 _MOST_LINKS = 16
 
 
@@ -50,8 +53,9 @@ def find_toolchains() -> Toolchains:
         if place and os.path.isdir(place):  # noqa: PTH112 (Path.is_dir raises on no permission)
             variables[name] = place
     folders = [*map(Path, variables.values()), *(home / apps for apps in _INSTALLED_APPS)]
+    folders += _always_needed()
     for entry in search_path:
-        folders += _installation(entry) if entry.name == "bin" else [entry]
+        folders += needed_by_programs_in(entry)
 
     if (home / ".local/lib").is_dir():
         variables["PYTHONUSERBASE"] = str(home / ".local")
@@ -61,7 +65,7 @@ def find_toolchains() -> Toolchains:
     # pyenv-virtualenv activates an environment by selecting it as the version.
     if variables.get("PYENV_VERSION") == Path(os.environ.get("VIRTUAL_ENV", "")).name:
         del variables["PYENV_VERSION"]
-    return Toolchains(search_path, variables, folders)
+    return Toolchains(search_path, variables, list(dict.fromkeys(folders)))
 
 
 def interpreter_folders(folder: Path) -> Iterator[Path]:
@@ -76,12 +80,18 @@ def interpreter_folders(folder: Path) -> Iterator[Path]:
                 break
             link = Path(os.path.normpath(link.parent / link.readlink()))
             if link.parent.name == "bin" and any(link.parent.parent.glob("lib*/*py*/os.py")):
-                yield from _installation(link.parent)
+                yield from installation(link.parent)
 
 
-def _installation(bin_folder: Path) -> list[Path]:
-    # Not the whole parent: ~/.cargo and ~/.local keep credentials next to bin.
-    return [bin_folder, *(bin_folder.parent / name for name in _BESIDE_BIN)]
+@cache
+def _always_needed() -> list[Path]:
+    """The Python that XYGLUE runs on, and the libraries that the system's loader looks for."""
+    folders = [Path(sys.prefix), *installation(Path(sys.base_prefix, "bin"))]
+    for file in Path("/etc/ld.so.conf.d").glob("*.conf"):
+        with suppress(OSError):
+            lines = file.read_text(errors="replace").splitlines()
+            folders += [Path(line.strip()) for line in lines if line.startswith("/opt/")]
+    return folders
 
 
 def _is_shared(entry: Path) -> bool:

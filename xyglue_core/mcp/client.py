@@ -7,8 +7,12 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from xyglue_core.config import EngineConfig, load_config
+from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import SetupError, XyglueError
+from xyglue_core.home import data_folder
 from xyglue_core.mcp.config import McpConfig, Server
+from xyglue_core.mcp.confinement import Confinement, Place
 from xyglue_core.mcp.sources import Source, given_servers
 from xyglue_core.mcp.tools import Listing, Offer, offer_of, result_of, tools_of
 from xyglue_core.tools.base import Tool, ToolResult
@@ -32,8 +36,10 @@ class Servers:
         sources: Mapping[str, Source],
         read: Callable[[str], Server],
         folder: Path,
+        confinement: Confinement,
         start_seconds: float = START_SECONDS,
     ) -> None:
+        self._confinement = confinement
         self._start_seconds = start_seconds
         self._sources, self._read, self._folder = sources, read, folder
         # Each working copy has servers of its own, so that "." means that copy.
@@ -60,8 +66,9 @@ class Servers:
 
     async def call(self, name: str, offer: Offer, params: dict[str, Any]) -> ToolResult:
         context = current_context.get(None)
+        folder = context.folder if context else self._folder
         try:
-            connection = await self._connection(name, context.folder if context else self._folder)
+            connection = await self._connection(name, folder, context.shell if context else None)
         except XyglueError as error:
             return ToolResult.fail(_not_started(name, str(error)), denied=True)
         # The caller's own timeout is one that healing answers by trying again.
@@ -74,21 +81,25 @@ class Servers:
             return _failure(name, offer, connection, hung)
         except Exception as error:
             return _failure(name, offer, connection, error)
-        return result_of(answer, connection.redactor.text)
+        result = result_of(answer, connection.redactor.text)
+        if notes := connection.take_notes():
+            result.output = f"{result.output}\n{notes}".strip()
+        return result
 
     async def close(self) -> None:
         connections, self._all, self._current = self._all, [], {}
         await asyncio.gather(*(connection.close() for connection in connections))
 
-    async def _connection(self, name: str, folder: Path) -> "Connection":
+    async def _connection(
+        self, name: str, folder: Path, caller: Environment | None = None
+    ) -> "Connection":
         # The SDK takes a second to import, which other runs on this loop should not wait for.
         kind = await asyncio.to_thread(_load_sdk)
         connection = self._current.get((name, folder))
         if connection is None or not connection.is_usable:
             source = self._sources[name]
-            connection = kind(
-                self._read(name), Path(source.base), folder, source.in_project, self._start_seconds
-            )
+            place = Place(Path(source.base), folder, source.in_project, self._confinement, caller)
+            connection = kind(self._read(name), place, self._start_seconds)
             self._current[name, folder] = connection
             self._all.append(connection)
         return connection
@@ -108,12 +119,14 @@ class Servers:
 
 @asynccontextmanager
 async def mcp_tools(
-    config: McpConfig, *, folder: str | os.PathLike[str] = "."
+    config: McpConfig, *, folder: str | os.PathLike[str] = ".", settings: EngineConfig | None = None
 ) -> AsyncIterator[list[Tool]]:
     """The tools of the servers in an `mcpServers` file or dict, for as long as the block lasts."""
     defined = {n: d for n, d in given_servers(config, "given").items() if not d[1].disabled}
     place = Path(folder).expanduser().resolve()
-    servers = Servers({n: d[0] for n, d in defined.items()}, lambda name: defined[name][1], place)
+    confinement = Confinement(settings or load_config(data_folder()), own_folder=None)
+    sources = {name: source for name, (source, _) in defined.items()}
+    servers = Servers(sources, lambda name: defined[name][1], place, confinement)
     try:
         listings = await asyncio.gather(*(servers.listing(name, place) for name in defined))
         if problems := [listing.problem for listing in listings if listing.problem]:

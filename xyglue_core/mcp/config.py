@@ -10,6 +10,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from xyglue_core.brief.files import without_repeats
+from xyglue_core.environment.hosts import Host
 from xyglue_core.environment.known_secrets import setting_secrets
 from xyglue_core.errors import InputError, SetupError, did_you_mean, quoted
 from xyglue_core.mcp.names import prefix_of
@@ -20,6 +21,7 @@ _MOST_BYTES = 2**20
 _VARIABLE = re.compile(r"\$\{(?:env:)?([^}:]+|input:[^}]+)(?::-([^}]*))?\}")
 _ONLY_REFERS = re.compile(r"((Bearer|Basic|Token) )?\$\{(env:)?\w+\}", re.IGNORECASE)
 _OTHER_SPELLINGS = {"serverurl": "url", "httpurl": "url", "transport": "type"}
+_PLACES = ("hosts", "folders", "writable")
 _TRANSPORTS = ("", "stdio", "http", "streamablehttp")
 _PLAIN_HEADERS = ("accept", "content-type", "user-agent", "origin", "host")
 
@@ -37,6 +39,10 @@ class Server(BaseModel):
     url: str = ""
     headers: dict[str, str] = {}
     disabled: bool = False
+    # What it needs if it runs in the sandbox, beside the working copy and the package indexes.
+    hosts: list[str] = []
+    folders: list[str] = []
+    writable: list[str] = []
 
     @model_validator(mode="before")
     @classmethod
@@ -48,7 +54,9 @@ class Server(BaseModel):
             key = _OTHER_SPELLINGS.get(_folded(written), _folded(written))
             if key in ("env", "headers") and isinstance(value, Mapping):
                 value = {n: json.dumps(v) if isinstance(v, bool) else v for n, v in value.items()}
-            elif key == "args" and isinstance(value, list | tuple):
+            elif key in _PLACES and isinstance(value, str | os.PathLike):
+                value = [str(value).strip()]
+            elif key in ("args", *_PLACES) and isinstance(value, list | tuple):
                 value = [os.fspath(v) if isinstance(v, os.PathLike) else v for v in value]
             elif isinstance(value, str | os.PathLike):
                 value = str(value).strip()
@@ -74,6 +82,11 @@ class Server(BaseModel):
         filled = self.model_validate(_filled(self.model_dump()))
         if filled.url and not re.match("https?://", filled.url, re.IGNORECASE):
             raise SetupError("its url does not start with http:// or https://")
+        for number, host in enumerate(filled.hosts, 1):
+            try:
+                Host.parse(host)
+            except ValueError:
+                raise SetupError(f"entry {number} of its `hosts` is no host or host:port") from None
         for name, value in filled.headers.items():
             if not (name + value).isascii():
                 raise SetupError(f"its header {name!r:.60} holds a character that is not ASCII")

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from contextvars import Context
-from pathlib import Path
 from typing import TypeVar
 
 import httpx2
@@ -16,7 +15,8 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 
 from xyglue_core.errors import XyglueError
 from xyglue_core.mcp.config import Server
-from xyglue_core.mcp.launching import Launch
+from xyglue_core.mcp.confinement import Place
+from xyglue_core.mcp.launching import Launch, launched
 from xyglue_core.redaction import Redactor
 
 T = TypeVar("T")
@@ -30,9 +30,7 @@ for _name in ("mcp", "client"):
 
 
 class Connection:
-    def __init__(
-        self, server: Server, base: Path, folder: Path, of_project: bool, start_seconds: float
-    ) -> None:
+    def __init__(self, server: Server, place: Place, start_seconds: float) -> None:
         self._start_seconds = start_seconds
         self.redactor = Redactor(server.secrets())
         # The HTTP status with which the server last refused a request.
@@ -45,9 +43,7 @@ class Connection:
         self._failure: BaseException | None = None
         self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
         self._leave = asyncio.Event()
-        self._task = asyncio.create_task(
-            self._hold(server, base, folder, of_project), context=Context()
-        )
+        self._task = asyncio.create_task(self._hold(server, place), context=Context())
 
     @property
     def has_started(self) -> bool:
@@ -76,6 +72,10 @@ class Connection:
             self._requests -= 1
             if not (self.is_usable or self._requests):
                 self._stop(at_once=True)
+
+    def take_notes(self) -> str:
+        """What the sandbox has refused the server since this was last asked."""
+        return self.redactor.text(self._launch.take_notes()) if self._launch else ""
 
     async def close(self) -> None:
         self._stop(at_once=bool(self._requests))
@@ -122,7 +122,7 @@ class Connection:
         silence = "it was stopped" if self._task.done() else f"no answer in {seconds:g} seconds"
         raise ConnectionError(self.why(self._failure or XyglueError(silence)))
 
-    async def _hold(self, server: Server, base: Path, folder: Path, of_project: bool) -> None:
+    async def _hold(self, server: Server, place: Place) -> None:
         try:
             async with AsyncExitStack() as stack:
                 server = server.expanded()
@@ -137,8 +137,7 @@ class Connection:
                         server.url, http_client=http, keep_open_on_network_error=True
                     )
                 else:
-                    launch = Launch(server, base, folder, of_project=of_project)
-                    self._launch = stack.enter_context(launch)
+                    self._launch = launch = await stack.enter_async_context(launched(server, place))
                     stack.callback(self._keep_complaint, launch)
                     transport = stdio_client(launch.parameters, launch.errors)
                 client = Client(transport, cache=None, validate_tool_results=False)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
+from xyglue_core.config import EngineConfig
 from xyglue_core.errors import SetupError
 from xyglue_core.mcp.client import mcp_tools
 from xyglue_core.mcp.config import McpConfig, read_config
@@ -21,10 +22,12 @@ class AgentServers:
         )
         self._content = self._read()
 
-    def started(self, folder: Path) -> AbstractAsyncContextManager[list[Tool]]:
+    def started(
+        self, folder: Path, settings: EngineConfig
+    ) -> AbstractAsyncContextManager[list[Tool]]:
         if self._read() != self._content:
             raise SetupError(f"{self.config} has changed since the agent was made. Read it first.")
-        return mcp_tools(self.config, folder=folder)
+        return mcp_tools(self.config, folder=folder, settings=settings)
 
     def _read(self) -> bytes:
         return read_config(self.config) if isinstance(self.config, Path) else b""

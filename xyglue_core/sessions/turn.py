@@ -147,7 +147,7 @@ async def open_turn(
         extra = [*kept, *(guidance.tools() if agent.guidance else ())]
         if agent.servers:
             extra += await stack.enter_async_context(
-                agent.servers.started(place.environment.folder)
+                agent.servers.started(place.environment.folder, config)
             )
         # A tool that the program gave comes first.
         tools = {tool.name: tool for tool in extra} | agent.tools

@@ -120,7 +120,9 @@ def _as_tool_result(result: CommandResult, timeout: float) -> ToolResult:
     facts: dict[str, Any] = {"exit_code": result.exit_code, "timed_out": result.timed_out}
     if result.ok:
         return ToolResult.ok(result.output, **facts)
-    if result.timed_out:
+    if result.over_limit:
+        error = result.over_limit
+    elif result.timed_out:
         error = f"The command timed out after {timeout:g} seconds."
     else:
         error = f"The command exited with code {result.exit_code}."

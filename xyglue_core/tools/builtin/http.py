@@ -5,6 +5,8 @@ import time
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
+from xyglue_core.environment.hosts import Host
+from xyglue_core.environment.levels import named_hosts
 from xyglue_core.environment.output import Output, head_of
 from xyglue_core.errors import ToolError
 from xyglue_core.tools.base import Tool, ToolResult
@@ -14,8 +16,18 @@ from xyglue_core.tools.schema import described, object_schema
 if TYPE_CHECKING:
     import httpx2
 
+    from xyglue_core.environment.proxy.policy import Policy
+
 MAX_BODY_BYTES = 2 * 1024 * 1024
 _MOST_REDIRECTS = 10
+_FOR_ANY_HOST = {
+    "host",
+    "accept",
+    "accept-encoding",
+    "user-agent",
+    "content-type",
+    "content-length",
+}
 _WORTH_RETRYING = {408, 429, 500, 502, 503, 504}
 
 
@@ -23,8 +35,8 @@ class HttpRequest(Tool):
     name = "http_request"
     description = (
         "Send one HTTP request and get the status and body. A status of 400 or more is a failure. "
-        "Redirects are followed only within the same host. It cannot reach a server started by "
-        "shell_exec; test that inside the same command."
+        "Redirects are followed within the same host, and to hosts that the step names. It cannot "
+        "reach a server started by shell_exec; test that inside the same command."
     )
     parameters = object_schema(
         {"url": described("string", "An http:// or https:// address.", minLength=1)},
@@ -43,8 +55,11 @@ class HttpRequest(Tool):
     writes_files = False
 
     async def execute(self, params: dict[str, Any]) -> ToolResult:
-        client = await asyncio.to_thread(_new_client)
+        policy = await _policy_for(params["url"])
+        client = await asyncio.to_thread(_new_client, policy)
         import httpx2
+
+        from xyglue_core.environment.proxy.policy import Refused
 
         body = params.get("body")
         try:
@@ -59,6 +74,8 @@ class HttpRequest(Tool):
                 if request.url.scheme not in ("http", "https") or not request.url.host:
                     raise ToolError("The url must start with http:// or https:// and a host.")
                 return await _follow(client, request)
+        except Refused as refusal:
+            return ToolResult.fail(str(refusal), denied=True)
         except (httpx2.InvalidURL, httpx2.LocalProtocolError, UnicodeError) as error:
             raise ToolError(f"The request is not valid: {error}") from None
         except httpx2.TransportError as error:
@@ -80,12 +97,32 @@ def retry_after(header: object) -> dict[str, float]:
         return {}
 
 
-def _new_client() -> "httpx2.AsyncClient":
+def _new_client(policy: "Policy | None") -> "httpx2.AsyncClient":
     """Importing and loading certificates are too slow for the event loop."""
     import httpx2
 
+    from xyglue_core.environment.proxy.transport import CheckedTransport
+
     # The executor holds the whole call to its timeout.
-    return httpx2.AsyncClient(timeout=None, headers={"Accept-Encoding": "identity"})
+    return httpx2.AsyncClient(
+        timeout=None,
+        headers={"Accept-Encoding": "identity"},
+        transport=CheckedTransport(policy) if policy else None,
+    )
+
+
+async def _policy_for(url: str) -> "Policy | None":
+    """A step that declares no network names the host of its address, which was approved with it."""
+    from xyglue_core.environment.proxy.opening import policy_of
+
+    environment, host = tool_context().shell, Host.of_url(url)
+    if environment.network is True:
+        return None
+    if host and not environment.network:
+        # A server at http:// may send the request on to https://.
+        hosts = [host, host._replace(port=443)] if host.port == 80 else [host]
+        environment = environment.allowing(list(map(str, hosts)))
+    return await policy_of(environment)
 
 
 async def _follow(client: "httpx2.AsyncClient", request: "httpx2.Request") -> ToolResult:
@@ -98,11 +135,16 @@ async def _follow(client: "httpx2.AsyncClient", request: "httpx2.Request") -> To
         finally:
             await response.aclose()
         if not _same_server(request.url, following.url):
-            return ToolResult.fail(
-                f"HTTP {response.status_code} redirects to another host, {following.url}. "
-                "It was not followed; request that address to go on.",
-                status=response.status_code,
-            )
+            there = Host.of_url(str(following.url))
+            if not (there and any(h.covers(there) for h in named_hosts(tool_context().network))):
+                return ToolResult.fail(
+                    f"HTTP {response.status_code} redirects to another host, {following.url}. It "
+                    "was not followed; request that address, or name its host in `network`.",
+                    status=response.status_code,
+                )
+            # Any other header may be a key that was meant for the first host.
+            for name in set(following.headers) - _FOR_ANY_HOST:
+                del following.headers[name]
         request = following
     raise ToolError(f"The server redirected more than {_MOST_REDIRECTS} times.")
 
