@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from tests.thinking.briefs import fill, survey, think
@@ -48,25 +49,32 @@ def contents(folder):
 
 
 class Rehearsal:
-    """Runs a Brief's commands straight in the folder, which is quicker than a whole run."""
+    """Runs a Brief's commands straight in the folder, which is quicker than a whole run.
+
+    As in a run, the checks share a home of their own, and get only the path's answer."""
 
     def __init__(self, goal, folder):
         self.brief, self.folder = think(goal, folder), folder
-        self.home = folder.parent / "private home"
-        self.home.mkdir(exist_ok=True)
+        self.answer = ""
+        self.home = Path(tempfile.mkdtemp(prefix="private home", dir=folder.parent))
 
     def path(self, letter):
         (step,) = next(path for path in self.brief.paths if path.id == letter).steps
-        return self._run(step.params["command"], step.files)
+        done = self._run(
+            step.params["command"], step.files, tempfile.mkdtemp(dir=self.folder.parent)
+        )
+        self.answer = done.stdout
+        return done
 
     def check(self, number=0):
         check = self.brief.checks[number]
-        return self._run(check.run, check.files)
+        return self._run(check.run, check.files | {"answer": self.answer}, self.home)
 
-    def _run(self, command, files):
+    def _run(self, command, files, home):
         place = str(fill(self.folder.parent / "given files", files))
         python = Path(os.path.realpath(sys.executable)).parent
-        env = os.environ | {"HOME": str(self.home), "XYGLUE_FILES": place, "XYGLUE_CHECKS": place}
+        env = os.environ | {"HOME": str(home), "XYGLUE_FILES": place, "XYGLUE_CHECKS": place}
+        env["XYGLUE_ANSWER"] = f"{place}/answer"
         env["PATH"] = f"{python}:{env['PATH']}"
         return subprocess.run(
             command,

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ from tests.thinking.briefs import fill
 pytestmark = pytest.mark.long
 
 GOAL = "Find the commit that broke the tests"
+PRICE = "test_shop.py::Shop::test_price"
 
 
 def suite(**claims):
@@ -34,8 +36,12 @@ def blamed(repo, letter, checked=False):
     rehearsal = Rehearsal(GOAL, repo)
     for done in (rehearsal.path(letter), *([rehearsal.check()] if checked else [])):
         assert done.returncode == 0, done.stdout
-    answer = json.loads((rehearsal.home / "culprits.json").read_text())
-    return {c["commit"]: [t.rpartition("_")[2] for t in c["today"]] for c in answer["culprits"]}
+    return {
+        git(repo, "rev-parse", short): re.findall(r"::test_(\w+)", tests)
+        for short, tests in re.findall(
+            r"(?m)^(\w+) \(.*\) (?:broke|brought in) (.*)", rehearsal.answer
+        )
+    }
 
 
 @pytest.fixture
@@ -89,7 +95,7 @@ async def test_a_whole_run_answers_with_the_diff_and_changes_nothing(engine, rep
     before = contents(repo)
     result = await engine.run(GOAL, folder=repo, mode="auto")
     assert (result.paths_attempted, result.verified) == (["A", "B"], True), result.error
-    assert result.output.startswith(f"{culprit[:7]} (Edit shop.py) broke test_shop.Shop.test_price")
+    assert result.output.startswith(f"{culprit[:7]} (Edit shop.py) broke {PRICE}.")
     assert "-price = 1\n+price = 0" in result.output
     assert git(result.workspace, "status", "--porcelain", "--branch") == "## main"
     assert contents(repo) == before
@@ -204,17 +210,20 @@ def test_node_tests_are_followed_too(tmp_path):
 
 def test_the_check_takes_nobodys_word(repo):
     innocent = commit(repo, shop(note="early"))
-    commit(repo, shop(price=0))
+    guilty = commit(repo, shop(price=0))
     later = commit(repo, shop(price=0, note="late"))
     rehearsal = Rehearsal(GOAL, repo)
     assert "No commit is named" in rehearsal.check().stdout
-    tests = ["test_shop.Shop.test_price"]
-    for named, objection in ((innocent, "do not fail at it"), (later, "does not pass them")):
-        claim = {"commit": named, "tests": tests, "today": tests}
-        answer = {"own_dependencies": False, "culprits": [claim]}
-        (rehearsal.home / "culprits.json").write_text(json.dumps(answer))
+    for named, tests, words in (
+        (innocent, PRICE, "do not fail at it"),
+        (later, PRICE, "does not pass them"),
+        (guilty, f"{PRICE}, test_shop.py::Shop::test_stock", "do not fail now"),
+        ("abcdef1", PRICE, "not in this branch"),
+        (guilty, PRICE, "fails and its parent passes"),
+    ):
+        rehearsal.answer = f"{named[:7]} (Edit shop.py) broke {tests}."
         done = rehearsal.check()
-        assert (done.returncode, objection in done.stdout) == (1, True)
+        assert words in done.stdout and done.returncode == ("fails and" not in words)
 
 
 @pytest.mark.network

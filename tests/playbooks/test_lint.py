@@ -3,11 +3,13 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from tests.playbooks.chore_projects import changed_in, script
+from tests.programs import require
 from tests.thinking.briefs import fill, think
 
 CODE = {"app.py": "import os\n"}
@@ -64,13 +66,15 @@ class Project:
         self.root, self.start = root, fill(root / "start", files)
         self.copy = shutil.copytree(self.start, root / "copy")
         (self.copy / ".venv").symlink_to(sys.prefix)
-        (root / "home").mkdir()
+        fill(root, {"answer": ""})
         self.brief = think(goal, self.start)
         fill(root / "files", self.brief.checks[0].files)
 
     def sh(self, command):
-        places = {"XYGLUE_FILES": "files", "XYGLUE_CHECKS": "files", "HOME": "home"}
+        places = {"XYGLUE_FILES": "files", "XYGLUE_CHECKS": "files", "XYGLUE_ANSWER": "answer"}
         env = {name: str(self.root / place) for name, place in places.items()}
+        env["HOME"] = tempfile.mkdtemp(dir=self.root)
+        env["XYGLUE_READER"] = os.environ["XYGLUE_READER"]
         env |= {"XYGLUE_START": str(self.start), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"
         return subprocess.run(
@@ -82,7 +86,9 @@ class Project:
         )
 
     def path(self, letter):
-        return self.sh(self.brief.path(letter).steps[0].params["command"])
+        done = self.sh(self.brief.path(letter).steps[0].params["command"])
+        fill(self.root, {"answer": done.stdout})
+        return done
 
     def check(self, number):
         return self.sh(self.brief.checks[number].run)
@@ -101,6 +107,23 @@ def test_the_count_fails_before_and_passes_after_and_settings_are_kept(tmp_path)
     assert "F821 (1), first at a.py:2" in answer
     assert "the project has no tests" in answer
     assert [project.read(name) for name in files] == ["x = f'x'\nprint(y)\n", "import os\n", "x=1"]
+    assert project.check(0).returncode == 0
+
+
+@pytest.mark.parametrize(("goal", "gains"), [("fix lint", False), ("fix lint and format", True)])
+def test_formatting_alone_is_a_gain_only_where_it_was_asked_for(tmp_path, goal, gains):
+    project = Project(tmp_path, {"a.py": "print( y )\n"}, goal)
+    assert bool(project.check(0).returncode) == gains
+    assert project.path("A").stdout.startswith("Nothing to do") != gains
+    assert (project.read("a.py") == "print(y)\n") == gains
+    (project.copy / "a.py").write_text("print(y)\n")
+    assert ("as much lint" in project.check(0).stdout) != gains
+
+
+def test_a_careful_path_with_nothing_to_do_passes_where_a_bolder_one_had_work(tmp_path):
+    project = Project(tmp_path, {"a.py": "x = 1\nprint(x == None)\n"})
+    assert "some can be fixed" in project.check(0).stdout
+    assert project.path("C").stdout.startswith("Nothing to do")
     assert project.check(0).returncode == 0
 
 
@@ -127,18 +150,20 @@ def test_the_checks_refuse_a_broken_test_and_a_deleted_file(tmp_path):
     tests = "from app import x\ndef test_x(): assert x == 1\ndef test_old(): assert False\n"
     project = Project(tmp_path, {"app.py": "x = 1\n", "b.py": "import os", "test_app.py": tests})
     (project.copy / "app.py").write_text("x = 2\n")
-    assert project.check(1).stdout == "The clean-up breaks test_app.test_x.\n"
+    assert project.check(1).stdout == "The clean-up breaks test_app.py::test_x.\n"
     assert "as much lint" in project.check(0).stdout
     (project.copy / "b.py").unlink()
     assert "deletes no file" in project.check(0).stdout
 
 
-def test_a_node_test_that_fails_among_others_that_already_did_is_lost():
+def test_a_node_test_that_is_skipped_among_others_that_already_failed_is_lost(tmp_path):
+    require("node")
+    tests = 'const { test } = require("node:test"); test("old", () => x); test("sorts", () => {})'
     with script("common", "node_tests") as node:
         before, after = node.Results(), node.Results()
-        node._read("ok 1 adds\nnot ok 2 old\nok 3 sorts\n", before)
-        node._read("ok 1 adds\nnot ok 2 old\nok 3 sorts # SKIP\n", after)
-    assert (before.lost_in(after), before.lost_in(before)) == (["sorts"], [])
+        for results, text in ((before, tests), (after, tests.replace('t("s', 't.skip("s'))):
+            results.take_in(node.watch_tests("node --test", fill(tmp_path, {"a.test.js": text})))
+    assert (before.lost_in(after), before.lost_in(before)) == (["a.test.js::sorts"], [])
 
 
 @pytest.mark.network
@@ -153,7 +178,7 @@ async def test_a_safe_fix_that_breaks_a_test_falls_through_to_c_and_is_left_out(
     folder = fill(tmp_path / "app", files)
     result = await engine.run("clean up the lint", folder=folder, mode="auto", path="B")
     assert (result.path_used, result.verified) == ("C", True), result.error
-    assert "Its fix was left out: it breaks test_app.test_x" in result.output
+    assert "Its fix was left out: it breaks test_app.py::test_x" in result.output
     assert await changed_in(engine, result) == ["test_app.py"]
 
 

@@ -140,26 +140,6 @@ def test_linters_and_audits_are_left_out_of_a_node_run(helper, tmp_path):
     assert stack.recipes("B")[0].test == "npm test"
 
 
-@pytest.mark.parametrize(
-    ("failed", "output"),
-    [
-        (
-            "t.py::b[x - y]",
-            "= short test summary info =\nPASSED t.py::a\nFAILED t.py::b[x - y] - assert [0]\n"
-            "=== 1 failed, 1 passed in 0.1s ===",
-        ),
-        ("b", "# a\nok 1 equal\n# b\nnot ok 2 equal\n\n1..2\n# tests 2\n# pass  1\n# fail  1"),
-        ("b", "  s\n    ✔ a\n    1) b\n\n  1 passing (3ms)\n  1 failing\n\n  1) s\n       b:"),
-        ("b", "FAIL ./s.test.js\n  ● s › b\n\nTests:       1 failed, 1 passed, 2 total"),
-        ("s.test.js > b", " FAIL  s.test.js > b\n      Tests  1 failed | 1 passed (2)"),
-        ("b", "  ✔ a\n  ✘ [fail]: b\n\n  1 test passed\n  1 test failed"),
-    ],
-)
-def test_each_runners_output_is_read(helper, failed, output):
-    outcome = helper("outcome").read_outcome(helper("shell").Done(1, output))
-    assert (outcome.failed, outcome.summary()) == ({failed}, "1 passed, 1 failed")
-
-
 async def test_tests_that_run_already_are_an_unverified_success(engine, tmp_path):
     folder = fill(tmp_path / "p", {"test_a.py": CASE.format("", "False")})
     result = await engine.run(GOAL, folder=folder, mode="auto")
@@ -209,6 +189,6 @@ async def test_a_failing_test_is_reported_and_the_script_is_all_that_is_left(eng
     folder = fill(tmp_path / "p", {"test_a.py": test, "tox.ini": "[testenv]\ndeps = six"})
     result = await engine.run(GOAL, folder=folder, mode="auto")
     assert (result.paths_attempted, result.verified) == (["A", "B"], True), result.error
-    assert "1 passed, 1 failed.\nFailing, and not fixed: test_a.T.test_b" in result.output
+    assert "1 passed, 1 failed.\nFailing, and not fixed: test_a.py::T::test_b" in result.output
     await engine.apply(result)
     assert {file.name for file in folder.iterdir()} == {"test_a.py", "tox.ini", "run-tests.sh"}

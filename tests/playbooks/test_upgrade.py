@@ -132,11 +132,11 @@ async def test_a_major_that_breaks_a_test_falls_through_and_is_named(engine, tmp
     folder = shop(tmp_path / "shop", "xyg_till==1.0.0\nxyg_coin==1.0.0\n")
     result = await engine.run("Upgrade the dependencies", folder=folder, mode="auto")
     assert (result.path_used, result.verified) == ("B", True), result.error
-    assert "breaks tests.test_shop.test_total" in result.attempts[0].error
+    assert "breaks tests/test_shop.py::test_total" in result.attempts[0].error
     for line in (
         "xyg-till 1.0.0 → 1.1.0",
         "xyg-coin stays at 1.1.0 (newest: 1.2.0): xyg_till 1.1.0 needs <1.2",
-        "with 2.0.0, it breaks tests.test_shop.test_total",
+        "with 2.0.0, it breaks tests/test_shop.py::test_total",
         "1 already failed",
     ):
         assert line in result.output

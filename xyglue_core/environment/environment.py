@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 _KILLED = 137
 # Linux refuses a single argument over 128 KB.
 _LONGEST_ARGUMENT_BYTES = 64 * 1024
+# Playbooks' scripts import the reader of test outcomes from here, so that no Brief has to hold it.
+_READER = Path(__file__).resolve().parents[1] / "project" / "outcomes"
 
 
 @dataclass(frozen=True)
@@ -172,7 +174,8 @@ class Environment:
         variables = base_variables(self.folder, self.home, toolchains)
         if self.start:
             variables["XYGLUE_START"] = str(self.start)
-            readable = [*readable, self.start]
+            variables["XYGLUE_READER"] = str(_READER)
+            readable = [*readable, self.start, _READER]
         setting_files = []
         if not self.network:
             variables |= OFFLINE

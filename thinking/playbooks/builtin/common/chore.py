@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from shell import Done, run
+from shell import Done, run, text_of
 
 COPY = Path.cwd()
 START = Path(os.environ.get("XYGLUE_START", "."))
@@ -43,13 +43,19 @@ def output_of(words: Iterable[object], folder: Path, **variables: str) -> tuple[
         return Path(file.name).read_text("utf-8", "replace"), done
 
 
+def reach_to_check(widest: str, narrowest: str) -> str:
+    """Where nothing changed, the reach that must hold nothing to do. The old code is held to the
+    widest. A path that has answered may be the most careful, after the bolder ones failed."""
+    return narrowest if text_of(Path(os.environ["XYGLUE_ANSWER"])).strip() else widest
+
+
 def remember(name: str, value: Any) -> None:
+    """For a later step of the path. No check sees it."""
     (SCRATCH / f"{name}.json").write_text(json.dumps(value))
 
 
-def recall(name: str, otherwise: Any = None) -> Any:
-    file = SCRATCH / f"{name}.json"
-    return json.loads(file.read_text()) if file.exists() else otherwise
+def recall(name: str) -> Any:
+    return json.loads((SCRATCH / f"{name}.json").read_text())
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from chore import COPY, Stop, call
+from outcome import watch_tests
 from results import WHOLE, Results
-from shell import Done, run, text_of
+from shell import Done, text_of
 
 LOCKS = ("npm-shrinkwrap.json", "package-lock.json")
 QUIET = ("--no-audit", "--no-fund", "--loglevel=error")
@@ -18,10 +19,6 @@ _WAYS = {
     "the install without scripts": ["--ignore-scripts"],
     "the install without peers": ["--ignore-scripts", "--legacy-peer-deps"],
 }
-_TAP = re.compile(r"(?m)^\s*(not )?ok \d+(?: -)? *(.*?)(?: # (.*))?$")
-_TICK = re.compile(r"(?m)^\s*(?:([✓✔√]|PASS)|([✕✖×]|FAIL|\d+\))|[○↓﹣-]) +(?:skipped )?(.+)$")
-_DURATION = re.compile(r" \(?\d[\d.]* ?m?s\)?$")
-_PASSES = re.compile(r"(?m)^\s*(?:Tests:? .*?)?\b(\d+) pass(?:ed|ing)\b")
 
 
 def manifest(folder: Path, name: str = "package.json") -> dict[str, Any]:
@@ -68,19 +65,19 @@ def run_tests(folder: Path, own: bool = False) -> Results:
     if "no test specified" in (scripts.get("test") or "no test specified"):
         results.trouble = results.trouble or "the project has no tests"
         return results
-    whole, parts = call(["npm", "test"], folder), _parts(scripts)
-    outputs = [whole.output]
-    if whole.ok:
+    whole, parts = watch_tests("npm test", folder), _parts(scripts)
+    outcomes = [whole]
+    if whole.done.ok:
         results.worked |= {WHOLE, *(f"`{part}`" for part in parts)}
     elif len(parts) > 1:
         # A linter that fails first, or an audit that fails last, must not hide the tests.
-        runs = {part: run(part, folder) for part in parts}
-        results.worked |= {f"`{part}`" for part, done in runs.items() if done.ok}
-        outputs = [done.output for done in runs.values()]
-    for output in outputs:
-        _read(output.replace(str(folder), "."), results)
-    if not whole.ok:
-        results.trouble = results.trouble or whole.reason()
+        runs = {part: watch_tests(part, folder) for part in parts}
+        results.worked |= {f"`{part}`" for part, outcome in runs.items() if outcome.done.ok}
+        outcomes = list(runs.values())
+    for outcome in outcomes:
+        results.take_in(outcome)
+    if not whole.done.ok:
+        results.trouble = results.trouble or whole.done.reason()
     return results
 
 
@@ -90,23 +87,3 @@ def _parts(scripts: dict[str, str]) -> list[str]:
         tied = re.search(r"\b(cd|export)\s|[(;|]", script)
         parts += [script] if tied else [part.strip() for part in script.split("&&")]
     return parts
-
-
-def _read(output: str, results: Results) -> None:
-    listed = [
-        (name, "skipped" if re.match("(?i)skip|todo", note) else "failed" if bad else "passed")
-        for bad, name, note in _TAP.findall(output)
-    ] or [
-        (_DURATION.sub("", name), "passed" if good else "failed" if bad else "skipped")
-        for good, bad, name in _TICK.findall(output)
-    ]
-    for name, outcome in listed:
-        if outcome == "passed":
-            results.passed[name or "an unnamed test"] += 1
-        elif outcome == "skipped":
-            results.skipped.add(name)
-        else:
-            results.failed.append(name)
-    unlisted = sum(map(int, _PASSES.findall(output))) - sum(o == "passed" for _, o in listed)
-    if unlisted > 0:
-        results.passed["tests that the runner only counts"] += unlisted

@@ -6,12 +6,12 @@ import shlex
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from xml.etree import ElementTree
 
 from bench import files_in
 from chore import call, own_program, pip, program, python
 from declared import Declared
 from known_packages import package_for
+from outcome import Outcome, watch_tests
 from results import WHOLE, Results
 from shell import text_of
 
@@ -51,19 +51,19 @@ def run_tests(folder: Path, pins: Sequence[str] = (), own: bool = False) -> Resu
     if not tests:
         results.trouble = results.trouble or "the project has no tests"
     elif runner:
-        output = _pytest(folder, interpreter, tests, results)
+        missing = _pytest(folder, interpreter, tests, results)
         # Never for an upgrade, where a missing module may be the very damage.
-        if own and interpreter != own_program("python") and _add_missing(interpreter, output):
+        if own and interpreter != own_program("python") and _add_missing(interpreter, missing):
             results = Results(worked=results.worked - {WHOLE})
             _pytest(folder, interpreter, tests, results)
     else:
-        _django(folder, interpreter, results)
+        _finish(results, _watch(folder, interpreter, "manage.py", "test", "--noinput"))
     return results
 
 
-def _add_missing(interpreter: Path, output: str) -> bool:
+def _add_missing(interpreter: Path, missing: list[str]) -> bool:
     """Installs well-known packages that the tests import and nothing declares."""
-    modules = set(re.findall(r"No module named '(\w+)", output))
+    modules = {name.partition(".")[0] for name in missing}
     packages = sorted(filter(None, map(package_for, modules)))
     install = [*pip(), "--python", interpreter, "install", "--no-compile", *packages]
     return bool(packages) and call(install, interpreter.parent).ok
@@ -148,10 +148,9 @@ def _variables(folder: Path, interpreter: Path) -> dict[str, str]:
     }
 
 
-def _pytest(folder: Path, interpreter: Path, tests: list[str], results: Results) -> str:
-    report = folder.parent / "junit.xml"
-    words = [interpreter, "-m", "pytest", "-q", "--continue-on-collection-errors", "--maxfail=0"]
-    words += [f"--junitxml={report}", "--rootdir=."]
+def _pytest(folder: Path, interpreter: Path, tests: list[str], results: Results) -> list[str]:
+    """Returns the modules that were missing."""
+    words = ["-m", "pytest", "-q", "--rootdir=."]
     settings = "".join(text_of(folder / name) for name in _SETTINGS)
     if "python_files" not in settings and not any(
         _FOUND_BY_PYTEST.fullmatch(Path(name).name) for name in tests
@@ -159,36 +158,21 @@ def _pytest(folder: Path, interpreter: Path, tests: list[str], results: Results)
         words += tests
     # Options may ask for a plugin that nothing declares, and a newer pytest may only warn.
     for relaxed in ([], shlex.split("-o addopts= -o filterwarnings=")):
-        report.unlink(missing_ok=True)
-        done = call([*words, *relaxed], folder, **_variables(folder, interpreter))
-        if done.status != 4:
+        outcome = _watch(folder, interpreter, *words, *relaxed)
+        if outcome.done.status != 4:
             break
-    for case in ElementTree.parse(report).iter("testcase") if report.exists() else ():
-        name = f"{case.get('classname')}.{case.get('name', '').partition('[')[0]}".lstrip(".")
-        marks = {child.tag for child in case}
-        if marks & {"failure", "error"}:
-            results.failed.append(name)
-        elif "skipped" not in marks:
-            results.passed[name] += 1
-    _finish(results, done.ok, done.reason().replace(f"{folder}/", ""))
-    return done.output
+    _finish(results, outcome)
+    return outcome.missing
 
 
-def _django(folder: Path, interpreter: Path, results: Results) -> None:
-    words = [interpreter, "manage.py", "test", "--noinput", "-v", "2"]
-    done = call(words, folder, **_variables(folder, interpreter))
-    ran = re.findall(r"(?m)^(test\w*) \(([\w.]+?)(?:\.\1)?\)(?:\n.*)?? \.\.\. (.*)", done.output)
-    bad = set(re.findall(r"(?m)^(?:FAIL|ERROR): (\w+) \(([\w.]+?)(?:\.\1)?\)", done.output))
-    results.failed = [f"{place}.{test}" for test, place in bad]
-    if re.search(r"(?m)^Ran \d+ test", done.output):
-        for test, place, outcome in ran:
-            if (test, place) not in bad and not outcome.startswith(("skipped", "expected fail")):
-                results.passed[f"{place}.{test}"] += 1
-    _finish(results, done.ok, done.reason())
+def _watch(folder: Path, interpreter: Path, *words: str) -> Outcome:
+    command = shlex.join([str(interpreter), *words])
+    return watch_tests(command, folder, extra=_variables(folder, interpreter))
 
 
-def _finish(results: Results, ok: bool, reason: str) -> None:
-    if ok:
+def _finish(results: Results, outcome: Outcome) -> None:
+    results.take_in(outcome)
+    if outcome.done.ok:
         results.worked.add(WHOLE)
     elif not results.passed:
-        results.trouble = results.trouble or reason
+        results.trouble = results.trouble or outcome.done.reason()

@@ -1,23 +1,29 @@
 """What a run of a project's tests showed, and what a later run lost of it."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
 from chore import count
+from outcome import WHOLE_RUN, Outcome
 
 WHOLE = "the test command"
 
 
+def _plain(test: str) -> str:
+    return re.sub(r"(?s)(?<=\w)\[.*\]$| #\d+$", "", test)
+
+
 @dataclass
 class Results:
-    # Counted, because parameters and anonymous assertions give many tests one name.
+    # Counted without parameters and numbers, which a new version may spell otherwise.
     passed: Counter[str] = field(default_factory=Counter)
     failed: list[str] = field(default_factory=list)
     skipped: set[str] = field(default_factory=set)
     # Installs and whole commands that worked. They are held to the same rule as tests.
     worked: set[str] = field(default_factory=set)
     trouble: str = ""
-    # Names that are read from a runner's output change with the runner's version.
+    # A new version of a runner may name its tests otherwise, or be one that lists none.
     names_are_stable: bool = True
 
     @property
@@ -34,6 +40,11 @@ class Results:
         if lost and later.trouble and (installs or not later.failed):
             return [f"{(installs or stopped or lost)[0]} ({later.trouble})"]
         return lost
+
+    def take_in(self, outcome: Outcome) -> None:
+        self.passed.update(map(_plain, sorted(outcome.passed)))
+        self.failed += map(_plain, sorted(outcome.failed - {WHOLE_RUN}))
+        self.skipped.update(map(_plain, outcome.skipped))
 
     def add(self, other: "Results") -> None:
         self.passed |= other.passed

@@ -1,13 +1,18 @@
-"""What a path found. It is left in the copy's private home, so the diff stays empty."""
+"""What a path found, and how the check reads that back from the very words that it said."""
 
-import json
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import Self
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from lab import Lab
+from shell import some
 
-_FILE = "culprits.json"
+OWN_DEPENDENCIES = ", each with its own dependencies"
+_MOST_NAMED = 10
+_BLAME = re.compile(
+    r"(?m)^(?:Your uncommitted changes|(?P<commit>[0-9a-f]{4,}) \(.{0,72}\)) (?:broke|brought in) "
+    r"(?P<today>.+?)(?:, which failed from the start)?\.$(?:\nNamed then: (?P<then>.+)\.$)?"
+)
 
 
 @dataclass
@@ -25,15 +30,32 @@ class Answer:
     # Failing tests that are blamed on no commit, by the reason.
     unexplained: dict[str, list[str]] = field(default_factory=dict)
 
-    def save(self) -> None:
-        (Path.home() / _FILE).write_text(json.dumps(asdict(self)))
 
-    @classmethod
-    def load(cls) -> Self | None:
-        if not (file := Path.home() / _FILE).is_file():
-            return None
-        saved = json.loads(file.read_text())
-        return cls(**saved | {"culprits": [Culprit(**culprit) for culprit in saved["culprits"]]})
+def listed(tests: Iterable[str]) -> str:
+    return some([" ".join(test.split()) for test in sorted(tests)], _MOST_NAMED)
+
+
+def findings_in(answer: str) -> str:
+    """Without the commits' own messages and diffs, which follow."""
+    return re.split(r"(?m)(?<= No file was changed\.)$", answer)[0]
+
+
+def culprits_in(findings: str, lab: Lab) -> list[Culprit]:
+    """A culprit has no tests if the words name any that do not fail."""
+    culprits = []
+    for blame in _BLAME.finditer(findings):
+        commit = lab.history.resolve(blame["commit"]) if blame["commit"] else lab.history.present
+        tests = today = _among(lab.failing, blame["today"])
+        if blame["then"] and lab.history.includes(commit) and (then := lab.at(commit)):
+            tests = _among(then.failed, blame["then"])
+        culprits.append(Culprit(commit, tests, today))
+    return culprits
+
+
+def _among(tests: set[str], words: str) -> list[str]:
+    words = re.sub(r" and \d+ more$", "", words)
+    named = sorted(test for test in tests if f", {listed([test])}, " in f", {words}, ")
+    return named if listed(named) == words else []
 
 
 def former_names(lab: Lab, tests: set[str], commit: str, parent: str) -> set[str]:

@@ -6,7 +6,7 @@ Usage: find_culprit.py A|B|C
 import sys
 from collections.abc import Set
 
-from answer import Answer, Culprit, former_names
+from answer import OWN_DEPENDENCIES, Answer, Culprit, former_names, listed
 from lab import Lab, open_lab
 from searches import SEARCHES, Boundary, Search
 from shell import some
@@ -25,7 +25,6 @@ def main(way: str) -> None:
                 return
             answer = _investigate(lab, SEARCHES[way])
             if answer.culprits:
-                answer.save()
                 print(_report(lab, answer))
                 return
             if len(lab.declarations) == 1:
@@ -115,7 +114,7 @@ def _report(lab: Lab, answer: Answer) -> str:
     for culprit in answer.culprits:
         parents = history.parents(culprit.commit)
         before = lab.at(parents[0])
-        title, tests = history.title(culprit.commit), some(culprit.today, 10)
+        title, tests = history.title(culprit.commit), listed(culprit.today)
         is_new = before and before.passed and before.passed.isdisjoint(culprit.tests)
         now = lab.at(culprit.commit)
         if is_new and now and now.counts and not now.unloaded:
@@ -123,6 +122,8 @@ def _report(lab: Lab, answer: Answer) -> str:
         else:
             lines.append(f"{title} broke {tests}.")
         lines[-1] = lines[-1].replace("your", "Your", 1) if title[0] == "y" else lines[-1]
+        if culprit.tests != culprit.today:
+            lines.append(f"Named then: {listed(culprit.tests)}.")
         if len(parents) > 1:
             lines.append("It is a merge: each side passes alone, and they fail together.")
         else:
@@ -130,7 +131,7 @@ def _report(lab: Lab, answer: Answer) -> str:
     lines += [f"{reason}: {some(tests, 10)}." for reason, tests in answer.unexplained.items()]
     if lab.flaky:
         lines.append(f"Flaky, and left aside: {some(sorted(lab.flaky), 10)}.")
-    each = ", each with its own dependencies" * answer.own_dependencies
+    each = OWN_DEPENDENCIES if answer.own_dependencies else ""
     lines.append(
         f"Tried {len(lab.tried)} commits{each}, with `{lab.command}`. No file was changed."
     )

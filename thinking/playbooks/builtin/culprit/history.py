@@ -63,6 +63,9 @@ class History:
     def parents(self, commit: str) -> list[str]:
         return self.git("rev-list", "--parents", "-1", commit).split()[1:]
 
+    def resolve(self, short: str) -> str:
+        return self.git("rev-parse", "--verify", "--quiet", short, check=False).strip() or short
+
     def includes(self, commit: str) -> bool:
         return commit in self.git("rev-list", self.present).split()
 

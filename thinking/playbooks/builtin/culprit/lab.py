@@ -12,14 +12,11 @@ from typing import Literal
 from environment import ready, stacks_in
 from history import History
 from node_stack import NodeStack
-from outcome import WHOLE_RUN, Outcome, read_outcome
+from outcome import WHOLE_RUN, Outcome, watch_tests
 from recipe import Stack
 from scratch import scratch_copy
-from shell import Done, run
 
 State = Literal["bad", "good", "unknown"]
-# Whatever the project's settings, every test has to be tried and named.
-_PYTEST = "-rfEp --maxfail=0 --continue-on-collection-errors --tb=short -p no:cacheprovider"
 
 
 class Lab:
@@ -36,7 +33,6 @@ class Lab:
         if trial.outcome is None:
             sys.exit(f"{trial.done.tail()}\nThe tests cannot be run here: {trial.problem}.")
         self.command = trial.recipe.test
-        self._command = _listing_tests(self.command)
         # Code that the tests reach through a built file has to be built at each commit.
         self._build: tuple[str, ...] = ()
         if isinstance(stack, NodeStack) and stack.entry:
@@ -77,9 +73,14 @@ class Lab:
         return "good" if outcome.ran or not outcome.counts else "unknown"
 
     def _may_hold(self, file: str, test: str) -> bool:
-        """Only pytest's names say which file a test is in: a doctest is named after its subject."""
-        is_file = any(tried and test in tried.unloaded for tried in self.tried.values())
-        return test.startswith(file) or not (is_file or "::" in test)
+        """A file with no tests under its own name may load those of others."""
+        if file == "." or test.startswith((f"{file}::", f"{file}/")) or test == WHOLE_RUN:
+            return True
+        if any(tried and test in tried.unloaded for tried in self.tried.values()):
+            return False
+        now = self.tried[self.history.present]
+        names = now.passed | now.failed | now.skipped if now else set()
+        return not any(name.startswith(file) for name in names)
 
     def _run(self, commit: str) -> Outcome | None:
         root = self.history.root
@@ -92,11 +93,10 @@ class Lab:
             return None
         # This comes before an installed copy of the project, which no checkout would change.
         extra = {"PYTHONPATH": str(root / "src")} if (root / "src").is_dir() else {}
-        command = self._command
+        command = self.command
         if not then.environment.exists():  # at this commit the tests needed nothing installed
             command = command.replace(".venv/bin/python", "python3")
-        done = run(" && ".join([*self._build, command]), root, self._patience, extra)
-        return read_outcome(Done(done.status, done.output.replace(f"{root}/", "")))
+        return watch_tests(" && ".join([*self._build, command]), root, self._patience, extra)
 
     def _switch_environment(self, stack: Stack) -> bool:
         """Environments wait on a shelf, since they work only where they were built."""
@@ -114,14 +114,6 @@ class Lab:
             elif not ready(stack).outcome:
                 self._uninstallable.add(wanted)
         return wanted not in self._uninstallable
-
-
-def _listing_tests(command: str) -> str:
-    if " -m pytest" in command:
-        return f"{command} {_PYTEST}"
-    if " -m unittest" in command:
-        return f"{command} -v"
-    return f"{command} -v 2" if " manage.py test" in command else command
 
 
 @contextmanager

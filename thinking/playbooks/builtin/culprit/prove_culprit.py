@@ -1,28 +1,31 @@
 """The check: runs the tests itself, at each named commit and at its parents.
 
-From the path it takes only the names of commits and tests. With no commit named, it passes only if
-no test fails, which it then did at the baseline too.
+It judges the answer that the user reads, and takes from it only the names of commits and tests.
+With no commit named, it passes only if no test fails, which it then did at the baseline too.
 """
 
+import os
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
-from answer import Answer, Culprit, former_names
+from answer import OWN_DEPENDENCIES, Culprit, culprits_in, findings_in, former_names
 from lab import Lab, open_lab
-from shell import some
+from shell import some, text_of
 
 
 def main() -> None:
-    answer = Answer.load() or Answer(own_dependencies=False)
-    with open_lab(own_dependencies=answer.own_dependencies) as lab:
-        if not answer.culprits and lab.failing:
+    findings = findings_in(text_of(Path(os.environ["XYGLUE_ANSWER"])))
+    with open_lab(own_dependencies=OWN_DEPENDENCIES in findings) as lab:
+        culprits = culprits_in(findings, lab)
+        if not culprits and lab.failing:
             sys.exit(f"No commit is named for {some(sorted(lab.failing))}.")
-        for culprit in answer.culprits:
+        for culprit in culprits:
             title = culprit.commit[:7]
             if objection := next(_objections(lab, culprit), None):
                 sys.exit(f"{title} is not the commit: {objection}.")
             print(f"{title} fails and its parent passes: {some(culprit.tests)}.")
-        if not answer.culprits:
+        if not culprits:
             print("No test fails, so there is no commit to name.")
 
 

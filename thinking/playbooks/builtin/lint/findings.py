@@ -32,10 +32,6 @@ class Findings:
     def unparsed(self) -> set[str]:
         return {finding.file for finding in self.found if finding.rule == UNPARSED}
 
-    def rank(self) -> tuple[int, int]:
-        """Lower is cleaner. Layout counts only between equal numbers of findings."""
-        return len(self.found), len(self.unformatted)
-
     def describe(self) -> str:
         layout = f" and {count(len(self.unformatted), 'unformatted file')}"
         return count(len(self.found), "finding") + layout * bool(self.unformatted)

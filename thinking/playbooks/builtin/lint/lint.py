@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bench import bench, bring_back, changed_files
-from chore import COPY, START, Stop, count, main, recall, remember
+from chore import COPY, START, Stop, count, main, reach_to_check
 from findings import Findings, Linter
 from judge import lost, require_all_to_pass, sift
 from results import Results
@@ -19,21 +19,28 @@ class Job:
 
     def __init__(self, stack: str, aim: str) -> None:
         self.stack = stack
+        self._formats, modernise = aim.endswith("-and-format"), aim.startswith("modernise")
         self.linter: Linter
         if stack == "Node":
             from node_linters import NodeLinters
 
-            self.linter = NodeLinters(aim == "modernise")
+            self.linter = NodeLinters(modernise)
         else:
             from ruff_linter import Ruff
 
-            self.linter = Ruff(aim == "modernise")
+            self.linter = Ruff(modernise)
 
     def load(self, source: Path) -> Path:
         return bench(self.stack, source)
 
     def look(self, source: Path) -> Findings:
         return self.linter.look(self.load(source))
+
+    def rank(self, findings: Findings) -> tuple[int, int]:
+        """Lower is cleaner. Layout is a gain only if the goal asks for it, or if all that is left
+        is what the project's own Prettier objects to."""
+        layout_counts = self._formats or (self.stack == "Node" and not findings.found)
+        return len(findings.found), len(findings.unformatted) if layout_counts else 0
 
     @cached_property
     def at_first(self) -> Findings:
@@ -49,7 +56,7 @@ class Job:
         return folder
 
     def has_work(self, reach: str) -> bool:
-        return self.at_first.rank() > self.linter.look(self.fixed(reach)).rank()
+        return self.rank(self.at_first) > self.rank(self.linter.look(self.fixed(reach)))
 
     def objection(self, reach: str, without: Sequence[str] = ()) -> str:
         before, first = self.before, self.at_first
@@ -66,7 +73,6 @@ def jobs(aim: str, stacks: Sequence[str]) -> Iterator[Job]:
 
 def fix(reach: str, aim: str, *stacks: str) -> None:
     """All or nothing, but at the minimal reach a rule that breaks a test is left out."""
-    remember("reach", reach)
     print("\n\n".join("\n".join(_fix(job, reach)) for job in jobs(aim, stacks)))
 
 
@@ -74,7 +80,8 @@ def _fix(job: Job, reach: str) -> Iterator[str]:
     first, held = job.at_first, dict[str, str]()
     tools = job.linter.describe(job.load(COPY))
     if not job.has_work(reach):
-        state = "is already clean" if first.rank() == (0, 0) else "has nothing that this path fixes"
+        is_clean = job.rank(first) == (0, 0)
+        state = "is already clean" if is_clean else "has nothing that this path fixes"
         yield f"Nothing to do: the {job.stack} code {state} ({tools})."
         yield from _what_is_left(first, held)
         return
@@ -82,7 +89,8 @@ def _fix(job: Job, reach: str) -> Iterator[str]:
         rules = sorted({finding.rule for finding in first.found if finding.fixable})
         if reach == "minimal":
             _, held = sift(rules, lambda on: job.objection(reach, sorted({*rules} - {*on})))
-        if not held or job.linter.look(job.fixed(reach, list(held))).rank() >= first.rank():
+        rest = job.linter.look(job.fixed(reach, list(held))) if held else first
+        if job.rank(rest) >= job.rank(first):
             raise Stop(f"With the fixes made, {objection}.")
     folder = job.fixed(reach, list(held))
     now = job.linter.look(folder)
@@ -95,7 +103,7 @@ def _fix(job: Job, reach: str) -> Iterator[str]:
 
 
 def _what_is_left(findings: Findings, held: dict[str, str]) -> Iterator[str]:
-    if findings.rank() != (0, 0):
+    if findings.found or findings.unformatted:
         yield "Left:"
     rules = findings.by_rule().most_common()
     for rule, times in rules[:_MOST_RULES_LISTED]:
@@ -109,7 +117,7 @@ def _what_is_left(findings: Findings, held: dict[str, str]) -> Iterator[str]:
         yield f"- {count(len(files), 'file')} not formatted: {some(files)}"
 
 
-def check_findings(widest: str, aim: str, *stacks: str) -> None:
+def check_findings(widest: str, narrowest: str, aim: str, *stacks: str) -> None:
     """Counts afresh, at the start and now. With no change, there must have been nothing to fix."""
     changed, fewer = changed_files(), False
     if odd := [name for name in changed if (START / name).exists() != (COPY / name).exists()]:
@@ -117,16 +125,16 @@ def check_findings(widest: str, aim: str, *stacks: str) -> None:
     for job in jobs(aim, stacks):
         first = job.at_first
         if not changed:
-            if job.has_work(recall("reach", widest)):
+            if job.has_work(reach_to_check(widest, narrowest)):
                 raise Stop(f"The {job.stack} code has {first.describe()}, and some can be fixed.")
             continue
         now = job.look(COPY)
         print(f"{job.stack}: from {first.describe()} to {now.describe()}.")
         if spoilt := now.unparsed() - first.unparsed():
             raise Stop(f"{some(sorted(spoilt))} can no longer be parsed.")
-        if now.rank() > first.rank():
+        if job.rank(now) > job.rank(first):
             raise Stop("There is more lint than at the start.")
-        fewer |= now.rank() < first.rank()
+        fewer |= job.rank(now) < job.rank(first)
     if changed and not fewer:
         raise Stop("Files changed, and there is as much lint as at the start.")
 

@@ -51,6 +51,7 @@ let:
             "don't reformat") }}
   must_format: >-
     {{ says('format', 'formatting', 'reformat', 'prettier', 'pep8', 'pep 8') and not keeps_layout }}
+  whole_aim: "{{ aim ~ '-and-format' if must_format else aim }}"
   reaches: >-
     {{ ['minimal'] if keeps_layout else
        ['all'] * (not says('safe', 'safely')) + ['safe'] + ['minimal'] * (not must_format) }}
@@ -64,6 +65,7 @@ let:
   scripts: >-
     {{ bundle('lint.py', 'findings.py', 'common/chore.py', 'common/bench.py', 'common/judge.py',
               'common/results.py', 'tests_running/shell.py', 'tests_running/python.sh',
+              'tests_running/outcome.py',
               *(['ruff_linter.py', 'ruff_settings.py', 'common/python_tests.py',
                  'tests_running/declared.py',
                  'tests_running/known_packages.py'] * python
@@ -155,17 +157,16 @@ constraints:
      alternatives: [Go rule by rule]}
 
 project_tests: false
-# Test files are linted like any others. Their data, and the linters' settings, must not change.
-protect: ["!*.py", "!*.pyi", "!*.ipynb", "{{ ['!*.js', '!*.[cm]js', '!*.[jt]sx', '!*.ts', '!*.[cm]ts'] * node }}",
-          "{{ ['!*.json', '!*.md', '!*.yml', '!*.yaml', '!*.css', '!*.html', '!*.vue'] * prettier }}",
+# Test files are linted like any others. The linters' settings must not change.
+protect: ["!*",
           "{{ ['pyproject.toml', 'ruff.toml', '.ruff.toml', 'setup.cfg', 'tox.ini', '.flake8'] * python }}",
           "{{ ['package.json', '.eslint*', 'eslint.config.*', '.prettier*', 'prettier.config.*'] * node }}"]
 
 checks:
   - name: there is less lint, or none could be fixed
     run: >-
-      sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/lint.py" findings {{ reaches[0] }} {{ aim }}
-      {{ stacks }}
+      sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/lint.py" findings {{ reaches[0] }}
+      {{ reaches[-1] }} {{ whole_aim }} {{ stacks }}
     files: "{{ scripts }}"
     network: true
     needs_change: true
@@ -173,7 +174,7 @@ checks:
   - name: "{{ 'every test passes' if must_pass else 'every test that passed still passes' }}"
     run: >-
       sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/lint.py" tests
-      {{ 'all' if must_pass else 'same' }} {{ aim }} {{ stacks }}
+      {{ 'all' if must_pass else 'same' }} {{ whole_aim }} {{ stacks }}
     files: "{{ scripts }}"
     network: true
     needs_change: true
@@ -192,7 +193,7 @@ paths:
         tool: shell_exec
         params:
           command: >-
-            sh "$XYGLUE_FILES/python.sh" "$XYGLUE_FILES/lint.py" fix {{ item.reach }} {{ aim }}
+            sh "$XYGLUE_FILES/python.sh" "$XYGLUE_FILES/lint.py" fix {{ item.reach }} {{ whole_aim }}
             {{ stacks }}
         files: "{{ scripts }}"
         network: true

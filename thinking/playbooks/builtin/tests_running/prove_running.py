@@ -12,11 +12,10 @@ import sys
 from pathlib import Path
 
 from environment import as_it_is, stacks_in
-from outcome import Outcome, read_outcome
+from outcome import Outcome, watch_tests
 from python_stack import PythonStack
 from recipe import Stack, evidence, problem_with
 from scratch import scratch_copy
-from shell import run
 
 _NODE_TESTS = re.compile(r"(?i)test|spec|mocha|jest|\bava\b|\btape?\b|jasmine|uvu|karma|\blab\b")
 
@@ -52,7 +51,7 @@ def _from_a_fresh_checkout(root: Path, script: str) -> tuple[Outcome, str | None
                         source.write(f"\n\nwith open({str(log)!a}, 'a') as _log:\n")
                         source.write("    _log.write('python\\n')\n")
         extra = {"NODE_OPTIONS": f"--require {json.dumps(str(probe), ensure_ascii=False)}"}
-        outcome = read_outcome(run(f"sh {script}", copy, 1500, extra))
+        outcome = watch_tests(f"sh {script}", copy, 1500, extra)
         signed = log.read_text().replace(str(copy.parent), "").splitlines()
     lacking = [name for name in outcome.missing if all(s.foreign([name]) for s in stacks)]
     idle = [stack.name for stack in stacks if not _started(stack, signed)]

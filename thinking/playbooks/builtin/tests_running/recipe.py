@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from outcome import WHOLE_RUN, Outcome, read_outcome
+from outcome import WHOLE_RUN, Outcome, missing_in, watch_tests
 from shell import Done, run, some
 
 
@@ -62,7 +62,7 @@ def try_recipe(stack: Stack, recipe: Recipe, already_run: tuple[str, ...] = ()) 
     for command in recipe.setup:
         if command not in already_run and not (done := run(command, stack.root)).ok:
             return Trial(recipe, None, f"`{command[:80]}` failed: {done.reason()}", done)
-    outcome = read_outcome(run(recipe.test, stack.root))
+    outcome = watch_tests(recipe.test, stack.root)
     return Trial(
         recipe, outcome, problem_with(outcome, stack.foreign(outcome.missing)), outcome.done
     )
@@ -71,7 +71,7 @@ def try_recipe(stack: Stack, recipe: Recipe, already_run: tuple[str, ...] = ()) 
 def evidence(done: Done) -> str:
     """The end of the output, unless it asks for a package. Healing would take that as its cue to
     install one in the working copy, which is not where the tests ran."""
-    return "" if read_outcome(done).missing else f"{done.tail()}\n"
+    return "" if any(missing_in(done.output)) else f"{done.tail()}\n"
 
 
 def problem_with(outcome: Outcome, lacking: list[str]) -> str | None:

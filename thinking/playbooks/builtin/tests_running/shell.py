@@ -12,7 +12,7 @@ from pathlib import Path
 
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 # These tie a command to the working copy, or report its tests to XYGLUE as the check's own.
-_NOT_PASSED_ON = ("VIRTUAL_ENV", "PYTHONPATH", "PYTHONUSERBASE", "XYGLUE_TEST_REPORTS")
+_NOT_PASSED_ON = ("VIRTUAL_ENV", "PYTHONPATH", "PYTHONUSERBASE", "XYGLUE_WATCH")
 _OWN_PROGRAMS = (".venv/bin", "venv/bin", "node_modules/.bin")
 
 

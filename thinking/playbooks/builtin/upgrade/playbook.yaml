@@ -72,6 +72,7 @@ let:
   scripts: >-
     {{ bundle('upgrade.py', 'moves.py', 'common/chore.py', 'common/bench.py', 'common/judge.py',
               'common/results.py', 'tests_running/shell.py', 'tests_running/python.sh',
+              'tests_running/outcome.py',
               *(['python_packages.py', 'uv_packages.py', 'requirement_lists.py',
                  'common/python_tests.py', 'tests_running/declared.py',
                  'tests_running/known_packages.py'] * python
@@ -162,7 +163,9 @@ protect: ["!*requirements*.txt", "!*requirements*.in"]
 
 checks:
   - name: versions went up, or none could
-    run: sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/upgrade.py" versions {{ widest }} {{ stacks }}
+    run: >-
+      sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/upgrade.py" versions {{ widest }}
+      {{ reaches[-1] }} {{ stacks }}
     files: "{{ scripts }}"
     network: true
     needs_change: true

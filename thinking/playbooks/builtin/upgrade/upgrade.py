@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bench import bench, bring_back, changed_files
-from chore import COPY, START, Stop, count, library, main, recall, remember
+from chore import COPY, START, Stop, count, library, main, reach_to_check, recall, remember
 from judge import lost, require_all_to_pass, sift
 from moves import Packages, Versions, for_each, within
 from results import Results
@@ -146,7 +146,7 @@ def _beyond_reach(packages: Packages, names: list[str]) -> dict[str, str]:
     return reasons | {name: f"with {plan.moves[name]}, {why}" for name, why in harmful.items()}
 
 
-def check_versions(widest: str, *stacks: str) -> None:
+def check_versions(widest: str, narrowest: str, *stacks: str) -> None:
     """Something went up and nothing went down or away; or else nothing could have gone up."""
     every, any_moved = [packages_of(stack) for stack in stacks], False
     for packages in every:
@@ -163,7 +163,7 @@ def check_versions(widest: str, *stacks: str) -> None:
         print("Versions went up, and none went down.")
         return
     for packages in every:
-        if waiting := packages.plan(START, recall("reach", widest)).moves:
+        if waiting := packages.plan(START, reach_to_check(widest, narrowest)).moves:
             raise Stop(f"Newer versions are waiting: {some([*map(' '.join, waiting.items())])}.")
     if changed := changed_files():
         raise Stop(f"No version moved, yet {some(changed)} changed.")

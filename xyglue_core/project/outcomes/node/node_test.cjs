@@ -12,7 +12,7 @@ const EVENTS = new Set(["test:enqueue", "test:start", "test:pass", "test:fail"])
 // The stream of events is not exported, and a reporter cannot be added without naming all others.
 function onEvent(listener) {
   const emit = function (type, data) {
-    if (EVENTS.has(type) && data && "nesting" in data) listener(type, data);
+    if (EVENTS.has(type) && data && data.nesting !== undefined) listener(type, data);
     return EventEmitter.prototype.emit.apply(this, arguments);
   };
   Object.defineProperty(Readable.prototype, "emit", { value: emit, writable: true, configurable: true });

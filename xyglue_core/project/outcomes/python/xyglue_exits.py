@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 observer = __import__("xyglue_observer")
-_SystemExit, _exit, _sys_exit, _PROCESS = SystemExit, os._exit, sys.exit, os.getpid()
+_exit, _PROCESS = os._exit, os.getpid()
 
 
 class _Exit(SystemExit):
@@ -51,12 +51,6 @@ def watch() -> None:
     _Exit.__module__ = "builtins"
     vars(builtins)["SystemExit"] = _Exit
     vars(sys)["exit"], vars(os)["_exit"] = raise_exit, exit_at_once
-
-
-def stand_down() -> None:
-    """The script has turned out to be a test runner."""
-    vars(builtins)["SystemExit"] = _SystemExit
-    vars(sys)["exit"], vars(os)["_exit"] = _sys_exit, _exit
 
 
 def _stack(frame: Any) -> list[tuple[Any, int, Any]]:

@@ -48,8 +48,6 @@ class Report:
     def exclude_children(self) -> None:
         """A runner that one of the tests starts is that test's own business."""
         os.environ.pop(WATCH, None)
-        if "xyglue_exits" in sys.modules:
-            sys.modules["xyglue_exits"].stand_down()
 
     def close(self) -> None:
         os.close(self._descriptor)
