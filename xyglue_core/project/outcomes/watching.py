@@ -22,7 +22,8 @@ _PYTHON = _HERE / "python"
 _PYTHON_VERSIONS = [f"python3.{minor}" for minor in range(7, 21)]
 # Its own folder may be gone or out of sight, if a killed run left this file behind.
 _PTH = (
-    f"import os, sys; 'XYGLUE_WATCH' in os.environ and os.path.isdir({str(_PYTHON)!a}) and "
+    "import os, sys; sys.version_info >= (3, 7) and 'XYGLUE_WATCH' in os.environ and "
+    f"os.path.isdir({str(_PYTHON)!a}) and "
     f"(sys.path.append({str(_PYTHON)!a}), __import__('xyglue_observer').install())\n"
 )
 _PRELOAD = f"--require {json.dumps(str(_HERE / 'node' / 'preload.cjs'), ensure_ascii=False)}"

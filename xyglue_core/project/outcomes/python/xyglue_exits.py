@@ -95,11 +95,12 @@ def _has_verdict(code: Any, position: int, main: dict[str, Any], seen: set[Any])
             continue
         if "ASSERT" in step.opname or step.argrepr == "AssertionError":
             return True
+        matches = "EXC" in step.opname or step.argrepr == "exception match"
         branches = step.opname == "COMPARE_OP" or "_IF_" in step.opname
-        if can_fail and branches and not matching and "EXC" not in step.opname:
+        if can_fail and branches and not matching and not matches:
             return True
         if step.opname != "TO_BOOL":
-            matching = "EXC" in step.opname
+            matching = matches
     # The name of a call that is under way, as in `assert_equal(add(1, 2), 3)`, was loaded earlier.
     for name in _names_from_statement(code, steps, position):
         called = getattr(main.get(name), "__code__", None)
