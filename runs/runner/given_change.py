@@ -11,9 +11,8 @@ from runs.models import Attempt
 from runs.runner import proving
 from runs.runner.context import RunContext
 from runs.verdict import verdict_of
-from xyglue_core.proof.model import Criteria
+from xyglue_core.proof.model import Circumstances, Criteria
 from xyglue_core.proof.protection import idle_patterns
-from xyglue_core.proof.prove import Circumstances
 from xyglue_core.proof.suite import suite_in
 from xyglue_core.workspace.patch import lay
 

@@ -13,12 +13,12 @@ from runs.runner.lane import Lane
 from xyglue_core.brief.model import AGENT_TOOL, Check
 from xyglue_core.errors import XyglueError
 from xyglue_core.project.requirements import ecosystem_of
-from xyglue_core.proof import prove as proving
+from xyglue_core.proof import states
 from xyglue_core.proof.dependencies import installs_for
 from xyglue_core.proof.experiments import Listener
-from xyglue_core.proof.model import Criteria, Proof
+from xyglue_core.proof.model import Circumstances, Criteria, Proof
 from xyglue_core.proof.protection import protected_changes
-from xyglue_core.proof.prove import Circumstances
+from xyglue_core.proof.prove import prove
 from xyglue_core.proof.running import CheckRun
 from xyglue_core.proof.suite import criteria_for, suite_in
 from xyglue_core.workspace.patch import Patch
@@ -73,7 +73,7 @@ class _ToTheStep(Listener):
 async def take_baseline(context: RunContext) -> None:
     """Checks get their permission here, for the whole run."""
     criteria, _ = _permitted(context, await asyncio.to_thread(criteria_of, context))
-    await proving.take_baseline(context.experiments, criteria, (), _Journaled(context, BASELINE))
+    await states.take_baseline(context.experiments, criteria, (), _Journaled(context, BASELINE))
 
 
 async def ask_for_the_proof(lane: Lane, tree: str) -> None:
@@ -89,7 +89,7 @@ async def prove_path(lane: Lane) -> Proof:
 async def prove_tree(
     context: RunContext, letter: str, tree: str, criteria: Criteria, circumstances: Circumstances
 ) -> Proof:
-    proof = await proving.prove(
+    proof = await prove(
         context.experiments,
         context.patch(tree),
         criteria,
@@ -107,7 +107,7 @@ async def try_proof(lane: Lane, emit: Callable[[str], None]) -> Proof:
     context, tree = lane.context, await lane.checkpoint()
     criteria, circumstances = await _terms(lane, tree)
     await context.journal.commit(Notice(path=lane.path.id, text="The model tries the checks."))
-    return await proving.prove(
+    return await prove(
         context.experiments,
         context.patch(tree),
         replace(criteria, checks=[check for check in criteria.checks if not check.network]),

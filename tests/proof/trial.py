@@ -8,7 +8,8 @@ from pathlib import Path
 from xyglue_core.brief.model import Check
 from xyglue_core.environment.environment import Environment
 from xyglue_core.proof.experiments import Experiments
-from xyglue_core.proof.prove import Circumstances, prove
+from xyglue_core.proof.model import Circumstances
+from xyglue_core.proof.prove import prove
 from xyglue_core.proof.sides import Sides
 from xyglue_core.proof.suite import criteria_for
 from xyglue_core.workspace.patch import Patch

@@ -29,6 +29,12 @@ class Test:
     case: Case | None = None
 
 
+def failing_in(run: CheckRun) -> list[Test]:
+    """Why a command failed: these tests, or else the command as a whole."""
+    listed = [Test(name, run.name, run.tests[name]) for name in run.failing]
+    return listed or [Test(run.name, run.name)]
+
+
 class Results:
     """What the commands showed on one state of the project."""
 
@@ -53,6 +59,9 @@ class Results:
 
     def status(self, command: str) -> str:
         return self.runs[command].status if command in self.runs else "not_run"
+
+    def passed(self, command: str) -> bool:
+        return self.status(command) == "passed"
 
     def seen(self, test: Test) -> Seen:
         """A test that could not load, or that a crash or a hang kept from ending, has failed."""

@@ -2,17 +2,16 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from xyglue_core.brief.model import Check
-from xyglue_core.proof.comparison import Comparison, Results, Test
+from xyglue_core.proof.comparison import Comparison, Results, Test, failing_in
 from xyglue_core.proof.model import Criteria, Grade, ProvenCheck
 from xyglue_core.proof.protection import Protection
 from xyglue_core.proof.sides import Part, Sides
+from xyglue_core.proof.states import State
 from xyglue_core.proof.wording import counted, error_in, some
 from xyglue_core.workspace.files import is_within, printable
-
-State = Literal["old", "old_tests", "new", "new_tests"]
 
 HOW_TO_ADD_A_CHECK = (
     "Add a check that fails without the change and passes with it (--check COMMAND), or a test."
@@ -43,7 +42,6 @@ class Evidence:
     criteria: Criteria
     comparison: Comparison
     sides: Sides
-    # The new code, with all of the test side but its edits to what existed and is not released.
     unedited_tests: Results | None
     changes_files: bool
     # The work also gave an answer, or had an effect outside the project.
@@ -145,9 +143,7 @@ class Grader:
         results = self._new if state == "new" else self._comparison.old_tests
         assert results
         run = results.runs[check.name]
-        failing = (name for name in run.failing if name not in self._flaky)
-        tests = [Test(name, check.name, run.tests[name]) for name in failing]
-        tests = tests or [Test(check.name, check.name)]
+        tests = [test for test in failing_in(run) if test.id not in self._flaky]
         if run.status != "failed" or any(self._old.seen(test) != "passed" for test in tests):
             return []
         states: tuple[State, ...] = (state, "old")
@@ -220,9 +216,8 @@ class Grader:
         return observations
 
     def _failed_in(self, check: Check) -> list[Test]:
-        run = self._old.runs[check.name]
-        failing = (name for name in run.failing if name not in self._flaky)
-        return [Test(name, check.name, run.tests[name]) for name in failing]
+        failing = failing_in(self._old.runs[check.name])
+        return [test for test in failing if test.case and test.id not in self._flaky]
 
     def _doubt(self, check: Check) -> str | None:
         """Why a check that passes verifies nothing, as the rest of a sentence about it."""

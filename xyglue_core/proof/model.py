@@ -30,6 +30,21 @@ class Criteria:
         return [*self.checks, *self.suite]
 
 
+@dataclass(frozen=True)
+class Circumstances:
+    """What a proof needs to know of the work, beyond its patch."""
+
+    # Commands that mend the surroundings. They come before every run, the baseline too.
+    setup: Sequence[Check] = ()
+    # Those of `installs_for(patch)` that may run, and why any other may not.
+    installs: Sequence[Check] = ()
+    refused_installs: Sequence[str] = ()
+    answer: str = ""
+    # The work called a service or a program's own tool, so the old state cannot be had again.
+    acted_outside: bool = False
+    limits: Sequence[str] = ()
+
+
 class Record(BaseModel):
     """Read as `record.name` or, as in the JSON form, `record["name"]`."""
 

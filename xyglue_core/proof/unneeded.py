@@ -3,16 +3,18 @@
 import asyncio
 import os
 import re
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import islice
 
-from xyglue_core.proof.experiments import together
+from xyglue_core.proof.comparison import Test
+from xyglue_core.proof.experiments import Listener, together
 from xyglue_core.proof.model import Hunk
 from xyglue_core.proof.sides import Sides
+from xyglue_core.proof.states import States
 from xyglue_core.workspace.files import printable
-from xyglue_core.workspace.patch import Edits, Patch
+from xyglue_core.workspace.patch import Patch
 
 _CONTEXT_LINES = 3
 _MOST_HUNKS = 500
@@ -22,20 +24,20 @@ Reversal = tuple[Hunk, str, str | None]
 
 
 async def find_unneeded(
-    patch: Patch,
-    sides: Sides,
-    still_holds: Callable[[Edits], Awaitable[bool]],
-    seconds: float,
-    on_start: Callable[[int], None],
+    states: States, patch: Patch, tests: Sequence[Test], seconds: float, listener: Listener
 ) -> tuple[list[Hunk], bool]:
-    """The hunks, and whether there was time to try every one."""
+    """The hunks that these tests pass without, and whether there was time to try every one."""
+    # In a new project every file is a hunk, and all of it is to be read anyway.
+    if states.use_the_network("new", tests) or not patch.workspace.origin().file_count:
+        return [], True
+    sides = states.sides
     reversals = await asyncio.to_thread(
         lambda: list(islice(_reversals(patch, sides), _MOST_HUNKS + 1))
     )
     # Without its only hunk the code is the old code, on which the evidence failed.
     if len(reversals) < 2:
         return [], True
-    on_start(len(reversals))
+    listener.progress(f"Taking back each of {len(reversals)} hunks in turn.")
     waiting, unneeded, tried = iter(reversals[:_MOST_HUNKS]), [], []
 
     async def take_back() -> None:
@@ -45,7 +47,8 @@ async def find_unneeded(
                 del edits[path]
             else:
                 (edits[path],) = await asyncio.to_thread(patch.stored, [(path, text)])
-            if await still_holds(edits):
+            results = await states.run_again(states.with_new_code(edits), tests, True)
+            if all(results.seen(test) == "passed" for test in tests):
                 unneeded.append(hunk)
             tried.append(hunk)
 
