@@ -139,8 +139,8 @@ class RunResult(Record):
         if self.status == Status.SUCCESS:
             if self.verified:
                 return f"Verified on path {self.path_used} by: {some(self.verified_by)}."
-            grade = self.proof.grade if self.proof else "unverified"
-            return f"Path {self.path_used} finished, {grade}. {self.unverified_because}"
+            grade = f" ({self.proof.grade})" if self.proof else ""
+            return f"Path {self.path_used} finished, unverified{grade}. {self.unverified_because}"
         if self.status == Status.FAILED:
             return f"Failed. {self.error}"
         if self.waiting_for:

@@ -25,6 +25,11 @@ _PARAMETERS = {
     "edit_file": {"path", "old_text", "new_text"},
 }
 
+_GUESSED = (
+    "This command uses the network with a name that is guessed from the error, and a package of "
+    "that name may be someone else's. Run it?"
+)
+
 
 def digest(content: bytes | None) -> str:
     return "" if content is None else hashlib.sha256(content).hexdigest()[:16]
@@ -92,7 +97,9 @@ class Calls(BaseFix):
             is_first_touch = all(a.params.get("path") != params.get("path") for a in actions)
             if call.tool != "shell_exec" and is_first_touch and not _fits(call, params, site):
                 return None
-            actions.append(Action(tool=call.tool, params=params, network=call.network))
+            is_guessed = call.network and params != call.params
+            question = _GUESSED if is_guessed else ""
+            actions.append(Action(tool=call.tool, params=params, network=call.network, question=question))
         change = Change(words={filled(old): filled(new) for old, new in self.replace.items()})
         if change and (not site.command or change.applied_to(site.step) == site.step):
             return None

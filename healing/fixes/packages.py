@@ -7,39 +7,24 @@ from typing import Literal
 
 from healing.failure import Failure
 from healing.fixes.base import BaseFix, Slots
-from healing.fixes.manifests import declared_for_node, declared_for_python
+from healing.fixes.declared import Declared
 from healing.remedy import Action, Change, Remedy, run
 from healing.shell_words import simple_commands
 from healing.site import Site
 from xyglue_core.environment.toolchains import VIRTUALENV_NAMES
-from xyglue_core.project.installing import MAKE_VIRTUALENV
+from xyglue_core.project.installing import MAKE_VIRTUALENV, node_tool
+from xyglue_core.project.requirements import PACKAGE_OF_MODULE
 
-# Imports whose package has another name.
-_PYTHON_PACKAGES = {
-    "attr": "attrs",
-    "bs4": "beautifulsoup4",
-    "Crypto": "pycryptodome",
-    "cv2": "opencv-python",
-    "dateutil": "python-dateutil",
-    "docx": "python-docx",
-    "dotenv": "python-dotenv",
-    "git": "GitPython",
-    "jwt": "PyJWT",
-    "MySQLdb": "mysqlclient",
-    "OpenSSL": "pyOpenSSL",
-    "PIL": "Pillow",
-    "psycopg2": "psycopg2-binary",
-    "rest_framework": "djangorestframework",
-    "serial": "pyserial",
-    "skimage": "scikit-image",
-    "sklearn": "scikit-learn",
-    "yaml": "PyYAML",
-}
 _PYTHON_TOOLS = {"pytest", "ruff", "mypy", "flake8", "black", "coverage", "tox"}
 _NODE_PACKAGES = {"tsc": "typescript"}
 _NODE_NAME = re.compile(r"(@\w[\w.-]*/)?\w[\w.-]*")
 _SOURCE_FOLDERS = ("src", "lib", ".")
-_NPM = "npm install --prefix . --no-save --no-audit --no-fund"
+_ADDS = {
+    "npm": "npm install --prefix . --no-save --no-audit --no-fund --ignore-scripts",
+    "pnpm": "pnpm add --ignore-scripts",
+    "yarn": "yarn add",
+    "bun": "bun add --ignore-scripts",
+}
 _GUESSED = (
     "The project does not declare {package}: the name is guessed from a failed import, and a "
     "package of that name may be someone else's. Install it into this path's own environment?"
@@ -111,20 +96,23 @@ class InstallPython(BaseFix):
         if not (site.command and module) or _source_folder(site, module):
             return None
         is_import = "no module named" in failure.text.lower()
-        package = _PYTHON_PACKAGES.get(module, module) if is_import else module
-        if declared := declared_for_python(site, {module, package}):
-            arguments, question = declared[1], ""
+        package = PACKAGE_OF_MODULE.get(module, module) if is_import else module
+        project = Declared(site)
+        if project.lacks_its_workspace("Python"):
+            return None
+        if declared := project.for_python({module, package}):
+            command, question = declared[1], ""
             summary = f"Install {package} and what {declared[0]} lists with it."
         elif module in _PYTHON_TOOLS or (is_import and (package != module or not site.is_check)):
             # An unknown name that a check imports is far likelier to be work left undone.
-            arguments, question = [package], _GUESSED.format(package=package)
+            command, question = f"python -m pip install {package}", _GUESSED.format(package=package)
             summary = f"Install {package}, which the project does not declare."
         else:
             return None
-        install = run(
-            f"python -m pip install {shlex.join(arguments)}", network=True, question=question
-        )
-        return Remedy(summary=summary, actions=[*new_environment(site), install])
+        # Any other tool makes its own environment.
+        first = new_environment(site) if command.startswith("python ") else []
+        install = run(command, network="packages", question=question)
+        return Remedy(summary=summary, actions=[*first, install])
 
 
 class InstallNode(BaseFix):
@@ -141,13 +129,16 @@ class InstallNode(BaseFix):
         if not (site.command and named):
             return None
         package = _NODE_PACKAGES.get(named[0], named[0])
-        if package in declared_for_node(site):
+        project = Declared(site)
+        if project.lacks_its_workspace("Node"):
+            return None
+        if command := project.for_node(package):
             summary = f"Install {package} and what package.json lists with it."
-            return Remedy(summary=summary, actions=[run(_NPM, network=True)])
+            return Remedy(summary=summary, actions=[run(command, network="packages")])
         is_import = "cannot find" in failure.text.lower()
         if site.is_check or not is_import or (site.folder / package).exists():
             return None
         question = _GUESSED.format(package=package)
-        install = run(f"{_NPM} --ignore-scripts {package}", network=True, question=question)
+        install = run(f"{_ADDS[node_tool(project.read)]} {package}", network="packages", question=question)
         summary = f"Install {package}, which the project does not declare."
         return Remedy(summary=summary, actions=[install])

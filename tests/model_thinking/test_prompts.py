@@ -31,9 +31,7 @@ async def test_the_commands_that_a_physicist_copies_work_in_any_layout(tmp_path,
     check = Check(name="exports", run=run, files={"test_export.py": TEST})
     for done, status in ((False, "failed"), (True, "passed")):
         (project / module).write_text(f"DONE = {done}\n")
-        result = await run_check(
-            check, Environment(project, tmp_path / "home"), tmp_path / "checks"
-        )
+        result = await run_check(check, Environment(project, tmp_path / "home"))
         assert result.status == status and ("assert export.DONE" in result.output) != done
     # In the sandbox nothing else can be written, and pytest's complaints would bury the failure.
     assert all(cache.parent == project for cache in tmp_path.rglob(".pytest_cache"))

@@ -14,7 +14,7 @@ from xyglue_core.environment.environment import Environment
 from xyglue_core.models.provider import ProviderError
 from xyglue_core.models.registry import connect
 from xyglue_core.models.scripted import ScriptedProvider, call
-from xyglue_core.proof.protection import protect_spec
+from xyglue_core.proof.protection import Protection
 from xyglue_core.tools.base import ToolResult
 from xyglue_core.tools.mock import MockTool
 
@@ -80,10 +80,10 @@ async def test_a_model_writes_the_brief_through_either_sdk(desk, monkeypatch, na
         await provider.aclose()
     assert forms(brief) == ["model"] * 3 and server.refused == []
     assert "return sum(prices)" in server.requests[1].texts[-1]
-    assert [c.source for c in brief.checks] == ["project", "model"]
-    assert brief.checks[1].files == {"discount.py": CHECK_FILE}
+    assert [c.source for c in brief.checks] == ["model"]
+    assert brief.checks[0].files == {"discount.py": CHECK_FILE}
     assert [(p.source, len(p.breaks)) for p in brief.paths] == [("model", n) for n in (2, 1, 0)]
-    assert protect_spec(brief.protect).match_file("tests/test_shop.py")
+    assert brief.suite and not Protection(brief.protect).protects("tests/test_shop.py")
     assert "read_file shop.py" in desk.shown["scout"] and "{" not in desk.shown["physicist"]
     assert "the discount applies\n" in desk.shown["physicist"]
 
@@ -177,8 +177,8 @@ async def test_what_the_goal_only_mentions_need_not_become_physics(desk):
 async def test_an_outdated_test_is_opened_alone_and_the_brief_says_so(desk):
     outdated = [{"path": "./tests/test_old.py", "asserts": "no discount"}]
     brief = await desk.think([survey(), analysis(outdated_tests=outdated), design()])
-    spec = protect_spec(brief.protect)
-    assert spec.match_file("tests/test_shop.py") and not spec.match_file("tests/test_old.py")
+    releases = Protection(brief.protect).releases
+    assert releases("tests/test_old.py") and not releases("tests/test_shop.py")
     assert any("test_old.py may be edited" in note for note in brief.notes)
 
 

@@ -2,6 +2,8 @@ import asyncio
 import signal
 import subprocess
 
+from pathlib import Path
+
 import pytest
 
 from tests.model_server import use
@@ -53,11 +55,16 @@ async def test_a_step_with_outside_effects_asks_before_it_is_repeated(engine, tm
     assert (await engine.answer(asking, "allow")).status == "success"
 
 
-async def test_a_crash_during_the_checks_leaves_nothing_of_them_in_the_result(engine, tmp_path):
-    check = f"test -f made && {{ {hangs_once(7462)}; }}"
+async def test_a_crash_during_the_checks_leaves_nothing_of_them_in_the_result(
+    engine, tmp_path, monkeypatch
+):
+    # Every run of a check has a fresh home, so it tells the two processes apart by their user.
+    check = 'test -f made && { echo half >> log; test "$USER" = later || { echo begun; sleep 7462; }; }'
     run = await stopped_midway(engine, tmp_path, [sh("touch made")], checks=[check])
+    monkeypatch.setenv("USER", "later")
     result = await engine.resume(run)
     assert result.verified and set(files_in(result.workspace)) == {"made"}
+    assert [copy.name for copy in Path(result.workspace).parents[1].iterdir()] == ["A"]
 
 
 async def test_a_resumed_agent_step_pays_for_no_reply_twice(model, transactional_db, tmp_path):

@@ -86,17 +86,17 @@ async def test_changing_a_protected_file_fails_the_path(engine, project):
     assert "protected file notes.txt" in result.attempts[0].error
 
 
-async def test_a_check_that_flips_while_nothing_changed_verifies_nothing(engine):
-    on_a_path = 'case "$PWD" in *baseline*) exit 1;; esac'
-    result = await run_auto(engine, [sh("true")], checks=[on_a_path])
+async def test_a_check_that_flips_while_nothing_changed_verifies_nothing(transactional_db, tmp_path):
+    once = f"test -f {tmp_path}/ran || {{ touch {tmp_path}/ran; false; }}"
+    result = await run_auto(Engine(sandbox="off"), [sh("true")], checks=[once])
     assert result.checks[0].passed and result.checks[0].baseline == "failed"
     assert not result.verified
 
 
-async def test_an_install_verifies_although_the_diff_is_empty(engine):
+async def test_an_install_that_apply_would_not_bring_counts_for_nothing(engine):
     install = sh("mkdir -p node_modules/x && touch node_modules/x/index.js")
     result = await run_auto(engine, [install], checks=["test -d node_modules/x"])
-    assert result.verified and await engine.diff(result) == b""
+    assert (result.status, result.proof.grade) == ("failed", "broken")
 
 
 async def test_a_timeout_kills_the_steps_children_and_keeps_their_output(transactional_db):

@@ -97,29 +97,29 @@ def test_requested_tools_become_the_steps_only_without_a_model():
         ),
     ],
 )
-def test_the_projects_tests_become_checks_and_are_protected(tmp_path, files, commands):
+def test_the_projects_tests_are_the_suite_and_a_check_only_if_that_is_the_goal(
+    tmp_path, files, commands
+):
     brief = think("fix the crash", fill(tmp_path, files))
-    assert [(check.run, check.source) for check in brief.checks] == [
-        (command, "project") for command in commands
-    ]
-    assert bool(brief.protect) == bool(commands)
+    assert (brief.suite_commands, brief.checks, brief.protect) == (commands, [], [])
+    checks = think("make the tests pass", tmp_path).checks
+    assert [(check.run, check.source) for check in checks] == [(c, "project") for c in commands]
 
 
-def test_a_goal_to_change_the_tests_protects_only_what_the_user_lists(tmp_path):
+def test_a_goal_to_change_the_tests_releases_them(tmp_path):
     fill(tmp_path, {"tests/test_a.py": "def test_a(): ..."})
-    assert think("rewrite the tests", tmp_path, protect=["docs/"]).protect == ["docs/"]
-    protect = think("fix the tests", tmp_path, protect=["docs/"]).protect
-    assert {"tests/", "docs/"} <= set(protect)
+    assert {"!tests/", "docs/"} <= set(think("rewrite the tests", tmp_path, protect=["docs/"]).protect)
+    assert think("fix the tests", tmp_path, protect=["docs/"]).protect == ["docs/"]
 
 
 def test_the_users_checks_keep_their_names_and_are_not_run_twice(tmp_path):
     fill(tmp_path, {"Cargo.toml": ""})
-    brief = think("fix it", tmp_path, checks=[Check(name="tests pass", run="./mine")])
+    brief = think("fix the tests", tmp_path, checks=[Check(name="tests pass", run="./mine")])
     assert [(c.name, c.source) for c in brief.checks] == [
         ("tests pass", "user"),
         ("tests pass (2)", "project"),
     ]
-    brief = think("fix it", tmp_path, checks=[Check(name="mine", run="cargo test")])
+    brief = think("fix the tests", tmp_path, checks=[Check(name="mine", run="cargo test")])
     assert [check.name for check in brief.checks] == ["mine"]
 
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from thinking.goal import clean_goal
-from thinking.language.intent import changes_tests
+from thinking.language.intent import changes_tests, wants_tests_to_pass
 from thinking.language.technologies import demands_in
 from thinking.language.words import words_of
 from xyglue_core.errors import InputError
@@ -93,6 +93,25 @@ def test_a_comparison_is_no_demand(goal, sentences):
 )
 def test_only_a_goal_about_changing_tests_may_change_them(goal, changes):
     assert changes_tests(words_of(goal)) is changes
+
+
+@pytest.mark.parametrize(
+    ("goal", "is_the_goal"),
+    [
+        ("make the tests pass", True),
+        ("Fix the failing tests", True),
+        ("change the parser so that the test suite is green", True),
+        ("make the failing test pass", False),
+        ("fix the crash", False),
+        ("fix the crash and add tests", False),
+        ("fix the parser without breaking tests", False),
+        ("refactor the parser, and keep the tests passing", False),
+        ("add a cache and make sure the tests still pass", False),
+        ("fix the failing tests in the parser", False),
+    ],
+)
+def test_the_whole_suite_has_to_pass_only_where_the_goal_says_so(goal, is_the_goal):
+    assert wants_tests_to_pass(words_of(goal)) is is_the_goal
 
 
 def test_the_rules_load_no_heavy_library_until_a_playbook_matches():

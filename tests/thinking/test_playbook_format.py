@@ -150,5 +150,5 @@ def test_a_playbook_can_look_at_the_project(with_playbook):
     assert files_of(brief.paths[0])["a b.py.txt"] == "{{ 1 }}!\n"
     assert [step.id for step in brief.paths[0].steps] == ["a b.py", "test_c.py", "count"]
     assert brief.paths[0].steps[-1].params == {"command": "wc 'a b.py' test_c.py"}
-    assert [check.source for check in brief.checks] == ["project"]
+    assert brief.suite == "python3 -m pytest -q"
     assert "a b.py" in brief.protect

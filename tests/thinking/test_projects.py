@@ -121,8 +121,9 @@ def test_the_stack_and_its_commands_are_read(tmp_path, case):
     assert (project.describe(), managers, tests, project.lint_commands) == expected
 
 
-def test_each_nested_project_gets_its_own_check_and_protection(tmp_path):
+def test_each_nested_project_gets_its_own_check_and_test_files(tmp_path):
     fill(tmp_path, {f"{name}/package.json": package("test") for name in ("a[1]", "b")})
-    brief = think("fix the crash", tmp_path)
+    brief = think("make the tests pass", tmp_path)
     assert [c.name for c in brief.checks] == ["Node tests pass in a[1]", "Node tests pass in b"]
-    assert {r"/a\[1]/jest.config.*", "/b/jest.config.*"} <= set(brief.protect)
+    released = think("update the tests", tmp_path).protect
+    assert {r"!/a\[1]/jest.config.*", "!/b/jest.config.*"} <= set(released)

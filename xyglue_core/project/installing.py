@@ -22,20 +22,22 @@ for name in pip pip3 pytest; do
 done
 }"""
 
+_UV_SYNC = "uv sync --inexact --all-groups --all-extras"
 # Each tool's command that keeps to its lock file, and the one that may go beyond it.
 _INSTALLS = {
     "npm": ("npm install --prefix . --no-save --no-audit --no-fund",) * 2,
     "pnpm": ("pnpm install --frozen-lockfile", "pnpm install --no-frozen-lockfile"),
     "yarn": ("yarn install --frozen-lockfile", "yarn install"),
     "bun": ("bun install --frozen-lockfile", "bun install"),
-    "uv": ("uv sync --inexact --all-groups --frozen", "uv sync --inexact --all-groups"),
-    "Poetry": ("POETRY_VIRTUALENVS_IN_PROJECT=true poetry install",) * 2,
-    "PDM": ("pdm sync", "pdm install"),
+    "uv": (f"{_UV_SYNC} --frozen", _UV_SYNC),
+    "Poetry": ("POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --all-extras",) * 2,
+    "PDM": ("pdm sync -G:all", "pdm install -G:all"),
     "Pipenv": ("PIPENV_VENV_IN_PROJECT=1 pipenv install --dev",) * 2,
     "cargo": ("cargo fetch --locked", "cargo fetch"),
     "go": ("go mod download",) * 2,
 }
 _PYTHON_TOOLS = {"poetry": "Poetry", "uv": "uv", "pdm": "PDM"}
+_NODE_WORKSPACES = ("pnpm-workspace.yaml", "lerna.json", "rush.json")
 _ONLY_BUILDS = {"build", "build-backend", "version", "distribution"}
 
 
@@ -65,9 +67,8 @@ def install_command(tool: str, read: Read, *, keep_lock: bool) -> str:
 
 def is_workspace(ecosystem: str, read: Read) -> bool:
     if ecosystem == "Node":
-        return read("pnpm-workspace.yaml") is not None or "workspaces" in json_in(
-            read("package.json")
-        )
+        has_settings = any(read(name) is not None for name in _NODE_WORKSPACES)
+        return has_settings or "workspaces" in json_in(read("package.json"))
     if ecosystem == "Rust":
         return "workspace" in toml_in(read("Cargo.toml"))
     return ecosystem == "Python" and "workspace" in table(
@@ -77,6 +78,9 @@ def is_workspace(ecosystem: str, read: Read) -> bool:
 
 def workspace_above(folder: Path, ecosystem: str) -> Path | None:
     """Installed without it, a member's siblings would be asked of an index by their names."""
+    locks = NODE_LOCKS if ecosystem == "Node" else {*PYTHON_LOCKS, "Cargo.lock"}
+    if any((folder / lock).exists() for lock in locks):  # It is installed by itself.
+        return None
     for inner, outer in zip([folder, *folder.parents], folder.parents, strict=False):
         if (inner / ".git").exists():
             break

@@ -1,0 +1,84 @@
+"""How to install what a project declares, with its own tool. Only that may be done unasked."""
+
+import shlex
+from pathlib import Path
+
+from healing.site import Site
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.installing import (
+    install_command,
+    is_workspace,
+    node_tool,
+    python_tool,
+    workspace_above,
+)
+from xyglue_core.project.node import read_node
+from xyglue_core.project.requirements import (
+    NODE_LOCKS,
+    PYTHON_LOCKS,
+    canonical,
+    json_in,
+    name_in,
+    node_dependencies,
+    python_lists,
+)
+from xyglue_core.text import decode
+
+_ONLY_IN_A_WORKSPACE = ("workspace:", "catalog:")
+# What else says where packages come from.
+_NODE_SETTINGS = (*NODE_LOCKS, ".npmrc", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", "bunfig.toml")
+_PYTHON_SETTINGS = (*PYTHON_LOCKS, "Pipfile.lock", "pyproject.toml", "uv.toml", "poetry.toml")
+
+
+class Declared:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+
+    def read(self, name: str) -> str | None:
+        content = self._site.read(name)
+        return None if content is None else decode(content)
+
+    def lacks_its_workspace(self, ecosystem: str) -> bool:
+        """The copy has no siblings, so a tool would ask an index for them by their names."""
+        folder = Path(self._site.project)
+        return folder.is_absolute() and workspace_above(folder, ecosystem) is not None
+
+    def for_python(self, names: set[str]) -> tuple[str, str] | None:
+        """The file that declares one of `names`, and the command that installs it.
+
+        Its whole list is installed, since a project that lacks one package usually lacks them all.
+        """
+        wanted, tool, folder = set(map(canonical, names)), python_tool(self.read), self._site.folder
+        found = [*folder.glob("*requirements*.txt"), *folder.glob("requirements/*.txt")]
+        lists = sorted((str(file.relative_to(folder)) for file in found), key=len)
+        manifests = ["pyproject.toml", "Pipfile", "setup.cfg", "setup.py"]
+        for name in [*lists, *manifests] if tool == "pip" else [*manifests[:2], *lists]:
+            for requirements in python_lists(name, self._vouched_text(name)):
+                if wanted.isdisjoint(map(name_in, requirements)):
+                    continue
+                if name in lists or tool == "pip":
+                    arguments = ["-r", f"./{name}"] if name in lists else requirements
+                    return name, f"python -m pip install {shlex.join(arguments)}"
+                if all(map(self._site.is_vouched, _PYTHON_SETTINGS)):
+                    return name, install_command(tool, self.read, keep_lock=True)
+        return None
+
+    def for_node(self, package: str) -> str | None:
+        """The command, if the project or a member of its workspace is or needs this package."""
+        members = read_node(Folder(self._site.folder)).members
+        manifests = ["package.json", *(f"{member}/package.json" for member in members)]
+        if not all(map(self._site.is_vouched, (*manifests, *_NODE_SETTINGS))):
+            return None
+        texts = [self.read(name) or "" for name in manifests]
+        specs = {name: spec for text in texts for name, spec in node_dependencies(text).items()}
+        is_a_member = any(json_in(text).get("name") == package for text in texts[1:])
+        if package not in specs and not is_a_member:
+            return None
+        needs_siblings = any(spec.startswith(_ONLY_IN_A_WORKSPACE) for spec in specs.values())
+        if needs_siblings and not is_workspace("Node", self.read):
+            return None
+        return install_command(node_tool(self.read), self.read, keep_lock=True)
+
+    def _vouched_text(self, name: str) -> str:
+        """A model that adds a line to a manifest has declared nothing."""
+        return (self.read(name) or "") if self._site.is_vouched(name) else ""
