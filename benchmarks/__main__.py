@@ -7,13 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-NEED_A_MODEL_OR_AN_INDEX = {"evaluation", "playbooks"}
+NEED_MORE = {"evaluation", "playbooks", "real_commits"}  # A model, an index or repositories.
 
 
 def main() -> None:
     folder = Path(__file__).parent
     known = [m.name for m in pkgutil.iter_modules([str(folder)]) if not m.name.startswith("_")]
-    names = sys.argv[1:] or [name for name in known if name not in NEED_A_MODEL_OR_AN_INDEX]
+    names = sys.argv[1:] or [name for name in known if name not in NEED_MORE]
     if unknown := set(names) - set(known):
         sys.exit(f"No benchmark named {', '.join(unknown)}. There are: {', '.join(known)}.")
     failed = False
