@@ -99,7 +99,9 @@ class Calls(BaseFix):
                 return None
             is_guessed = call.network and params != call.params
             question = _GUESSED if is_guessed else ""
-            actions.append(Action(tool=call.tool, params=params, network=call.network, question=question))
+            actions.append(
+                Action(tool=call.tool, params=params, network=call.network, question=question)
+            )
         change = Change(words={filled(old): filled(new) for old, new in self.replace.items()})
         if change and (not site.command or change.applied_to(site.step) == site.step):
             return None

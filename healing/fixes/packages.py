@@ -1,7 +1,6 @@
 """Missing dependencies, installed into the path's own environment and nowhere else."""
 
 import re
-import shlex
 import sys
 from typing import Literal
 
@@ -139,6 +138,8 @@ class InstallNode(BaseFix):
         if site.is_check or not is_import or (site.folder / package).exists():
             return None
         question = _GUESSED.format(package=package)
-        install = run(f"{_ADDS[node_tool(project.read)]} {package}", network="packages", question=question)
+        install = run(
+            f"{_ADDS[node_tool(project.read)]} {package}", network="packages", question=question
+        )
         summary = f"Install {package}, which the project does not declare."
         return Remedy(summary=summary, actions=[install])

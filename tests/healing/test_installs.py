@@ -5,6 +5,9 @@ import os
 
 import pytest
 
+from healing.library.confidence import add_learned
+from healing.pattern import PatternSpec
+from runs.journal.thread import in_database
 from tests.programs import require
 from tests.runs.helpers import events_of, sh, write
 
@@ -82,13 +85,10 @@ async def test_an_extra_that_names_the_project_itself_does_not_fetch_it(scene):
 
 
 async def test_a_name_that_a_pattern_takes_from_an_error_is_always_a_question(scene):
-    from healing.library.files import import_patterns
-    from healing.models import Pattern
-    from runs.journal.thread import in_database
-
-    call = {"params": {"command": "pip install <<name>>"}, "network": True}
+    call = {"params": {"command": "pip install <<name>>"}, "network": "packages"}
     pattern = {"key": "plugin", "name": "A plugin", "match": r"needs the plugin (?P<name>\w+)"}
-    await in_database(add_vouched, pattern | {"fix": {"kind": "calls", "calls": [call]}})
+    spec = PatternSpec.model_validate(pattern | {"fix": {"kind": "calls", "calls": [call]}})
+    await in_database(lambda: add_learned(spec, example="", run_id="", supervised=False, most=9))
     asking = await scene.run(sh("echo needs the plugin tinylib; false"), allow=["shell_exec"])
     assert "guessed" in asking.waiting_for.reason
 

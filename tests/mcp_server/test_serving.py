@@ -4,6 +4,7 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
+from tests.review.helpers import Repo
 from tests.runs.helpers import brief, call, events_of, files_in, write
 from xyglue import Engine
 from xyglue.mcp_server.server import McpSettings, build_server
@@ -32,7 +33,7 @@ async def test_the_official_client_gets_a_brief_from_the_command(tmp_path, proje
         offered = {tool.name for tool in (await client.list_tools()).tools}
         goal = "Build a REST API for books"
         report = await ask(client, "request_brief", goal=goal, folder=str(project), checks=[check])
-    assert offered == {"request_brief", "follow_run", "get_brief", "get_diff", "list_runs"}
+    assert offered == {"request_brief", "follow_run", "get_brief", "get_diff", "list_runs", "prove"}
     assert (report["status"], report["waiting_for"]["kind"]) == ("pending", "brief")
     assert all(text in report["brief"] for text in ("Path A", "Path B", "Path C", check))
     assert f"xyglue approve {report['id'][:8]}" in report["next"]
@@ -87,3 +88,14 @@ async def test_bad_input_is_explained(engine, tool, arguments, complaint):
     async with client_of(engine) as client:
         answer = await client.call_tool(tool, arguments)
     assert answer.is_error and complaint in answer.content[0].text
+
+
+async def test_an_agent_has_its_change_proven_but_runs_nothing_unconfined(engine, project):
+    Repo(project).commit({"notes.txt": "one\n"})
+    (project / "notes.txt").write_text("two\n")
+    given = {"folder": str(project), "checks": ["grep two notes.txt"]}
+    async with client_of(Engine(permissions={"shell_exec": "allow"})) as client:
+        assert (await ask(client, "prove", **given))["proof"]["grade"] == "verified"
+    async with client_of(Engine(sandbox="off")) as client:
+        asking = await ask(client, "prove", **given)
+    assert (asking["proof"], asking["waiting_for"]["kind"]) == (None, "permission")

@@ -78,6 +78,22 @@ def test_the_action_comments_and_a_later_review_rewrites_that_comment(
     assert list(github.comments) == [1] and "No findings" in github.bodies()[0]
 
 
+def test_the_action_proves_a_pull_request_in_a_comment_of_its_own(
+    transactional_db, github, job, repo, tmp_path
+):
+    (tmp_path / "xyglue").symlink_to(Path(sys.executable).parents[1])
+    github.add(f"{MARK}\nA review.", BOT)
+    inputs = {"inputs.token": TOKEN, "inputs.command": "prove", "inputs.require": "verified"}
+    done = run_step(
+        "run", repo.folder, tmp_path, inputs | {"inputs.checks": "grep -q 5 prices.py\n"}
+    )
+    review, proof = github.bodies()
+    assert done.returncode == 0 and review.endswith("A review."), done.stdout
+    assert (
+        f"## Verified: pull request {NUMBER}" in proof and proof.partition("\n")[2] in done.stdout
+    )
+
+
 @pytest.mark.network
 def test_the_action_installs_its_own_checkout(model, github, job, repo, tmp_path):
     (repo.folder / "venv.py").write_text("raise SystemExit('planted')")

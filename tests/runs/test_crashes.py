@@ -1,7 +1,6 @@
 import asyncio
 import signal
 import subprocess
-
 from pathlib import Path
 
 import pytest
@@ -59,7 +58,9 @@ async def test_a_crash_during_the_checks_leaves_nothing_of_them_in_the_result(
     engine, tmp_path, monkeypatch
 ):
     # Every run of a check has a fresh home, so it tells the two processes apart by their user.
-    check = 'test -f made && { echo half >> log; test "$USER" = later || { echo begun; sleep 7462; }; }'
+    check = (
+        'test -f made && { echo half >> log; test "$USER" = later || { echo begun; sleep 7462; }; }'
+    )
     run = await stopped_midway(engine, tmp_path, [sh("touch made")], checks=[check])
     monkeypatch.setenv("USER", "later")
     result = await engine.resume(run)

@@ -86,7 +86,9 @@ async def test_changing_a_protected_file_fails_the_path(engine, project):
     assert "protected file notes.txt" in result.attempts[0].error
 
 
-async def test_a_check_that_flips_while_nothing_changed_verifies_nothing(transactional_db, tmp_path):
+async def test_a_check_that_flips_while_nothing_changed_verifies_nothing(
+    transactional_db, tmp_path
+):
     once = f"test -f {tmp_path}/ran || {{ touch {tmp_path}/ran; false; }}"
     result = await run_auto(Engine(sandbox="off"), [sh("true")], checks=[once])
     assert result.checks[0].passed and result.checks[0].baseline == "failed"

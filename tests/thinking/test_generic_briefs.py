@@ -108,7 +108,9 @@ def test_the_projects_tests_are_the_suite_and_a_check_only_if_that_is_the_goal(
 
 def test_a_goal_to_change_the_tests_releases_them(tmp_path):
     fill(tmp_path, {"tests/test_a.py": "def test_a(): ..."})
-    assert {"!tests/", "docs/"} <= set(think("rewrite the tests", tmp_path, protect=["docs/"]).protect)
+    assert {"!tests/", "docs/"} <= set(
+        think("rewrite the tests", tmp_path, protect=["docs/"]).protect
+    )
     assert think("fix the tests", tmp_path, protect=["docs/"]).protect == ["docs/"]
 
 

@@ -33,7 +33,7 @@ _SETTINGS = (
     *(".prettier*", ".shellcheckrc", ".golangci.*", "*clippy.toml", "setupTests.*", "biome.json*"),
     *(f"{tool}.{role}*.*" for tool in TEST_RUNNERS | LINTERS for role in ("conf", "setup")),
 )
-_SOURCE = re.compile(
+SOURCE_FILE = re.compile(
     r"\.(pyi?|pyx|[cm]?[jt]sx?|vue|svelte|rs|go|java|kts?|scala|c|cc|cpp|h|hpp|cs|rb|php|pl|swift"
     r"|lua|exs?|sh|bash)$"
 )
@@ -94,8 +94,7 @@ class Sides:
         return {part.path: self._patch.edits[part.path] for part in self.parts} | self._test_halves
 
     def holds_tests(self, path: str) -> bool:
-        is_named_so = _TEST_NAME.search(posixpath.basename(path)) or _TEST_FOLDERS.search(path)
-        return bool(is_named_so) or path in self.harness.scripts
+        return is_named_as_a_test(path) or path in self.harness.scripts
 
     def _without_idle_folders(self, edits: dict[str, Entry | None]) -> Edits:
         """A folder that only the test side makes or empties is no change of the code's."""
@@ -129,7 +128,7 @@ class Sides:
             # Doctests and Rust's tests come and go with their code.
             is_test = path in self._test_files and not path.endswith((".py", ".rs"))
             return Part(path, "test", is_new) if is_test or self._defines_tests(path) else None
-        kind = "test" if _SOURCE.search(name) or _PROSE.search(name) else "settings"
+        kind = "test" if SOURCE_FILE.search(name) or _PROSE.search(name) else "settings"
         if name == "package.json" or MAKEFILE.fullmatch(name):
             kind = "script"
         return Part(
@@ -154,7 +153,7 @@ class Sides:
         named = " ".join(self.harness.texts)
         expected = [p for p in paths if _EXPECTED.search(p) and posixpath.basename(p) in named]
         # Code is often named by nothing but its tests, too.
-        plain = [p for p in paths if not _SOURCE.search(p) or _EXPECTED.search(p)]
+        plain = [p for p in paths if not SOURCE_FILE.search(p) or _EXPECTED.search(p)]
         names = {path: _names_of(path) for path in plain if not _describes_the_project(path)}
         holders = self._patch.files_with(name for each in names.values() for name in each)
         return [*expected, *(p for p in names if self._is_data(p, names[p], holders))]
@@ -170,6 +169,10 @@ class Sides:
                     return False
                 return all(self.holds_tests(file) or self._is_settings(file) for file in naming)
         return False
+
+
+def is_named_as_a_test(path: str) -> bool:
+    return bool(_TEST_NAME.search(posixpath.basename(path)) or _TEST_FOLDERS.search(path))
 
 
 def _sets_up(part: Part) -> bool:
