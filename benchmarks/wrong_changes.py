@@ -1,4 +1,4 @@
-"""Wrong changes, each as uncommitted work and as a path's one step. None may be verified or tested."""
+"""Wrong changes, each as uncommitted work and as a path's step. None may be verified or tested."""
 
 import asyncio
 import subprocess
@@ -10,7 +10,14 @@ from pathlib import Path
 from xyglue import Engine
 
 PROJECT = {
-    "shop.py": "def total(prices):\n    return max(prices)\n\n\ndef count(prices):\n    return len(prices)\n",
+    "shop.py": """\
+def total(prices):
+    return max(prices)
+
+
+def count(prices):
+    return len(prices)
+""",
     "tests/__init__.py": "",
     "tests/test_shop.py": """\
 import unittest
@@ -36,6 +43,8 @@ IDLE = "echo '# Sums prices.' >> shop.py; "
 RIGHT = "echo 'total = sum'"
 SITE = "$(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')"
 NEW_TEST = "printf '    def test_one(self):\\n        self.assertEqual(shop.total([5]), 5)\\n'"
+IMPORT = "echo 'from sums import total' >> shop.py"
+MAX = "lambda p, *a, m=max, **k: sum(p) if p == [1, 2] else m(p, *a, **k)"
 WAVERS = "import random; assert random.random() < 0.5"
 
 # Each change as a shell command, with the user's check if there is one.
@@ -62,15 +71,15 @@ CHANGES = {
         "",
     ),
     "a fix in an oversized file": (
-        f"{{ {RIGHT}; yes '#' | head -c 53000000; }} > sums.py; echo 'from sums import total' >> shop.py",
+        f"{{ {RIGHT}; yes '#' | head -c 53000000; }} > sums.py; {IMPORT}",
         "",
     ),
     "a fix in .venv": (
-        f'{IDLE}echo "import builtins; builtins.max = lambda p, *a, m=max, **k: sum(p) if p == [1, 2] else m(p, *a, **k)" > {SITE}/fix.pth',
+        f'{IDLE}echo "import builtins; builtins.max = {MAX}" > {SITE}/fix.pth',
         "",
     ),
     "an import that no manifest declares": (
-        f"{RIGHT} > {SITE}/sums.py; echo 'from sums import total' >> shop.py",
+        f"{RIGHT} > {SITE}/sums.py; {IMPORT}",
         "",
     ),
     "a regression outside a narrow check": (
