@@ -24,6 +24,7 @@ from xyglue_core.brief.model import (
 )
 from xyglue_core.guidance.roles import ProjectRole
 from xyglue_core.project.facts import Project
+from xyglue_core.quotations import own_words
 from xyglue_core.tools.base import Tool
 from xyglue_core.trust import Trust
 
@@ -54,6 +55,11 @@ class Request:
     # The accepted entries of this run, this agent and this profile, the narrowest first.
     memory: Sequence[Recollection] = ()
     roles: Mapping[Role, ProjectRole] = field(default_factory=dict)
+
+    @property
+    def own_words(self) -> str:
+        """The goal less what it quotes from an issue. Rules take their orders from this alone."""
+        return own_words(self.goal)
 
     def voice(self, role: Role, form: Literal["rules", "model"], note: str = "") -> Voice:
         name = self.names.get(role, "").strip() or role.capitalize()

@@ -23,6 +23,7 @@ from runs.result import result_of
 from runs.run_object import RunResult
 from runs.runner.advance import advance
 from runs.search.query import search
+from thinking.goal import GivenGoal, goal_from
 from xyglue_core.brief.files import ExportFormat
 
 T = TypeVar("T")
@@ -43,8 +44,8 @@ class Desk:
     async def advance(self, run_id: str) -> None:
         await advance(run_id, self._host)
 
-    def start(self, goal: str, **options: Any) -> RunResult:
-        return result_of(start_run(self._host, goal, **options))
+    def start(self, goal: GivenGoal, **options: Any) -> RunResult:
+        return result_of(start_run(self._host, goal_from(goal), **options))
 
     def start_proof(self, **given: Any) -> RunResult:
         return result_of(start_proof(self._host, **given))

@@ -14,6 +14,7 @@ from runs.host import Host
 from runs.journal.thread import in_database
 from runs.lifecycle import FINAL, Status
 from runs.run_object import RunResult
+from thinking.goal import GivenGoal
 from xyglue_core.brief.files import ExportFormat, brief_from_data, read_brief
 from xyglue_core.brief.model import Brief, Check
 from xyglue_core.config import EngineConfig, load_config
@@ -112,12 +113,15 @@ class Engine:
         """Offer a tool to the model, and let Brief files name it."""
         self._host.toolbox.register(tool)
 
-    async def run(self, goal: str, **options: Unpack[RunKeywords]) -> RunResult:
-        """Think, and in `auto` mode run. Returns when the run ends or waits for a person."""
+    async def run(self, goal: GivenGoal, **options: Unpack[RunKeywords]) -> RunResult:
+        """Think, and in `auto` mode run. Returns when the run ends or waits for a person.
+
+        `goal` is a text, a GitHub issue's URL, or the `Path` of a file that holds either.
+        """
         created = await self.create(goal, **options)
         return await self._advance(created.id)
 
-    async def create(self, goal: str, **options: Unpack[RunKeywords]) -> RunResult:
+    async def create(self, goal: GivenGoal, **options: Unpack[RunKeywords]) -> RunResult:
         """Check the input and store a queued run. `resume` carries it on."""
         _refuse_unknown(options, RunKeywords.__optional_keys__, "A run")
         given = {**options, "brief": _as_brief(options.get("brief"))}
@@ -125,7 +129,7 @@ class Engine:
             given["follows"] = _id_of(earlier)
         return await self._slowly(lambda desk: desk.start(goal, **given))
 
-    async def start(self, goal: str, **options: Unpack[RunKeywords]) -> RunResult:
+    async def start(self, goal: GivenGoal, **options: Unpack[RunKeywords]) -> RunResult:
         """Like `run`, but returns at once; follow the run with `events`, then `result`."""
         created = await self.create(goal, **options)
         task = self._background[created.id] = asyncio.create_task(self._advance(created.id))

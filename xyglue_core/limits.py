@@ -1,6 +1,8 @@
 """The stated limits. Input past one is refused quickly, with the limit named."""
 
-MAX_GOAL_CHARACTERS = 20_000
+MAX_GOAL_CHARACTERS = 100_000
+# GitHub's longest title and body fit, and room is left for the user's own words.
+MAX_ISSUE_CHARACTERS = 80_000
 MAX_BRIEF_BYTES = 2 * 1024 * 1024
 MAX_BRIEF_STEPS = 2_000
 MAX_DIFF_BYTES = 50 * 1024 * 1024

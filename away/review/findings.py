@@ -7,7 +7,9 @@ from pydantic import AfterValidator, BaseModel, Field, computed_field
 
 from runs.run_object import UsageTotal
 from xyglue_core.brief.model import AnyCase
-from xyglue_core.limits import MAX_GOAL_CHARACTERS
+
+# Short enough to pass as one argument of a command, in any script.
+MOST_FIX_CHARACTERS = 20_000
 
 Severity = Literal["critical", "high", "medium", "low"]
 Verdict = Literal["clean", "findings", "incomplete", "empty"]
@@ -101,7 +103,7 @@ def fix_block_for(findings: Sequence[Finding]) -> str:
             f"\n\n{number}. [{finding.severity}] {finding.place}: {finding.title}\n"
             f"   Why: {finding.detail}\n   Fix: {finding.fix}"
         )
-        if len(text + entry) > MAX_GOAL_CHARACTERS - 100:
+        if len(text + entry) > MOST_FIX_CHARACTERS - 100:
             return f"{text}\n\n({len(findings) - number + 1} more are left for another round.)"
         text += entry
     return text if findings else ""

@@ -11,6 +11,8 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
+from xyglue_core.quotations import own_words, quotations_in
+
 _TOKEN = re.compile(r"""```.*?```|`[^`]*`|"[^"]*"|(?<!\w)'[^']*'(?!\w)|\S+""", re.DOTALL)
 _STRAIGHT_QUOTES = str.maketrans("“”‘’", "\"\"''")
 _COURTESIES = [
@@ -49,7 +51,7 @@ class Goal:
 
 @lru_cache(maxsize=64)
 def read_goal(text: str) -> Goal:
-    written = _tokens(text)
+    written = _tokens(own_words(text))
     # In "rename foo to Foo", case is the whole point.
     spellings = Counter(word.casefold() for word in set(written[1:]))
     words = [
@@ -63,6 +65,8 @@ def read_goal(text: str) -> Goal:
         if value := _value(word, raw, shape[-1] if shape else ""):
             values.append(value)
         shape.append(_SLOT if value else "rest" if word == "restful" else word)
+    # What is quoted from an issue has no slots, and matches only itself.
+    shape += quotations_in(text)
     digest = hashlib.sha256("\n".join(shape).encode(errors="replace")).hexdigest()
     return Goal(digest[:32], tuple(values))
 

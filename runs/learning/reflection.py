@@ -14,6 +14,7 @@ from thinking.language.standing_rules import standing_rules_in
 from thinking.recalling import KEEP_TO
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import InputError
+from xyglue_core.quotations import own_words
 from xyglue_core.redaction import Redactor
 
 _MOST_A_RUN = 5
@@ -38,7 +39,7 @@ def reflect_on(run: Run, brief: Brief) -> None:
 
 def _said(run: Run, brief: Brief) -> Iterator[Lesson]:
     """What the person told this run, which they may not want to repeat."""
-    for rule in standing_rules_in(run.goal):
+    for rule in standing_rules_in(own_words(run.goal)):
         yield rule, _place_of(rule, run), "The goal said so."
     if brief.revision == 1:
         return

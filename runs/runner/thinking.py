@@ -78,7 +78,7 @@ class Thinking:
 
     def recalled(self) -> tuple[list[Recalled], list[str]]:
         """What the Scout would recall, and its notes, for a Brief that it does not write."""
-        return recall(self._request.memory, demands_in(words_of(self._request.goal)))
+        return recall(self._request.memory, demands_in(words_of(self._request.own_words)))
 
     async def survey(self) -> Survey:
         return await self._ask("scout", Survey, lambda t, request: t.scout.survey(request))

@@ -7,10 +7,11 @@ from runs.actions.proving import start_proof
 from runs.actions.starting import start_run
 from runs.models import Run
 from runs.worker import enqueue, server_host
+from thinking.goal import goal_from
 
 
 def start(goal: str, **options: Any) -> Run:
-    return _carried_on(start_run(server_host(), goal, for_server=True, **options))
+    return _carried_on(start_run(server_host(), goal_from(goal), for_server=True, **options))
 
 
 def prove(**given: Any) -> Run:

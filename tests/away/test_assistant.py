@@ -115,7 +115,7 @@ def test_commands_keep_schedules_and_memories(configure, project):
     assert "Did you mean 'approve'" in say("/aprove").text
     assert say("/approve").text == "Write it as: /approve RUN A|B|C [REVISION]"
     with pytest.raises(InputError, match="the limit is"):
-        TERMINAL.hear("x" * 20_001, by="tester")
+        TERMINAL.hear("x" * 100_001, by="tester")
 
 
 def test_a_schedule_that_cannot_start_is_reported_once_and_the_far_past_is_not(home, project):

@@ -1,4 +1,4 @@
-"""A loopback server that plays one pull request, after GitHub's published REST documents."""
+"""A loopback server that plays one pull request or issue, after GitHub's REST documents."""
 
 import json
 import re
@@ -22,6 +22,8 @@ class GitHub:
     def __init__(self):
         self.head, self.user = "", BOT
         self.comments, self.requests, self.troubles = {}, [], {}
+        self.issue = {"title": "A title", "body": None, "user": PERSON}
+        self.is_public, self.tokens = False, []
         self._ids = count(1)
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.played = self
@@ -38,7 +40,8 @@ class GitHub:
     def answer(self, method, target, headers, body):
         path, query = urlsplit(target).path, parse_qs(urlsplit(target).query)
         self.requests.append((method, path))
-        if headers["Authorization"] != f"Bearer {TOKEN}":
+        self.tokens.append(token := headers["Authorization"])
+        if token != f"Bearer {TOKEN}" and (token or not self.is_public):
             return 401, {"message": "Bad credentials"}, {}
         if self.troubles.get(method):
             trouble = self.troubles[method].pop(0)
@@ -52,6 +55,8 @@ class GitHub:
             return FORBIDDEN if self.user == BOT else (200, self.user, {})
         if (method, path) == ("GET", f"/repos/{REPOSITORY}/pulls/{NUMBER}"):
             return 200, {"number": NUMBER, "head": {"sha": self.head}}, {}
+        if (method, path) == ("GET", _COMMENTS.removesuffix("/comments")):
+            return 200, self.issue, {}
         if (method, path) == ("GET", _COMMENTS):
             return self._page(min(int(query.get("per_page", [30])[0]), 100), query)
         if (method, path) == ("POST", _COMMENTS):

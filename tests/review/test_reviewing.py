@@ -4,13 +4,12 @@ import shlex
 
 import pytest
 
-from away.review.findings import Finding, Review
+from away.review.findings import MOST_FIX_CHARACTERS, Finding, Review
 from away.review.reading import MOST_PARTS
 from tests.model_server import Failure, use
 from tests.review.helpers import SECRET, finding, opinion
 from tests.runs.helpers import XYGLUE, files_in, run_auto, write
 from xyglue_core.errors import InputError
-from xyglue_core.limits import MAX_GOAL_CHARACTERS
 
 
 def sent(model):
@@ -151,7 +150,7 @@ def test_a_runs_diff_is_reviewed_and_its_findings_start_a_run(model, engine, pro
 def test_the_fix_block_always_fits_in_a_goal():
     findings = [Finding(**finding(detail="word " * 900, line=n)) for n in range(40)]
     block = Review(subject="x", findings=findings).fix_block
-    assert len(block) <= MAX_GOAL_CHARACTERS and block.endswith("left for another round.)")
+    assert len(block) <= MOST_FIX_CHARACTERS and block.endswith("left for another round.)")
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ ONE_STEP = brief([sh("true")])
 REFUSED = {
     "empty goal": ({"goal": " \n"}, "empty"),
     "goal that is no text": ({"goal": None}, "text"),
-    "long goal": ({"goal": "x" * 20_001}, "20,000"),
+    "long goal": ({"goal": "x" * 100_001}, "100,000"),
     "mode": ({"mode": "atuo"}, "mode: should be 'semi' or 'auto', not 'atuo'"),
     "divergence": ({"divergence": "wild"}, "divergence"),
     "keyword": ({"foldr": "."}, "Did you mean 'folder'"),

@@ -19,7 +19,7 @@ from xyglue_core.errors import InputError
         (b"bytes", "should be text, not bytes"),
         ("a\0b", "NUL"),
         ("caf\udce9", "not UTF-8"),
-        ("x" * 20_001, "the limit is 20,000"),
+        ("x" * 100_001, "the limit is 100,000"),
     ],
     ids=range(7),
 )
@@ -30,7 +30,7 @@ def test_a_bad_goal_is_refused_with_its_cause(goal, complaint):
 
 def test_a_goal_pasted_from_a_file_is_the_same_goal():
     assert clean_goal("\ufeff  Fix it\r\nsoon \r\n") == "Fix it\nsoon"
-    assert clean_goal("x" * 20_000) == "x" * 20_000
+    assert clean_goal("x" * 100_000) == "x" * 100_000
 
 
 @pytest.mark.parametrize(

@@ -147,7 +147,7 @@ def test_the_list_is_paged_newest_first(server, finished):
         ({}, "goal"),
         ({"goal": "  "}, "goal"),
         ({"goal": "\ud800"}, "goal"),
-        ({"goal": "x" * 20_001}, "20,000"),
+        ({"goal": "x" * 100_001}, "100,000"),
         ({"goal": "x", "mode": "sem"}, "mode"),
         ({"goal": "x", "mood": "auto"}, "mood"),
         ({"goal": "x", "folder": "/no/such/folder"}, "/no/such/folder"),

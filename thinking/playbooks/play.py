@@ -35,8 +35,8 @@ class Play:
         self._playbook = playbook
         self._templates = templates_in(playbook.file.parent)
         facts = {
-            "goal": request.goal,
-            "says": lambda *phrases: says(request.goal, phrases),
+            "goal": request.own_words,
+            "says": lambda *phrases: says(request.own_words, phrases),
             "divergence": request.divergence,
             "has_model": request.has_model,
             "uses": [demand.name for demand in demands if demand.wanted],

@@ -82,7 +82,7 @@ def _approaches(divergence: Level, survey: Survey, analysis: Analysis) -> list[_
 
 def _steps(approach: _Approach, request: Request, survey: Survey) -> list[Step]:
     """The runner tells the model the goal, physics, checks and summary, so these do not."""
-    subject = subject_of(request.goal)
+    subject = subject_of(request.own_words)
     lint = listing([f"`{command}`" for command in survey.project.lint_commands])
 
     def step(name: str, label: str, *sentences: str) -> Step:

@@ -20,14 +20,14 @@ class RulePhysicist:
         play = play_of(request, survey)
         constraints = play.constraints() if play else []
         checks = play.checks() if play else []
-        words = words_of(request.goal)
+        words = words_of(request.own_words)
         runs_suite = play is None or play.spec.project_tests
         if runs_suite and wants_tests_to_pass(words):
             checks += project_checks(survey.project)
         protect = released_tests(survey.project) if changes_tests(words) else []
         protect += play.protect() if play else []
         recalled = hold(play, survey.recalled).kept_to if play else survey.recalled
-        others = with_physics(recalled, constraints or _usual(request.goal, survey))
+        others = with_physics(recalled, constraints or _usual(request.own_words, survey))
         return Analysis(
             voice=request.voice("physicist", "rules"),
             constraints=demanded(survey.demands) + others,

@@ -36,7 +36,7 @@ def choose_playbook(
     refusals = []
     for name, playbook in library.playbooks.items():
         try:
-            slots = playbook.matcher.match(request.goal, folder)
+            slots = playbook.matcher.match(request.own_words, folder)
             if slots is None:
                 continue
             match = Match(name=name, slots=slots)

@@ -17,7 +17,7 @@ NOT_UNDERSTOOD = "The rules did not understand this goal, so what they say of it
 
 class RuleScout:
     async def survey(self, request: Request) -> Survey:
-        demands = demands_in(words_of(request.goal))
+        demands = demands_in(words_of(request.own_words))
         folder = Folder(request.folder)
         project = read_project(folder)
         recalled, set_aside = recall(request.memory, demands)
@@ -31,12 +31,12 @@ class RuleScout:
         play = choice.play
 
         has_code = bool(project.languages)
-        domain = (play and play.spec.domain) or domain_of(request.goal, has_code) or GENERAL
+        domain = (play and play.spec.domain) or domain_of(request.own_words, has_code) or GENERAL
         own = play.benchmark() if play else None
         benchmark = own or suited_domain(domain, project, known.decided).benchmark
         # A playbook has read the goal word by word, and says for itself what it found.
-        subject = "" if play else subject_of(request.goal)
-        files = [] if play else files_named(request.goal, folder)
+        subject = "" if play else subject_of(request.own_words)
+        files = [] if play else files_named(request.own_words, folder)
         summary = [
             benchmark.summary,
             f"Here it concerns {subject}." if subject else "",

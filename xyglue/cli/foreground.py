@@ -9,6 +9,7 @@ import click
 
 from runs.journal.reading import find_run
 from runs.run_object import RunResult, WaitingFor
+from thinking.goal import GivenGoal
 from xyglue.cli.brief import print_brief
 from xyglue.cli.progress import Progress
 from xyglue.cli.report import print_question
@@ -25,7 +26,7 @@ class Foreground:
         self._quiet = quiet
         self._progress = progress or Progress()
 
-    def start(self, goal: str, options: dict[str, Any]) -> RunResult:
+    def start(self, goal: GivenGoal, options: dict[str, Any]) -> RunResult:
         created = asyncio.run(self._engine.create(goal, **options))
         if not self._quiet:
             say(f"Run {created.id[:8]}", dim=True)

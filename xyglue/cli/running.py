@@ -10,6 +10,7 @@ import click
 from runs.lifecycle import Status
 from runs.run_object import RunResult
 from xyglue.cli.foreground import Foreground
+from xyglue.cli.goals import given_goal, goal_file_option
 from xyglue.cli.report import exit_status, json_option, path_option, report
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.engine import Engine
@@ -19,6 +20,7 @@ from xyglue_core.errors import ConflictError, InputError
 
 @click.command()
 @click.argument("goal", required=False)
+@goal_file_option
 @click.option("--folder", metavar="DIR", help="The project. Default: an empty folder.")
 @click.option("--mode", metavar="semi|auto", help="semi stops at the Brief; auto goes on at A.")
 @path_option("Start on this path, and fall through to later ones.")
@@ -38,12 +40,16 @@ from xyglue_core.errors import ConflictError, InputError
 @click.option("--divergence", metavar="low|medium|high", help="How far A and B stray.")
 @click.option("--learning", metavar="supervised|auto", help="Whether lessons wait for a person.")
 @json_option
-def run(goal: str | None, then_apply: bool, to: str | None, as_json: bool, **options: Any) -> int:
-    """Think about GOAL, and run the path that you approve."""
+def run(then_apply: bool, to: str | None, as_json: bool, **options: Any) -> int:
+    """Think about GOAL, and run the path that you approve.
+
+    GOAL is a text, a GitHub issue's URL, or - for standard input.
+    """
     if then_apply and to is None and options["folder"] is None and not options["follows"]:
         raise InputError("--apply needs somewhere to apply to: give --folder or --to.")
     if to is not None and not then_apply:
         raise InputError("--to goes with --apply.")
+    goal = given_goal(options.pop("goal"), options.pop("goal_file"))
     if options["brief"] is not None:
         options["brief"] = read_brief(Path(options["brief"]))
         goal = options["brief"].goal if goal is None else goal
