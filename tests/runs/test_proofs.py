@@ -35,6 +35,7 @@ WEAKEN = write("test_calc.py", TESTS.replace("2), 3", "2), -1"))
 @pytest.fixture
 def repo(project):
     repo = Repo(project)
+    repo.git("add", "notes.txt")
     repo.commit({"calc.py": "def add(a, b): return a - b\n", "test_calc.py": TESTS})
     return repo
 
@@ -116,7 +117,7 @@ async def test_a_change_that_brings_the_first_tests_is_tested(engine, project):
 @pytest.mark.parametrize(
     ("given", "cause"),
     [
-        ({}, "no uncommitted"),
+        ({}, "no change to prove"),
         ({"ref": "nowhere"}, "not a branch"),
         ({"diff": "--- a/calc.py\n+++ b/calc.py\n@@ -1 +1 @@\n-x\n+y\n"}, "calc.py"),
         ({"diff": "--- /dev/null\n+++ b/../x\n@@ -0,0 +1 @@\n+y\n"}, "outside"),
@@ -184,4 +185,4 @@ def test_markdown_keeps_a_tests_words_as_text_and_fits_its_limit():
     page = MarkdownIt().render(proof_as_markdown(proof, "<h1>"))
     assert not any(tag in page for tag in ("<img", "<script", "<b>", "<a ", "<h1"))
     short = proof_as_markdown(proof, "It", 1500)
-    assert len(short.encode()) <= 1500 and "and 4,995 more" in short
+    assert len(short.encode()) <= 1500 and "and 4,980 more" in short

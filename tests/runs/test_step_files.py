@@ -19,9 +19,9 @@ async def test_a_step_runs_its_own_files_and_they_stay_out_of_the_diff(engine, p
 
 @pytest.mark.parametrize(("edit", "verified"), [("echo four >> notes.txt", True), ("true", False)])
 async def test_a_check_that_needs_a_change_verifies_no_idle_path(engine, project, edit, verified):
-    run = 'test -e ~/done && test "$(tail -1 "$XYGLUE_START/notes.txt")" = three'
+    run = 'test -s "$XYGLUE_ANSWER" && test "$(tail -1 "$XYGLUE_START/notes.txt")" = three'
     check = {"name": "done", "run": run, "needs_change": True}
-    steps = [sh(f"touch ~/done; {edit}", network=True)]
+    steps = [sh(f"echo done; {edit}", answers=True)]
     result = await run_auto(engine, steps, checks=[check], folder=project)
     assert (result.status, result.verified) == ("success", verified)
 

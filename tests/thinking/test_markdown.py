@@ -57,5 +57,5 @@ def test_the_document_holds_all_that_is_needed_to_do_the_work():
         assert text.removesuffix("\n") + "\n" in fenced
 
 
-def test_an_empty_brief_says_that_nothing_can_prove_it():
-    assert "nothing here can prove" in brief_as_markdown(Brief())
+def test_an_empty_brief_says_what_alone_can_prove_it():
+    assert "only the project's own tests can prove" in brief_as_markdown(Brief())

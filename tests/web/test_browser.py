@@ -132,7 +132,7 @@ def test_permissions_are_denied_with_a_reason_allowed_once_and_allowed_for_the_r
     click(page, "Allow once")
     expect(question).to_contain_text("touch c")
     click(page, "Allow shell_exec for this run")
-    expect(page.get_by_role("heading", name="Path B finished, but is unverified")).to_be_visible()
+    expect(page.get_by_role("heading", name="Unproven on path B")).to_be_visible()
     expect(badge(page)).to_have_text("Unverified")
 
 

@@ -73,7 +73,8 @@ class States:
         self.results["old"] = self._read(_unless_set_up(old, setup), self.variants["old"])
         self.results["new"] = self._read(new, self.variants["new"])
         if not self.sides.parts:
-            await self._add("old_tests", self.variants["new"], ())
+            self.variants["old_tests"] = self.variants["new"]
+            self.results["old_tests"] = self.results["new"]
         elif all(map(self._could_pass, criteria.required)):
             listener.progress("Running the old tests on the new code, and the new on the old.")
             await self._cross()
