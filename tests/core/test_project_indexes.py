@@ -54,3 +54,32 @@ def test_locked_addresses_are_read(tmp_path, name, text):
 def test_dependencies_are_named(tmp_path):
     text = '[project]\nname = "me"\ndependencies = ["a[x]>=1", "b", "c; python_version<\'4\'"]\n'
     assert dependency_names(folder_with(tmp_path, "pyproject.toml", text), "python") == [*"abc"]
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        "[tool.uv.sources]\nOur_Lib = { workspace = true }\n",
+        '[tool.poetry.dependencies]\nour-lib = { path = "libs/ours" }\n',
+    ],
+)
+def test_a_projects_own_python_packages_are_not_named(tmp_path, sources):
+    text = f'[project]\nname = "me"\ndependencies = ["a", "our-lib", "me[fast]"]\n{sources}'
+    assert dependency_names(folder_with(tmp_path, "pyproject.toml", text), "python") == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".npmrc", f"registry={NO}\n@a:registry = {YES}\n"),
+        (".yarnrc", f'registry "{NO}"\n"@a:registry" "{YES}"\n'),
+        (
+            ".yarnrc.yml",
+            f"npmRegistryServer: {NO}\nnpmScopes:\n  a:\n    npmAlwaysAuth: true\n"
+            f'    npmRegistryServer: "{YES}"\n',
+        ),
+    ],
+)
+def test_a_scopes_registry_is_known_for_one(tmp_path, name, text):
+    found = configured_indexes(folder_with(tmp_path, name, text))
+    assert {index.url: index.scope for index in found} == {NO: "", YES: "@a"}

@@ -20,8 +20,9 @@ INSTALLS = {
     "pip": PYTHON.format("python3 -m pip"),
     "uv": PYTHON.format("uv pip"),
     "npm": NODE.format("npm install --no-audit --fetch-retries 0"),
+    "pnpm": NODE.format("pnpm add --fetch-retries 0"),
 }
-PROGRAMS = {"pip": "python3", "uv": "uv", "npm": "npm"}
+PROGRAMS = {"pip": "python3", "uv": "uv", "npm": "npm", "pnpm": "pnpm"}
 
 
 @pytest.fixture
@@ -64,7 +65,7 @@ async def test_a_package_is_installed(sandbox, hosts, user_home, tool):
     result = await sandbox.allowing("packages").run(INSTALLS[tool], timeout=90)
     assert result.ok and result.output.endswith("tiny\n"), result.output
     assert files.requests
-    if tool == "npm":
+    if tool.endswith("npm"):
         assert {sent["Authorization"] for _, sent in index.requests} == {"Bearer ours"}
 
 
@@ -88,7 +89,7 @@ async def test_git_clones_from_a_named_host(sandbox, hosts, tmp_path):
         ("python3", "python3 -m venv .venv && pip install -q six==1.16.0"),
         ("python3", "python3 -m venv .venv && pip install -q uv && uv pip install six==1.16.0"),
         ("npm", "npm install is-number@7.0.0"),
-        ("npm", "npx -y pnpm@10 add is-number@7.0.0"),
+        ("pnpm", "pnpm add is-number@7.0.0"),
     ],
 )
 async def test_the_machines_own_indexes_are_found(tmp_path, program, command):

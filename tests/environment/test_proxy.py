@@ -1,6 +1,7 @@
 """Commands with `packages` or hosts, against listeners on loopback."""
 
 import asyncio
+import json
 import os
 import socket
 import threading
@@ -233,6 +234,19 @@ async def test_the_host_that_an_index_sends_downloads_to_is_learned(
     monkeypatch.setenv("PIP_INDEX_URL", f"{index.url}/simple")
     plant(sandbox.folder / "requirements.txt", "TinyLib>=1")
     assert await output_of(sandbox, f"curl -s {files.url}", "packages") == "hello"
+
+
+async def test_an_index_is_asked_only_for_names_that_the_tool_would_ask_it_for(
+    sandbox, serve, user_home
+):
+    mirror, private = serve(), serve()
+    plant(user_home / ".npmrc", f"registry={mirror.url}\n@ours:registry={private.url}")
+    needs = {"left": "^1", "@ours/ui": "1", "member": "*", "near": "file:../x", "far": "a/b"}
+    plant(sandbox.folder / "package.json", json.dumps({"dependencies": needs}))
+    plant(sandbox.folder / "packages/deep/down/package.json", '{"name": "member"}')
+    await output_of(sandbox, ":", "packages")
+    assert {path for path, _ in mirror.requests} == {"/left", "/npm"}
+    assert {path for path, _ in private.requests} == {"/@ours%2fui", "/npm"}
 
 
 async def test_a_command_holds_only_the_tokens_that_it_needs(

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.manifests import parsed, table, texts
+from xyglue_core.project.requirements import canonical
 
 Ecosystem = Literal["python", "node", "rust", "go", "ruby", "java"]
 
@@ -41,12 +42,22 @@ _LOCKED = re.compile(
 )
 # In npm's and Composer's locks, `url` also names where authors ask for money.
 _LOCKED_URL = re.compile(r"""\burl = ["'](https?://[^\s"'/]+)""")
+# npm's and Yarn 1's way to give a scope its own registry, and then later Yarns'.
+_SCOPES = (
+    re.compile(r"""@([\w.-]+):registry"?[ \t=]+["']?(https?://[^\s"']+)"""),
+    re.compile(r"""([\w.-]+)"?:\s+(?:npm\w+:.*\s+)*?npmRegistryServer: *["']?([^\s"']+)"""),
+)
+# A version, a range or a tag, unlike a path, an address, an alias or `workspace:`.
+_FROM_A_REGISTRY = re.compile(r"catalog:.*|(?!\.)[^:/]*")
+_ELSEWHERE = {"path", "workspace", "git", "url", "file"}
 _REQUIREMENT = re.compile(r"(?m)^[ \t]*([A-Za-z][\w.-]*)[ \t]*(?:[\[<>~!=;#]|$)")
 
 
 class Index(NamedTuple):
     ecosystem: Ecosystem
     url: str
+    # Set where npm takes only this scope's packages from it.
+    scope: str = ""
 
 
 def indexes_in(text: str, ecosystem: Ecosystem) -> list[Index]:
@@ -59,7 +70,13 @@ def indexes_in(text: str, ecosystem: Ecosystem) -> list[Index]:
     if not values and not _is_structured(text):
         text = _COMMENT.sub("", text.replace("\r\n", "\n"))
         values = [*_SETTING.findall(text), *_GEM_SOURCE.findall(text)]
-    return [Index(ecosystem, url) for value in values for url in _URL.findall(value)]
+    scoped = {pair for form in _SCOPES for pair in form.findall(text)}
+    return [
+        Index(ecosystem, url, scope)
+        for value in values
+        for url in _URL.findall(value)
+        for scope in [f"@{name}" for name, place in sorted(scoped) if place == url] or [""]
+    ]
 
 
 def _is_structured(text: str) -> bool:
@@ -113,12 +130,27 @@ def locked_urls(root: Path) -> set[str]:
 
 
 def dependency_names(folder: Folder, ecosystem: Ecosystem) -> list[str]:
-    """Some of the packages that the project asks for. A few may be no packages at all."""
-    if ecosystem == "node":
-        manifests = (parsed(folder, name) for name in _near_the_top(folder.find("package.json")))
-        kinds = ("dependencies", "devDependencies", "optionalDependencies")
-        return [name for manifest in manifests for kind in kinds for name in table(manifest, kind)]
-    names = []
+    """Some of the packages that the project takes from an index. A few may be no packages at all.
+
+    Its own packages are left out, since their names are no index's business.
+    """
+    return _node_names(folder) if ecosystem == "node" else _python_names(folder, ecosystem)
+
+
+def _node_names(folder: Folder) -> list[str]:
+    manifests = [parsed(folder, name) for name in folder.find("package.json")]
+    own = [manifest.get("name") for manifest in manifests]
+    return [
+        name
+        for manifest in manifests
+        for kind in ("dependencies", "devDependencies", "optionalDependencies")
+        for name, version in table(manifest, kind).items()
+        if name not in own and _FROM_A_REGISTRY.fullmatch(str(version))
+    ]
+
+
+def _python_names(folder: Folder, ecosystem: Ecosystem) -> list[str]:
+    names, own = [], set()
     for name in _manifests(folder, ecosystem):
         lines = folder.read(name).splitlines()
         if name.endswith((".toml", "Pipfile")):
@@ -128,13 +160,14 @@ def dependency_names(folder: Folder, ecosystem: Ecosystem) -> list[str]:
                 *table(manifest, "project", "optional-dependencies").values(),
                 *table(manifest, "dependency-groups").values(),
             ]
-            lines = [line for listed in lists for line in texts(listed)]
-            lines += [
-                *table(manifest, "tool", "poetry", "dependencies"),
-                *table(manifest, "packages"),
-            ]
+            tabled = table(manifest, "tool", "poetry", "dependencies") | table(manifest, "packages")
+            lines = [*(line for listed in lists for line in texts(listed)), *tabled]
+            sources = tabled | table(manifest, "tool", "uv", "sources")
+            own |= {package for package in sources if _ELSEWHERE & table(sources, package).keys()}
+            own.add(str(table(manifest, "project").get("name")))
         names += _REQUIREMENT.findall("\n".join(lines))
-    return names
+    own = set(map(canonical, own))
+    return [name for name in names if canonical(name) not in own]
 
 
 def _manifests(folder: Folder, ecosystem: Ecosystem) -> list[str]:

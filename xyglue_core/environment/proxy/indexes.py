@@ -153,17 +153,22 @@ class KnownIndexes:
         return index.ecosystem in self.in_use and not (is_default and is_told)
 
     def _names(self, index: Index) -> list[str]:
+        """Only what the tool itself would ask this index for, so that no private name leaks."""
+        everywhere = _EVERYWHERE.get(index.ecosystem, "")
+        if index not in self._configured:
+            return [everywhere]
         names = [
             *self._named_in_command,
             *of_project.dependency_names(self._folder, index.ecosystem),
         ]
         usable = [name for name in dict.fromkeys(names) if _PACKAGE.fullmatch(name)]
-        if index.ecosystem == "node":
-            # A private registry has a scope's packages, if any.
-            usable.sort(key=lambda name: not _PRIVATE_SCOPE.match(name))
-        else:
-            usable = [name for name in usable if "/" not in name]
-        return [*usable[:_MOST_NAMES], _EVERYWHERE.get(index.ecosystem, "")]
+        if index.ecosystem != "node":
+            return [*[name for name in usable if "/" not in name][:_MOST_NAMES], everywhere]
+        scopes = {other.scope: other.scope for other in self._configured}
+        usable = [name for name in usable if scopes.get(name.partition("/")[0], "") == index.scope]
+        # A private registry has a scope's packages, if any.
+        usable.sort(key=lambda name: not _PRIVATE_SCOPE.match(name))
+        return [*usable[:_MOST_NAMES], everywhere] if usable else []
 
     @cached_property
     def _named_in_command(self) -> list[str]:

@@ -133,7 +133,7 @@ checks:
   - name: it installs into a clean environment
     run: sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/prove_command.py" install {{ script }} {{ command }}
     files: "{{ checking }}"
-    network: true
+    network: packages
   - name: the command behaves as the script does
     run: sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/prove_command.py" run {{ script }} {{ command }}
     files: "{{ checking }}"

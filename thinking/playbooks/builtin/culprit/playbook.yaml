@@ -105,7 +105,7 @@ checks:
   - name: the commit fails and its parent passes
     run: sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/prove_culprit.py"
     files: "{{ dict(helpers, **bundle('prove_culprit.py')) }}"
-    network: true
+    network: packages
     timeout: 3600
 
 paths:
@@ -122,7 +122,7 @@ paths:
         params:
           command: sh "$XYGLUE_FILES/python.sh" "$XYGLUE_FILES/find_culprit.py" {{ item }}
         files: "{{ dict(helpers, **bundle('searches.py', 'find_culprit.py')) }}"
-        network: true
+        network: packages
         idempotent: true
         timeout: 3600
         answers: true

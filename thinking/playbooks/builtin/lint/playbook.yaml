@@ -168,7 +168,7 @@ checks:
       sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/lint.py" findings {{ reaches[0] }}
       {{ reaches[-1] }} {{ whole_aim }} {{ stacks }}
     files: "{{ scripts }}"
-    network: true
+    network: packages
     needs_change: true
     timeout: 1800
   - name: "{{ 'every test passes' if must_pass else 'every test that passed still passes' }}"
@@ -176,7 +176,7 @@ checks:
       sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/lint.py" tests
       {{ 'all' if must_pass else 'same' }} {{ whole_aim }} {{ stacks }}
     files: "{{ scripts }}"
-    network: true
+    network: packages
     needs_change: true
     timeout: 3600
 
@@ -196,7 +196,7 @@ paths:
             sh "$XYGLUE_FILES/python.sh" "$XYGLUE_FILES/lint.py" fix {{ item.reach }} {{ whole_aim }}
             {{ stacks }}
         files: "{{ scripts }}"
-        network: true
+        network: packages
         idempotent: true
         answers: true
         timeout: 3600

@@ -300,7 +300,7 @@ paths:
         id: install
         label: Install the packages
         tool: shell_exec
-        network: true
+        network: packages
         idempotent: true
         params: {command: "sh {{ home ~ 'setup.sh' }}"}
       - id: test

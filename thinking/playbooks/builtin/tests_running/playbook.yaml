@@ -109,7 +109,7 @@ checks:
   - name: the tests run on a fresh checkout
     run: sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/prove_running.py" {{ script }}
     files: "{{ helpers }}"
-    network: true
+    network: packages
     timeout: 1800
     proves_setup: true
     needs_change: true
@@ -128,7 +128,7 @@ paths:
         params:
           command: sh "$XYGLUE_FILES/python.sh" "$XYGLUE_FILES/get_running.py" {{ item }} {{ script }}
         files: "{{ helpers }}"
-        network: true
+        network: packages
         idempotent: true
         timeout: 3600
         answers: true

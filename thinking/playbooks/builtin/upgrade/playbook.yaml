@@ -167,7 +167,7 @@ checks:
       sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/upgrade.py" versions {{ widest }}
       {{ reaches[-1] }} {{ stacks }}
     files: "{{ scripts }}"
-    network: true
+    network: packages
     needs_change: true
     timeout: 1800
   - name: "{{ 'every test passes' if must_pass else 'every test that passed still passes' }}"
@@ -175,7 +175,7 @@ checks:
       sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/upgrade.py" tests
       {{ 'all' if must_pass else 'same' }} {{ stacks }}
     files: "{{ scripts }}"
-    network: true
+    network: packages
     needs_change: true
     timeout: 3600
 
@@ -194,7 +194,7 @@ paths:
           command: >-
             sh "$XYGLUE_FILES/python.sh" "$XYGLUE_FILES/upgrade.py" move {{ item.reach }} {{ stacks }}
         files: "{{ scripts }}"
-        network: true
+        network: packages
         idempotent: true
         timeout: 3600
       - id: report
@@ -203,7 +203,7 @@ paths:
         params:
           command: sh "$XYGLUE_FILES/python.sh" "$XYGLUE_FILES/upgrade.py" report {{ stacks }}
         files: "{{ scripts }}"
-        network: true
+        network: packages
         idempotent: true
         answers: true
         timeout: 3600
