@@ -1,11 +1,12 @@
-"""A loopback server that plays a model, in Anthropic's protocol and in Chat Completions.
+"""A loopback server that plays a model, by Messages, Chat Completions and Responses.
 
     with ModelServer([use("read_file", path="a.py"), "Done."]) as server:
         os.environ.update(server.env("anthropic"))
 
 The script is a list, or a function of each `Received` request. A line is text, a dict (a structured
 answer), a `Reply` or a `Failure`. A request that a real service would refuse gets a 400 and a place
-in `refused`, and uses no line. Models named `gemini…` have Gemini's habits.
+in `refused`, and uses no line. Models named `gemini…` have Gemini's habits, and `gpt-5.6…` and
+`gpt-6…` those of OpenAI's.
 """
 
 import hashlib
@@ -15,6 +16,8 @@ import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests import responses_protocol
 
 KEY = "loopback-key-0123456789"
 PROVIDERS = ("anthropic", "openai", "gemini", "openrouter", "nvidia", "ollama")
@@ -32,10 +35,13 @@ class Reply:
     # Break off half-way: "drop" the connection, "end" it cleanly, or send an error of this type.
     cut: str | None = None
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
     reports_usage: bool = True
     delay: float = 0
     # Chat Completions deltas to send instead of the usual ones.
     deltas: list | None = None
+    # Responses items to send instead of the usual ones.
+    items: list | None = None
 
 
 @dataclass
@@ -52,21 +58,26 @@ def use(tool, /, **params):
 
 @dataclass
 class Received:
-    """A request, with what a script wants to know of it in either protocol."""
+    """A request, with what a script wants to know of it in any protocol."""
 
     protocol: str
     body: dict
     key: str
 
     @property
+    def _messages(self):
+        is_responses = self.protocol == "responses"
+        return responses_protocol.turns(self.body) if is_responses else self.body["messages"]
+
+    @property
     def system(self):
-        turns = [m["content"] for m in self.body["messages"] if m["role"] == "system"]
+        turns = [m["content"] for m in self._messages if m["role"] == "system"]
         return _text_of(self.body.get("system") or "".join(turns))
 
     @property
     def texts(self):
         """The text of each turn, tool results included."""
-        return [_text_of(m.get("content")) for m in self.body["messages"] if m["role"] != "system"]
+        return [_text_of(m.get("content")) for m in self._messages if m["role"] != "system"]
 
     @property
     def tools(self):
@@ -75,7 +86,7 @@ class Received:
     @property
     def turn(self):
         """How many replies this conversation already holds."""
-        return sum(message["role"] == "assistant" for message in self.body["messages"])
+        return sum(message["role"] == "assistant" for message in self._messages)
 
 
 class ModelServer:
@@ -127,7 +138,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self.has_streamed:  # As llama.cpp does, with no warning.
             self.close_connection = True
             return
-        protocol = "anthropic" if "/v1/messages" in self.path else "openai"
+        route = self.path.partition("?")[0].rpartition("/")[2]
+        protocol = {"messages": "anthropic", "responses": "responses"}.get(route, "openai")
         key = self.headers.get("Authorization", "").removeprefix("Bearer ")
         request = Received(protocol, body, key)
         played.requests.append(request)
@@ -169,7 +181,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         for event in events:
-            name = f"event: {event['type']}\n" if protocol == "anthropic" else ""
+            name = f"event: {event['type']}\n" if protocol != "openai" else ""
             data = f"{name}data: {event if event == '[DONE]' else json.dumps(event)}\n\n".encode()
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
         if reply.cut == "drop":
@@ -307,6 +319,8 @@ def _anthropic_events(reply, body, number):
 def _openai_rules(body):
     if body.get("tools") == []:
         yield "tools: must not be empty"
+    if body.get("tools") and body["model"].startswith(("gpt-5.6", "gpt-6")):
+        yield "Function tools are not supported in /v1/chat/completions. Use /v1/responses."
     named = body.get("response_format", {}).get("json_schema", {})
     for node in _nodes(named["schema"] if named.get("strict") else None):
         if node.get("type") == "object" and set(node["required"]) != set(node["properties"]):
@@ -364,7 +378,10 @@ def _openai_events(reply, body, number):
         usage = {
             "prompt_tokens": _tokens(body),
             "completion_tokens": _tokens([reply.text, reply.calls]),
-            "prompt_tokens_details": {"cached_tokens": reply.cached_tokens},
+            "prompt_tokens_details": {
+                "cached_tokens": reply.cached_tokens,
+                "cache_write_tokens": reply.cache_write_tokens,
+            },
         }
         yield chunk | {"choices": [], "usage": usage}
     yield "[DONE]"
@@ -373,4 +390,5 @@ def _openai_events(reply, body, number):
 _PROTOCOLS = {
     "anthropic": (_anthropic_rules, _anthropic_events),
     "openai": (_openai_rules, _openai_events),
+    "responses": (responses_protocol.rules, responses_protocol.events),
 }

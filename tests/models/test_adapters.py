@@ -14,8 +14,9 @@ from xyglue_core.models.provider import ProviderError, Request
 from xyglue_core.tools.base import ToolResult
 
 CLAUDE, OPENAI, GEMINI = "anthropic:claude-opus-5-6", "openai:m", "gemini:gemini-x"
-both = pytest.mark.parametrize("spec", [CLAUDE, OPENAI])
-every = pytest.mark.parametrize("spec", [CLAUDE, OPENAI, GEMINI])
+GPT = "openai:gpt-6-sol"
+protocols = pytest.mark.parametrize("spec", [CLAUDE, OPENAI, GPT])
+every = pytest.mark.parametrize("spec", [CLAUDE, OPENAI, GPT, GEMINI])
 HELLO = Request("Be brief.", [Message.user("Hello")])
 
 
@@ -36,14 +37,14 @@ async def test_a_conversation_with_parallel_calls_streams_and_ends(server, conne
     assert host.journal.usage.model_calls == 3 and host.journal.usage.output_tokens > 0
 
 
-@both
+@protocols
 async def test_a_server_that_drops_used_connections_costs_no_retry(server, connected, spec):
     server.play([use("read"), "Done."])
     told = []
     assert (await Host().run(connected(spec, on_notice=told.append))).finished and told == []
 
 
-@both
+@protocols
 async def test_thinking_is_streamed_only_on_request(server, connected, spec):
     server.play(lambda _: Reply("Answer", thinking="Hmm"))
     provider, plain, full = connected(spec), [], []
@@ -100,6 +101,8 @@ async def test_a_signature_that_the_service_rejects_is_not_sent_again(server, co
         (CLAUDE, "adaptive thinking is not supported on this model", "thinking"),
         (OPENAI, "Use 'max_completion_tokens' instead of 'max_tokens'", "max_tokens"),
         (OPENAI, "Unknown field: stream_options", "stream_options"),
+        (GPT, "Encrypted content is not supported with this model.", "include"),
+        (GPT, "Unsupported parameter: max_output_tokens", "max_output_tokens"),
     ],
 )
 async def test_a_parameter_that_a_model_lacks_is_dropped(
@@ -112,7 +115,8 @@ async def test_a_parameter_that_a_model_lacks_is_dropped(
 
 
 @pytest.mark.parametrize(
-    ("first", "second"), [(CLAUDE, GEMINI), (GEMINI, CLAUDE), (CLAUDE, "anthropic:other")]
+    ("first", "second"),
+    [(CLAUDE, GEMINI), (GEMINI, CLAUDE), (CLAUDE, "anthropic:other"), (CLAUDE, GPT), (GPT, CLAUDE)],
 )
 async def test_a_conversation_moves_to_another_provider_midway(server, connected, first, second):
     server.play([use("read"), Failure(529), Failure(529), use("edit"), "Done."])
@@ -153,7 +157,12 @@ async def test_openrouters_reasoning_is_joined_and_replayed(server, connected):
 
 @pytest.mark.parametrize(
     ("spec", "stop"),
-    [(CLAUDE, "max_tokens"), (CLAUDE, "schema_enforcement_failed"), (OPENAI, "length")],
+    [
+        (CLAUDE, "max_tokens"),
+        (CLAUDE, "schema_enforcement_failed"),
+        (OPENAI, "length"),
+        (GPT, "max_output_tokens"),
+    ],
 )
 async def test_nothing_in_a_truncated_reply_runs_but_it_is_paid_for(server, connected, spec, stop):
     calls = [("read", {}), ("edit", '{"path": "a.py", "content": "def ha')]
@@ -174,7 +183,7 @@ async def test_malformed_calls_leave_the_next_request_valid(server, connected, s
     assert "not valid JSON" in "".join(server.requests[1].texts)
 
 
-@both
+@protocols
 async def test_undecodable_and_empty_output_can_be_sent(server, connected, spec):
     server.play([Reply("\n\n", [("read", {"out": 0}), ("read", {"out": 1})]), "Done."])
     host = Host(lambda call: ToolResult.ok(["", "caf\udce9"][call.params["out"]]))
@@ -187,6 +196,9 @@ async def test_undecodable_and_empty_output_can_be_sent(server, connected, spec)
         (CLAUDE, Reply(stop="refusal"), "Against policy."),
         (OPENAI, Reply(calls=[("edit", {})], stop="content_filter"), "content_filter"),
         (OPENAI, Reply(deltas=[{"refusal": "I will not."}]), "I will not."),
+        (GPT, Reply(calls=[("edit", {})], stop="content_filter"), "content_filter"),
+        (GPT, Reply(stop="refusal"), "Against policy."),
+        (GPT, Reply(calls=[("edit", {})], stop="bio_policy"), "bio_policy"),
     ],
 )
 async def test_a_refusal_stops_the_loop_with_its_reason(server, connected, spec, reply, reason):
@@ -208,6 +220,7 @@ async def test_a_paused_turn_is_sent_back(server, connected):
         (CLAUDE, Reply(calls=[("edit", {})], stop="model_context_window_exceeded")),
         (CLAUDE, Failure(400, "invalid_request_error", "prompt is too long: 9 tokens > 8")),
         (OPENAI, Failure(400, "exceed_context_size_error")),
+        (GPT, Reply(stop="context_length_exceeded")),
     ],
 )
 async def test_an_overflow_leads_to_a_new_conversation(server, connected, spec, overflow):
@@ -224,7 +237,7 @@ async def test_a_prompt_too_long_for_ollama_is_never_sent(server, connected):
     assert server.requests == []
 
 
-@both
+@protocols
 @pytest.mark.parametrize("cut", ["drop", "end", "overloaded_error"])
 async def test_a_stream_that_breaks_off_is_asked_again(server, connected, spec, cut):
     server.play([Reply("Half", [("edit", {"a": 1})], cut=cut), "Done."])
@@ -235,7 +248,7 @@ async def test_a_stream_that_breaks_off_is_asked_again(server, connected, spec, 
     assert host.journal.usage.model_calls == (2 if spec == CLAUDE else 1)
 
 
-@both
+@protocols
 @pytest.mark.parametrize(
     ("failure", "kind", "requests"),
     [
@@ -300,7 +313,12 @@ class Open(BaseModel):
 
 @pytest.mark.parametrize(
     ("spec", "shape", "score", "enforced"),
-    [(CLAUDE, Bounded, 3, True), (CLAUDE, Open, {"a": 1}, False), (OPENAI, Bounded, 3, True)],
+    [
+        (CLAUDE, Bounded, 3, True),
+        (CLAUDE, Open, {"a": 1}, False),
+        (OPENAI, Bounded, 3, True),
+        (GPT, Bounded, 3, True),
+    ],
 )
 async def test_a_schema_is_enforced_where_it_can_be(
     server, connected, spec, shape, score, enforced
@@ -310,4 +328,5 @@ async def test_a_schema_is_enforced_where_it_can_be(
         connected(spec), Journal(), shape, system="Rate.", opening="This.", budget=Budget()
     )
     assert answer.score == score and not server.refused
-    assert bool({"output_config", "response_format"} & server.requests[0].body.keys()) == enforced
+    asked = {"output_config", "response_format", "text"} & server.requests[0].body.keys()
+    assert bool(asked) == enforced

@@ -123,6 +123,8 @@ def test_connecting_loads_no_sdk():
         ("ollama:gpt-oss:120b-cloud", "http://127.0.0.1:11434/v1", False),
         ("anthropic:claude-next", "http://127.0.0.1:4000", False),
         ("openai:anthropic/claude-next", "http://127.0.0.1:4000/v1", False),
+        ("openai:gpt-7", "http://127.0.0.1:4000/v1", False),
+        ("openai:gpt-oss-20b", "http://127.0.0.1:8080/v1", True),
         ("openrouter:m", "http://127.0.0.1:4000/v1", False),
         ("acme:m", None, False),
     ],

@@ -3,19 +3,13 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import httpx2
-import openai
-
-from xyglue_core.models.endpoint import CONNECT_SECONDS, HEADERS, SILENCE_SECONDS, Endpoint
+from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.messages import Message, StopReason, ToolCall, Usage
+from xyglue_core.models.openai_sdk import Json, client_for, read_stream, usage_in
 from xyglue_core.models.provider import OnText, Provider, ProviderError, Request
 from xyglue_core.models.replay import Replay, wire_name
 from xyglue_core.models.schemas import is_strict
-from xyglue_core.tls import tls_context
-
-Json = dict[str, Any]
 
 _STOPS: dict[str, StopReason] = {
     "stop": "done",
@@ -34,15 +28,7 @@ class ChatCompletions(Provider):
     def __init__(self, endpoint: Endpoint) -> None:
         self.name = endpoint.spec
         self._endpoint = endpoint
-        self._client = openai.AsyncOpenAI(
-            # With no key, the SDK would send OPENAI_API_KEY to whichever server this is.
-            api_key=endpoint.api_key or "none",
-            base_url=endpoint.base_url,
-            max_retries=0,
-            default_headers=HEADERS,
-            timeout=httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
-            http_client=openai.DefaultAsyncHttpxClient(verify=tls_context()),
-        )
+        self._client = client_for(endpoint)
         # The first use of this attribute imports much, and this runs off the event loop.
         self._completions = self._client.chat.completions
         self._is_openai = endpoint.provider == "openai" and not endpoint.is_custom
@@ -134,21 +120,7 @@ class ChatCompletions(Provider):
 
     async def _read(self, body: Json, stream: "_Stream") -> None:
         endpoint = self._endpoint
-        try:
-            # Raw chunks: the SDK's accumulator needs an index on each call, which Gemini omits.
-            async with await self._completions.create(stream=True, **body) as chunks:
-                async for chunk in chunks:
-                    stream.take(chunk.to_dict(warnings=False))
-        except openai.APIStatusError as error:
-            raise endpoint.refusal(error.status_code, error.body, error.response.headers) from None
-        except openai.APITimeoutError:
-            raise endpoint.error("timeout", "the connection went silent") from None
-        except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            raise endpoint.error("network", str(error.__cause__ or "") or str(error)) from None
-        except openai.APIError as error:
-            raise endpoint.refusal(200, error.body, {}) from None
-        except json.JSONDecodeError:
-            raise endpoint.error("server", "the stream was not JSON") from None
+        await read_stream(endpoint, self._completions.create(stream=True, **body), stream.take)
         if stream.finish is None:
             raise endpoint.error("network", "the stream ended before the reply did")
         if stream.finish == "error":
@@ -180,7 +152,7 @@ class _Stream:
 
     def take(self, chunk: Json) -> None:
         if counts := chunk.get("usage"):
-            self.usage = _usage(counts)
+            self.usage = usage_in(counts, "prompt_tokens", "completion_tokens")
         for choice in chunk.get("choices") or []:
             self.finish = choice.get("finish_reason") or self.finish
             delta = choice.get("delta") or {}
@@ -243,18 +215,3 @@ class _Stream:
             model=model,
             usage=self.usage if self.usage.model_calls else Usage(model_calls=1),
         )
-
-
-def _usage(counts: Json) -> Usage:
-    sent = counts.get("prompt_tokens") or 0
-    cost = counts.get("cost")
-    return Usage(
-        model_calls=1,
-        input_tokens=sent,
-        # Gemini counts its thinking, which is billed as output, only in the total.
-        output_tokens=max(
-            counts.get("completion_tokens") or 0, (counts.get("total_tokens") or 0) - sent
-        ),
-        cache_read_tokens=(counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
-        cost_usd=cost if isinstance(cost, int | float) else None,
-    )

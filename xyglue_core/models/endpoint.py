@@ -22,7 +22,10 @@ HEADERS = {"Connection": "close"}
 # Names that only a machine or its own network resolves.
 _LOCAL_NAME = re.compile(r"[^.]+|.+\.(localhost|local|lan|internal|home\.arpa|ts\.net)")
 # Nobody runs these themselves, so a local address is only a gateway to them.
-_ONLY_HOSTED = re.compile(r"(gemini|openrouter):.*|.*[:/.](claude|gemini)-.*|ollama:.*[:-]cloud")
+_ONLY_HOSTED = re.compile(
+    r"(gemini|openrouter):.*|.*[:/.](claude-|gemini-|gpt-[5-9]).*|ollama:.*[:-]cloud"
+)
+_OPENAIS_REASONING_MODELS = re.compile(r"(.*[/.])?(gpt-[5-9]|o\d\b).*")
 
 # Services disagree on the status of these failures, so their wording is read first.
 _WORDING: dict[ErrorKind, str] = {
@@ -80,6 +83,12 @@ class Endpoint:
         except ValueError:
             return bool(_LOCAL_NAME.fullmatch(host.removesuffix(".")))
 
+    @property
+    def prefers_responses(self) -> bool:
+        """OpenAI's newer models take tools only by the Responses API, through a gateway too."""
+        is_openais = not self.is_custom or _OPENAIS_REASONING_MODELS.fullmatch(self.model)
+        return self.provider == "openai" and bool(is_openais)
+
     def error(
         self, kind: ErrorKind, detail: str, retry_after: float | None = None
     ) -> ProviderError:
@@ -109,7 +118,9 @@ class Endpoint:
             detail = f"{detail} (HTTP {status})"
         elif isinstance(body, dict) and isinstance(body.get("code"), int):
             status = body["code"]
-        return self.error(_kind_of(status, str(body)), detail, _retry_after(headers))
+        error = self.error(_kind_of(status, str(body)), detail, _retry_after(headers))
+        error.status = status
+        return error
 
 
 def _kind_of(status: int, body: str) -> ErrorKind:

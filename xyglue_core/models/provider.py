@@ -42,6 +42,8 @@ class ProviderError(XyglueError):
         self.retry_after = retry_after
         self.context_tokens = context_tokens
         self.usage = Usage()
+        # Of the server's answer, if one came.
+        self.status: int | None = None
 
     @property
     def needs_person(self) -> bool:

@@ -12,6 +12,7 @@ from xyglue_core.errors import InputError, did_you_mean, quoted
 from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.failover import Failover, Retries
 from xyglue_core.models.metered import Metered
+from xyglue_core.models.openai_protocols import EitherProtocol
 from xyglue_core.models.prices import read_prices
 from xyglue_core.models.provider import Provider, ProviderError
 
@@ -35,6 +36,18 @@ def chat_completions(endpoint: Endpoint) -> Provider:
     return ChatCompletions(endpoint)
 
 
+def responses(endpoint: Endpoint) -> Provider:
+    from xyglue_core.models.responses import Responses
+
+    return Responses(endpoint)
+
+
+def _openai(endpoint: Endpoint) -> Provider:
+    if endpoint.prefers_responses:
+        return EitherProtocol(endpoint, responses(endpoint), chat_completions)
+    return EitherProtocol(endpoint, chat_completions(endpoint), responses)
+
+
 @dataclass(frozen=True)
 class _Service:
     factory: Factory
@@ -45,7 +58,7 @@ class _Service:
 
 _SERVICES = {
     "anthropic": _Service(anthropic_messages, "https://api.anthropic.com", ["ANTHROPIC_API_KEY"]),
-    "openai": _Service(chat_completions, "https://api.openai.com/v1", ["OPENAI_API_KEY"]),
+    "openai": _Service(_openai, "https://api.openai.com/v1", ["OPENAI_API_KEY"]),
     "gemini": _Service(
         chat_completions,
         "https://generativelanguage.googleapis.com/v1beta/openai",
@@ -134,6 +147,10 @@ def describe_models(specs: Sequence[str], api_key: str | None = None) -> list[Mo
     for endpoint in _endpoints(specs, api_key):
         problem = _problem(endpoint)
         detail = "The key is set." if endpoint.api_key else "No key is set; it may need none."
+        if endpoint.provider == "openai":
+            protocol = "the Responses API" if endpoint.prefers_responses else "Chat Completions"
+            detail += f" It will be asked by {protocol}."
+        detail += " No request was made to try it."
         statuses.append(ModelStatus(endpoint.spec, problem is None, problem or detail))
     return statuses
 
