@@ -13,7 +13,6 @@ from healing.pattern import Entry
 from healing.remedy import Remedy
 from healing.safety import objection_to_call
 from healing.site import Site
-from xyglue_core.brief.model import AGENT_TOOL
 
 # These fixes look at the files themselves, so they can do without a wording that they know.
 _RULES: dict[Category, list[AnyFix]] = {
@@ -72,7 +71,7 @@ def is_for_a_model(failure: Failure, site: Site) -> bool:
     if site.is_check:
         return within_reach
     hopeless = failure.silent or failure.retryable or failure.facts.get("denied")
-    return within_reach and not (hopeless or site.step.tool == AGENT_TOOL)
+    return within_reach and not (hopeless or site.step.is_for_an_agent)
 
 
 def _choices(failure: Failure, site: Site, library: Sequence[Known]) -> Iterator[Choice]:

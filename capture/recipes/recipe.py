@@ -71,7 +71,7 @@ class Recipe:
         A playbook writes everything anew, and an `agent` step does its work anew. But a file or a
         model's check about emails would pass for phones too, once the word was swapped.
         """
-        worked_anew = all(step.tool == AGENT_TOOL for step in self.path.steps) and all(
+        worked_anew = all(step.is_for_an_agent for step in self.path.steps) and all(
             check.source != "model" for check in self.brief.checks
         )
         return self.possible_slots if self.playbook or worked_anew else []

@@ -13,7 +13,7 @@ from healing.fixes.commands import refuse_unsafe
 from healing.remedy import Action, Change, Remedy
 from healing.safety import objection_to_call, objection_to_command
 from healing.site import Site
-from xyglue_core.brief.model import AGENT_TOOL, Part
+from xyglue_core.brief.model import Part
 from xyglue_core.environment.levels import WrittenNetwork
 
 SLOT = re.compile(r"<<(\w+)(\.folder)?>>")
@@ -81,7 +81,7 @@ class Calls(BaseFix):
 
     def plan(self, failure: Failure, site: Site, slots: Slots) -> Remedy | None:
         values = {n: plain_value(slots.get(n, ""), str(site.folder)) for n in self.slots_needed()}
-        if site.step.tool == AGENT_TOOL or None in values.values():
+        if site.step.is_for_an_agent or None in values.values():
             return None
 
         def value_of(slot: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from healing.failure import Failure
 from healing.fixes.base import BaseFix, Slots
 from healing.remedy import Change, Remedy
 from healing.site import Site
-from xyglue_core.brief.model import AGENT_TOOL, Name
+from xyglue_core.brief.model import Name
 
 
 class Backoff(BaseFix):
@@ -23,7 +23,7 @@ class Backoff(BaseFix):
     def plan(self, failure: Failure, site: Site, slots: Slots) -> Remedy | None:
         config, asked_for = site.config, failure.retry_after or 0
         # The step's own limit, and the sandbox's lack of a network, will be there next time too.
-        own_limit = failure.timed_out and (site.command or site.step.tool == AGENT_TOOL)
+        own_limit = failure.timed_out and (site.command or site.step.is_for_an_agent)
         cut_off = site.offline and failure.category is Category.NETWORK
         if own_limit or cut_off or failure.outlasts_waiting or asked_for > config.longest_heal_wait:
             return None
@@ -57,7 +57,7 @@ class NewConversation(BaseFix):
         return "Begin the model's step again, with advice"
 
     def plan(self, failure: Failure, site: Site, slots: Slots) -> Remedy | None:
-        if site.step.tool != AGENT_TOOL:
+        if not site.step.is_for_an_agent:
             return None
         summary = f"Begin a new conversation, and tell the model: {self.advice}"
         return Remedy(summary=summary, change=Change(advice=self.advice))

@@ -35,14 +35,14 @@ def path_as_run(path: Path, history: PathHistory) -> PathAsRun:
 
     def add(step: Step, name: str) -> None:
         steps.append(step)
-        if step.tool == AGENT_TOOL:
+        if step.is_for_an_agent:
             worked_as[step.id] = [name]
 
     for step in [*approved, None]:
         heals = history.heals_of(step.id if step else None)
         heals = [heal for heal in heals if heal.applied and not heal.undone]
         for heal in heals:
-            if heal.started.by == "model" and steps and steps[-1].tool == AGENT_TOOL:
+            if heal.started.by == "model" and steps and steps[-1].is_for_an_agent:
                 worked_as[steps[-1].id].append(heal.step_id)
                 continue
             for added in _steps_of(heal, {other.id for other in (*approved, *steps)}):
@@ -51,7 +51,7 @@ def path_as_run(path: Path, history: PathHistory) -> PathAsRun:
         if step:
             healed = history.as_healed(step)
             is_the_same_work = (
-                healed.tool == step.tool == AGENT_TOOL and healed.fallback == step.fallback
+                healed.is_for_an_agent and step.is_for_an_agent and healed.fallback == step.fallback
             )
             add(step if is_the_same_work else healed, step.id)
             written_in += [heal for heal in heals if heal.change and not is_the_same_work]

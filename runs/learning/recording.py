@@ -8,7 +8,7 @@ from capture.recipes.recording import RecordedCall, RecordedStep, files_behind, 
 from runs import events as e
 from runs.journal.history import PathHistory
 from runs.learning.healed import PathAsRun
-from xyglue_core.brief.model import AGENT_TOOL, Path, Step
+from xyglue_core.brief.model import Path, Step
 from xyglue_core.guidance.folder import Guidance
 from xyglue_core.redaction import Redactor
 
@@ -19,7 +19,7 @@ def recording_of(
     """Nothing if redaction altered a call, since that is not the call that was made."""
     recording = {}
     for step in as_run.path.steps:
-        if step.tool != AGENT_TOOL:
+        if not step.is_for_an_agent:
             continue
         calls = [
             RecordedCall(
@@ -57,7 +57,7 @@ def what_it_was_told(
     earlier = [
         output_digest(finished[other.id].output, run_id)
         for other in steps_before(path, step)
-        if other.tool != AGENT_TOOL and other.id in finished
+        if not other.is_for_an_agent and other.id in finished
     ]
     return digest(earlier)
 

@@ -2,71 +2,80 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from functools import partial
 
 from capture.library.storage import recording_for
 from capture.recipes.goals import read_goal
 from capture.recipes.recording import RecordedCall, RecordedStep, changed_file, output_digest
+from runs.events import CallFinished, Notice
 from runs.journal.thread import in_database
 from runs.learning.recording import how_it_was_guided, steps_before, what_it_was_told
 from runs.learning.setting import project_of
+from runs.runner.agents.base import Assignment, Handover
 from runs.runner.lane import Lane
 from xyglue_core.agent.calls import clip, result_text
 from xyglue_core.agent.step import fenced, sections
-from xyglue_core.brief.model import AGENT_TOOL, Step
+from xyglue_core.brief.model import Step
 from xyglue_core.models.messages import ToolCall
 from xyglue_core.tools.base import ToolResult
 
 _MOST_RESULT_CHARACTERS = 8_000
 
 
-@dataclass(frozen=True)
-class Handover:
-    """Where a replay stopped, and what the model is told when it takes over."""
+class Replay:
+    """A `StepAgent`. Its calls pass the same gate, and enter the same journal, as a model's."""
 
-    reason: str
-    recorded: RecordedStep
-    calls_made: int = 0
-    last_result: str = ""
+    name = "replay"
 
-    def guide(self) -> str:
-        progress = "None of them has been made this time."
-        if self.calls_made:
-            progress = f"The first {self.calls_made} have already been made again, in this folder."
-        return sections(
-            (
-                "How this step was done before",
-                f"These calls passed the checks on an earlier run. {progress} {self.reason} Use "
-                "them as a guide, and look at the files as they are now before you change them.\n\n"
-                + fenced(self.recorded.guide()),
-            ),
-            (f"What call {self.calls_made} gave this time", fenced(self.last_result)),
-        )
+    async def work(self, assignment: Assignment) -> ToolResult | Handover | None:
+        lane, step = assignment.lane, assignment.step
+        answer = await _replay(assignment)
+        if answer is None:
+            return None
+        if isinstance(answer, Handover):
+            told = f"The replay of step '{step.id}' hands over to the model. {answer.reason}"
+        else:
+            told = f"Step '{step.id}' was replayed from the template's recording, with no model."
+        lane.context.journal.note(Notice(path=lane.path.id, text=told))
+        return answer
 
 
-async def replay(
-    lane: Lane, step: Step, make: Callable[[ToolCall], Awaitable[ToolResult]], *, told_more: bool
-) -> ToolResult | Handover | None:
-    """The step's result if every call held. None if there is nothing to replay.
-
-    `make` is the very function that a model's calls go through, gate and journal included.
-    `told_more`: the run has gained an entry of memory since its Brief was written.
-    """
+async def _replay(assignment: Assignment) -> ToolResult | Handover | None:
+    lane, step, name = assignment.lane, assignment.step, assignment.conversation
     context, used = lane.context, lane.context.brief.template
     if used is None or not used.promoted or used.path != lane.path.id:
         return None
+    # Once a model has taken a step up, a resumed run leaves it to the model.
+    if context.history.transcripts.get(name):
+        return None
     # A step that healing has changed, or is trying again, is no longer the one recorded.
-    is_first_go = lane.conversation_of(step) == f"{lane.path.id}/{step.id}"
-    if not is_first_go or step not in context.brief.path(used.path).steps:
+    if name != f"{lane.path.id}/{step.id}" or step not in context.brief.path(used.path).steps:
         return None
     values = read_goal(context.run.goal).values
     start_tree, steps = await in_database(recording_for, used.id, project_of(context.run), values)
     if step.id not in steps:
         return None
-    if told_more:
-        return Handover("This run has memory that the recording lacked.", steps[step.id])
+    if assignment.has_new_memory:
+        return _handover("This run has memory that the recording lacked.", steps[step.id])
     same_start = start_tree == context.workspace.start_tree
-    return await _Replay(lane, step, steps[step.id], same_start).run(make)
+    replay = _Replay(lane, step, steps[step.id], same_start)
+    return await replay.run(partial(assignment.calls.propose, name))
+
+
+def _handover(reason: str, recorded: RecordedStep, made: int = 0, seen: str = "") -> Handover:
+    progress = "None of them has been made this time."
+    if made:
+        progress = f"The first {made} have already been made again, in this folder."
+    guide = sections(
+        (
+            "How this step was done before",
+            f"These calls passed the checks on an earlier run. {progress} {reason} Use "
+            "them as a guide, and look at the files as they are now before you change them.\n\n"
+            + fenced(recorded.guide()),
+        ),
+        (f"What call {made} gave this time", fenced(seen)),
+    )
+    return Handover(reason, guide)
 
 
 class _Replay:
@@ -76,29 +85,32 @@ class _Replay:
         self._folder = lane.context.workspace.origin_path
         self._tools = {tool.name: tool for tool in lane.context.offered_tools()}
 
-    async def run(self, make: Callable[[ToolCall], Awaitable[ToolResult]]) -> ToolResult | Handover:
+    async def run(
+        self, make: Callable[[ToolCall], Awaitable[CallFinished]]
+    ) -> ToolResult | Handover:
         recorded = self._recorded
         if reason := self._why_not_at_all():
-            return Handover(reason, recorded)
+            return _handover(reason, recorded)
         for made, call in enumerate(recorded.calls):
             if call.tool not in self._tools:
-                return Handover(f"The tool {call.tool} is not on offer now.", recorded, made)
+                return _handover(f"The tool {call.tool} is not on offer now.", recorded, made)
             if not self._same_start and (
                 name := await asyncio.to_thread(changed_file, call, self._folder)
             ):
-                return Handover(f"The file {name} has changed since.", recorded, made)
-            result = await make(ToolCall(id=f"replay.{made}", name=call.tool, params=call.params))
+                return _handover(f"The file {name} has changed since.", recorded, made)
+            done = await make(ToolCall(id=f"replay.{made}", name=call.tool, params=call.params))
+            result = ToolResult(done.success, done.output, done.error)
             if self._differs(call, result):
                 reason = f"Call {made + 1} ({call.tool}) came out differently."
                 seen = clip(result_text(result), _MOST_RESULT_CHARACTERS)
-                return Handover(reason, recorded, made + 1, seen)
+                return _handover(reason, recorded, made + 1, seen)
         return ToolResult.ok(recorded.answer, replayed=len(recorded.calls))
 
     def _why_not_at_all(self) -> str | None:
         lane, finished = self._lane, self._lane.history.finished
         for other in steps_before(lane.path, self._step):
             done = finished.get(other.id)
-            if other.tool == AGENT_TOOL and done and "replayed" not in done.metadata:
+            if other.is_for_an_agent and done and "replayed" not in done.metadata:
                 return f"The step '{other.id}' was done anew, so the files may differ."
         if how_it_was_guided(self._step, self._folder) != self._recorded.guided:
             return "AGENTS.md, the list of skills or the step's role has changed since."

@@ -9,10 +9,10 @@ from typing import Any
 from runs.events import PermissionAsked
 from runs.runner.context import RunContext
 from runs.runner.pause import Pause
-from xyglue_core.agent.screening import HELD_A_SECRET, decide
+from xyglue_core.agent.screening import decide
 from xyglue_core.environment.access import Network
 from xyglue_core.environment.environment import Environment
-from xyglue_core.permissions import Allow, Ask, Deny, is_named
+from xyglue_core.permissions import Ask, Deny
 from xyglue_core.tools.base import Tool
 
 
@@ -31,33 +31,29 @@ class Call:
     granted: Network = False
 
 
-def why_refused(context: RunContext, call: Call) -> str | None:
-    """None if the call may run. Raises Pause when a person has to be asked first."""
-    if context.journal.redactor.holds_marker(call.params):
-        return HELD_A_SECRET
+def why_refused(context: RunContext, call: Call, times_started: int = 0) -> str | None:
+    """None if the call may run. Raises Pause when a person has to be asked first.
+
+    `times_started` counts earlier starts whose effect may stand. `--allow` does not cover those.
+    """
+    refusal = None
     match decide(
-        context.policy,
+        [context.policy],
         call.tool,
         call.params,
         call.environment,
+        allowed={*context.options.allow, *context.history.allowed_tools},
         vouched=call.vouched,
         granted=call.granted,
     ):
-        case Allow():
-            return None
         case Deny(reason):
-            return f"Denied: {reason}"
-        case Ask(reason, always=True):
-            return ask(context, call, reason)
+            return reason
         case Ask(reason):
-            allowed = {*context.options.allow, *context.history.allowed_tools}
-            return None if is_named(call.tool.name, allowed) else ask(context, call, reason)
-
-
-def why_not_repeated(context: RunContext, call: Call, times_started: int) -> str | None:
-    """Ask before repeating a call whose effect may have happened. `--allow` does not cover this."""
-    reason = "It was interrupted, and its effect may already have happened. Run it again?"
-    return ask(context, call, reason, occasion=f"repeat {times_started}")
+            refusal = ask(context, call, reason)
+    if times_started and not refusal:
+        reason = "It was interrupted, and its effect may already have happened. Run it again?"
+        return ask(context, call, reason, occasion=f"repeat {times_started}")
+    return refusal
 
 
 def undone_by_rollback(call: Call) -> bool:

@@ -1,7 +1,7 @@
 """What a run takes from its folder's guidance and from memory."""
 
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import get_args
 
 from capture.memory.entries import SCOUT
@@ -12,7 +12,7 @@ from runs.runner.model import ModelAccess
 from xyglue_core.brief.model import Brief, Recollection, Role
 from xyglue_core.errors import InputError
 from xyglue_core.guidance.folder import Guidance
-from xyglue_core.guidance.roles import ProjectRole
+from xyglue_core.guidance.roles import ProjectRole, key_for
 from xyglue_core.models.provider import Provider
 
 
@@ -70,15 +70,21 @@ def guidance_notes(context: RunContext, brief: Brief) -> Iterator[str]:
     yield from filter(None, (role.refusal(context.models) for role in used))
 
 
+def provider_for(
+    context: RunContext, role: ProjectRole | None
+) -> AbstractAsyncContextManager[Provider]:
+    """The run's own, unless the role puts another model first."""
+    return provider_of(context, role.models(context.models) if role else context.models)
+
+
 @asynccontextmanager
-async def provider_for(context: RunContext, role: ProjectRole | None) -> AsyncIterator[Provider]:
-    """The run's own, unless the role puts another model first. The budget stays the run's."""
-    chosen = context.models
-    if role is None or role.models(chosen) == chosen:
+async def provider_of(context: RunContext, models: list[str]) -> AsyncIterator[Provider]:
+    """The budget stays the run's."""
+    if models == context.models:
         yield context.model.provider
         return
-    key = role.key(chosen, context.host.config.api_key)
-    provider = ModelAccess(context.journal, context.config, role.models(chosen), key, 0).provider
+    key = key_for(models, context.models, context.host.config.api_key)
+    provider = ModelAccess(context.journal, context.config, models, key, 0).provider
     try:
         yield provider
     finally:

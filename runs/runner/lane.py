@@ -49,10 +49,17 @@ class Lane:
             and not any(name.startswith(f"{letter}/") for name in context.history.transcripts)
         )
 
+    def writes_files(self, step: Step) -> bool:
+        return step.is_for_an_agent or self.context.host.toolbox.get(step.tool).writes_files
+
     def environment_for(
         self, tool: Tool, network: Network, timeout: float | None = None
     ) -> Environment:
         return self.environment.allowing(network, timeout or tool.timeout)
+
+    def objection_to(self, tool: str, params: Mapping[str, Any]) -> str | None:
+        """Why this kind of work may not make the call, whatever the policy says."""
+        return None
 
     async def call(
         self,

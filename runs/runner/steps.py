@@ -8,9 +8,8 @@ from runs.events import StepFinished, StepStarted
 from runs.journal.output import OutputStream
 from runs.runner import gate
 from runs.runner.agent_step import run_agent_step
-from runs.runner.context import RunContext
 from runs.runner.lane import Lane
-from xyglue_core.brief.model import AGENT_TOOL, Step
+from xyglue_core.brief.model import Step
 from xyglue_core.environment.own_files import bringing
 from xyglue_core.telemetry import Value, span
 from xyglue_core.tools.base import ToolResult
@@ -21,8 +20,8 @@ _MOST_AT_ONCE = 32
 async def run_steps(lane: Lane) -> None:
     """Run what is left of the path, stopping at the first step that fails and is not healed."""
     for layer in lane.path.layers():
-        writers = [step for step in layer if _writes_files(lane.context, step)]
-        readers = [step for step in layer if not _writes_files(lane.context, step)]
+        writers = [step for step in layer if lane.writes_files(step)]
+        readers = [step for step in layer if not lane.writes_files(step)]
         batches = [readers[i : i + _MOST_AT_ONCE] for i in range(0, len(readers), _MOST_AT_ONCE)]
         # Writers go one at a time, so that each can be rolled back alone.
         for batch in [*batches, *([step] for step in writers)]:
@@ -58,19 +57,16 @@ async def _run_batch(lane: Lane, steps: Sequence[Step]) -> None:
 
 
 def _why_refused(lane: Lane, step: Step) -> str | None:
-    if step.tool == AGENT_TOOL:
+    if step.is_for_an_agent:
         # The step itself does nothing; each call that the model makes passes the gate.
         return None
     context = lane.context
     tool = context.host.toolbox.get(step.tool)
     place, environment = f"{lane.path.id}/{step.id}", lane.environment.allowing(step.network)
     call = gate.Call(place, tool, step.shown_params, lane.is_vouched(step), environment)
-    if refusal := gate.why_refused(context, call):
-        return refusal
     repeatable = gate.undone_by_rollback(call) if step.idempotent is None else step.idempotent
-    if step.id in lane.history.unfinished and not repeatable:
-        return gate.why_not_repeated(context, call, lane.history.tries[step.id])
-    return None
+    is_in_doubt = step.id in lane.history.unfinished and not repeatable
+    return gate.why_refused(context, call, lane.history.tries[step.id] if is_in_doubt else 0)
 
 
 async def _run_step(lane: Lane, step: Step, refusal: str | None) -> None:
@@ -91,7 +87,7 @@ async def _run_step(lane: Lane, step: Step, refusal: str | None) -> None:
     ):
         if refusal:
             result = ToolResult.fail(refusal, denied=True)
-        elif step.tool == AGENT_TOOL:
+        elif step.is_for_an_agent:
             result = await run_agent_step(lane, step, emit)
         else:
             tool = context.host.toolbox.get(step.tool)
@@ -100,7 +96,7 @@ async def _run_step(lane: Lane, step: Step, refusal: str | None) -> None:
                 result = await lane.call(tool, step.params, environment, emit)
         describe({"error.type": None if result.success else "failed"})
     checkpoint = None
-    if result.success and _writes_files(context, step):
+    if result.success and lane.writes_files(step):
         checkpoint = await lane.checkpoint()
     context.journal.note(
         StepFinished(
@@ -115,7 +111,3 @@ async def _run_step(lane: Lane, step: Step, refusal: str | None) -> None:
             checkpoint=checkpoint,
         )
     )
-
-
-def _writes_files(context: RunContext, step: Step) -> bool:
-    return step.tool == AGENT_TOOL or context.host.toolbox.get(step.tool).writes_files

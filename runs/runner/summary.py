@@ -7,7 +7,6 @@ from typing import Any
 from runs.events import StepFinished
 from runs.models import Attempt
 from runs.runner.lane import Lane
-from xyglue_core.brief.model import AGENT_TOOL
 from xyglue_core.proof.model import Proof
 from xyglue_core.proof.wording import error_in
 from xyglue_core.workspace.changes import FileChange
@@ -62,7 +61,7 @@ def _of_success(lane: Lane, changes: Sequence[FileChange]) -> str:
         return answers
     last = lane.history.as_healed(lane.path.layers()[-1][-1])
     answer = lane.history.finished[last.id].output.strip()
-    speaks = last.tool == AGENT_TOOL or not context.host.toolbox.is_built_in(last.tool)
+    speaks = last.is_for_an_agent or not context.host.toolbox.is_built_in(last.tool)
     if answer and (speaks or not changes):
         return answer
     if not changes:

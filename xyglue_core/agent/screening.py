@@ -1,6 +1,6 @@
 """The decision on a call, which runs and sessions reach in the same way."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,16 @@ from xyglue_core.environment.hosts import Host
 from xyglue_core.environment.levels import named_hosts, requested_network
 from xyglue_core.errors import InputError
 from xyglue_core.models.provider import ToolSpec
-from xyglue_core.permissions import Allow, Ask, Decision, Deny, PermissionPolicy, ProposedCall
+from xyglue_core.permissions import (
+    Allow,
+    Ask,
+    Decision,
+    Deny,
+    PermissionPolicy,
+    ProposedCall,
+    is_named,
+)
+from xyglue_core.redaction import Redactor
 from xyglue_core.tools.base import Tool
 from xyglue_core.tools.paths import refusal
 
@@ -30,25 +39,39 @@ _NETWORK = {
 
 
 def decide(
-    policy: PermissionPolicy,
+    policies: Sequence[PermissionPolicy],
     tool: Tool,
     params: Mapping[str, Any],
     environment: Environment,
     *,
-    vouched: bool,
+    allowed: Collection[str] = (),
+    vouched: bool = False,
     granted: Network = False,
 ) -> Decision:
+    """The strictest of the policies' decisions. A denial's reason is what the caller is told.
+
+    `allowed` names the tools about which the user does not want to be asked.
+    """
+    if Redactor.holds_marker(dict(params)):
+        return Deny(HELD_A_SECRET)
     if outside := refusal(tool, dict(params), environment):
-        return Deny(outside)
+        return Deny(f"Denied: {outside}")
     network = environment.network or tool.reach == "network"
     sandboxed = environment.sandbox is not None
     ungranted = False if vouched else _ungranted(tool, params, environment, granted)
-    decision = policy.decide(
-        ProposedCall(tool.name, params, tool.reach, vouched, network, sandboxed, ungranted)
-    )
-    if isinstance(decision, Allow | Ask | Deny):
-        return decision
-    return Deny(f"the permission policy answered {decision!r}, not Allow, Ask or Deny.")
+    proposed = ProposedCall(tool.name, params, tool.reach, vouched, network, sandboxed, ungranted)
+    question = None
+    for policy in policies:
+        decision = policy.decide(proposed)
+        if isinstance(decision, Deny):
+            return Deny(f"Denied: {decision.reason}")
+        if not isinstance(decision, Allow | Ask):
+            return Deny(
+                f"Denied: the permission policy answered {decision!r}, not Allow, Ask or Deny."
+            )
+        if isinstance(decision, Ask) and (decision.always or not is_named(tool.name, allowed)):
+            question = question or decision
+    return question or Allow()
 
 
 def _ungranted(

@@ -126,9 +126,14 @@ class ToolUse(Part):
         return {_as_key(name): value for name, value in params.items()}
 
     @property
+    def is_for_an_agent(self) -> bool:
+        """Whether it is an instruction, and not a call of a tool."""
+        return self.tool == AGENT_TOOL
+
+    @property
     def role(self) -> str:
         """The project's role that an `agent` step takes on, if any."""
-        return str(self.params.get("role") or "") if self.tool == AGENT_TOOL else ""
+        return str(self.params.get("role") or "") if self.is_for_an_agent else ""
 
 
 class Fallback(ToolUse):
@@ -235,7 +240,7 @@ class Path(Part):
 
     @property
     def needs_model(self) -> bool:
-        return any(step.tool == AGENT_TOOL for step in self.steps)
+        return any(step.is_for_an_agent for step in self.steps)
 
 
 class Constraint(Part):

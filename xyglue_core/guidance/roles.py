@@ -31,9 +31,7 @@ class ProjectRole:
         return list(dict.fromkeys([self.model, *chosen]))
 
     def key(self, chosen: Sequence[str], api_key: str | None) -> str | None:
-        """A key given in code goes to the first model's provider, so that must be the same one."""
-        firsts = {models[0].partition(":")[0] for models in (chosen, self.models(chosen)) if models}
-        return api_key if len(firsts) < 2 else None
+        return key_for(self.models(chosen), chosen, api_key)
 
     def refusal(self, chosen: Sequence[str]) -> str:
         """Why its model is not used, if it is not. A project cannot choose who sees the code."""
@@ -43,6 +41,12 @@ class ProjectRole:
             f"{self.file} asks for {self.model}, which is not used: it would send your code to a "
             "provider that you did not choose. To allow it, add it to your models."
         )
+
+
+def key_for(models: Sequence[str], chosen: Sequence[str], api_key: str | None) -> str | None:
+    """A key given in code goes to the first model's provider, so that must be the same one."""
+    firsts = {specs[0].partition(":")[0] for specs in (chosen, models) if specs}
+    return api_key if len(firsts) < 2 else None
 
 
 def find_role(documents: Documents, name: str) -> ProjectRole | None:

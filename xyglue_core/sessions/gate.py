@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from xyglue_core.agent.screening import HELD_A_SECRET, decide
+from xyglue_core.agent.screening import decide
 from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import InputError
-from xyglue_core.permissions import Ask, Deny, PermissionPolicy, is_named
+from xyglue_core.permissions import Ask, Deny, PermissionPolicy
 from xyglue_core.redaction import Redactor
 from xyglue_core.tools.base import Tool
 from xyglue_core.tools.schema import check_params
@@ -44,17 +44,9 @@ class Gate:
             check_params(tool, params)
         except InputError as error:
             return str(error)
-        if self.redactor.holds_marker(params):
-            return HELD_A_SECRET
-        decisions = [
-            decide(policy, tool, params, environment, vouched=False) for policy in self.policies
-        ]
-        if denial := next((d for d in decisions if isinstance(d, Deny)), None):
-            return f"Denied: {denial.reason}"
-        is_allowed = is_named(tool.name, self.allow)
-        asks = (d for d in decisions if isinstance(d, Ask) and (d.always or not is_allowed))
-        if (ask := next(asks, None)) is None:
-            return None
+        ask = decide(self.policies, tool, params, environment, allowed=self.allow)
+        if not isinstance(ask, Ask):
+            return ask.reason if isinstance(ask, Deny) else None
         if self.on_ask is None:
             return f"Denied: {ask.reason} There is nobody to ask."
         shown = self.redactor.value(

@@ -4,12 +4,14 @@ from contextlib import suppress
 
 from healing.effects import is_repeatable
 from healing.remedy import Action, Remedy
-from runs.events import CallFinished, CallStarted
+from runs.events import CallFinished
 from runs.journal.history import Heal
 from runs.journal.output import OutputStream
 from runs.runner import gate
+from runs.runner.calls import Calls
 from runs.runner.lane import Lane
 from runs.runner.pause import Pause
+from xyglue_core.brief.model import Step
 
 _EVIDENCE_CHARACTERS = 300
 
@@ -37,33 +39,15 @@ def why_refused(lane: Lane, call: gate.Call, action: Action) -> str | None:
             if refusal := gate.why_refused(context, call):
                 return refusal
         return gate.ask(context, call, action.question)
-    if refusal := gate.why_refused(context, call):
-        return refusal
-    times = lane.history.calls_started[call.place]
-    if times and not is_repeatable(call.tool, call.params, action.network):
-        return gate.why_not_repeated(context, call, times)
-    return None
+    repeatable = is_repeatable(call.tool, call.params, action.network)
+    times = 0 if repeatable else lane.history.calls_started[call.place]
+    return gate.why_refused(context, call, times)
 
 
 async def make(lane: Lane, heal: Heal, call: gate.Call) -> CallFinished:
-    journal = lane.context.journal
-    path, step, params = lane.path.id, heal.step_id, dict(call.params)
-    await journal.commit(
-        CallStarted(path=path, step=step, call=call.place, tool=call.tool.name, params=params)
-    )
-    with OutputStream(journal, "step", step, path) as emit:
-        result = await lane.call(call.tool, params, call.environment, emit)
-    return journal.note(
-        CallFinished(
-            path=path,
-            step=step,
-            call=call.place,
-            success=result.success,
-            output=result.output,
-            error=result.error,
-            checkpoint=await lane.checkpoint(),
-        )
-    )
+    with OutputStream(lane.context.journal, "step", heal.step_id, lane.path.id) as emit:
+        step = Step(id=heal.step_id, tool=call.tool.name)
+        return await Calls(lane, step, emit).make(call, call.params)
 
 
 def why_it_failed(done: CallFinished) -> str:

@@ -15,7 +15,6 @@ from runs.runner.heals.settling import score
 from runs.runner.heals.trouble import NOT_REPEATED, Trouble
 from runs.runner.lane import Lane
 from runs.runner.proving import protected_in
-from xyglue_core.brief.model import AGENT_TOOL
 
 _MOST_FILES_NAMED = 50
 
@@ -126,7 +125,7 @@ def _doubtful_call(lane: Lane, heal: Heal, trouble: Trouble) -> gate.Call | None
     place = f"{lane.path.id}/{step.id}"
     if step.idempotent:
         return None
-    if step.tool != AGENT_TOOL:
+    if not step.is_for_an_agent:
         tool = toolbox.get(step.tool)
         if step.idempotent is None and is_repeatable(tool, step.params, step.network):
             return None

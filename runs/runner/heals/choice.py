@@ -15,7 +15,6 @@ from runs.runner.heals.trouble import NOT_REPEATED, Trouble, site_of
 from runs.runner.lane import Lane
 from runs.runner.proving import protected_in
 from xyglue_core.agent.budget import BudgetSpent
-from xyglue_core.brief.model import AGENT_TOOL
 
 
 async def next_heal(lane: Lane, troubles: Sequence[Trouble]) -> HealStarted | str | None:
@@ -81,14 +80,13 @@ class _Chooser:
         # A model's repair may be half of the answer, and the next one builds on it.
         is_plain = last.started.by != "model" and not last.change.get("fallback")
         changed = last.change or last.applied.checkpoint != last.started.checkpoint
-        return last if is_plain and changed and self._troubles[0].step.tool != AGENT_TOOL else None
+        return last if is_plain and changed and not self._troubles[0].step.is_for_an_agent else None
 
     def _last_good_tree(self) -> str:
         lane, trouble = self._lane, self._troubles[0]
         if trouble.check:
             return lane.attempt.tree
-        tool = trouble.step.tool
-        if tool != AGENT_TOOL and not self._context.host.toolbox.get(tool).writes_files:
+        if not lane.writes_files(trouble.step):
             return lane.copy.checkpoint()
         return lane.history.checkpoint or self._context.workspace.start_tree
 
@@ -109,7 +107,7 @@ class _Chooser:
 
     def _by_fix(self, trouble: Trouble, choice: Choice) -> HealStarted:
         remedy, tree = choice.remedy, self._tree
-        if trouble.step.tool == AGENT_TOOL and remedy.change.starts_afresh:
+        if trouble.step.is_for_an_agent and remedy.change.starts_afresh:
             # Its calls made checkpoints of their own, which a new conversation knows nothing of.
             began_at = self._lane.history.began_at[trouble.step.id]
             tree = began_at or self._context.workspace.start_tree

@@ -1,6 +1,6 @@
 """A model's repair: an `agent` step that is given the evidence, and is held to healing's rules."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from healing.remedy import Change
@@ -12,10 +12,8 @@ from runs.runner.agent_step import run_agent_step
 from runs.runner.heals.trouble import Trouble
 from runs.runner.lane import Lane
 from xyglue_core.brief.model import AGENT_TOOL, Step
-from xyglue_core.environment.environment import Environment
 from xyglue_core.proof.model import Proof
 from xyglue_core.proof.outline import for_a_model
-from xyglue_core.tools.base import Tool, ToolResult
 
 
 class Unrepaired(Exception):
@@ -23,16 +21,9 @@ class Unrepaired(Exception):
 
 
 class _GuardedLane(Lane):
-    async def call(
-        self,
-        tool: Tool,
-        params: Mapping[str, Any],
-        environment: Environment,
-        emit: Callable[[str], None],
-    ) -> ToolResult:
-        if objection := objection_to_call(tool.name, params):
-            return ToolResult.fail(f"Denied: this {objection}, which no repair may do.")
-        return await super().call(tool, params, environment, emit)
+    def objection_to(self, tool: str, params: Mapping[str, Any]) -> str | None:
+        objection = objection_to_call(tool, params)
+        return objection and f"Denied: this {objection}, which no repair may do."
 
 
 async def repair(lane: Lane, heal: Heal, trouble: Trouble) -> Change:

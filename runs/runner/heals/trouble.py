@@ -11,7 +11,7 @@ from runs.journal.history import Heal
 from runs.runner.context import RunContext
 from runs.runner.lane import Lane
 from runs.runner.proving import check_runs, criteria_on
-from xyglue_core.brief.model import AGENT_TOOL, Check, Step
+from xyglue_core.brief.model import Check, Step
 from xyglue_core.proof.model import Proof
 from xyglue_core.proof.protection import Protection
 from xyglue_core.proof.running import CheckRun
@@ -102,7 +102,7 @@ def project_of(context: RunContext) -> str:
 def site_of(lane: Lane, trouble: Trouble, tree: str, earlier: list[Heal]) -> Site:
     context, step = lane.context, trouble.step
     workspace, protected = context.workspace, Protection(context.brief.protect)
-    tool = None if step.tool == AGENT_TOOL else context.host.toolbox.get(step.tool)
+    tool = None if step.is_for_an_agent else context.host.toolbox.get(step.tool)
     idempotent = (tool and tool.idempotent) if step.idempotent is None else step.idempotent
     a_person_wrote_all = lane.is_a_persons_work
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from runs.web.presenters.calls import Call
-from xyglue_core.brief.model import AGENT_TOOL, Brief, Constraint, Path, Step
+from xyglue_core.brief.model import Brief, Constraint, Path, Step
 from xyglue_core.environment.levels import network_label
 
 ModelNeed = Literal["none", "replayed", "needed", "missing"]
@@ -77,7 +77,7 @@ class BriefView:
 def _model_need(path: Path, recorded: Set[str], has_model: bool) -> ModelNeed:
     if not path.needs_model:
         return "none"
-    if all(step.id in recorded for step in path.steps if step.tool == AGENT_TOOL):
+    if all(step.id in recorded for step in path.steps if step.is_for_an_agent):
         return "replayed"
     return "needed" if has_model else "missing"
 

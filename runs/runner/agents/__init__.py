@@ -1,0 +1,1 @@
+"""Who can do an `agent` step."""
