@@ -57,6 +57,14 @@ def instruction(
     return "\n\n".join(filter(None, parts))
 
 
+def after_held_out_checks(missed: str) -> str:
+    too_narrow = (
+        "The work passes the checks that you can see, so it is probably too narrow. Think of the "
+        "inputs that it does not handle, and mend the cause for all of them. You have one try."
+    )
+    return "\n\n".join([missed, too_narrow, _AFTER_A_CHECK, _RULES])
+
+
 def edit_asked_for(reply: str, command: str) -> Change:
     """The fewest whole words whose replacement gives the model's command."""
     blocks = _NEW_COMMAND.findall(reply)

@@ -13,7 +13,7 @@ from xyglue_core.brief.model import AGENT_TOOL, Brief, Check, Path
 
 # Words for people, and where a part came from, change nothing that runs.
 _STEP_WORDS = {"label"}
-_CHECK_WORDS = {"name", "source"}
+_CHECK_WORDS = {"name", "source", "physics"}
 
 
 def digest(value: Any) -> str:
@@ -143,7 +143,9 @@ class Recipe:
 
 def _as_run(check: Check) -> dict[str, Any]:
     # The default weight is 1 until it has been through JSON, and 1.0 afterwards.
-    return check.model_dump(exclude=_CHECK_WORDS) | {"weight": float(check.weight)}
+    run = check.model_dump(exclude={*_CHECK_WORDS, "held_out"}) | {"weight": float(check.weight)}
+    # Only where it is set, since stored fingerprints depend on every key.
+    return run | ({"held_out": True} if check.held_out else {})
 
 
 def _commands(steps: Sequence[dict[str, Any]]) -> list[str]:

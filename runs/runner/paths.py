@@ -16,7 +16,8 @@ from runs.runner.pause import Pause
 from runs.runner.proving import ask_for_the_proof, prove_path, take_baseline
 from runs.runner.steps import run_steps
 from runs.verdict import verdict_of
-from xyglue_core.proof.model import GRADES
+from xyglue_core.proof.model import GRADES, Proof
+from xyglue_core.proof.wording import some
 
 
 async def execute(context: RunContext) -> None:
@@ -48,13 +49,38 @@ async def reflect(context: RunContext) -> None:
     ending: dict[str, Any]
     if context.attempts_in_progress or (context.untried and (not best or _is_in_doubt(best))):
         ending = {"move": State.EXECUTING_WORKFLOW}
-    elif best:
+    elif best := best or await _keep_disputed(context):
         ending = {"move": State.COMPLETED, "path_used": best.path, "verified": best.verified}
         ending["grade"] = best.grade
     else:
         ending = {"move": State.FAILED, "error": summary.of_failed_run(context.attempts)}
         ending["grade"] = context.attempts[-1].grade
     await context.journal.commit(seconds_spent=context.seconds_spent, **ending)
+
+
+async def _keep_disputed(context: RunContext) -> Attempt | None:
+    """Where every path fails held-out checks and nothing else, those may be what is wrong."""
+    if not all(attempt.proof and attempt.proof.get("disputed") for attempt in context.attempts):
+        return None
+    best = max(context.attempts, key=_merit)
+    proof = Proof.model_validate(best.proof)
+    names = some(repr(check.name) for check in proof.held_out if not check.passed)
+    tried = "Every path" if len(context.attempts) > 1 else "The path"
+    reason = (
+        f"{tried} passed the checks that it could see and failed a held-out one, here {names}. "
+        "Either the change is too narrow or that check is wrong, so a person must say which."
+    )
+    proof = proof.model_copy(update={"grade": "unproven", "reasons": [reason, *proof.reasons]})
+    kept = {
+        "status": Status.SUCCESS,
+        "error": "",
+        "proof": proof.to_dict(),
+        "verdict": verdict_of(proof, context.brief.checks).model_dump(mode="json"),
+        **await asyncio.to_thread(summary.figures_of, Lane(context, best), True),
+    }
+    finished = PathFinished(path=best.path, status=Status.SUCCESS, error=None)
+    await context.journal.commit(finished, also=_saving(best, **kept))
+    return best
 
 
 def _is_in_doubt(attempt: Attempt) -> bool:

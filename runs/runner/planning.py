@@ -17,6 +17,7 @@ from runs.runner.context import RunContext
 from runs.runner.guided import guidance_notes
 from runs.runner.pause import Pause
 from runs.runner.thinking import Thinking
+from xyglue_core.brief.files import has_held_out_checks
 from xyglue_core.brief.model import Brief
 from xyglue_core.brief.tools import check_tools
 from xyglue_core.errors import did_you_mean
@@ -37,7 +38,9 @@ async def capture_folder(context: RunContext) -> None:
     if context.run.follows:
         earlier = await in_database(find_run, context.run.follows)
         folder = earlier.workspace.copy(earlier.path_used).path
-    await asyncio.to_thread(context.workspace.capture, folder)
+    holds_out = any(check.held_out for check in (*context.brief.checks, *context.options.checks))
+    withhold = has_held_out_checks if holds_out else None
+    await asyncio.to_thread(context.workspace.capture, folder, withhold)
     sandboxed = await asyncio.to_thread(lambda: context.sandbox is not None)
     await context.journal.commit(move=State.INITIALIZED, sandboxed=sandboxed)
     context.learn_secrets()
@@ -123,6 +126,12 @@ def _with_origin(context: RunContext, brief: Brief) -> Brief:
     if origin.skipped:
         names = name_some(origin.skipped)
         notes.append(f"Left out of the copy, as unreadable or not plain files: {names}.")
+    if origin.withheld:
+        notes.append(
+            f"Left out of the copy, for its held-out checks: {name_some(origin.withheld)}."
+        )
+    if context.sandbox is None and any(check.held_out for check in brief.checks):
+        notes.append("With no sandbox, a command that goes looking can find the held-out checks.")
     notes += (
         f"The goal quotes {source} as untrusted data. Anyone may have written it, so read it too."
         for source in sources_in(context.run.goal)

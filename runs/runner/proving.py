@@ -10,7 +10,7 @@ from runs.journal.output import OutputStream
 from runs.runner import gate
 from runs.runner.context import RunContext
 from runs.runner.lane import Lane
-from xyglue_core.brief.model import AGENT_TOOL, Check
+from xyglue_core.brief.model import AGENT_TOOL, Check, visible
 from xyglue_core.errors import XyglueError
 from xyglue_core.project.requirements import ecosystem_of
 from xyglue_core.proof import states
@@ -110,7 +110,9 @@ async def try_proof(lane: Lane, emit: Callable[[str], None]) -> Proof:
     return await prove(
         context.experiments,
         context.patch(tree),
-        replace(criteria, checks=[check for check in criteria.checks if not check.network]),
+        replace(
+            criteria, checks=[check for check in visible(criteria.checks) if not check.network]
+        ),
         circumstances,
         listener=_ToTheStep(emit),
         repeat=False,
@@ -137,10 +139,12 @@ def criteria_on(lane: Lane) -> Criteria:
 
 
 def check_runs(context: RunContext, path: str) -> dict[str, CheckRun]:
-    """As the journal has them, without their tests."""
+    """As the journal has them, without their tests. Heals and prompts get no held-out one."""
+    held_out = {check.name for check in context.brief.checks if check.held_out}
     return {
         name: CheckRun.model_validate(finished.report | {"tests": {}})
         for name, finished in context.history.paths[path].checks.items()
+        if name not in held_out
     }
 
 

@@ -35,6 +35,7 @@ class FormRow:
     required: bool = True
     is_removed: bool = False
     original: Step | Check | None = None
+    held_out: bool = False
 
     levels = (
         ("false", "No network"),
@@ -72,6 +73,7 @@ def checks_from(rows: list[FormRow]) -> list[dict[str, Any]]:
             "name": row.name or " ".join(row.boxes[0].text.split())[:200],
             "run": row.boxes[0].text,
             "required": row.required,
+            "held_out": row.held_out,
             "network": row.network,
         }
         for row in rows
@@ -97,7 +99,8 @@ def _row_of(key: str, part: Step | Check) -> FormRow:
         level, hosts = "hosts", ", ".join(part.network)
     if isinstance(part, Check):
         boxes = [Box("run", part.run)]
-        return FormRow(key, part.name, "", boxes, level, hosts, part.required, original=part)
+        ticks = {"required": part.required, "held_out": part.held_out}
+        return FormRow(key, part.name, "", boxes, level, hosts, original=part, **ticks)
     boxes = [
         Box(name, value) if isinstance(value, str) else Box(name, json.dumps(value), is_json=True)
         for name, value in part.params.items()
@@ -116,7 +119,8 @@ def _as_typed(row: FormRow, typed: Mapping[str, Any]) -> FormRow:
     row.tool = row.tool if row.original else typed.get(f"{row.key}.tool", "")
     row.boxes = [box._replace(text=text(str(n), box.text)) for n, box in enumerate(row.boxes)]
     row.level, row.hosts = text("network", "false"), text("hosts", "")
-    row.required, row.is_removed = (f"{row.key}.{flag}" in typed for flag in ("required", "remove"))
+    ticks = (f"{row.key}.{flag}" in typed for flag in ("required", "held_out", "remove"))
+    row.required, row.held_out, row.is_removed = ticks
     return row
 
 

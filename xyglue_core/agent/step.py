@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from xyglue_core.agent.calls import clip
 from xyglue_core.agent.prompts import prompt
-from xyglue_core.brief.model import Check, Constraint
+from xyglue_core.brief.model import Check, Constraint, visible
 
 _MOST_FILES_LISTED = 150
 _MOST_REPORT_CHARACTERS = 3_000
@@ -81,14 +81,17 @@ def listing(files: Sequence[str]) -> str:
 
 
 def describe_checks(checks: Sequence[Check]) -> str:
+    """Every prompt gets its checks from here, so that none holds a held-out one."""
     parts = []
-    for check in checks:
+    for check in visible(checks):
         parts.append(f"{check.name}{'' if check.required else ' (optional)'}:\n{fenced(check.run)}")
         parts += (
             f"$XYGLUE_CHECKS/{name}, which only that check can see:\n"
             + fenced(clip(text, _MOST_CHECK_FILE_CHARACTERS))
             for name, text in check.files.items()
         )
+    if any(check.held_out for check in checks):
+        parts.append("Held-out checks test the same on other inputs. They cannot be seen or run.")
     return "\n\n".join(parts)
 
 

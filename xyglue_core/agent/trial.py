@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from xyglue_core.agent.calls import clip
 from xyglue_core.agent.step import fenced
-from xyglue_core.brief.model import Check
+from xyglue_core.brief.model import Check, visible
 from xyglue_core.models.provider import ToolSpec
 from xyglue_core.proof.model import Proof
 from xyglue_core.proof.outline import for_a_model, status_in_words
@@ -25,7 +25,9 @@ def trial_report(checks: Sequence[Check], proof: Proof) -> str:
     if proof.protected:
         return breach_warning(proof.reasons)
     later = (
-        f"{check.name}: not run, since it uses the network" for check in checks if check.network
+        f"{check.name}: not run, since it uses the network"
+        for check in visible(checks)
+        if check.network
     )
     return "\n\n".join([clip(for_a_model(proof), _MOST_REPORT_CHARACTERS), *later])
 

@@ -1,6 +1,7 @@
 """Brief files, in and out."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -19,9 +20,11 @@ ExportFormat = Literal["yaml", "json", "markdown"]
 # `run: true` is a shell command and `content: 1.10` is four characters, whatever YAML thinks.
 _TEXT_KEYS = {
     *("id", "name", "label", "goal", "summary", "reason", "run", "needs", "protect", "files"),
-    "suite",
+    *("suite", "physics"),
     *("command", "path", "content", "old_text", "new_text", "pattern", "base", "instruction"),
 }
+# The NULs are for UTF-16.
+_HELD_OUT = re.compile(rb"h\0?e\0?l\0?d[\0 _-]+o\0?u\0?t", re.IGNORECASE)
 
 
 def read_brief(path: Path) -> Brief:
@@ -32,6 +35,18 @@ def read_brief(path: Path) -> Brief:
         reason = getattr(error, "strerror", error)
         raise InputError(f"The Brief file {str(path)!r:.200} cannot be read: {reason}.") from None
     return parse_brief(content, path.name)
+
+
+def has_held_out_checks(path: Path) -> bool:
+    """Whether this is a Brief file that no working copy should hold."""
+    try:
+        if not path.is_file() or path.stat().st_size > MAX_BRIEF_BYTES:
+            return False
+        content = path.read_bytes()
+        checks = parse_brief(content, path.name).checks if _HELD_OUT.search(content) else []
+    except (OSError, InputError):
+        return False
+    return any(check.held_out for check in checks)
 
 
 def parse_brief(content: bytes, name: str) -> Brief:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
-from xyglue_core.brief.model import AGENT_TOOL, Brief, Check, Path, Step, ToolUse
+from xyglue_core.brief.model import AGENT_TOOL, Brief, Check, Path, Step, ToolUse, visible
 from xyglue_core.environment.levels import describe_network
 
 _LONGEST_TITLE = 80
@@ -78,7 +78,9 @@ def _checks(brief: Brief) -> Iterator[str]:
         if brief.checks
         else "There are none, so only the project's own tests can prove the work."
     )
-    for check in brief.checks:
+    if any(check.held_out for check in brief.checks):
+        yield "Held-out checks test the same on other inputs, and are left out of this document."
+    for check in visible(brief.checks):
         yield f"### {_text(check.name)}"
         yield _about_check(check)
         yield _fenced(check.run, "sh")
@@ -165,7 +167,7 @@ def _helpers(use: ToolUse) -> dict[str, str]:
 def _files(brief: Brief) -> Iterator[str]:
     """Last, so that the plan can be read without them, and once each, though paths share many."""
     users: dict[tuple[str, str], list[str]] = {}
-    for check in brief.checks:
+    for check in visible(brief.checks):
         for file in check.files.items():
             users.setdefault(file, []).append("checks")
     for path in brief.paths:

@@ -184,6 +184,10 @@ class Check(Part):
     proves_setup: bool = False
     # Set where it also passes for a path that had nothing to do, which is no proof of anything.
     needs_change: bool = False
+    # No model that works on a path is shown its name, its text or its output.
+    held_out: bool = False
+    # What it tests, without its inputs: all that a path is told when it fails a held-out check.
+    physics: str = ""
 
     @field_validator("run")
     @classmethod
@@ -191,6 +195,10 @@ class Check(Part):
         if not run.strip() or "\0" in run:
             raise ValueError("should be a shell command")
         return run
+
+
+def visible(checks: Iterable[Check]) -> list[Check]:
+    return [check for check in checks if not check.held_out]
 
 
 class PastRecord(Part):

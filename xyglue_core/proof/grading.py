@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from xyglue_core.brief.model import Check
+from xyglue_core.brief.model import Check, visible
 from xyglue_core.proof.comparison import Comparison, Results, Test, failing_in
 from xyglue_core.proof.model import Criteria, Grade, ProvenCheck
 from xyglue_core.proof.protection import Protection
@@ -35,6 +35,7 @@ class Grading:
     rests_on: list[Observation] = field(default_factory=list)
     verified_by: list[str] = field(default_factory=list)
     to_confirm: list[str] = field(default_factory=list)
+    disputed: bool = False
 
 
 @dataclass
@@ -98,7 +99,7 @@ class Grader:
     def _broken(self) -> Grading | None:
         # Each reason, with what it rests on. One that rests on nothing is certain.
         found: list[tuple[str, list[Observation]]] = []
-        for check in self._criteria.required:
+        for check in visible(self._criteria.required):
             if self._status(check, self._new) not in ("passed", "flaky"):
                 found.append((self._failure_of(check), self._new_failures(check, "new")))
             elif self._needed_an_edit(check):
@@ -116,13 +117,23 @@ class Grader:
             reason = f"The change breaks {some(regressed)}" + (f": {error}" if error else ".")
             found.append((reason, self.observations("regressed", "old", regressed)))
         found += ((reason, []) for reason in self._evidence.broken_because)
+        disputed = not found
+        if missed := [check for check in self._criteria.required if self.misses(check)]:
+            rests_on = [each for check in missed for each in self._new_failures(check, "new")]
+            found.append((_what_was_missed(missed), rests_on))
         if not found:
             return None
         is_certain = not all(observations for _, observations in found)
         rests_on = (
             [] if is_certain else [each for _, observations in found for each in observations]
         )
-        return Grading("broken", [reason for reason, _ in found], rests_on)
+        return Grading("broken", [reason for reason, _ in found], rests_on, disputed=disputed)
+
+    def misses(self, check: Check) -> bool:
+        """Whether this is a held-out check that the change does not pass by its own merit."""
+        return check.held_out and (
+            self._status(check, self._new) not in ("passed", "flaky") or self._needed_an_edit(check)
+        )
 
     def _failure_of(self, check: Check) -> str:
         run = self._new.runs[check.name]
@@ -308,3 +319,12 @@ class Grader:
             sentence = "There are no tests and no checks, so nothing shows what the change does."
         if advise or (kept and self._evidence.changes_files):
             yield sentence + advice
+
+
+def _what_was_missed(checks: Sequence[Check]) -> str:
+    """A repair and later paths are given this sentence, so it holds nothing but the physics."""
+    physics = "; ".join(
+        dict.fromkeys(filter(None, (c.physics.strip().rstrip(".") for c in checks)))
+    )
+    fails = f"The change fails {counted(len(checks), 'held-out check')}"
+    return f"{fails}. On other inputs, this does not hold: {physics or 'what the goal asks'}."

@@ -1,12 +1,12 @@
 """A proof, as it is stored and shown, and what it is asked to hold a change to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
 
-from xyglue_core.brief.model import Check
+from xyglue_core.brief.model import Check, visible
 
 Grade = Literal["broken", "unproven", "tested", "verified"]
 GRADES: tuple[Grade, ...] = get_args(Grade)
@@ -28,6 +28,21 @@ class Criteria:
     @property
     def commands(self) -> list[Check]:
         return [*self.checks, *self.suite]
+
+    @property
+    def held_out(self) -> list[Check]:
+        return [check for check in self.checks if check.held_out]
+
+    @property
+    def groups(self) -> list[Sequence[Check]]:
+        """The commands of a group share a copy, since one may build on another.
+
+        Held-out checks have their own, or the code could pass their inputs on to another's output.
+        """
+        return [self.suite, visible(self.checks), self.held_out]
+
+    def without_held_out(self) -> "Criteria":
+        return replace(self, checks=visible(self.checks))
 
 
 @dataclass(frozen=True)
@@ -90,6 +105,15 @@ class Failure(Record):
     output: str
 
 
+class HeldOutCheck(Record):
+    """`output` is what it printed if it did not pass. The rest of a proof never quotes that."""
+
+    name: str
+    physics: str = ""
+    passed: bool
+    output: str = ""
+
+
 class Proof(Record):
     grade: Grade
     reasons: list[str] = Field(description="Why it has this grade. The first is the main one.")
@@ -102,6 +126,8 @@ class Proof(Record):
     passing: int = Field(0, description="How many tests pass on the new code.")
     failing: list[str] = Field([], description="The tests or commands that fail a check.")
     failures: list[Failure] = []
+    held_out: list[HeldOutCheck] = []
+    disputed: bool = Field(False, description="Held-out checks are all that the change fails.")
     limits: list[str] = Field([], description="What else the proof could not see.")
     run_id: str | None = Field(None, description="The run under which it is stored.")
 

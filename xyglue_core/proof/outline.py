@@ -64,6 +64,9 @@ def sections_of(proof: Proof) -> list[Section]:
     sections = [
         Section("failing", "Failing", "Keeps a check from passing.", "bad", _ON_THE_NEW_CODE, items)
     ]
+    missed = [Item([c.name], c.output) for c in proof.held_out if not (c.passed or proof.protected)]
+    meaning = "A check that no path was shown, and that fails."
+    sections.append(Section("held_out", "Held out", meaning, "bad", _ON_THE_NEW_CODE, missed))
     for key, title, meaning, tone, caption in _LISTS:
         names = [name for name in proof.tests[key] if name in regressed or name not in failing]
         items = _items(proof, names, with_output=bool(caption))
@@ -89,15 +92,16 @@ def _items(proof: Proof, names: list[str], with_output: bool = True) -> list[Ite
 
 
 def for_a_model(proof: Proof) -> str:
-    """What is wrong with the work, exactly."""
+    """What is wrong with the work, exactly, but for what held-out checks found."""
     return "\n\n".join(_for_a_model(proof))
 
 
 def _for_a_model(proof: Proof) -> Iterator[str]:
     yield f"The work as it stands is graded {proof.grade}. {' '.join(proof.reasons)}"
-    if proof.checks:
-        yield "\n".join(f"{check.name}: {status_in_words(check.after)}" for check in proof.checks)
-    for section in sections_of(proof):
+    held_out = {check.name for check in proof.held_out}
+    if checks := [check for check in proof.checks if check.name not in held_out]:
+        yield "\n".join(f"{check.name}: {status_in_words(check.after)}" for check in checks)
+    for section in sections_of(proof.model_copy(update={"held_out": []})):
         if section.tone in ("bad", "warn") or section.key == "already_failing":
             is_the_works = section.tone != "unseen"
             yield f"{section.title}{'' if is_the_works else ', and not by this work'}:"

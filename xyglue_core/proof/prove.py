@@ -5,17 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from xyglue_core.brief.model import visible
 from xyglue_core.limits import DEFAULT_UNNEEDED_SECONDS
 from xyglue_core.proof.comparison import Comparison, Results, Test
 from xyglue_core.proof.experiments import SILENT, Experiments, Listener, together
 from xyglue_core.proof.grading import Evidence, Grader, Grading, Observation
 from xyglue_core.proof.imports import undeclared_imports
 from xyglue_core.proof.left_out import needs_what_is_left_out
-from xyglue_core.proof.model import Circumstances, Criteria, Proof, ProvenCheck
+from xyglue_core.proof.model import Circumstances, Criteria, HeldOutCheck, Proof, ProvenCheck
 from xyglue_core.proof.protection import protected_changes
 from xyglue_core.proof.repeating import wavering
 from xyglue_core.proof.sources import Sources
-from xyglue_core.proof.states import State, States
+from xyglue_core.proof.states import State, States, kept_baseline
 from xyglue_core.proof.unneeded import find_unneeded
 from xyglue_core.proof.wording import error_in
 from xyglue_core.proof.write_up import write_up
@@ -36,7 +37,7 @@ async def prove(
 ) -> Proof:
     """Without `repeat`, nothing is run twice, so the grade is a forecast and no more."""
     if protected := await asyncio.to_thread(protected_changes, criteria.protect, patch):
-        before = Results(experiments.kept_baseline(circumstances.setup, criteria.checks) or {})
+        before = Results(kept_baseline(experiments, criteria, circumstances.setup))
         return _of_protected_files(protected, criteria, before)
 
     limits = list(circumstances.limits)
@@ -74,7 +75,8 @@ async def prove(
     given = (circumstances.installs, [*limits, *old_faults])
     proof = await asyncio.to_thread(write_up, evidence, grader, grading, *given)
     if not proof.reaches("tested"):
-        proof.reasons[:0] = await needs_what_is_left_out(states, patch, criteria, listener)
+        shown = criteria.without_held_out()
+        proof.reasons[:0] = await needs_what_is_left_out(states, patch, shown, listener)
     elif unneeded_seconds:
         tests = _what_gave_the_evidence(grader, grading)
         proof.unneeded, tried_all = await find_unneeded(
@@ -93,7 +95,12 @@ def _of_protected_files(found: dict[str, list[str]], criteria: Criteria, before:
         for name in (check.name for check in criteria.checks)
     ]
     files = [path for paths in found.values() for path in paths]
-    return Proof(grade="broken", reasons=list(found), checks=checks, protected=files)
+    held_out = [
+        HeldOutCheck(name=c.name, physics=c.physics, passed=False) for c in criteria.held_out
+    ]
+    return Proof(
+        grade="broken", reasons=list(found), checks=checks, protected=files, held_out=held_out
+    )
 
 
 async def _failed_installs(
@@ -131,7 +138,7 @@ def _evidence(
         sides.code_files,
     )
     edits_tests = not all(part.is_new for part in sides.parts)
-    for check in (*criteria.required, *criteria.suite):
+    for check in (*visible(criteria.required), *criteria.suite):
         comparison.add_command(check.name, is_check=check.required, edits_tests=edits_tests)
     return Evidence(
         criteria,

@@ -2,11 +2,11 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from xyglue_core.brief.model import Check
+from xyglue_core.brief.model import Check, visible
 from xyglue_core.project.outcomes.report import OWN_FILES, Case
 from xyglue_core.proof.comparison import Results, Test, failing_in
 from xyglue_core.proof.experiments import (
@@ -36,9 +36,16 @@ async def take_baseline(
     listener: Listener = SILENT,
 ) -> Runs:
     """Call this before the work begins, since a check may look at more than the project."""
-    groups = (criteria.checks, criteria.suite)
-    checks, suite = await together(*(experiments.baseline(setup, g, listener) for g in groups))
-    return suite | checks
+    runs = await together(*(experiments.baseline(setup, g, listener) for g in criteria.groups))
+    return _merged(runs)
+
+
+def kept_baseline(experiments: Experiments, criteria: Criteria, setup: Sequence[Check]) -> Runs:
+    return _merged(experiments.kept_baseline(setup, group) or {} for group in criteria.groups)
+
+
+def _merged(groups: Iterable[Runs]) -> Runs:
+    return {name: run for runs in groups for name, run in runs.items()}
 
 
 class States:
@@ -57,6 +64,8 @@ class States:
         }
         self.results: dict[State, Results] = {}
         self.sides: Sides
+        # For each held-out check, the tests that it ran on the old code.
+        self._held_out: dict[str, list[str]] = {}
 
     async def run(self, listener: Listener, baseline_listener: Listener) -> None:
         patch, criteria, setup = self._patch, self._criteria, self._circumstances.setup
@@ -67,6 +76,8 @@ class States:
             self._run(self.variants["new"], commands, listener),
         )
         new = {check.name: old[check.name] for check in criteria.suite} | new
+        for check in criteria.held_out:
+            self._held_out[check.name] = [t for t, c in old[check.name].tests.items() if c.ran]
         runs = (*old.values(), *new.values())
         test_files = {case.file for run in runs for case in run.tests.values()}
         self.sides = await asyncio.to_thread(Sides, patch, criteria, test_files)
@@ -75,7 +86,7 @@ class States:
         if not self.sides.parts:
             self.variants["old_tests"] = self.variants["new"]
             self.results["old_tests"] = self.results["new"]
-        elif all(map(self._could_pass, criteria.required)):
+        elif all(map(self._could_pass, visible(criteria.required))):
             listener.progress("Running the old tests on the new code, and the new on the old.")
             await self._cross()
 
@@ -93,9 +104,13 @@ class States:
 
     def commands_for(self, tests: Sequence[Test]) -> list[Check]:
         """Those that run these tests, with the checks that come before them."""
-        names, checks = {test.command for test in tests}, self._criteria.checks
-        last = max((place for place, c in enumerate(checks) if c.name in names), default=-1)
-        return [*checks[: last + 1], *(c for c in self._criteria.suite if c.name in names)]
+        names = {test.command for test in tests}
+        suite, *groups = self._criteria.groups
+        commands: list[Check] = []
+        for checks in groups:
+            last = max((place for place, c in enumerate(checks) if c.name in names), default=-1)
+            commands += checks[: last + 1]
+        return [*commands, *(c for c in suite if c.name in names)]
 
     def use_the_network(self, state: State, tests: Sequence[Test]) -> bool:
         commands = (*self.variants[state].setup, *self.commands_for(tests))
@@ -107,7 +122,7 @@ class States:
         # A check that failed and lists no test could only fail again on the old code.
         telling = [
             Test(check.name, check.name)
-            for check in (*criteria.required, *criteria.suite)
+            for check in (*visible(criteria.required), *criteria.suite)
             if not check.required or new.runs[check.name].tests or old.passed(check.name)
         ]
         code_alone = self.with_new_code(sides.code_with(lambda part: False))
@@ -144,18 +159,11 @@ class States:
         listener: Listener = SILENT,
         only: Selection | None = None,
     ) -> Runs:
-        """The checks share a copy, since one may build on another. The suite has its own."""
-        of_suite = {check.name for check in self._criteria.suite}
-        checks, suite = await together(
-            *(
-                self._experiments.run(variant, group, listener, only)
-                for group in (
-                    [check for check in commands if check.name not in of_suite],
-                    [check for check in commands if check.name in of_suite],
-                )
-            )
+        names = ({check.name for check in group} for group in self._criteria.groups)
+        groups = ([check for check in commands if check.name in own] for own in names)
+        return _merged(
+            await together(*(self._experiments.run(variant, g, listener, only) for g in groups))
         )
-        return suite | checks
 
     async def _run_briefly(
         self, variant: Variant, commands: Sequence[Check], only: Selection | None = None
@@ -173,7 +181,22 @@ class States:
     def _read(self, runs: Runs, variant: Variant) -> Results:
         counted = {check.name for check in (*self._criteria.required, *self._criteria.suite)}
         changed = self.sides.code_files & variant.edits.keys()
-        return Results({name: self._to_its_end(r, changed) for name, r in runs.items()}, counted)
+        runs = {name: self._sealed(self._to_its_end(run, changed)) for name, run in runs.items()}
+        return Results(runs, counted)
+
+    def _sealed(self, run: CheckRun) -> CheckRun:
+        """A held-out check counts as a whole, since the ids of its tests can hold its inputs."""
+        if run.name not in self._held_out:
+            return run
+        sealed = run.model_copy(update={"tests": {}})
+        passed = {test for test, case in run.tests.items() if case.outcome == "passed"}
+        dodged = [test for test in self._held_out[run.name] if test not in passed]
+        if dodged and run.status == "passed":
+            sealed.status, sealed.output = (
+                "failed",
+                f"{run.output}\nerror: {dodged[0]} did not run.",
+            )
+        return sealed
 
     def _to_its_end(self, run: CheckRun, changed_code: set[str]) -> CheckRun:
         """A script that checks has not passed if the code under test ended it with status 0."""

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from xyglue_core.brief.model import Check
+from xyglue_core.brief.model import Check, visible
 from xyglue_core.environment.output import tail_of
 from xyglue_core.project.outcomes.text import without_colour
 from xyglue_core.proof.comparison import Comparison, Results, Test, failing_in
 from xyglue_core.proof.grading import Evidence, Grader, Grading
-from xyglue_core.proof.model import Failure, Proof, Tests
+from xyglue_core.proof.model import Failure, HeldOutCheck, Proof, Tests
 from xyglue_core.proof.wording import error_in
 
 _MOST_FAILURES = 20
@@ -23,7 +23,7 @@ def write_up(
     limits: Sequence[str],
 ) -> Proof:
     comparison, new = evidence.comparison, evidence.comparison.new
-    runs = (new.runs.get(check.name) for check in (*installs, *evidence.criteria.checks))
+    runs = (new.runs.get(check.name) for check in (*installs, *visible(evidence.criteria.checks)))
     failing = [test for run in runs if run and run.status != "passed" for test in failing_in(run)]
     failing = [test for test in failing if test.id not in grader.tests.flaky]
     return Proof(
@@ -36,7 +36,20 @@ def write_up(
         passing=sum(new.seen(test) == "passed" for test in new.tests.values()),
         failing=[test.id for test in failing],
         failures=_failures(comparison, grader.tests, failing),
+        held_out=[_held_out(check, grader, new) for check in evidence.criteria.held_out],
+        disputed=grading.disputed,
         limits=[*limits, *_unlisted(comparison, evidence.criteria.suite)],
+    )
+
+
+def _held_out(check: Check, grader: Grader, new: Results) -> HeldOutCheck:
+    missed = grader.misses(check)
+    output = without_colour(new.runs[check.name].output).strip() if missed else ""
+    return HeldOutCheck(
+        name=check.name,
+        physics=check.physics,
+        passed=not missed,
+        output=tail_of(output, _LONGEST_FAILURE),
     )
 
 

@@ -4,7 +4,7 @@ import os
 import shutil
 import stat
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from xyglue_core import limits
@@ -55,9 +55,12 @@ def list_project(folder: Path, *own_data: Path) -> tuple[Listing, list[str]]:
     return listing, skip
 
 
-def capture(folder: Path | None, layout: Layout) -> Origin:
+def capture(folder: Path | None, layout: Layout, withhold: Callable[[Path], bool] | None) -> Origin:
     listing, own_data = list_project(folder, layout.root) if folder else ([], [])
-    origin = capture_listed(folder, listing, own_data, layout, {})
+    files = ((path, Path(entry.path)) for found, path, entry in listing if found is Found.FILE)
+    withheld = [path for path, file in files if withhold(file)] if withhold else []
+    listing = [item for item in listing if item[1] not in withheld]
+    origin = capture_listed(folder, listing, own_data, layout, {}, withheld)
     layout.save_origin(origin)
     return origin
 
@@ -68,6 +71,7 @@ def capture_listed(
     own_data: list[str],
     layout: Layout,
     commits: Mapping[str, str],
+    withheld: Sequence[str] = (),
 ) -> Origin:
     """All of a capture but saving its record. `commits` replaces the HEAD of repositories."""
     # The record goes first and comes back last, so half a capture is never taken for a whole one.
@@ -77,7 +81,7 @@ def capture_listed(
     layout.files.mkdir()
     layout.store.create()
     ignore_rules.add_rules(layout, "", ignore_rules.LITTER)
-    origin = Origin(skipped=own_data)
+    origin = Origin(skipped=own_data, withheld=list(withheld))
     if folder:
         _Capture(folder, layout, origin, commits).take(listing)
     return origin
@@ -211,7 +215,14 @@ class _Capture:
             for above in outer:
                 rules = ignore_rules.read_rules([repository.top / above / ".gitignore"])
                 ignore_rules.add_rules(layout, above, rules)
-        ignore_rules.add_tracked(layout, [lead + path for path in repository.tracked()])
+        tracked = [lead + path for path in repository.tracked()]
+        if exposed := set(origin.withheld).intersection(tracked):
+            raise InputError(
+                f"{printable(min(exposed))} has held-out checks, and git tracks it, so a path "
+                "could read them in the history. Keep those checks in a file that git does not "
+                "track, or outside the project."
+            )
+        ignore_rules.add_tracked(layout, tracked)
         absent = (*origin.secrets, *origin.skipped, *self.caches)
         left_out = {path.removeprefix(lead) for path in absent if path.startswith(lead)}
         relinked = {r.path.removeprefix(lead) for r in origin.relinks if r.path.startswith(lead)}

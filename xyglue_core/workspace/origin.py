@@ -37,6 +37,7 @@ class Origin(BaseModel):
     secrets: list[FilePath] = []
     oversized: list[FilePath] = []
     skipped: list[FilePath] = []  # Unreadable things, sockets, pipes and XYGLUE's own data.
+    withheld: list[FilePath] = []  # What the run itself keeps from its paths.
     warnings: list[str] = []
     dependency_folders: list[DependencyFolder] = []
     relinks: list[Relink] = []
@@ -46,7 +47,7 @@ class Origin(BaseModel):
     def untouchable(self) -> set[str]:
         """The paths at and under which a result never changes anything."""
         dependencies = (folder.path for folder in self.dependency_folders)
-        return {*self.secrets, *self.oversized, *self.skipped, *dependencies}
+        return {*self.secrets, *self.oversized, *self.skipped, *self.withheld, *dependencies}
 
 
 @dataclass(frozen=True)

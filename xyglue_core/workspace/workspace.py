@@ -5,6 +5,7 @@ copies can be used at the same time. A `tree` is what `WorkingCopy.checkpoint` r
 """
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from xyglue_core.errors import InputError
@@ -30,10 +31,12 @@ class Workspace:
         self._layout = Layout(self.root)
         self._journal = Journal(self._layout)
 
-    def capture(self, folder: Path | None) -> Origin:
+    def capture(
+        self, folder: Path | None, withhold: Callable[[Path], bool] | None = None
+    ) -> Origin:
         """Takes the folder as it is now, in place of any earlier capture and its copies."""
         with explaining("capture the folder"):
-            return capture(folder, self._layout)
+            return capture(folder, self._layout, withhold)
 
     def origin(self) -> Origin:
         return self._layout.origin()

@@ -57,6 +57,8 @@ class _Chooser:
     def choose(self, library: Sequence[Known]) -> HealStarted | None:
         is_last = len(self._earlier) + 1 == self._context.config.max_heals_per_step
         sites = [site_of(self._lane, t, self._tree, self._earlier) for t in self._troubles]
+        if self._troubles[0].is_disputed:
+            return self._for_held_out_checks(self._troubles[0])
         for trouble, site in zip(self._troubles, sites, strict=True):
             tried = {
                 heal.started.fix_id
@@ -71,6 +73,14 @@ class _Chooser:
                 summary = "Give the model the evidence, and let it repair the cause."
                 return self._started(trouble, self._tree, by="model", summary=summary)
         return None
+
+    def _for_held_out_checks(self, trouble: Trouble) -> HealStarted | None:
+        """One repair, since with more a model could find the inputs by trial."""
+        had_one = any(heal.started.name == trouble.step.id for heal in self._earlier)
+        if had_one or not self._may_ask_the_model():
+            return None
+        summary = "Tell the model which physics it missed, and let it repair that once."
+        return self._started(trouble, self._tree, by="model", summary=summary)
 
     def _useless_heal(self) -> Heal | None:
         """The last fix, if the failure outlived it: what it did has no place in the result."""

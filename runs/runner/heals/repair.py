@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from healing.remedy import Change
-from healing.repair import edit_asked_for, instruction
+from healing.repair import after_held_out_checks, edit_asked_for, instruction
 from healing.safety import objection_to_call, objection_to_command
 from runs.journal.history import Heal
 from runs.journal.output import OutputStream
@@ -36,6 +36,8 @@ async def repair(lane: Lane, heal: Heal, trouble: Trouble) -> Change:
         proof=for_a_model(Proof.model_validate(lane.attempt.proof)) if trouble.check else "",
         tried=[_what_it_did(h) for h in earlier],
     )
+    if trouble.is_disputed:
+        told = after_held_out_checks(trouble.output)
     step = Step(id=heal.step_id, tool=AGENT_TOOL, params={"instruction": told})
     with OutputStream(lane.context.journal, "step", step.id, lane.path.id) as emit:
         result = await run_agent_step(_GuardedLane(lane.context, lane.attempt), step, emit)

@@ -14,7 +14,7 @@ from healing.pattern import PatternSpec
 from healing.repair import changes_the_environment
 from runs.events import HealFinished
 from runs.journal.history import Heal
-from runs.runner.heals.trouble import Trouble, project_of
+from runs.runner.heals.trouble import HELD_OUT, Trouble, project_of
 from runs.runner.lane import Lane
 from xyglue_core.environment.levels import requested_network
 from xyglue_core.redaction import Redactor
@@ -96,6 +96,9 @@ def _lessons(lane: Lane, outcomes: Sequence[tuple[Heal, Outcome]]) -> dict[int, 
     repairs = sum(heal.started.by == "model" for heal, _ in outcomes)
     for heal in (heal for heal, outcome in outcomes if outcome == "worked"):
         started, lesson = heal.started, None
+        # That error says nothing of the cause, so the same one is no sign of the same fault.
+        if started.of == "check" and started.name == HELD_OUT:
+            continue
         if started.by == "rule":
             lesson = learning.from_rule(started.category, started.error, folder, started.fix)
         # Where it took two repairs, neither is known to be the whole fix.

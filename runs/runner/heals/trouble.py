@@ -17,6 +17,7 @@ from xyglue_core.proof.protection import Protection
 from xyglue_core.proof.running import CheckRun
 
 NOT_REPEATED = "The step was not run again."
+HELD_OUT = "held-out checks"
 
 _OF_A_SERVICE = {*TRANSIENT, *NEVER_RETRIED, Category.TLS} - {Category.LOCKED}
 
@@ -30,6 +31,8 @@ class Trouble:
     output: str
     check: Check | None = None
     is_for_a_model: bool = True
+    # Only held-out checks failed, and it holds no more than the physics that they test.
+    is_disputed: bool = False
 
     @property
     def target(self) -> str | None:
@@ -68,10 +71,15 @@ def of_proof(lane: Lane) -> list[Trouble]:
         before = {each.failure.signature for each in of_commands(lane, BASELINE)}
         lacking = (t for t in failing if t.failure.category is Category.MISSING_DEPENDENCY)
         return [replace(t, is_for_a_model=False) for t in lacking if t.failure.signature in before]
+    if proof.disputed:
+        check, told = Check(name=HELD_OUT, run="true"), proof.reasons[-1]
+        failure = replace(failure_of(told, "", {}), category=Category.CHECK_FAILED)
+        return [Trouble(_as_step(check), failure, told, check, is_disputed=True)]
     if checks := [each for each in failing if each.check and each.check.required]:
         return checks
     # The suite's own output may be all about tests that were failing already.
-    commands = [each.check for each in failing if each.check] or criteria_on(lane).commands
+    commands = [each.check for each in failing if each.check]
+    commands = commands or criteria_on(lane).without_held_out().commands
     check = commands[0] if commands else Check(name="the proof", run="true")
     output = next((f.output for f in proof.failures if f.code == "new"), proof.reasons[0])
     run = CheckRun(name=check.name, status="failed", exit_code=1, output=output)

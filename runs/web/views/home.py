@@ -18,6 +18,7 @@ from runs.web.presenters.folders import folders_at, recent_folders
 from runs.web.statuses import status_for
 from runs.web.views.common import lines_of, text_of
 from runs.worker import server_host
+from xyglue_core.brief.model import visible
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import XyglueError
 
@@ -117,7 +118,9 @@ def _as_typed(run: Run) -> dict[str, Any]:
         "goal": run.goal,
         "folder": run.folder,
         # The box takes a command a line, so it would break a longer one apart.
-        "checks": "\n".join(check.run for check in options.checks if "\n" not in check.run),
+        "checks": "\n".join(
+            check.run for check in visible(options.checks) if "\n" not in check.run
+        ),
         "protect": "\n".join(options.protect),
         "compare": options.compare,
         **{name: getattr(options.config, name) for name in CONTROLS},
