@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from healing.detector.detect import diagnose
-from healing.detector.diagnosis import TRANSIENT, Category
+from healing.detector.diagnosis import TRANSIENT, Category, Diagnosis
+from xyglue_core.environment.levels import REFUSED
 
 # Waiting never helps, and trying again can lock an account.
 NEVER_RETRIED = frozenset({Category.AUTH, Category.QUOTA})
@@ -16,6 +17,14 @@ MARKED_RETRYABLE = "The tool marked this failure as retryable."
 _TAIL_CHARACTERS = 8_000
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
 _VARYING = re.compile(r"0x[0-9a-f]+|\b[0-9a-f]{8,}\b|/tmp/tmp\w+|\d+")
+_REFUSAL = re.compile(rf"^\[({REFUSED} .*)\]$", re.MULTILINE)
+# What clients make of a proxy's 403. Any other failure has a cause of its own, and the refusal was
+# of something that the command could do without, such as a look for updates.
+_AS_A_REFUSAL_LOOKS = {Category.AUTH, Category.NETWORK, Category.TLS, Category.UNKNOWN}
+_OUT_OF_REACH = (
+    "In the sandbox a command reaches only what its `network` names, even on this machine. If it "
+    "needs more, give it `network: packages`, or name the `host:port` there."
+)
 _WHY_AN_AGENT_STOPPED = {
     "context_full": Category.CONTEXT_OVERFLOW,
     "unusable": Category.MALFORMED_OUTPUT,
@@ -53,6 +62,10 @@ class Failure:
     @property
     def advice(self) -> str:
         """What only the user can do about it, if that is so."""
+        if self.evidence.startswith(REFUSED):
+            return self.evidence
+        if self.category is Category.NETWORK and self.facts.get("network_is_limited"):
+            return _OUT_OF_REACH
         return _ADVICE.get(self.category, "")
 
 
@@ -69,12 +82,14 @@ def failure_of(
     of_command = "exit_code" in facts and error.startswith("The command ")
     spoken = (output if of_command else f"{output}\n{error}").strip()
     diagnosis = diagnose(
-        spoken,
+        _REFUSAL.sub("", spoken),
         _fact(facts, "exit_code", int),
         exception=_fact(facts, "exception", str),
         status=_fact(facts, "status", int),
         timed_out=bool(facts.get("timed_out")),
     )
+    if diagnosis.category in _AS_A_REFUSAL_LOOKS and (refusals := _REFUSAL.findall(spoken)):
+        diagnosis = Diagnosis(Category.PERMISSION, False, "\n".join(refusals))
     category = _of_agent(facts) or diagnosis.category
     evidence = error if facts.get("timed_out") else diagnosis.evidence or error
     parts = [evidence, _COLOUR.sub("", spoken[-_TAIL_CHARACTERS:])]

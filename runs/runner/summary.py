@@ -17,8 +17,10 @@ def of_failed_step(failure: StepFinished) -> str:
 
     error = (failure.error or "no reason was given").strip()
     quoted = error_in(failure.output)
-    evidence = f" It said: {quoted}" if quoted and quoted not in error else ""
     advice = failure_of(failure.error or "", failure.output, failure.metadata).advice
+    # XYGLUE's own notes on a command stand in brackets at the end of its output.
+    is_new = quoted.strip("[]") not in f"{error}{advice}"
+    evidence = f" It said: {quoted}" if is_new else ""
     return f"Step '{failure.step}' failed: {error}{evidence}" + (f"\n{advice}" if advice else "")
 
 

@@ -8,6 +8,7 @@ import pytest
 from tests.healing.helpers import heals_of, pattern, patterns, story
 from tests.healing.provoked import context_overflow, get
 from tests.model_server import Failure, use
+from tests.programs import require
 from tests.runs.helpers import XYGLUE, brief_file, call, files_in, run_auto, sh, write
 from xyglue import MockTool, ToolResult, tool
 
@@ -237,3 +238,35 @@ async def test_a_kill_in_the_middle_of_a_heal_resumes_and_counts_once(scene):
     assert await story(result) == [("server-error", "worked")] and result.heal_count == 1
     assert service.requests[1][1] - service.requests[0][1] >= 2
     assert (await pattern("server-error")).confidence == 0.83
+
+
+# A command's own loopback is otherwise spared the proxy.
+BY_PROXY = "export no_proxy= NO_PROXY=; "
+
+
+@pytest.mark.parametrize(
+    "client",
+    ["curl -fsS http", "curl -fs http", "curl -fsS https", "git clone https"],
+)
+async def test_a_refused_host_is_neither_waited_for_nor_taken_for_bad_credentials(scene, client):
+    require("bwrap"), require(client.split()[0])
+    host = scene.service(200).url.removeprefix("http://")
+    result = await scene.run(sh(f"{BY_PROXY}{client}://{host}/a", network="packages"))
+    assert result.error.count(f'add "{host}" to `network`') == 1
+    assert "credentials" not in result.error and not result.heal_count
+
+
+async def test_a_refused_host_leaves_the_fallback_and_hides_no_other_cause(scene):
+    require("bwrap"), require("curl")
+    fetch = f"{BY_PROXY}curl -fsS {scene.service(200).url}"
+    result = await scene.run(sh(fetch, network="packages", fallback={"tool": "list_dir"}))
+    assert await story(result) == [("step-fallback", "worked")]
+    result = await scene.run(sh(f"{fetch} 2>/dev/null; echo a > new/a", network="packages"))
+    assert result.status == "success" and result.heal_count == 1
+
+
+@pytest.mark.parametrize("network", [False, "packages"])
+async def test_a_service_that_the_sandbox_hides_says_how_to_reach_it(scene, network):
+    require("bwrap"), require("curl")
+    result = await scene.run(sh(f"curl -fsS {scene.service(200).url}", network=network))
+    assert "name the `host:port`" in result.error

@@ -10,6 +10,8 @@ from pydantic_core import SchemaValidator, core_schema
 from xyglue_core.environment.access import Network
 from xyglue_core.environment.hosts import Host
 
+# How the line begins that a command's output gains for each host that it was not allowed.
+REFUSED = "XYGLUE refused a connection to"
 _SHOULD_BE = "should be false, packages, a list of hosts, or true"
 
 

@@ -8,6 +8,7 @@ from ipaddress import ip_address
 from typing import Literal, Protocol
 
 from xyglue_core.environment.hosts import Address, Host, is_public
+from xyglue_core.environment.levels import REFUSED
 
 # "private" is for what the user named as local, or configured: it may be on their own network.
 Standing = Literal["private", "public"]
@@ -50,7 +51,7 @@ class Policy:
         standing = await self.standing(target)
         if standing is None or (standing == "public" and target.is_local):
             raise Refused(
-                f"XYGLUE refused a connection to {target}. To allow it, add {_entry(target)} to "
+                f"{REFUSED} {target}. To allow it, add {_entry(target)} to "
                 "`network` of the step, check or call, or to `allowed_hosts` in config.toml."
             )
         found = await resolve(target, optional=by_proxy)
@@ -63,7 +64,7 @@ class Policy:
         if found and not usable:
             place = Host(str(found[0]), target.port)
             raise Refused(
-                f"XYGLUE refused a connection to {target}, which is at the local or private "
+                f"{REFUSED} {target}, which is at the local or private "
                 f"address {found[0]}. To allow it, add {_entry(place)} to `network` as well, or "
                 "to `allowed_hosts` in config.toml."
             )

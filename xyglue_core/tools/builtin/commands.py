@@ -45,7 +45,10 @@ class ShellExec(Tool):
                 on_output=live.forward,
             )
         live.finish(result.output)
-        return _as_tool_result(result, context.timeout)
+        # So that a failure to connect can say how to allow it.
+        is_limited = context.shell.sandbox and context.shell.network is not True
+        facts = {"network_is_limited": True} if is_limited and not result.ok else {}
+        return _as_tool_result(result, context.timeout, **facts)
 
 
 class GitDiffBranch(Tool):
@@ -116,8 +119,8 @@ class GitDiffBranch(Tool):
         return _as_tool_result(result, context.timeout)
 
 
-def _as_tool_result(result: CommandResult, timeout: float) -> ToolResult:
-    facts: dict[str, Any] = {"exit_code": result.exit_code, "timed_out": result.timed_out}
+def _as_tool_result(result: CommandResult, timeout: float, **facts: Any) -> ToolResult:
+    facts |= {"exit_code": result.exit_code, "timed_out": result.timed_out}
     if result.ok:
         return ToolResult.ok(result.output, **facts)
     if result.over_limit:
