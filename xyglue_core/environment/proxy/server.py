@@ -14,6 +14,7 @@ from xyglue_core.environment.hosts import Host
 from xyglue_core.environment.proxy import dialling
 from xyglue_core.environment.proxy.dialling import BUFFER_BYTES, Streams
 from xyglue_core.environment.proxy.policy import Policy, Refused
+from xyglue_core.environment.proxy.relay import join
 
 # More wait their turn, so that a command cannot use up XYGLUE's file descriptors.
 _MOST_CONNECTIONS = 200
@@ -80,7 +81,7 @@ class Server:
         except (Refused, OSError) as error:
             self._note(target, error)
         else:
-            await _join(client, server)
+            await join(client, server)
 
     async def _http(self, client: Streams) -> None:
         ours = h11.Connection(h11.SERVER)
@@ -97,7 +98,7 @@ class Server:
             if is_tunnel:
                 client[1].write(b"HTTP/1.1 200 Connection established\r\n\r\n")
                 server[1].write(ours.trailing_data[0])
-                return await _join(client, server)
+                return await join(client, server)
             with closing(server[1]):
                 await _exchange(_onward(request, login), ours, client, server)
             if (ours.our_state, ours.their_state) != (h11.DONE, h11.DONE):
@@ -185,20 +186,3 @@ def _answer(ours: h11.Connection, writer: asyncio.StreamWriter, status: int, tex
     reason = {400: "Bad Request", 403: "Forbidden", 502: "Bad Gateway"}[status]
     writer.write(ours.send(h11.Response(status_code=status, reason=reason, headers=fields)))
     writer.write(ours.send(h11.Data(body)))
-
-
-async def _join(client: Streams, server: Streams) -> None:
-    async def copy(source: Streams, sink: Streams) -> None:
-        try:
-            while data := await source[0].read(BUFFER_BYTES):
-                sink[1].write(data)
-                await sink[1].drain()
-            if sink[1].can_write_eof():
-                sink[1].write_eof()
-                return
-        except OSError:
-            pass
-        sink[1].close()
-
-    with closing(server[1]):
-        await asyncio.gather(copy(client, server), copy(server, client))
