@@ -2,6 +2,9 @@
 
 import pytest
 
+from capture.models import Template
+from tests.capture.helpers import db
+from tests.environment.servers import serving
 from tests.model_server import use
 from tests.programs import require
 from tests.runs.helpers import agent, call, run_auto, sh
@@ -60,3 +63,17 @@ async def test_a_model_has_the_network_that_the_user_gave_its_step(model, engine
     model.play([use("shell_exec", command=":"), "Done."])
     result = await run_auto(engine, [agent() | {"network": True}], allow=["shell_exec"])
     assert result.status == "success"
+
+
+async def test_true_reaches_what_it_did_and_counts_for_the_template_that_0_1_0_stored(
+    engine, tmp_path
+):
+    require("curl")
+    (folder := tmp_path / "project").mkdir()
+    check = {"name": "same", "run": "curl -fs $(cat url) | cmp - got", "network": True}
+    steps = [sh("curl -fs $(cat url) > got", network=True)]
+    with serving({"/": b"hello"}) as server:
+        (folder / "url").write_text(f"{server.url}/")
+        result = await run_auto(engine, steps, checks=[check], goal="Fetch the page", folder=folder)
+    assert result.verified
+    assert (await db(Template.objects.get)).fingerprint == "d0dddc7de92a782ba942fb25126fc78b"
