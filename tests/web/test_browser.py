@@ -133,7 +133,7 @@ def test_permissions_are_denied_with_a_reason_allowed_once_and_allowed_for_the_r
     expect(question).to_contain_text("touch c")
     click(page, "Allow shell_exec for this run")
     expect(page.get_by_role("heading", name="Unproven on path B")).to_be_visible()
-    expect(badge(page)).to_have_text("Unverified")
+    expect(badge(page)).to_have_text("Unproven")
 
 
 def test_goals_commands_file_names_and_output_stay_text_and_fit_a_phone(page, server):
@@ -219,7 +219,7 @@ def test_a_models_calls_cost_and_pause_show_live_and_survive_a_restart(page, con
             server.start()
             expect(page.locator(".step .step", has_text="shell_exec")).to_have_count(2)
             server.release(run["id"], "go")
-            expect(badge(page)).to_have_text("Unverified")
+            expect(badge(page)).to_have_text("Unproven")
             expect(page.locator(".usage")).to_contain_text("3 model calls")
             streamed = timeline_text(page)
             page.reload()
