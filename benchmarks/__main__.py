@@ -1,4 +1,4 @@
-"""Runs the named benchmarks, or all that need no model, each in a process of its own."""
+"""Runs the named benchmarks, or all that need nothing more, each in a process of its own."""
 
 import os
 import pkgutil
@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-NEED_MORE = {"evaluation", "playbooks", "real_commits"}  # A model, an index or repositories.
+NEED_MORE = {"playbooks", "real_commits"}  # An index, or repositories.
 
 
 def main() -> None:
@@ -20,9 +20,7 @@ def main() -> None:
     for name in names:
         print(f"\n== {name}", flush=True)
         with tempfile.TemporaryDirectory(prefix="xyglue-bench-") as home:
-            env = os.environ | {"XYGLUE_HOME": home}
-            if name != "evaluation":
-                env |= {"XYGLUE_MODEL": "", "ANTHROPIC_API_KEY": ""}
+            env = os.environ | {"XYGLUE_HOME": home, "XYGLUE_MODEL": "", "ANTHROPIC_API_KEY": ""}
             code = f"from benchmarks.{name} import main; main()"
             done = subprocess.run([sys.executable, "-c", code], env=env, cwd=folder.parent)
             failed |= done.returncode != 0

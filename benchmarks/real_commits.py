@@ -16,18 +16,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from xyglue_core.proof.sides import SOURCE_FILE, is_named_as_a_test
+from xyglue_core.evaluation.commits import commits_in, message_of
+from xyglue_core.workspace.repository import Repository
 
 
 def commits_of(folder: str) -> Iterator[tuple[str, str]]:
     """Newest first, with their subjects."""
-    log = ["git", "-C", folder, "log", "--no-merges", "--name-only", "--format=%x00%h %s"]
-    for entry in subprocess.check_output(log, text=True, errors="replace").split("\0")[1:-1]:
-        heading, *files = entry.splitlines()
-        sources = [name for name in files if SOURCE_FILE.search(name)]
-        if {is_named_as_a_test(name) for name in sources} == {True, False}:
-            commit, _, subject = heading.partition(" ")
-            yield commit, subject
+    repository = Repository.required(Path(folder))
+    for commit in commits_in(repository):
+        if commit.changes_code and commit.changes_tests:
+            yield commit.id[:10], message_of(repository, commit.id).partition("\n")[0]
 
 
 def reason_for(proof: dict[str, Any]) -> str:

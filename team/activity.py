@@ -43,6 +43,7 @@ _DONE = {
     "run": "Fired",
     "save": "Edited",
     "start": "Started",
+    "stop": "Stopped",
     "undo": "Undid the apply",
 }
 
@@ -93,7 +94,8 @@ def _run_in_words(run_id: str) -> str:
 def _parts(path: str) -> tuple[str, str, str]:
     """`/api/runs/4f2a/apply` is the kind `runs`, the key `4f2a` and the action `apply`."""
     kind, key, action = [*path.removeprefix("/api").strip("/").split("/", 2), "", ""][:3]
-    return (kind, key, action) if kind == "runs" or key.isdecimal() else (kind, "", key)
+    has_a_key = kind in ("runs", "evaluations") or key.isdecimal()
+    return (kind, key, action) if has_a_key else (kind, "", key)
 
 
 def _what_was_made(kind: str, response: HttpResponseBase) -> tuple[str, str]:

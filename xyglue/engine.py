@@ -31,6 +31,7 @@ from xyglue_site.startup import check_process, load_django, open_database
 
 if TYPE_CHECKING:
     from xyglue.desk import Desk
+    from xyglue_core.evaluation.model import Evaluation, Task
 
 T = TypeVar("T")
 RunReference = RunResult | str
@@ -71,6 +72,26 @@ class ProofKeywords(TypedDict, total=False):
     title: str
     # False for another agent's request, whose commands then meet the policy as a model's do.
     vouched: bool
+
+
+class TaskKeywords(TypedDict, total=False):
+    folder: PathName
+    limit: int
+    suite: str | None
+    keep: Sequence[str]
+
+
+class EvaluationKeywords(TaskKeywords, total=False):
+    models: Sequence[str] | None
+    strategies: Sequence[str] | None
+    # For each run.
+    budget: float | None
+    max_turns: int | None
+    allow_no_sandbox: bool
+    fresh: bool
+
+
+def _unheard(text: str) -> None: ...
 
 
 class Engine:
@@ -153,6 +174,48 @@ class Engine:
         _refuse_unknown(options, ProofKeywords.__optional_keys__, "A proof")
         given = {"folder": ".", **options, **_as_diff(options.get("diff"))}
         return await self._slowly(lambda desk: desk.start_proof(ref=ref, **given))
+
+    async def find_tasks(
+        self, *, on_progress: Callable[[str], None] = _unheard, **options: Unpack[TaskKeywords]
+    ) -> "list[Task]":
+        """The newest commits whose tests fail on the parent and pass on the commit."""
+        from runs.evaluation import actions
+
+        _refuse_unknown(options, TaskKeywords.__optional_keys__, "A search for tasks")
+        return await actions.list_tasks(self.config, on_progress, **options)
+
+    async def plan_evaluation(
+        self,
+        earlier: "Evaluation | str | None" = None,
+        *,
+        on_progress: Callable[[str], None] = _unheard,
+        **options: Unpack[EvaluationKeywords],
+    ) -> "Evaluation":
+        """Find the tasks of an evaluation, and so its `max_cost_usd`. This spends nothing.
+
+        It returns the `earlier` one, or an unfinished one with the same terms, as it stands.
+        """
+        from runs.evaluation import actions
+
+        _refuse_unknown(options, EvaluationKeywords.__optional_keys__, "An evaluation")
+        if earlier is None:
+            earlier = await asyncio.to_thread(actions.begin, self.config, **options)
+        elif options:
+            raise InputError("An earlier evaluation keeps its own terms, so it takes no others.")
+        reference = earlier if isinstance(earlier, str) else earlier.id
+        return await actions.plan(reference, self.config.api_key, on_progress)
+
+    async def evaluate(
+        self, planned: "Evaluation | str", *, on_progress: Callable[[str], None] = _unheard
+    ) -> "Evaluation":
+        """Do the runs that a planned evaluation still lacks, each in a process of its own.
+
+        They get this engine's settings and key, but not its tools, policy or MCP servers.
+        """
+        from runs.evaluation import actions
+
+        reference = planned if isinstance(planned, str) else planned.id
+        return await actions.carry_on(reference, self.config.api_key, on_progress)
 
     async def approve(
         self,

@@ -27,6 +27,7 @@ urlpatterns = [
     path("api/", api.urls),
     path("", include("runs.web.urls")),
     path("", include("runs.learning.web")),
+    path("", include("runs.evaluation.web")),
     path("", include("capture.urls")),
     path("", include("healing.urls")),
     path("", include("conversations.urls")),

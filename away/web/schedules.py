@@ -17,7 +17,7 @@ from runs.models import Run
 from runs.web.presenters.folders import recent_folders
 from runs.web.presenters.standing import Standing, standing_of
 from runs.web.statuses import status_for
-from runs.web.views.common import lines_of, problem_page, text_of
+from runs.web.views.common import lines_of, number_of, problem_page, text_of
 from xyglue_core.errors import InputError, XyglueError
 
 _USUAL_TIMES = {
@@ -36,7 +36,7 @@ def library(request: HttpRequest) -> HttpResponse:
     problem = None
     if request.method == "POST":
         try:
-            template = _number(request.POST, "template", int)
+            template = number_of(request.POST, "template", int)
             schedule = managing.create_schedule(
                 by=request.user.get_username(), template=template, **_fields(request.POST)
             )
@@ -116,21 +116,13 @@ def _act(request: HttpRequest, number: int) -> HttpResponse:
 
 
 def _fields(typed: QueryDict) -> dict[str, Any]:
-    budget = _number(typed, "budget", float)
+    budget = number_of(typed, "budget", float)
     return {
         "goal": text_of(typed, "goal").strip() if "goal" in typed else None,
         "budget": "" if budget is None else budget,
         **{n: typed.get(n, "").strip() for n in ("cron", "timezone", "folder", "mode", "path")},
         **{name: lines_of(typed.get(name, "")) for name in _LISTS},
     }
-
-
-def _number(typed: QueryDict, name: str, kind: type[int] | type[float]) -> Any:
-    text = typed.get(name, "").strip()
-    try:
-        return kind(text) if text else None
-    except ValueError:
-        raise InputError(f"The {name} should be a number, not {text!r:.40}.") from None
 
 
 def _as_typed(schedule: ScheduleObject) -> dict[str, Any]:

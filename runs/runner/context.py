@@ -107,8 +107,8 @@ class RunContext:
 
     @cached_property
     def model(self) -> ModelAccess:
-        key = self.host.config.api_key
-        return ModelAccess(self.journal, self.config, self.models, key, self.seconds_spent)
+        key, retries = self.host.config.api_key, self.host.retries
+        return ModelAccess(self.journal, self.config, self.models, key, self.seconds_spent, retries)
 
     @property
     def server_notes(self) -> list[str]:
@@ -143,7 +143,7 @@ class RunContext:
             read_only=copy.read_only,
             sandbox=self.sandbox,
             timeout=self.config.step_timeout,
-            hidden=[Path(self.run.folder)] if self.run.folder else [],
+            hidden=[*self.host.hidden, *([Path(self.run.folder)] if self.run.folder else [])],
             downloads=Path(settings.XYGLUE_HOME) / "downloads" / project,
             start=self.workspace.origin_path.resolve(),
             settings=self.config.for_commands,

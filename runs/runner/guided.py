@@ -84,7 +84,9 @@ async def provider_of(context: RunContext, models: list[str]) -> AsyncIterator[P
         yield context.model.provider
         return
     key = key_for(models, context.models, context.host.config.api_key)
-    provider = ModelAccess(context.journal, context.config, models, key, 0).provider
+    provider = ModelAccess(
+        context.journal, context.config, models, key, 0, context.host.retries
+    ).provider
     try:
         yield provider
     finally:

@@ -7,6 +7,7 @@ from runs.journal.store import write
 from runs.journal.writer import Journal
 from xyglue_core.agent.budget import Budget
 from xyglue_core.config import EngineConfig
+from xyglue_core.models.failover import Retries
 from xyglue_core.models.messages import Message, Usage
 from xyglue_core.models.registry import connect
 
@@ -40,11 +41,13 @@ class ModelAccess:
         models: Sequence[str],
         api_key: str | None,
         seconds_spent: float,
+        retries: Retries,
     ) -> None:
         self._journal = journal
         self.provider = connect(
             models,
             api_key=api_key,
+            retries=retries,
             prices=config.prices,
             context_tokens=config.context_tokens,
             max_reply_tokens=config.max_reply_tokens,

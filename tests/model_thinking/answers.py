@@ -80,3 +80,9 @@ def design(**steps):
         "recommended_path": "C",
         "recommendation": "It is one line.",
     }
+
+
+def form_asked_for(request):
+    """The name of the form that a thinker is to fill in. None for a step's agent."""
+    forms = ("SurveyForm", "AnalysisForm", "DesignForm")
+    return next((form for form in forms if f'"title":"{form}"' in request.system), None)

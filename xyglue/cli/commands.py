@@ -4,6 +4,7 @@ import click
 
 from xyglue.cli import (
     away,
+    evaluating,
     learning,
     machine,
     mcp,
@@ -31,6 +32,7 @@ def xyglue() -> None:
 for module in (
     running,
     proving,
+    evaluating,
     reading,
     learning,
     machine,

@@ -20,6 +20,8 @@ class Retries:
     longest_wait: float = 60.0
     # How long a provider that failed stays at the back of the queue.
     rest: float = 120.0
+    # An outage that outlasts them all is then a person's to mend, like a refused key.
+    then_pause: bool = False
 
 
 @dataclass
@@ -63,6 +65,7 @@ class Failover(Provider):
                 return reply.model_copy(update={"usage": sum(wasted, reply.usage)})
         failure = _as_one(errors)
         failure.usage = sum(wasted, Usage())
+        failure.pauses = failure.retryable and self._retries.then_pause
         raise failure
 
     async def aclose(self) -> None:

@@ -44,11 +44,12 @@ class ProviderError(XyglueError):
         self.usage = Usage()
         # Of the server's answer, if one came.
         self.status: int | None = None
+        self.pauses = False
 
     @property
     def needs_person(self) -> bool:
         """Only the user can mend it, and the message says how."""
-        return self.kind in ("auth", "quota")
+        return self.pauses or self.kind in ("auth", "quota")
 
     @property
     def retryable(self) -> bool:

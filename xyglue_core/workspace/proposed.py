@@ -6,7 +6,7 @@ The user's folder and repository are only read.
 import os
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
@@ -79,12 +79,17 @@ def find_change(
 
 
 def capture_change(
-    workspace: Workspace, folder: Path, change: ProposedChange, diff: bytes | None = None
+    workspace: Workspace,
+    folder: Path,
+    change: ProposedChange,
+    diff: bytes | None = None,
+    *,
+    narrow: Callable[[Listing], Listing] = list,
 ) -> str:
     """Captures the old code, and returns the checkpoint of the new. Bad input raises InputError.
 
     An ignored file that only the new code names, or a new oversized one, is in that checkpoint
-    alone: `touched` has it and `changes` does not.
+    alone: `touched` has it and `changes` does not. `narrow` chooses what is captured.
     """
     layout = Layout(workspace.root)
     with explaining("capture the change"), _reading() as scratch:
@@ -95,7 +100,7 @@ def capture_change(
         if change.kind != "diff" or change.base:
             new = change.base if change.kind == "diff" else change.head or WORKING
             Difference(_repository(folder), change.base, new, scratch, outside).add_to(sides)
-        listing = _with_old_files(listing, sides.old, outside)
+        listing = narrow(_with_old_files(listing, sides.old, outside))
         if change.kind == "diff":
             sides.new = _patched(folder, change, diff or b"", listing, outside, scratch)
         origin = capture_listed(folder, listing, own_data, layout, sides.commits)

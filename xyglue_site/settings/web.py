@@ -127,6 +127,7 @@ XYGLUE_NAVIGATION = [
     ("Patterns", "patterns"),
     ("Memory", "memory"),
     ("Insights", "insights"),
+    ("Evaluations", "evaluations"),
     ("Search", "search"),
     ("Settings", "settings"),
     ("Your account", "account"),

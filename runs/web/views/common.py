@@ -52,3 +52,11 @@ def lines_of(text: str) -> list[str]:
 def text_of(typed: QueryDict, name: str) -> str:
     """Browsers send a line break as CRLF."""
     return typed.get(name, "").replace("\r\n", "\n")
+
+
+def number_of(typed: QueryDict, name: str, kind: type[int] | type[float]) -> Any:
+    text = typed.get(name, "").strip()
+    try:
+        return kind(text) if text else None
+    except ValueError:
+        raise InputError(f"The {name} should be a number, not {text!r:.40}.") from None

@@ -1,3 +1,0 @@
-from benchmarks.evaluation import main
-
-main()

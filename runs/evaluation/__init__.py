@@ -1,0 +1,1 @@
+"""Plans, stores and carries on evaluations. Pages, CLI and SDK all call `actions`."""

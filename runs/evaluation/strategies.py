@@ -1,0 +1,150 @@
+"""The process of one run in an evaluation. Its data folder holds that run alone."""
+
+import asyncio
+import os
+import signal
+import sys
+import threading
+from dataclasses import replace
+from typing import Any, TextIO
+
+from filelock import FileLock
+
+from runs.actions import steering
+from runs.actions.revising import edit_brief
+from runs.actions.starting import start_run
+from runs.evaluation.messages import Job, Outcome, Report
+from runs.events import StepFinished
+from runs.host import Host
+from runs.journal.reading import brief_of, events_of
+from runs.journal.thread import in_database
+from runs.lifecycle import Status
+from runs.models import Run
+from runs.runner.advance import advance
+from xyglue_core.brief.model import AGENT_TOOL, PATH_IDS, Brief
+from xyglue_core.errors import XyglueError
+from xyglue_core.home import data_folder
+from xyglue_core.models.failover import Retries
+from xyglue_core.models.messages import Usage
+from xyglue_core.permissions import Ask, Decision, DefaultPolicy, Deny, ProposedCall
+
+_BY = "the evaluation"
+_LOOK_SECONDS = 0.5
+_THE_WHOLE_GOAL = {"id": "work", "tool": AGENT_TOOL, "params": {"instruction": "Meet the goal."}}
+
+
+class Unattended(DefaultPolicy):
+    """Asks nobody, and allows no network, where a later release would hold the answer."""
+
+    def decide(self, call: ProposedCall) -> Decision:
+        if call.network or call.reach == "network":
+            return Deny("There is no network in this run. Use what is installed.")
+        usual = super().decide(replace(call, vouched=True))
+        return Deny(usual.reason) if isinstance(usual, Ask) else usual
+
+
+def main() -> None:
+    job = Job.model_validate_json(sys.stdin.buffer.readline())
+    # Whatever else prints must not come between the reports.
+    reports = os.fdopen(os.dup(1), "w", encoding="utf-8", buffering=1)
+    os.dup2(2, 1)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=_stop_with_the_input, daemon=True).start()
+    # After a kill, the last process may still be putting the run to rest.
+    with FileLock(data_folder() / "trial.lock"):
+        try:
+            report = _carry_on(job, reports)
+        except XyglueError as error:
+            report = Report(problem=str(error))
+    print(report.model_dump_json(), file=reports)
+
+
+def _stop_with_the_input() -> None:
+    while os.read(0, 1):
+        pass
+    os.kill(os.getpid(), signal.SIGINT)
+
+
+def _carry_on(job: Job, reports: TextIO) -> Report:
+    host = Host(
+        job.settings.changed(api_key=job.api_key),
+        policy=Unattended(job.settings.permissions),
+        hidden=job.hidden,
+        # An outage is no failure of a strategy, so the run waits for the evaluation's resumption.
+        retries=Retries(then_pause=True),
+    )
+    run = Run.objects.first() or _start(job, host)
+    if not run.is_finished and (not run.waiting_for or run.waiting_for["kind"] == "provider"):
+        steering.resume(run.pk, host)
+    while not run.is_finished:
+        asyncio.run(_advance(run.pk, host, reports))
+        run.refresh_from_db()
+        match run.waiting_for:
+            case {"kind": "brief"}:
+                _approve(run, job, host)
+            case {"kind": "permission"}:
+                # The policy never asks, so this is whether to go on, as after an interruption.
+                steering.answer(run.pk, "allow", by=_BY)
+            case {"reason": reason}:
+                return Report(problem=reason)
+    return _report_on(run)
+
+
+def _start(job: Job, host: Host) -> Run:
+    options: dict[str, Any] = {"mode": "semi", "model": job.model, "suite": job.suite}
+    if job.strategy == "single":
+        path = {"id": "A", "steps": [_THE_WHOLE_GOAL]}
+        brief = Brief.model_validate({"paths": [path], "suite": job.suite})
+        # A repair or a heal would be a second agent.
+        options |= {"brief": brief, "max_repairs": 0, "max_heals_per_run": 0}
+    return start_run(host, job.goal, folder=job.folder, **options)
+
+
+def _approve(run: Run, job: Job, host: Host) -> None:
+    brief = brief_of(run)
+    assert brief
+    parts = brief.model_dump(mode="json", include={"paths", "checks"})
+    paths, checks = sorted(parts["paths"], key=lambda path: path["id"]), parts["checks"]
+    # Much that asks for the network does without it, and refusing it would fail the whole path.
+    for part in (*checks, *(step for path in paths for step in path["steps"])):
+        part["network"] = False
+    if job.strategy == "retries":
+        paths = [paths[-1] | {"id": letter} for letter in PATH_IDS]
+    edit_brief(run.pk, host, revision=None, by=_BY, paths=paths, checks=checks)
+    steering.approve(run.pk, paths[0]["id"], by=_BY)
+
+
+async def _advance(run_id: str, host: Host, reports: TextIO) -> None:
+    work, said = asyncio.create_task(advance(run_id, host)), ""
+    while not (await asyncio.wait([work], timeout=_LOOK_SECONDS))[0]:
+        if (now := await in_database(_doing, run_id)) not in (said, ""):
+            print(Report(progress=(said := now)).model_dump_json(), file=reports)
+    work.result()
+
+
+def _doing(run_id: str) -> str:
+    run = Run.objects.get(pk=run_id)
+    if attempt := run.attempts.last():
+        return f"path {attempt.path}"
+    return "" if run.options["from_file"] or run.first_path else "thinking"
+
+
+def _report_on(run: Run) -> Report:
+    usage, attempts = Usage.model_validate(run.usage), list(run.attempts.all())
+    if not usage.model_calls:
+        # Such as a model that does not exist.
+        for event in events_of(run.pk, without=["output"]):
+            if isinstance(event, StepFinished) and "provider_error" in event.metadata:
+                return Report(problem=f"The model never answered. {event.error}", starts_over=True)
+    results = [a.tree for a in attempts if a.path == run.path_used and run.status == Status.SUCCESS]
+    outcome = Outcome(
+        run_id=run.pk,
+        tree=next(iter(results), None),
+        error=run.error,
+        verified=run.verified,
+        paths_attempted=[attempt.path for attempt in attempts],
+        model_calls=usage.model_calls,
+        cost_usd=usage.cost_usd,
+        seconds=run.seconds_spent,
+    )
+    return Report(outcome=outcome)
