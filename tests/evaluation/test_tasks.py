@@ -58,7 +58,7 @@ async def test_only_commits_that_turn_tests_green_are_tasks(tmp_path):
         (tax, "Add tax", ["tests/test_shop.py::Shop::test_tax"]),
         (fix, GOAL, [DISCOUNT]),
     ]
-    assert "Tidy: no test that passes on it fails on its parent" in said[2]
+    assert said[4].endswith(" Tidy") and "no test that passes on it fails on its parent" in said[5]
     assert said[-1].startswith("Tried 4 commits, and found 2 tasks.")
     assert git(folder, "status", "--porcelain") == before
     assert len(await Engine().find_tasks(folder=folder, suite=SUITE, limit=1)) == 1

@@ -58,21 +58,19 @@ def evaluate(only_list: bool, resume: str | None, yes: bool, as_json: bool, **op
     if only_list:
         _list(engine, {name: given[name] for name in _OF_THE_SEARCH & given.keys()}, as_json)
         return 0
-    if resume is None:
-        evaluation = _wait_for(engine.plan_evaluation(on_progress=_progress, **given))
-    else:
-        evaluation = _wait_for(engine.plan_evaluation(resume, on_progress=_progress))
+    planning = engine.plan_evaluation(resume, on_progress=_progress, **given)
+    evaluation = _wait_for(planning, "Nothing was spent, and the search can be carried on.")
+    advice = f"Carry on with: xyglue evaluate --resume {evaluation.id}"
     if evaluation.search.summary and not evaluation.search.tasks:
         raise StateError(evaluation.search.summary)
     if evaluation.search.summary and evaluation.status != "finished":
         _say_the_plan(evaluation)
         if has_a_person() and not (yes or as_json or click.confirm("Start?", err=True)):
-            say(f"Nothing was spent. To start: xyglue evaluate --resume {evaluation.id}", err=True)
+            say(f"Nothing was spent. {advice}", err=True)
             return 0
         try:
-            evaluation = _wait_for(engine.evaluate(evaluation, on_progress=_progress))
+            evaluation = _wait_for(engine.evaluate(evaluation, on_progress=_progress), advice)
         except XyglueError as error:
-            advice = f"Carry on with: xyglue evaluate --resume {evaluation.id}"
             raise XyglueError(f"{error}\n{advice}") from None
     if as_json:
         click.echo(json.dumps(evaluation.to_dict(), indent=2))
@@ -92,7 +90,7 @@ def _list(engine: Engine, given: dict[str, Any], as_json: bool) -> None:
         say(f"          {some(task.tests, 2)}", dim=True)
 
 
-def _wait_for(work: Coroutine[Any, Any, T]) -> T:
+def _wait_for(work: Coroutine[Any, Any, T], if_interrupted: str = "") -> T:
     async def until_told_to_stop() -> T:
         task = asyncio.create_task(work)
         for ending in (signal.SIGTERM, signal.SIGHUP):
@@ -103,7 +101,7 @@ def _wait_for(work: Coroutine[Any, Any, T]) -> T:
     try:
         return asyncio.run(until_told_to_stop())
     except (KeyboardInterrupt, asyncio.CancelledError):
-        say("\nInterrupted. The same command carries on.", err=True)
+        say(f"\nInterrupted. {if_interrupted}".rstrip(), err=True)
         raise click.Abort from None
 
 

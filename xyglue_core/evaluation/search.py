@@ -28,7 +28,7 @@ async def find_tasks(
     """Carries `search` on from where it stands. It can be stored whenever `tell` is called."""
     most = _MOST_TRIED + _MORE_TRIED_FOR_EACH_TASK * limit
     commits = (c for c in commits_in(project.repository, search.head) if c.changes_code)
-    ending, in_a_row = "The history has no more.", 0
+    ending, in_a_row = f"The history has no more.{project.repository.advice_if_shallow()}", 0
     try:
         for commit in islice(commits, search.tried, None):
             if len(search.tasks) >= limit:
@@ -37,6 +37,7 @@ async def find_tasks(
                 ending = "The search goes no further back than that."
                 break
             goal = project.redactor.text(message_of(project.repository, commit.id))
+            tell(f"Trying {commit.id[:8]} {_subject(goal)}")
             try:
                 task = await _task_of(project, commit, goal, root)
                 search.tasks.append(task)
@@ -46,7 +47,7 @@ async def find_tasks(
                 outcome = search.passed_over[commit.id] = str(why)
                 search.unrunnable += isinstance(why, NothingRuns)
                 in_a_row = in_a_row + 1 if isinstance(why, NothingRuns) else 0
-            tell(f"{commit.id[:8]} {_subject(goal)}: {outcome}")
+            tell(f"  {outcome}")
             if in_a_row >= _MOST_IN_A_ROW_THAT_DO_NOT_RUN:
                 ending = f"It stopped after {in_a_row} in a row whose tests do not run."
                 break
@@ -65,8 +66,8 @@ async def _task_of(project: Project, commit: Commit, goal: str, root: Path) -> T
 
 
 def _subject(goal: str) -> str:
-    subject = goal.partition("\n")[0].rstrip(".")
-    return subject if len(subject) <= 50 else f"{subject[:49]}…"
+    subject = goal.partition("\n")[0]
+    return subject if len(subject) <= 80 else f"{subject[:79]}…"
 
 
 def _summary(search: Search, ending: str) -> str:

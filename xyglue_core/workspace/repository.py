@@ -171,7 +171,7 @@ class Repository:
             return commit
         raise InputError(
             f"{name!r:.80} is not a branch, tag or commit of {printable(str(self.top))}."
-            f"{self._if_shallow()}"
+            f"{self.advice_if_shallow()}"
         )
 
     def branch(self, name: str, base: str | None) -> Branch:
@@ -185,7 +185,9 @@ class Repository:
         try:
             fork = self.answer("merge-base", self.required_commit(base), head)
         except GitError:
-            raise InputError(f"{name} and {base} share no history.{self._if_shallow()}") from None
+            raise InputError(
+                f"{name} and {base} share no history.{self.advice_if_shallow()}"
+            ) from None
         if name == "HEAD":
             name = self.answer("rev-parse", "--abbrev-ref", name)
         return Branch(printable(f"{name} against {base}"), fork, head)
@@ -196,5 +198,5 @@ class Repository:
                 return self.answer("rev-parse", "--abbrev-ref", name) or name
         raise InputError("There is no main or master branch to compare with. Give --base.")
 
-    def _if_shallow(self) -> str:
+    def advice_if_shallow(self) -> str:
         return _SHALLOW if self.answer("rev-parse", "--is-shallow-repository") == "true" else ""
