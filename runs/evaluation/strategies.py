@@ -19,10 +19,11 @@ from runs.host import Host
 from runs.journal.reading import brief_of, events_of
 from runs.journal.thread import in_database
 from runs.lifecycle import Status
-from runs.models import Run
+from runs.models import Attempt, Run
 from runs.runner.advance import advance
 from xyglue_core.brief.model import AGENT_TOOL, PATH_IDS, Brief
 from xyglue_core.errors import XyglueError
+from xyglue_core.evaluation.model import Strategy
 from xyglue_core.home import data_folder
 from xyglue_core.models.failover import Retries
 from xyglue_core.models.messages import Usage
@@ -77,7 +78,7 @@ def _carry_on(job: Job, reports: TextIO) -> Report:
     if not run.is_finished and (not run.waiting_for or run.waiting_for["kind"] == "provider"):
         steering.resume(run.pk, host)
     while not run.is_finished:
-        asyncio.run(_advance(run.pk, host, reports))
+        asyncio.run(_advance(run.pk, job, host, reports))
         run.refresh_from_db()
         match run.waiting_for:
             case {"kind": "brief"}:
@@ -114,19 +115,21 @@ def _approve(run: Run, job: Job, host: Host) -> None:
     steering.approve(run.pk, paths[0]["id"], by=_BY)
 
 
-async def _advance(run_id: str, host: Host, reports: TextIO) -> None:
+async def _advance(run_id: str, job: Job, host: Host, reports: TextIO) -> None:
     work, said = asyncio.create_task(advance(run_id, host)), ""
     while not (await asyncio.wait([work], timeout=_LOOK_SECONDS))[0]:
-        if (now := await in_database(_doing, run_id)) not in (said, ""):
+        if (now := await in_database(_doing, run_id, job.strategy)) != said:
             print(Report(progress=(said := now)).model_dump_json(), file=reports)
     work.result()
 
 
-def _doing(run_id: str) -> str:
-    run = Run.objects.get(pk=run_id)
-    if attempt := run.attempts.last():
-        return f"path {attempt.path}"
-    return "" if run.options["from_file"] or run.first_path else "thinking"
+def _doing(run_id: str, strategy: Strategy) -> str:
+    tried = list(Attempt.objects.filter(run=run_id).values_list("path", flat=True))
+    if strategy == "single":
+        return "working"
+    if not tried:
+        return "thinking"
+    return f"path {max(tried)}" if strategy == "paths" else f"try {len(tried)}"
 
 
 def _report_on(run: Run) -> Report:

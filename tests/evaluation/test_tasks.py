@@ -132,6 +132,47 @@ async def test_a_project_may_be_a_folder_of_its_repository(tmp_path):
     assert b"FUTURE" not in everything_in(start) and (start / "shop.py").read_text() == BROKEN
 
 
+async def test_a_partial_clone_gives_the_parent_alone(shop, tmp_path):
+    git(shop, "reset", "-q", "--hard", "HEAD^")
+    commit(shop, "Another text", {"shop.py": f"{BROKEN}\n"})
+    fix_shop(shop)
+    git(shop, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "-q", "--filter=blob:none", shop.as_uri(), "partial")
+    with pytest.raises(NothingRuns, match="git cannot give the files"):
+        await examine(tmp_path / "partial", tmp_path / "task")
+    git(tmp_path / "partial", "show", "HEAD")
+    start = starting_folder((await examine(tmp_path / "partial", tmp_path / "task")).workspace)
+    assert git(start, "log", "--format=%s") == "Another text"
+
+
+async def test_a_submodule_is_as_the_parent_had_it(tmp_path):
+    commit(library := tmp_path / "library", "Begin", {"rate.py": "RATE = 1\n"})
+    begin_shop(folder := tmp_path / "shop", **{"tests/__init__.py": "import library.rate\n"})
+    git(folder, "-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library))
+    commit(folder, "Use the library", {})
+    fix = fix_shop(folder)
+    commit(folder / "library", "FUTURE", {"rate.py": "RATE = 2  # FUTURE\n"})
+    commit(folder, "Upgrade the library", {})
+    write(folder, {"library/untracked.txt": "FUTURE"})
+    start = starting_folder((await examine(folder, tmp_path / "task", at=fix)).workspace)
+    assert (start / "library/rate.py").read_text() == "RATE = 1\n"
+    assert b"FUTURE" not in everything_in(start) + everything_in(start / "library")
+
+
+async def test_an_editable_install_leads_to_the_parents_code(tmp_path):
+    files = {"src/shop.py": BROKEN, "tests/__init__.py": "", "tests/test_shop.py": TESTS}
+    commit(folder := tmp_path / "shop", "Begin", files | {".gitignore": ".venv/\n"})
+    commit(folder, GOAL, {"src/shop.py": FIXED, "tests/test_shop.py": TESTS + NEW_TEST})
+    make_venv(folder / ".venv", with_pytest=False)
+    (site,) = folder.glob(".venv/lib/*/site-packages")
+    write(site, {"shop.pth": f"{folder}/src\n"})
+    examination = await examine(folder, tmp_path / "task", suite=SUITE.replace("python3", "python"))
+    start = starting_folder(examination.workspace)
+    assert (start / site.relative_to(folder) / "shop.pth").read_text() == f"{start}/src\n"
+    result = result_with(start, tmp_path / "run", {"src/shop.py": RIGHT})
+    assert await examination.why_unsolved(result) is None
+
+
 async def test_an_ignored_file_that_the_tests_need_can_be_kept(tmp_path):
     begin_shop(folder := tmp_path / "shop", **{"tests/__init__.py": "import build.version\n"})
     fix_shop(folder)
