@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -78,3 +79,13 @@ def test_every_program_is_ruff_clean(tmp_path):
         command = [sys.executable, "-m", "ruff", *arguments, "--no-cache"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout[:3000]
+
+
+@pytest.mark.parametrize("divergence", LEVELS)
+@pytest.mark.parametrize("demand", DEMANDS)
+def test_a_service_declares_each_package_that_it_imports(demand, divergence):
+    """The proof leaves a change unproven that does not."""
+    for path in think(GOAL + demand, divergence=divergence).paths:
+        imported = set(re.findall(r"(?m)^(?:from|import) (\w+)", code(path)))
+        declared = set(re.findall(r"(?m)^\w+", files_of(path).get("requirements.txt", "")))
+        assert imported - sys.stdlib_module_names - {"app"} <= declared
