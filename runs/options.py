@@ -10,6 +10,8 @@ class GivenChange(Part):
 
     tree: str
     vouched: bool = True
+    # The run's goal is what the change should do, and the Physicist writes checks for it.
+    has_goal: bool = False
 
 
 class RunOptions(Part):

@@ -144,10 +144,11 @@ class RunResult(Record):
         if self.status == Status.FAILED:
             return f"Failed. {self.error}"
         if self.waiting_for:
+            reason = self.waiting_for.reason
             return {
-                "brief": "The Brief is waiting for approval.",
-                "permission": f"Asking to call {self.waiting_for.tool}. {self.waiting_for.reason}",
-                "provider": f"Paused. {self.waiting_for.reason}",
+                "brief": f"The Brief is waiting for approval. {reason or ''}".strip(),
+                "permission": f"Asking to call {self.waiting_for.tool}. {reason}",
+                "provider": f"Paused. {reason}",
             }[self.waiting_for.kind]
         if self.status == Status.INTERRUPTED:
             return "Interrupted. It can be resumed."

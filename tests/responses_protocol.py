@@ -1,4 +1,4 @@
-"""OpenAI's Responses API with `store` off, for the model server: what it refuses, and its events."""
+"""The played Responses API, with `store` off: what it refuses, and its events."""
 
 import hashlib
 import json

@@ -14,7 +14,9 @@ from xyglue_core.brief.model import (
     Brief,
     Check,
     Constraint,
+    Findings,
     Level,
+    NotReproduced,
     Path,
     PathId,
     Recollection,
@@ -37,7 +39,7 @@ HOW_TO_CONNECT = (
 
 @dataclass(frozen=True)
 class Request:
-    """Everything an agent may know. The folder is only read, never executed."""
+    """Everything an agent may know. `folder` itself is only read."""
 
     goal: str
     folder: pathlib.Path
@@ -55,6 +57,16 @@ class Request:
     # The accepted entries of this run, this agent and this profile, the narrowest first.
     memory: Sequence[Recollection] = ()
     roles: Mapping[Role, ProjectRole] = field(default_factory=dict)
+    # For a follow-up: the goal, report and diff of the run that it starts from.
+    earlier: str = ""
+    # The user will compare paths, has named one, or has marked a habit to break.
+    needs_every_path: bool = False
+    # The checks are for a change that someone has already made, and that no agent is shown.
+    is_blind: bool = False
+
+    @property
+    def may_have_fewer_paths(self) -> bool:
+        return self.divergence != "high" and not self.needs_every_path
 
     @property
     def own_words(self) -> str:
@@ -82,6 +94,13 @@ class Match(BaseModel):
     slots: dict[str, JsonValue] = {}
 
 
+class OnlyWay(BaseModel):
+    """The one honest approach to a small goal, and why there is no other."""
+
+    instruction: str
+    reason: str
+
+
 class Survey(Answer):
     domain: str = "general"
     benchmark: Benchmark = Benchmark()
@@ -91,6 +110,8 @@ class Survey(Answer):
     files: list[str] = []
     playbook: Match | None = None
     recalled: list[Recalled] = []
+    findings: Findings = Findings()
+    only_way: OnlyWay | None = None
 
     @property
     def decided(self) -> list[Demand]:
@@ -105,6 +126,7 @@ class Analysis(Answer):
     checks: list[Check] = []
     protect: list[str] = []
     suite: Suite | None = None
+    not_reproduced: NotReproduced | None = None
 
 
 class Design(Answer):
@@ -136,7 +158,7 @@ class Thinkers:
 
 def assemble(request: Request, survey: Survey, analysis: Analysis, design: Design) -> Brief:
     """The Brief, with the user's own checks and protected files, and what to know beforehand."""
-    checks = _merge_checks(request.checks, analysis.checks)
+    checks = merge_checks(request.checks, analysis.checks)
     notes = [*survey.notes, *analysis.notes, *design.notes]
     suite = suite_for(request, analysis.suite, survey.project)
     notes += warnings(request, design.paths, checks, suite)
@@ -146,6 +168,8 @@ def assemble(request: Request, survey: Survey, analysis: Analysis, design: Desig
         playbook=design.playbook,
         voices=[survey.voice, analysis.voice, design.voice],
         recalled=[each.entry for each in survey.recalled],
+        findings=survey.findings,
+        not_reproduced=analysis.not_reproduced,
         benchmark=survey.benchmark,
         constraints=analysis.constraints,
         recommended_path=design.recommended_path,
@@ -159,7 +183,7 @@ def assemble(request: Request, survey: Survey, analysis: Analysis, design: Desig
     )
 
 
-def _merge_checks(users: Sequence[Check], found: Sequence[Check]) -> list[Check]:
+def merge_checks(users: Sequence[Check], found: Sequence[Check]) -> list[Check]:
     required = {check.run.strip() for check in users if check.required}
     new = [check for check in found if check.files or check.run.strip() not in required]
     named: dict[str, Check] = {}

@@ -47,8 +47,9 @@ class Desk:
     def start(self, goal: GivenGoal, **options: Any) -> RunResult:
         return result_of(start_run(self._host, goal_from(goal), **options))
 
-    def start_proof(self, **given: Any) -> RunResult:
-        return result_of(start_proof(self._host, **given))
+    def start_proof(self, goal: GivenGoal | None = None, **given: Any) -> RunResult:
+        goal = None if goal is None else goal_from(goal)
+        return result_of(start_proof(self._host, goal=goal, **given))
 
     def result(self, reference: str) -> RunResult:
         return result_of(find_run(reference))

@@ -69,6 +69,9 @@ class ProofKeywords(TypedDict, total=False):
     checks: Sequence[str | Mapping[str, Any] | Check] | None
     protect: Sequence[str] | None
     suite: str | Literal[False] | None
+    # What the change should do. A model writes checks for it from the old code alone.
+    goal: GivenGoal | None
+    model: str | Sequence[str] | None
     title: str
     # False for another agent's request, whose commands then meet the policy as a model's do.
     vouched: bool

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field, computed_field
 
 from runs.run_object import UsageTotal
 from xyglue_core.brief.model import AnyCase
+from xyglue_core.proof.wording import counted
 
 # Short enough to pass as one argument of a command, in any script.
 MOST_FIX_CHARACTERS = 20_000
@@ -107,7 +108,3 @@ def fix_block_for(findings: Sequence[Finding]) -> str:
             return f"{text}\n\n({len(findings) - number + 1} more are left for another round.)"
         text += entry
     return text if findings else ""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

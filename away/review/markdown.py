@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 
-from away.review.findings import SEVERITIES, Review, counted, fix_block_for
+from away.review.findings import SEVERITIES, Review, fix_block_for
 from xyglue_core.markdown import block, code, prose
+from xyglue_core.proof.wording import counted
 from xyglue_core.workspace.files import name_some
 
 _LONGEST_GAP = 1000

@@ -21,6 +21,7 @@ def fields_of(recipe: Recipe) -> dict[str, Any]:
         for path in recipe.brief.paths
     ]
     of_one_run = {"template", "revision", "notes", "left_out", "recommended_path", "recommendation"}
+    of_one_run |= {"findings", "not_reproduced", "baseline"}
     playbook = recipe.brief.playbook if recipe.playbook else None
     # A run adds the physics of its own memory, so no slot's word is ever swapped into an entry.
     constraints = [c for c in recipe.brief.constraints if c.name not in recipe.memory]

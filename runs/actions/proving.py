@@ -15,8 +15,12 @@ from runs.journal.store import write
 from runs.lifecycle import State
 from runs.models import BriefRevision, Run
 from runs.options import GivenChange, RunOptions
+from thinking.agents import HOW_TO_CONNECT
+from thinking.goal import clean_goal
 from xyglue_core.brief.model import Brief
+from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError, describe_invalid
+from xyglue_core.models.registry import resolve_models
 from xyglue_core.proof.protection import protect_spec
 from xyglue_core.workspace.proposed import capture_change, find_change
 
@@ -32,6 +36,8 @@ def start_proof(
     checks: CheckInput | Sequence[CheckInput] | None = None,
     protect: str | Sequence[str] | None = None,
     suite: str | Literal[False] | None = None,
+    goal: str | None = None,
+    model: str | Sequence[str] | None = None,
     title: str = "",
     vouched: bool = True,
     for_server: bool = False,
@@ -43,6 +49,11 @@ def start_proof(
     for name, value in (("ref", ref), ("base", base)):
         if value is not None and not value.strip():
             raise InputError(f"The {name} is empty.")
+    config = host.config
+    if goal is not None:
+        title, config = clean_goal(goal), _with_a_model(config, model)
+    elif model:
+        raise InputError("A proof needs a model only to write checks for a goal. Give the goal.")
     given = {"checks": named_checks(checks, []), "protect": protect, "suite": suite}
     try:
         brief = Brief.model_validate(given)
@@ -59,7 +70,8 @@ def start_proof(
         tree = capture_change(run.workspace, source, change, diff)
         redactor = redactor_for(run.folder, host.config, run.workspace.origin().secrets)
         run.goal = redactor.text(title or change.title)
-        options = RunOptions(config=host.config, change=GivenChange(tree=tree, vouched=vouched))
+        captured = GivenChange(tree=tree, vouched=vouched, has_goal=goal is not None)
+        options = RunOptions(config=config, change=captured)
         run.options, run.requires = options.model_dump(mode="json"), host.policy_requirement
         brief = brief.model_copy(update={"goal": run.goal})
         stored = redactor.value(content := brief.model_dump(mode="json"))
@@ -73,3 +85,10 @@ def start_proof(
         run.workspace.delete()
         raise
     return run
+
+
+def _with_a_model(config: EngineConfig, model: str | Sequence[str] | None) -> EngineConfig:
+    config = config.changed(model=model) if model else config
+    if models := resolve_models(config.model, api_key=config.api_key):
+        return config.changed(model=models)
+    raise InputError(f"Checks for a goal need a model, and none is connected. {HOW_TO_CONNECT}")

@@ -16,6 +16,7 @@ from runs.servers import RunToolbox, read_listings, secrets_of
 from xyglue_core.brief.files import brief_from_data
 from xyglue_core.brief.model import Brief, Check, Path
 from xyglue_core.brief.tools import check_tools
+from xyglue_core.proof.outlook import baseline_after_an_edit
 from xyglue_core.proof.protection import protect_spec, with_idle_patterns
 from xyglue_core.tools.toolbox import Toolbox
 
@@ -100,6 +101,7 @@ def _as_the_users(edited: Brief, before: Brief) -> Brief:
             "revision": before.revision + 1,
             "template": None,
             "playbook": None,
+            "baseline": baseline_after_an_edit(edited, before),
             "paths": [owned(path, before.paths) for path in edited.paths],
             "checks": [owned(check, before.checks) for check in edited.checks],
             "recommended_path": before.recommended_path if still_there else min(letters),

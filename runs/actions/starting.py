@@ -1,6 +1,7 @@
 """Creates a run. Bad input is refused before anything is stored."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -11,12 +12,13 @@ from pydantic import ValidationError
 from runs.actions.folders import folder_named
 from runs.events import StateChanged
 from runs.host import Host, Unredacted, server_requirement, tool_requirement
-from runs.journal.reading import find_run
+from runs.journal.reading import brief_of, find_run
 from runs.journal.store import write
 from runs.lifecycle import State, Status
 from runs.models import BriefRevision, Run, new_run_id
 from runs.options import RunOptions
 from runs.servers import RunToolbox, servers_for, tools_called
+from thinking.agents import merge_checks
 from thinking.goal import clean_goal
 from xyglue_core.brief.model import AGENT_TOOL, Brief, Check
 from xyglue_core.brief.tools import check_tools
@@ -55,6 +57,7 @@ def start_run(
     goal = clean_goal(goal)
     config = host.config.changed(**settings)
     config = config.changed(model=resolve_models(config.model, api_key=config.api_key))
+    earlier = _result_to_follow(follows, folder) if follows is not None else None
     try:
         options = RunOptions.model_validate(
             {
@@ -69,6 +72,8 @@ def start_run(
                 "compare": compare,
             }
         )
+        if earlier:
+            options = _keeping_from(earlier, options, brief)
         if brief:
             brief = _with_options(brief, goal, options)
     except ValidationError as error:
@@ -76,7 +81,6 @@ def start_run(
     if options.compare and options.path:
         raise InputError("Comparing runs every path, so it takes no path letter.")
     protect_spec([*options.protect, *(brief.protect if brief else ())])
-    earlier = _result_to_follow(follows, folder) if follows is not None else None
     source = earlier.folder if earlier else _checked_folder(folder)
     run_id = new_run_id()
     servers, notes = servers_for(host, run_id, source, mcp_config)
@@ -158,6 +162,29 @@ def named_checks(given: Any, others: Iterable[Check]) -> Any:
             taken.add(name)
         checks.append(check)
     return checks
+
+
+def _keeping_from(earlier: Run, options: RunOptions, brief: Brief | None) -> RunOptions:
+    """A follow-up must not undo the work that it follows, so it faces that work's checks too."""
+    before = brief_of(earlier) or Brief()
+    own = [*(brief.checks if brief else ()), *options.checks]
+    kept = [
+        check
+        for check in before.checks
+        if all((check.run, check.files) != (other.run, other.files) for other in own)
+        and not Redactor.holds_marker([check.run, check.files])
+        # These judge one run's answer, or compare with where it began.
+        and not re.search("XYGLUE_(ANSWER|START)", " ".join([check.run, *check.files.values()]))
+    ]
+    named = merge_checks(own, kept)[len(own) :]
+    has_own_suite = options.suite is not None or (brief and brief.suite is not None)
+    return options.model_copy(
+        update={
+            "checks": [*named, *options.checks],
+            "protect": [*(p for p in before.protect if p not in options.protect), *options.protect],
+            "suite": options.suite if has_own_suite else earlier.options.get("suite"),
+        }
+    )
 
 
 def _with_options(brief: Brief, goal: str, options: RunOptions) -> Brief:

@@ -16,7 +16,7 @@ from runs.journal.reading import brief_of, event_of, events_of
 from runs.learning.healed import heals_in, path_as_run
 from runs.learning.recording import recording_of
 from runs.learning.reflection import reflect_on
-from runs.learning.setting import playbook_edition, project_of, stack_of
+from runs.learning.setting import playbook_edition, stack_of
 from runs.lifecycle import Status
 from runs.models import Attempt, Run
 from runs.options import RunOptions
@@ -59,7 +59,7 @@ class _Ending:
             brief=self._brief,
             trials=trials,
             folder=run.folder,
-            project=project_of(run),
+            project=run.folder,
             start_tree=run.workspace.start_tree if any(t.recording for t in trials) else "",
             verified=run.verified,
             path_used=run.path_used,
@@ -175,7 +175,8 @@ class _Ending:
         intact = not Redactor.holds_marker(self._brief.model_dump(mode="json"))
         # A template would carry a project's playbook beyond the folder and files that were trusted.
         shareable = all(path.source != "project" for path in self._brief.paths)
-        return intact and shareable and self._run.workspace.origin_path.is_dir()
+        stands_alone = not self._run.follows
+        return intact and shareable and stands_alone and self._run.workspace.origin_path.is_dir()
 
     @cached_property
     def _stack(self) -> str:

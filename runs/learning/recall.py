@@ -19,7 +19,12 @@ from xyglue_core.errors import InputError
 
 async def may_be_recalled(context: RunContext) -> bool:
     goal = context.run.goal
-    if context.history.rethink or context.journal.redactor.holds_marker(goal):
+    # What a follow-up's goal means depends on the run before it.
+    if (
+        context.history.rethink
+        or context.run.follows
+        or context.journal.redactor.holds_marker(goal)
+    ):
         return False
     return await in_database(is_known, goal)
 

@@ -10,7 +10,6 @@ from capture.recipes.recording import RecordedCall, RecordedStep, changed_file, 
 from runs.events import CallFinished, Notice
 from runs.journal.thread import in_database
 from runs.learning.recording import how_it_was_guided, steps_before, what_it_was_told
-from runs.learning.setting import project_of
 from runs.runner.agents.base import Assignment, Handover
 from runs.runner.lane import Lane
 from xyglue_core.agent.calls import clip, result_text
@@ -52,7 +51,7 @@ async def _replay(assignment: Assignment) -> ToolResult | Handover | None:
     if name != f"{lane.path.id}/{step.id}" or step not in context.brief.path(used.path).steps:
         return None
     values = read_goal(context.run.goal).values
-    start_tree, steps = await in_database(recording_for, used.id, project_of(context.run), values)
+    start_tree, steps = await in_database(recording_for, used.id, context.run.folder, values)
     if step.id not in steps:
         return None
     if assignment.has_new_memory:

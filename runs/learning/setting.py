@@ -5,7 +5,6 @@ from pathlib import Path
 
 from django.conf import settings
 
-from runs.models import Run
 from xyglue_core.brief.model import Brief
 from xyglue_core.trust import Trust, trust_of
 
@@ -16,11 +15,6 @@ def playbook_folders() -> list[Path]:
 
 def project_trust(folder: str) -> Trust | None:
     return trust_of(Path(settings.XYGLUE_HOME), folder) if folder else None
-
-
-def project_of(run: Run) -> str:
-    """What a recording belongs to. A follow-up with no folder has the files of what it follows."""
-    return run.folder or run.follows
 
 
 def stack_of(folder: Path) -> str:

@@ -2,17 +2,22 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 
 from runs.events import BASELINE
 from runs.learning.replay import Replay
 from runs.runner.agents.base import Assignment, StepAgent
 from runs.runner.agents.loop import Loop
+from runs.runner.following import earlier_work
 from runs.runner.guided import guidance_of, remembered
 from runs.runner.lane import Lane
 from runs.runner.pause import pausing_for_the_provider
 from runs.runner.proving import check_runs, criteria_of
+from runs.runner.summary import why_it_fell_short
+from runs.runner.unasked import call_unasked
 from thinking.agents import DECLINED, HOW_TO_CONNECT
 from xyglue_core.agent.budget import BudgetSpent
+from xyglue_core.agent.excerpts import excerpts
 from xyglue_core.agent.machine import describe_machine
 from xyglue_core.agent.step import bullets, listing, sections, step_opening
 from xyglue_core.agent.trial import baseline_report
@@ -75,13 +80,24 @@ async def _assignment(lane: Lane, step: Step, emit: Callable[[str], None]) -> As
         ("What the user has asked to be remembered for this run", bullets(added)),
     )
 
+    follows, shown = await earlier_work(context), await _excerpts(lane)
+
     def describe() -> str:
-        return f"{told_first}\n\n{_opening(lane, step)}".lstrip()
+        return f"{told_first}\n\n{_opening(lane, step, follows, shown)}".lstrip()
 
     return Assignment(lane, step, emit, role, describe, has_new_memory=bool(added))
 
 
-def _opening(lane: Lane, step: Step) -> str:
+async def _excerpts(lane: Lane) -> str:
+    """The Scout's line numbers hold only until the path changes something."""
+    context = lane.context
+    if lane.history.checkpoint not in (None, context.workspace.start_tree):
+        return ""
+    read = partial(call_unasked, context, lane.environment)
+    return await excerpts(context.brief.findings.files, read)
+
+
+def _opening(lane: Lane, step: Step, follows: str, shown: str) -> str:
     context, brief = lane.context, lane.context.brief
     finished = lane.history.finished
     others = [other for layer in lane.path.layers() for other in layer if other.id != step.id]
@@ -96,12 +112,17 @@ def _opening(lane: Lane, step: Step) -> str:
         protect=brief.protect,
         machine=describe_machine(lane.environment),
         files=listing(Folder(lane.copy.path).files),
+        findings=brief.findings,
+        excerpts=shown,
+        follows=follows,
         earlier_steps=[
             f"{_described(s)}\nResult: {finished[s.id].output}" for s in others if s.id in finished
         ],
         later_steps=[_described(s) for s in others if s.id not in finished],
         earlier_failures=[
-            f"{brief.path(a.path).label or a.path}: {a.error}" for a in context.attempts if a.error
+            f"{brief.path(attempt.path).label or attempt.path}: {why}"
+            for attempt in context.attempts
+            if attempt.path != lane.path.id and (why := why_it_fell_short(attempt))
         ],
     )
 

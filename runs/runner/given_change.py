@@ -1,16 +1,18 @@
-"""The phases of a proof of someone else's change: there is nothing to think of, and no step."""
+"""The phases of a proof of someone else's change: there is no path to think of, and no step."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 
 from django.utils import timezone
 
 from runs.lifecycle import State, Status
 from runs.models import Attempt
-from runs.runner import proving
+from runs.runner import planning, proving
 from runs.runner.context import RunContext
 from runs.verdict import verdict_of
+from thinking.agents import merge_checks
 from xyglue_core.proof.model import Circumstances, Criteria
 from xyglue_core.proof.protection import idle_patterns
 from xyglue_core.proof.suite import suite_in
@@ -25,6 +27,34 @@ def _only_moves(state: State) -> Callable[[RunContext], Awaitable[None]]:
         await context.journal.commit(move=state)
 
     return move
+
+
+async def _write_blind_checks(context: RunContext) -> None:
+    """The Physicist's guess at protected files stays out, since the author could not know it."""
+    assert context.options.change
+    if not context.options.change.has_goal:
+        await context.journal.commit(move=State.EXECUTING_WORKFLOW)
+        return
+    from runs.runner.thinking import Thinking
+
+    analysis = await (await Thinking.of(context)).blind_analysis()
+    notes = list(analysis.notes)
+    if analysis.voice.form == "rules":
+        notes.append(f"No check was written for the goal. {analysis.voice.note}")
+    if unseen := analysis.not_reproduced:
+        notes.append(f"The bug could not be reproduced on the old code. {unseen.question}")
+    written = {
+        "checks": merge_checks(context.brief.checks, analysis.checks),
+        "constraints": [c for c in analysis.constraints if c.kind == "physics"],
+        "not_reproduced": unseen,
+        "voices": [analysis.voice],
+        "notes": notes,
+    }
+    stored = planning.storable(context, context.brief.model_copy(update=written))
+    context.brief = context.with_secrets(stored)
+    await context.journal.commit(
+        also=partial(planning.store, context, stored), move=State.EXECUTING_WORKFLOW
+    )
 
 
 async def _ask(context: RunContext) -> None:
@@ -90,6 +120,7 @@ def _terms(context: RunContext) -> tuple[Criteria, Circumstances]:
     criteria = proving.criteria_of(context, first_tests)
     criteria, circumstances = proving.permitted_terms(context, criteria, patch, change.vouched)
     notes = [*workspace.origin().warnings, *idle_patterns(context.brief.protect, workspace)]
+    notes += context.brief.notes
     return criteria, replace(circumstances, limits=[*circumstances.limits, *notes])
 
 
@@ -97,7 +128,7 @@ PHASES: dict[State, Callable[[RunContext], Awaitable[None]]] = {
     State.CREATED: _only_moves(State.INITIALIZED),
     State.INITIALIZED: _only_moves(State.OBSERVING),
     State.OBSERVING: _only_moves(State.PLANNING),
-    State.PLANNING: _only_moves(State.EXECUTING_WORKFLOW),
+    State.PLANNING: _write_blind_checks,
     State.EXECUTING_WORKFLOW: _ask,
     State.OBSERVING_RESULT: _prove,
     State.REFLECTING: _end,

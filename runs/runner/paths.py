@@ -10,6 +10,7 @@ from runs.events import Notice, PathFinished, PathStarted
 from runs.lifecycle import State, Status
 from runs.models import Attempt
 from runs.runner import summary
+from runs.runner.baseline import ask_if_the_suite_cannot_load
 from runs.runner.context import RunContext
 from runs.runner.lane import Lane
 from runs.runner.pause import Pause
@@ -26,6 +27,7 @@ async def execute(context: RunContext) -> None:
     if context.run.sandboxed != sandboxed:
         await context.journal.commit(sandboxed=sandboxed)
     await take_baseline(context)
+    await asyncio.to_thread(ask_if_the_suite_cannot_load, context)
     untried = context.untried
     if not context.options.compare:
         untried = [] if context.attempts_in_progress else untried[:1]

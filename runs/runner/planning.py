@@ -1,6 +1,7 @@
-"""From a new run to its Brief. Nothing from the folder or from a model is executed here."""
+"""From a new run to its Brief. Commands run here only in a sandbox, and with no network."""
 
 import asyncio
+from functools import partial
 from typing import Any
 
 from capture.ground.experience import experience_of, informed
@@ -13,6 +14,7 @@ from runs.journal.thread import in_database
 from runs.learning.recall import may_be_recalled, recall
 from runs.lifecycle import State
 from runs.models import BriefRevision
+from runs.runner.baseline import baseline_for, why_stopped
 from runs.runner.context import RunContext
 from runs.runner.guided import guidance_notes
 from runs.runner.pause import Pause
@@ -68,31 +70,36 @@ async def plan(context: RunContext) -> None:
     brief = thinking.given_brief() if context.options.from_file else await _made(context, thinking)
     check_tools(brief, context.host.toolbox)
     brief = _with_origin(context, _with_first_path(context, brief))
-    stored = _storable(context, with_idle_patterns(brief, context.workspace))
+    stored = storable(context, with_idle_patterns(brief, context.workspace))
     context.brief = context.with_secrets(stored)
-
-    def store() -> None:
-        BriefRevision.objects.update_or_create(
-            run=context.run,
-            revision=stored.revision,
-            defaults={"content": stored.model_dump(mode="json")},
-        )
+    baseline = await baseline_for(context)
+    stopped = why_stopped(context.brief, baseline)
+    seen = {"baseline": baseline, "notes": [*filter(None, [stopped]), *stored.notes]}
+    stored, context.brief = stored.model_copy(update=seen), context.brief.model_copy(update=seen)
 
     onward: dict[str, Any]
-    if context.config.mode == "auto":
+    if context.config.mode == "auto" and not stopped:
         usual = brief.template.path if brief.template else min(path.id for path in brief.paths)
         first = context.options.path or usual
         onward = {"move": State.EXECUTING_WORKFLOW, "first_path": first}
     else:
         waiting_for = context.run.waiting_for_brief(brief.revision)
+        waiting_for |= {"reason": stopped} if stopped else {}
         onward = {"move": State.WAITING_APPROVAL, "waiting_for": waiting_for}
     await context.journal.commit(
         BriefReady(revision=brief.revision),
-        also=store,
+        also=partial(store, context, stored),
         revision=brief.revision,
         requires=requirements(context.host, context.options, brief),
         seconds_spent=context.seconds_spent,
         **onward,
+    )
+
+
+def store(context: RunContext, brief: Brief) -> None:
+    content = {"content": brief.model_dump(mode="json")}
+    BriefRevision.objects.update_or_create(
+        run=context.run, revision=brief.revision, defaults=content
     )
 
 
@@ -130,6 +137,10 @@ def _with_origin(context: RunContext, brief: Brief) -> Brief:
         notes.append(
             f"Left out of the copy, for its held-out checks: {name_some(origin.withheld)}."
         )
+    if context.sandbox is None and any(voice.form == "model" for voice in brief.voices):
+        notes.append(
+            "With no sandbox, the Scout and the Physicist only read: no check has been run."
+        )
     if context.sandbox is None and any(check.held_out for check in brief.checks):
         notes.append("With no sandbox, a command that goes looking can find the held-out checks.")
     notes += (
@@ -154,7 +165,7 @@ def _idle_rules(context: RunContext) -> list[str]:
     ]
 
 
-def _storable(context: RunContext, brief: Brief) -> Brief:
+def storable(context: RunContext, brief: Brief) -> Brief:
     """The Brief without its secrets. This process keeps them, for as long as the run lives."""
     content = brief.model_dump(mode="json")
     redacted = context.journal.redactor.value(content)

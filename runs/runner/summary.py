@@ -8,7 +8,7 @@ from runs.events import StepFinished
 from runs.models import Attempt
 from runs.runner.lane import Lane
 from xyglue_core.proof.model import Proof
-from xyglue_core.proof.wording import error_in
+from xyglue_core.proof.wording import error_in, some
 from xyglue_core.workspace.changes import FileChange
 
 
@@ -30,6 +30,12 @@ def of_broken(proof: Proof, lane: Lane) -> str:
 
     advice = (each.failure.advice for each in trouble.of_commands(lane, lane.path.id))
     return "\n".join(dict.fromkeys(filter(None, [*proof.reasons, *advice])))
+
+
+def why_it_fell_short(attempt: Attempt) -> str:
+    """For the agent of a later path."""
+    changed = attempt.proof["to_confirm"] if attempt.proof else ()
+    return attempt.error or (f"It rewrote, lost or failed {some(changed)}." if changed else "")
 
 
 def of_failed_run(attempts: Sequence[Attempt]) -> str:

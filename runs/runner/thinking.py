@@ -1,5 +1,6 @@
 """Asks the three agents in turn. What one has already answered comes from the journal."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -7,11 +8,13 @@ from typing import TypeVar
 from runs.events import ThinkingFinished, ThinkingStarted
 from runs.journal.output import OutputStream
 from runs.learning.setting import playbook_folders, project_trust
-from runs.runner import gate
+from runs.runner.baseline import run_before_approval
 from runs.runner.context import RunContext
+from runs.runner.following import earlier_work
 from runs.runner.guided import guidance_of, provider_for, remembered, thinking_roles
 from runs.runner.model import JournalTranscript
-from runs.runner.pause import Pause, pausing_for_the_provider
+from runs.runner.pause import pausing_for_the_provider
+from runs.runner.unasked import call_unasked
 from thinking.agents import (
     Analysis,
     Answer,
@@ -28,26 +31,31 @@ from thinking.language.words import words_of
 from thinking.recalling import Recalled, recall, with_physics
 from thinking.rules import rule_thinkers
 from thinking.settled import analysis_with, design_with
+from xyglue_core.agent.trial import suite_report
 from xyglue_core.brief.model import Brief, Check, Recollection, Role
 from xyglue_core.environment.environment import Environment
 from xyglue_core.models.messages import ToolCall
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.stacks import read_project
+from xyglue_core.proof.experiments import Runs
+from xyglue_core.proof.suite import criteria_for
 from xyglue_core.tools.base import ToolResult
-from xyglue_core.tools.context import ToolContext
-from xyglue_core.tools.executor import execute
+from xyglue_core.workspace.files import remove
 
 A = TypeVar("A", bound=Answer)
 Think = Callable[[Thinkers, Request], Awaitable[A]]
 
 _READING_SECONDS = 60.0
+_COMMAND_SECONDS = 120.0
+_THROWAWAY = "thinking"
 
 
 class Thinking:
-    """Also the host of the model-driven agents, which read and speak through it."""
+    """Also the host of the model-driven agents, which read, run and speak through it."""
 
-    def __init__(self, context: RunContext, memory: Sequence[Recollection]) -> None:
+    def __init__(self, context: RunContext, memory: Sequence[Recollection], earlier: str) -> None:
         self._context = context
+        self._throwaway: Environment | None = None
         self._emit: Callable[[str], None] = lambda text: None
         self._by_rules: Brief | None = None
         options, kept = context.options, context.host.unredacted.get(context.run.pk)
@@ -56,25 +64,30 @@ class Thinking:
         # A person who marks a recalled entry as a habit waives it for this run.
         waived = {c.name.casefold() for c in self._settled if c.kind == "habit"}
         goal = kept.goal if kept else context.run.goal
+        checks = [Check.model_validate(c) for c in kept.checks] if kept else options.checks
+        given = context.brief if context.run.is_proof else options
         self._request = Request(
             goal="\n".join([goal, *(rethink.remarks if rethink else ())]),
             folder=context.workspace.origin_path,
             divergence=context.config.divergence,
             names=dict(context.config.agents),  # type: ignore[arg-type]
-            checks=[Check.model_validate(c) for c in kept.checks] if kept else options.checks,
-            protect=options.protect,
-            suite=options.suite,
+            checks=given.checks if context.run.is_proof else checks,
+            protect=given.protect,
+            suite=given.suite,
             tools={tool.name: tool for tool in context.offered_tools()},
             requested_tools=options.tools or (),
             has_model=bool(context.models),
             playbook_folders=playbook_folders(),
             trust=project_trust(context.run.folder),
             memory=[entry for entry in memory if entry.text.casefold() not in waived],
+            earlier=earlier,
+            needs_every_path=options.compare or options.path in ("A", "B") or bool(waived),
+            is_blind=context.run.is_proof,
         )
 
     @classmethod
     async def of(cls, context: RunContext) -> "Thinking":
-        return cls(context, await remembered(context))
+        return cls(context, await remembered(context), await earlier_work(context))
 
     def recalled(self) -> tuple[list[Recalled], list[str]]:
         """What the Scout would recall, and its notes, for a Brief that it does not write."""
@@ -95,6 +108,14 @@ class Thinking:
             "architect", Design, lambda t, request: t.architect.design(request, survey, analysis)
         )
         return assemble(self._request, survey, analysis, design_with(self._settled, design))
+
+    async def blind_analysis(self) -> Analysis:
+        """The Physicist alone, for a change that needs no path."""
+        survey = await rule_thinkers().scout.survey(self._request)
+        survey = survey.model_copy(update={"playbook": None})
+        return await self._ask(
+            "physicist", Analysis, lambda t, request: t.physicist.analyse(request, survey)
+        )
 
     async def by_rules(self) -> Brief:
         """What the rule-based agents say, which costs no call to a model."""
@@ -124,6 +145,7 @@ class Thinking:
         own = [constraint for constraint in brief.constraints if constraint.name not in stale]
         anew = {
             "template": None,
+            "not_reproduced": None,
             "recalled": [each.entry for each in kept],
             "constraints": with_physics(kept, own),
             "notes": [*brief.notes, *notes],
@@ -144,21 +166,37 @@ class Thinking:
         return self._context.model.transcript(f"thinking/{name}{again}")
 
     async def call_tool(self, call: ToolCall) -> ToolResult:
+        if call.name == "shell_exec" and self._throwaway is None and self._context.sandbox:
+            self._throwaway = await asyncio.to_thread(self._make_throwaway)
+        return await call_unasked(self._context, self._throwaway or self.environment, call)
+
+    async def try_checks(self, checks: Sequence[Check]) -> Runs:
         context = self._context
-        tool = context.host.toolbox.get(call.name)
-        if tool.reach != "files" or tool.writes_files:
-            return ToolResult.fail("Before approval, the project can only be read.")
-        try:
-            proposed = gate.Call(f"thinking/{call.id}", tool, call.params, False, self.environment)
-            refusal = gate.why_refused(context, proposed)
-        except Pause:
-            refusal = "This call needs the user's permission, which cannot be asked for yet."
-        if refusal:
-            return ToolResult.fail(refusal)
-        quiet = ToolContext(self.environment, lambda text: None)
-        result = await execute(tool, call.params, quiet)
-        result.output = self.redact(result.output)
-        return result
+        if context.sandbox:
+            self._emit("Running the checks on the untouched code.\n")
+        criteria = criteria_for(checks, False, (), context.config.check_timeout)
+        return await run_before_approval(context, criteria)
+
+    async def try_suite(self) -> str:
+        context, request = self._context, self._request
+        suite = context.suite_found if request.suite is None else request.suite
+        criteria = criteria_for((), suite, (), context.config.check_timeout)
+        is_known = context.experiments.kept_baseline((), criteria.suite)
+        if criteria.suite and context.sandbox and not is_known:
+            self._emit("Running the project's tests.\n")
+        return suite_report(criteria.suite, await run_before_approval(context, criteria))
+
+    def _make_throwaway(self) -> Environment:
+        copy = self._context.workspace.copy(_THROWAWAY)
+        copy.clone()
+        environment = self._context.environment_in(copy)
+        timeout = min(environment.timeout, _COMMAND_SECONDS)
+        if not self._request.is_blind:
+            return replace(environment, timeout=timeout)
+        # The change that is being proven is in the repository's history or index.
+        for history in list(copy.path.rglob(".git")):
+            remove(history)
+        return replace(environment, timeout=timeout, start=None, read_only=())
 
     @property
     def environment(self) -> Environment:
@@ -185,9 +223,14 @@ class Thinking:
         from thinking.model import model_thinkers
 
         roles = thinking_roles(guidance_of(context))
-        async with provider_for(context, roles.get(role)) as provider:
-            thinkers = model_thinkers(provider, context.model.budget, self)
-            return await think(thinkers, replace(self._request, roles=roles))
+        try:
+            async with provider_for(context, roles.get(role)) as provider:
+                thinkers = model_thinkers(provider, context.model.budget, self)
+                return await think(thinkers, replace(self._request, roles=roles))
+        finally:
+            # What one agent left there must not mislead the next.
+            self._throwaway = None
+            await asyncio.to_thread(context.workspace.remove_copy, _THROWAWAY)
 
     async def _ask(self, role: Role, kind: type[A], think: Think[A]) -> A:
         journal = self._context.journal

@@ -15,6 +15,8 @@ def start(goal: str, **options: Any) -> Run:
 
 
 def prove(**given: Any) -> Run:
+    if given.get("goal") is not None:
+        given["goal"] = goal_from(given["goal"])
     return _carried_on(start_proof(server_host(), for_server=True, **given))
 
 

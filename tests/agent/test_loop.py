@@ -283,7 +283,7 @@ async def test_structured_output_is_found_inside_wrapping(text):
 
 
 async def test_a_wrong_answer_is_sent_back_once_even_across_a_restart():
-    def review(answer):
+    async def review(answer, is_last_try):
         raise ValueError("Too generous.")
 
     provider, journal = ScriptedProvider([{"points": "many"}, {"points": 9}]), Journal()

@@ -1,7 +1,5 @@
 """Credit, resets and replay for runs that a person edited, rethought, compared or followed up."""
 
-from pathlib import Path
-
 from tests.capture.helpers import templates
 from tests.model_server import use
 from tests.runs.helpers import agent, brief, sh, write
@@ -97,13 +95,11 @@ async def test_a_share_of_the_budget_that_runs_out_in_a_comparison_resets_nothin
     assert await standings() == [("A", 1)]
 
 
-async def test_a_follow_up_replays_only_what_was_recorded_on_its_own_line_of_work(model, quick):
-    engine = quick()
+async def test_a_follow_up_neither_makes_a_template_nor_uses_one(model, quick):
+    engine, given = quick(), brief([agent("Mark it.")], checks=[CHECK])
     model.play(works)
-    one, other = [await engine.run(name, brief=brief([write(name, "")])) for name in ("a", "b")]
-    for given in (brief([agent("Mark it.")], checks=[CHECK]), None):
-        await engine.run(GOAL, brief=given, follows=one.id)
-    replayed = await engine.run(GOAL, follows=one.id)
-    assert (replayed.verified, replayed.usage.model_calls) == (True, 0)
-    assert Path(replayed.workspace, "a").exists()
-    assert (await engine.run(GOAL, follows=other.id)).usage.model_calls == 2
+    earlier = await engine.run("a", brief=brief([write("a", "")]))
+    assert (await engine.run(GOAL, brief=given, follows=earlier)).template_status is None
+    await engine.run(GOAL, brief=given)
+    assert (await engine.run(GOAL, mode="semi")).brief.template
+    assert (await engine.run(GOAL, follows=earlier, mode="semi")).brief.template is None

@@ -164,9 +164,9 @@ async def test_repairs_are_bounded(scene):
 
 
 async def test_a_path_that_broke_protect_is_not_repaired(scene):
-    scene.file("test_a.py", "x")
+    scene.file("a.txt", "x")
     model = scene.model([])
-    result = await scene.run(write("test_a.py", "y"), checks=["false"], protect=["test_a.py"])
+    result = await scene.run(write("a.txt", "y"), checks=["false"], protect=["a.txt"])
     assert "protected" in result.error and model.requests == []
 
 

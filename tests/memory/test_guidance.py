@@ -107,6 +107,7 @@ async def test_roles_reshape_the_three_agents_and_the_brief_says_so(model, engin
     put(project, "roles/scout.md", "---\nmodel: anthropic:small\n---\nLook for money.")
     put(project, "roles/physicist.md", "---\nmodel: openai:m\n---\nDoubt floats.")
     put(project, "roles/architect.md", "---\nunclosed")
+    put(project, "shop.py", answers.SHOP)
     model.play([answers.survey(), answers.analysis(), answers.design()])
     made = (await engine.run(answers.GOAL, folder=project)).brief
     scout, physicist, architect = model.requests

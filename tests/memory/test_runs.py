@@ -55,6 +55,7 @@ async def test_models_are_told_only_what_this_run_may_know(model, engine, projec
     await remember("For another agent", "agent", "assistant")
     await remember("For another folder", "profile", "", tmp_path / "other")
     await remember("For another run", "run", "0" * 32)
+    (project / "shop.py").write_text(answers.SHOP)
     model.play([answers.survey(), answers.analysis(), answers.design()])
     pending = await engine.run(answers.GOAL, folder=project)
     assert physics(pending.brief)[:2] == ["Prices are in cents", "Money is never a float"]

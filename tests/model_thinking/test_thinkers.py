@@ -4,12 +4,20 @@ import pytest
 
 from tests.agent.hosts import Journal
 from tests.model_server import ModelServer, use
-from tests.model_thinking.answers import CHECK_FILE, GOAL, analysis, check, design, step, survey
+from tests.model_thinking.answers import (
+    CHECK_FILE,
+    GOAL,
+    analysis,
+    check,
+    design,
+    held_out,
+    step,
+    survey,
+)
 from thinking.agents import Request, assemble
 from thinking.model import model_thinkers
 from xyglue_core.agent.budget import Budget, BudgetSpent
 from xyglue_core.brief.model import Check
-from xyglue_core.environment.bubblewrap import Bubblewrap
 from xyglue_core.environment.environment import Environment
 from xyglue_core.models.provider import ProviderError
 from xyglue_core.models.registry import connect
@@ -20,11 +28,11 @@ from xyglue_core.tools.mock import MockTool
 
 
 class Desk:
-    """A host, and a small project to think about."""
+    """A host with no sandbox, and a small project to think about."""
 
     def __init__(self, folder):
         self.folder = folder
-        self.environment = Environment(folder, folder.parent / "home", Bubblewrap())
+        self.environment = Environment(folder, folder.parent / "home")
         self.journals = defaultdict(Journal)
         self.shown = defaultdict(str)
         self.called = []
@@ -35,6 +43,12 @@ class Desk:
     async def call_tool(self, call):
         self.called.append(call.name)
         return ToolResult.ok((self.folder / call.params["path"]).read_text())
+
+    async def try_checks(self, checks):
+        return {}
+
+    async def try_suite(self):
+        return ""
 
     def on_text(self, role, text):
         self.shown[role] += text
@@ -80,7 +94,7 @@ async def test_a_model_writes_the_brief_through_either_sdk(desk, monkeypatch, na
         await provider.aclose()
     assert forms(brief) == ["model"] * 3 and server.refused == []
     assert "return sum(prices)" in server.requests[1].texts[-1]
-    assert [c.source for c in brief.checks] == ["model"]
+    assert [c.source for c in brief.checks] == ["model"] * 2
     assert brief.checks[0].files == {"discount.py": CHECK_FILE}
     assert [(p.source, len(p.breaks)) for p in brief.paths] == [("model", n) for n in (2, 1, 0)]
     assert brief.suite and not Protection(brief.protect).protects("tests/test_shop.py")
@@ -95,7 +109,7 @@ async def test_each_agent_is_told_what_it_needs_and_no_secret(desk):
     await desk.think(script, tools=tools, checks=checks, divergence="high")
     for role in ("scout", "physicist", "architect"):
         assert "\nUse tabs.\n" in desk.opening(role) and "hunter2" not in desk.opening(role)
-        assert "no virtualenv" in desk.opening(role) and "in a sandbox" in desk.opening(role)
+        assert "no virtualenv" in desk.opening(role) and "no sandbox" in desk.opening(role)
         assert "make proof" in desk.opening(role)
     assert "never reads discount" in desk.opening("physicist")
     assert "start_line (optional)" in desk.opening("architect")
@@ -104,10 +118,10 @@ async def test_each_agent_is_told_what_it_needs_and_no_secret(desk):
         assert told in desk.opening("architect")
 
 
-async def test_nothing_but_reading_reaches_the_host(desk):
+async def test_with_no_sandbox_nothing_but_reading_reaches_the_host(desk):
     calls = [call("shell_exec", command="touch x"), call("write_file", path="x", content="")]
     await desk.think([calls, survey(), analysis(), design()])
-    assert desk.called == []
+    assert set(desk.called) == {"read_file"}
 
 
 async def test_thinking_again_from_the_journal_pays_for_nothing(desk):
@@ -128,7 +142,8 @@ CYCLE = [step(id="a", needs=["b"], instruction="One"), step(id="b", needs=["a"],
     [
         (0, "I would rather chat.", "JSON"),
         (0, survey(sequence=[" "]), "usually done"),
-        (1, analysis(checks=[check(run="true", files=[])]), "cannot fail"),
+        (1, analysis(checks=[check(), check(name="same", held_out=True)]), "holds all of"),
+        (1, analysis(checks=[check(), held_out(physics="total is 4000")]), "name of a piece"),
         (1, analysis(checks=[check(files=[{"path": "../x", "content": ""}])]), "without '..'"),
         (1, analysis(checks=[]), "why_no_check"),
         (1, analysis(constraints=[]), "two habits"),
@@ -139,16 +154,33 @@ CYCLE = [step(id="a", needs=["b"], instruction="One"), step(id="b", needs=["a"],
         (2, design(C=CYCLE), "cycle"),
         (2, design(C=[]), "no steps"),
         (2, design(**REWORDED), "one approach reworded"),
-        (2, design() | {"paths": design()["paths"][:2]}, "exactly three"),
+        (2, design() | {"paths": design()["paths"][1:]}, "exactly three"),
+        (2, design() | {"paths": design()["paths"][:2], "why_fewer": "Small."}, "must be C"),
     ],
 )
-async def test_a_bad_answer_goes_back_once_and_then_the_rules_speak(desk, place, wrong, reason):
+async def test_a_bad_answer_goes_back_and_then_the_rules_speak(desk, place, wrong, reason):
     script = [survey(), analysis(), design()]
-    script[place : place + 1] = [wrong, wrong]
+    script[place : place + 1] = [wrong] * (3 if place == 1 else 2)
     brief = await desk.think(script)
     assert reason in desk.provider.requests[place + 1].messages[-1].text
     assert brief.voices[place].form == "rules" and reason in brief.voices[place].note
     assert len(brief.paths) == 3
+
+
+async def test_a_check_that_cannot_be_run_is_at_least_read(desk):
+    broken = check(name="typo", files=[{"path": "discount.py", "content": "assert ("}])
+    wrong = analysis(checks=[broken, check(), held_out()])
+    brief = await desk.think([survey(), wrong, wrong, wrong, design()])
+    assert "syntax error" in desk.provider.requests[2].messages[-1].text
+    assert len(brief.checks) == 2 and any("'typo' has a syntax" in note for note in brief.notes)
+
+
+@pytest.mark.parametrize("divergence", ["medium", "high"])
+async def test_the_architect_may_offer_fewer_paths_except_at_high_divergence(desk, divergence):
+    two = design() | {"paths": design()["paths"][1:], "why_fewer": "It is one line."}
+    brief = await desk.think([survey(), analysis(), two, design()], divergence=divergence)
+    assert "".join(path.id for path in brief.paths) == ("ABC" if divergence == "high" else "BC")
+    assert any("It is one line." in note for note in brief.notes) == (divergence != "high")
 
 
 async def test_a_mended_answer_is_taken(desk):

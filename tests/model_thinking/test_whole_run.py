@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.model_server import Reply, use
-from tests.model_thinking.answers import CHECK_FILE, GOAL, analysis, design, survey
+from tests.model_thinking.answers import CHECK_FILE, GOAL, SHOP, analysis, design, survey
 
-SHOP = "def total(prices, discount):\n    return sum(prices)\n"
 MEND = ("edit_file", {"path": "shop.py", "old_text": "sum(", "new_text": "(1 - discount) * sum("})
 
 
@@ -30,11 +29,15 @@ async def test_a_goal_becomes_a_verified_diff_that_is_applied(model, engine, sho
 
     model.play([use("give_up", reason="No ledger fits."), Reply(calls=[MEND]), "It applies now."])
     done = await engine.approve(pending, "A")
-    assert (done.paths_attempted, done.verified_by) == (["A", "B"], ["the discount applies"])
+    assert done.paths_attempted == ["A", "B"]
+    assert done.verified_by == ["the discount applies", "any discount applies"]
     assert done.usage.model_calls == len(model.requests) == 7 and done.usage.cost_usd > 0
     (opening,) = model.requests[5].texts
     for told in ("No ledger fits.", "`python3` is", "notes.txt", CHECK_FILE, "AssertionError"):
         assert told in opening
+    for found in ("The discount is dropped in shop.py", "never reads discount", SHOP):
+        assert found in opening
+    assert all("7001" not in str(request.body) for request in model.requests[3:])
 
     assert (shop / "shop.py").read_text() == SHOP
     await engine.apply(done)

@@ -3,7 +3,7 @@
 import pytest
 
 from runs.verdict import verdict_of
-from tests.proof.trial import Trial, assert_graded
+from tests.proof.trial import BROKEN, CALC, PYTEST, Trial, assert_graded
 from xyglue_core.brief.model import Check
 from xyglue_core.errors import InputError
 from xyglue_core.proof.model import Proof
@@ -135,3 +135,16 @@ def test_a_line_that_is_no_pattern_is_refused(pattern):
 )
 def test_a_summary_quotes_the_real_error_and_not_the_last_line(output, error):
     assert error_in(output) == error
+
+
+@pytest.mark.parametrize(
+    ("code", "grade"), [("import declared\n", "unproven"), ("raise KeyError\n", "broken")]
+)
+async def test_a_package_that_cannot_be_installed_here_excuses_only_its_own_absence(
+    tmp_path, code, grade
+):
+    offline = Check(name="install", run="echo 'error: offline'; false")
+    given = Trial(tmp_path, CALC, suite=PYTEST)
+    edits = {"calc.py": code + BROKEN, "requirements.txt": "declared\n"}
+    proof = await given.prove(edits, installs=[offline])
+    assert proof.grade == grade and proof.tests.regressed and "offline" in proof.limits[0]

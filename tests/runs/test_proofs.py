@@ -9,10 +9,12 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from runs.journal.thread import in_database
+from runs.models import Attempt, BriefRevision, Run
 from tests.manual.test_examples import examples
 from tests.model_server import use
 from tests.review.helpers import Repo
-from tests.runs.helpers import agent, events_of, files_in, run_auto, sh, write, xyglue
+from tests.runs.helpers import agent, brief, events_of, files_in, run_auto, sh, write, xyglue
 from xyglue import Engine, InputError, StateError
 from xyglue_core.proof.markdown import proof_as_markdown
 from xyglue_core.proof.model import Failure, Proof
@@ -70,6 +72,23 @@ async def test_a_repair_is_told_which_tests_regressed(model, transactional_db, r
     told = model.requests[2].texts[0].rpartition("# Your step")[2]
     assert f"Broken:\n\n- {ZERO}" in told and "3 != 1" in told
     assert f"not by this work:\n\n- {RED}" in told
+
+
+async def test_a_run_from_before_proofs_keeps_its_verdict_and_gets_no_proof(engine, project):
+    ended = await run_auto(engine, [sh("touch done")], checks=["test -f done"], folder=project)
+
+    def as_it_was_stored():
+        Attempt.objects.update(proof=None)
+        Run.objects.update(grade="")
+        old = brief([sh("touch done")], checks=["test -f done"])
+        BriefRevision.objects.update(content=old)
+
+    await in_database(as_it_was_stored)
+    opened = await engine.result(ended)
+    assert (opened.verified_by, opened.checks) == (["test -f done"], ended.checks)
+    assert (opened.verified, opened.proof, opened.brief.baseline) == (True, None, None)
+    await engine.apply(opened)
+    assert (project / "done").exists()
 
 
 async def test_the_brief_names_a_pattern_that_protects_nothing(engine, project):
@@ -149,7 +168,7 @@ def test_the_command_prints_the_proof_and_exits_by_its_grade(transactional_db, r
 
 @pytest.mark.long
 def test_the_documented_hooks_stop_a_broken_change(transactional_db, repo, tmp_path):
-    _, stop, push = examples("docs/proving.md", "sh")
+    *_, stop, push = examples("docs/proving.md", "sh")
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     env = os.environ | {"PATH": path, "CLAUDE_PROJECT_DIR": str(repo.folder)}
 

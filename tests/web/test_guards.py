@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.web.processes import brief_of
+from tests.web.processes import Server, brief_of, sign_in
 
 UPGRADE = {
     "Connection": "Upgrade",
@@ -109,10 +109,21 @@ def test_a_missing_run_or_result_is_a_plain_page(owner, run):
     assert "has no result yet" in owner.get(f"/runs/{run['id']}/patch/").text
 
 
-@pytest.mark.parametrize("line", ['api_key = ["{}"]', 'model = "{}"', "{} = 1"])
-def test_a_key_in_a_wrong_config_reaches_no_page_answer_or_log(server, owner, line):
-    key = "sk-ant-api03-Zq81x9Lp77aB4tYw0cVn5mKd"
-    (server.home / "config.toml").write_text(line.format(key))
+def test_a_key_in_a_wrong_config_reaches_no_page_answer_or_log(tmp_path):
+    # A server of its own, since its upkeep may log that the file is wrong.
+    server, key = Server(tmp_path / "home").start(), "sk-ant-api03-Zq81x9Lp77aB4tYw0cVn5mKd"
+    try:
+        with server.client() as owner:
+            sign_in(owner, server.link)
+            for line in ('api_key = ["{}"]', 'model = "{}"', "{} = 1"):
+                (server.home / "config.toml").write_text(line.format(key))
+                assert_no_answer_holds(key, server, owner)
+    finally:
+        server.stop()
+    assert key[13:] not in server.log.read_text()
+
+
+def assert_no_answer_holds(key, server, owner):
     answers = [owner.get(path) for path in ("/", "/settings/")]
     answers += [server.api.get("/api/settings"), server.api.post("/api/runs", json={"goal": "a"})]
     answers += [server.api.post("/api/runs", json={"goal": "a", key: 1, "checks": {"a": key}})]

@@ -22,6 +22,12 @@ _OUTCOMES = {"pass", "passes", "passing", "must", "should", "still", "stay", "wi
 _SUITE = {"tests", "specs", "suite", "testsuite"}
 _GREEN = {"pass", "passes", "passing", "green", "succeed"}
 _NOT_THE_GOAL = {"keep", "keeping", "still", "stay", "add", "write", "new", "sure", "in", "for"}
+_RUNS_TESTS = {*_TESTS, *_SUITE, "pytest", "unittest", "jest", "vitest", "mocha", "ci", "build"}
+_MENDING = {"fix", "mend", "repair", "make", "get", "restore", "satisfy"}
+_NOT_RUNNING = {
+    *("fail", "fails", "failing", "broken", "red", "error", "errors", "crash", "crashes"),
+    *("load", "import", "compile", "start", "collect", "collection", *_GREEN),
+}
 _REACH = 6
 
 
@@ -53,3 +59,14 @@ def wants_tests_to_pass(words: Words) -> bool:
         if asks_for_a_pass or asks_for_a_fix:
             return True
     return False
+
+
+def asks_to_mend_tests(words: Words) -> bool:
+    """Whether it may be about tests that do not run. In doubt the answer is yes."""
+    for place, word in enumerate(words):
+        if word in _RUNS_TESTS or word.startswith("test_"):
+            before, after = set(words[max(0, place - 4) : place]), set(words[place + 1 : place + 5])
+            is_an_aside = before & {"add", "write", "with", "new", "regression", "keep", "keeping"}
+            if not is_an_aside and (before & _MENDING or (before | after) & _NOT_RUNNING):
+                return True
+    return changes_tests(words)

@@ -1,16 +1,15 @@
-"""The model-driven Architect: three paths that face the same checks."""
+"""The model-driven Architect: paths that face the same checks."""
 
 import json
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
 
-from thinking.agents import Analysis, Architect, Design, Request, Survey
+from thinking.agents import Analysis, Architect, Design, OnlyWay, Request, Survey
 from thinking.model.consultation import Consultation
 from thinking.model.context import constraint_sections, folder_section, survey_sections
-from thinking.model.forms import DesignForm, PathForm, StepForm
+from thinking.model.forms import DesignForm, PathForm, StepForm, plain
 from thinking.model.sameness import sameness
 from thinking.model.scout import PLAYBOOK_FITS
 from xyglue_core.agent.step import bullets, describe_checks
@@ -25,6 +24,11 @@ _AGENT = (
     f"{AGENT_TOOL}: Hand an instruction to a coding agent, which uses the tools below until it is "
     "done. Parameters: instruction"
 )
+_THREE = "Exactly three."
+_THREE_OR_FEWER = (
+    "Three, unless the goal is so small that it does not have three honest approaches."
+)
+_FOR_THREE = "High divergence always gives three."
 
 
 class ModelArchitect:
@@ -36,6 +40,8 @@ class ModelArchitect:
         by_rules = await self._rules.design(request, survey, analysis)
         if survey.playbook:
             return self._model.by_rules(by_rules, PLAYBOOK_FITS.format(name=survey.playbook.name))
+        if survey.only_way and not request.requested_tools:
+            return self._only(request, survey.only_way)
         toolbox = Toolbox()
         for tool in request.tools.values():
             if tool.name not in toolbox:
@@ -43,16 +49,37 @@ class ModelArchitect:
         tools = (_described(tool, in_full=not toolbox.is_built_in(tool.name)) for tool in toolbox)
         context = [
             folder_section(Folder(request.folder), survey),
-            *survey_sections(self._model, survey),
+            *survey_sections(survey),
             *constraint_sections(analysis.constraints),
             ("The checks", describe_checks([*request.checks, *analysis.checks])),
             ("Protected files", bullets([*analysis.protect, *request.protect])),
             ("The tools that a step can call", bullets([_AGENT, *tools])),
             ("Tools that the user wants used", bullets(request.requested_tools)),
             ("Divergence", request.divergence),
+            ("How many paths", _THREE_OR_FEWER if request.may_have_fewer_paths else _THREE),
         ]
-        read = partial(_read, request, analysis, toolbox)
+
+        async def read(form: DesignForm, is_last_try: bool) -> Design:
+            return _read(request, analysis, toolbox, form)
+
         return await self._model.ask("architect", request, context, DesignForm, read, by_rules)
+
+    def _only(self, request: Request, way: OnlyWay) -> Design:
+        """There is nothing to design, so no call is spent on it."""
+        step = Step(
+            id="work",
+            label="Make the change",
+            tool=AGENT_TOOL,
+            params={"instruction": way.instruction},
+        )
+        path = Path(id="C", label="The direct change", risk="low", source="model", steps=[step])
+        self._model.host.on_text("architect", f"One path is enough. {way.reason}\n")
+        return Design(
+            voice=request.voice("architect", "rules", "The path is the one that the Scout found."),
+            paths=[path],
+            recommended_path="C",
+            recommendation=f"It is the only one offered. {way.reason} {_FOR_THREE}",
+        )
 
 
 def _described(tool: Tool, *, in_full: bool) -> str:
@@ -71,9 +98,15 @@ def _described(tool: Tool, *, in_full: bool) -> str:
 
 def _read(request: Request, analysis: Analysis, toolbox: Toolbox, form: DesignForm) -> Design:
     forms = sorted(form.paths, key=lambda path: path.id)
-    if tuple(path.id for path in forms) != PATH_IDS:
+    letters, why_fewer = tuple(path.id for path in forms), form.why_fewer.strip()
+    are_fewer = letters != PATH_IDS
+    if are_fewer and not (request.may_have_fewer_paths and why_fewer):
         raise ValueError("Give exactly three paths, with the ids A, B and C.")
-    habits = {_plain(c.name): c.name for c in analysis.constraints if c.kind == "habit"}
+    if are_fewer and letters not in (("C",), ("A", "C"), ("B", "C")):
+        raise ValueError("One path must be C, the standard way, and no id may be used twice.")
+    if form.recommended_path not in letters:
+        raise ValueError(f"You recommend {form.recommended_path}, which is not one of your paths.")
+    habits = {plain(c.name): c.name for c in analysis.constraints if c.kind == "habit"}
     paths, problems = [], []
     # The answer goes back only once, so that once must name the faults of every path.
     for written in forms:
@@ -92,15 +125,12 @@ def _read(request: Request, analysis: Analysis, toolbox: Toolbox, form: DesignFo
         paths=paths,
         recommended_path=form.recommended_path,
         recommendation=form.recommendation,
+        notes=[f"There are fewer than three paths. {why_fewer} {_FOR_THREE}"] * are_fewer,
     )
 
 
-def _plain(name: str) -> str:
-    return " ".join(name.lower().strip(' ."').split())
-
-
 def _path(form: PathForm, habits: Mapping[str, str], toolbox: Toolbox) -> Path:
-    broken = [_plain(one.habit) for one in form.breaks]
+    broken = [plain(one.habit) for one in form.breaks]
     for name in broken:
         if habits and name not in habits:
             hint = did_you_mean(name, list(habits))

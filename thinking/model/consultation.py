@@ -1,12 +1,12 @@
 """How an agent puts its question to the model."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from thinking.agents import Answer, Request
 from thinking.model.progress import Progress
@@ -14,21 +14,25 @@ from xyglue_core.agent.budget import Budget
 from xyglue_core.agent.machine import describe_machine
 from xyglue_core.agent.prompts import prompt
 from xyglue_core.agent.step import sections
-from xyglue_core.agent.structured import NoAnswer, ask_structured, json_in
+from xyglue_core.agent.structured import NoAnswer, ask_structured
 from xyglue_core.agent.transcript import Transcript
-from xyglue_core.brief.model import Role
+from xyglue_core.brief.model import Check, Role
 from xyglue_core.environment.environment import Environment
 from xyglue_core.guidance.folder import Guidance
 from xyglue_core.models.messages import ToolCall
 from xyglue_core.models.provider import Provider, ProviderError
 from xyglue_core.project.folder import Folder
+from xyglue_core.proof.running import CheckRun
 from xyglue_core.tools.base import ToolResult
 from xyglue_core.tools.toolbox import Toolbox
 
 _PROMPTS = "thinking.model.prompts"
-READING_TOOLS = ("read_file", "list_dir", "find_files", "grep")
-# The turns that each may spend reading, so that most of the budget is left for the work.
-_READING_TURNS: dict[Role, int] = {"scout": 12, "physicist": 6, "architect": 0}
+_READING_TOOLS = ("read_file", "list_dir", "find_files", "grep")
+_RUNNING_TOOL = "shell_exec"
+# The turns that each may spend looking, so that most of the budget is left for the work.
+_TURNS: dict[Role, int] = {"scout": 12, "physicist": 10, "architect": 0}
+# The Physicist first sees what its checks print when they are sent back.
+_TRIES: dict[Role, int] = {"scout": 2, "physicist": 3, "architect": 2}
 
 Form = TypeVar("Form", bound=BaseModel)
 Said = TypeVar("Said", bound=Answer)
@@ -42,7 +46,13 @@ class Host(Protocol):
         """The conversation of the role `name`: what is stored of it for this Brief."""
 
     async def call_tool(self, call: ToolCall) -> ToolResult:
-        """Run one of READING_TOOLS on the folder as it was when the run began."""
+        """Read the folder as the run found it, or run a command on this agent's copy of that."""
+
+    async def try_checks(self, checks: Sequence[Check]) -> Mapping[str, CheckRun]:
+        """What they show on the untouched code. Those that may not run yet are left out."""
+
+    async def try_suite(self) -> str:
+        """What the project's tests show on the untouched code, if they may run yet."""
 
     def on_text(self, role: Role, text: str) -> None: ...
 
@@ -55,27 +65,36 @@ class Consultation:
     budget: Budget
     host: Host
 
+    @property
+    def can_run(self) -> bool:
+        return self.host.environment.sandbox is not None
+
     async def ask(
         self,
         role: Role,
         request: Request,
         context: Sequence[tuple[str, str]],
         form: type[Form],
-        read: Callable[[Form], Said],
+        read: Callable[[Form, bool], Awaitable[Said]],
         by_rules: Said,
     ) -> Said:
         """What `read` makes of the model's form, or else `by_rules` with the reason.
 
-        A ValueError from `read` is what the model is sent back with.
+        A ValueError from `read` is what the model is sent back with. `read` is also told whether
+        this is the last try.
         """
         folder = Folder(request.folder)
-        turns = _READING_TURNS[role] if folder.entries else 0
+        turns = _TURNS[role] if folder.entries else 0
+        offered = (*_READING_TOOLS, _RUNNING_TOOL) if self.can_run else _READING_TOOLS
         machine = partial(describe_machine, self.host.environment)
         guidance = await asyncio.to_thread(Guidance, request.folder, self.host.redact)
         shaping = request.roles.get(role)
-        system = f"{prompt('method', _PROMPTS)}\n\n{prompt(role, _PROMPTS)}"
+        means = ["running" if self.can_run else "reading"] * bool(turns)
+        parts = ["method", *means, role, *["blind"] * request.is_blind]
+        system = "\n\n".join(prompt(part, _PROMPTS) for part in parts)
         opening = sections(
             ("The goal", request.goal),
+            ("The work that it follows", request.earlier),
             *guidance.sections(read_with="read_file" if turns else None),
             ("The machine that will run the work", await asyncio.to_thread(machine)),
             *context,
@@ -83,20 +102,26 @@ class Consultation:
         progress = Progress(partial(self.host.on_text, role))
 
         async def call_tool(call: ToolCall) -> ToolResult:
-            about = (str(call.params[key]) for key in ("pattern", "path") if key in call.params)
-            progress.line(f"{' '.join([call.name, *about]):.200}")
+            about = (str(call.params.get(key, "")) for key in ("command", "pattern", "path"))
+            progress.line(f"{' '.join(' '.join([call.name, *about]).split()):.200}")
             return await self.host.call_tool(call)
 
+        answers: list[Said] = []
+
+        async def review(filled: Form, is_last_try: bool) -> None:
+            answers.append(await read(filled, is_last_try))
+
         try:
-            filled = await ask_structured(
+            await ask_structured(
                 self.provider,
                 self.host.transcript(role),
                 form,
                 system=shaping.shape(system) if shaping else system,
                 budget=self.budget,
                 opening=self.host.redact(opening),
-                review=read,
-                tools=[tool for tool in Toolbox() if turns and tool.name in READING_TOOLS],
+                review=review,
+                tries=_TRIES[role],
+                tools=[tool for tool in Toolbox() if turns and tool.name in offered],
                 call_tool=call_tool,
                 on_text=progress.take,
                 show_thinking=True,
@@ -107,23 +132,21 @@ class Consultation:
                 raise
             return self.by_rules(by_rules, f"{str(error).rstrip('.'):.600}.")
         if shaping is None:
-            return read(filled)
+            return answers[-1]
         model = self.host.transcript(role).messages[-1].model
         answered = f", and answered by {model}" if shaping.model and model else ""
-        return _noted(read(filled), f"Shaped by {shaping.file}{answered}.")
+        return _noted(answers[-1], f"Shaped by {shaping.file}{answered}.")
 
     def by_rules(self, answer: Said, why: str) -> Said:
         note = self.host.redact(why)
         self.host.on_text(answer.voice.role, f"\nThe rules answer instead. {note}\n")
         return _noted(answer, note)
 
-    def recall(self, role: Role, form: type[Form]) -> Form | None:
-        """The whole form that an earlier agent filled in, of which the Brief keeps only part."""
-        messages = self.host.transcript(role).messages
-        try:
-            return form.model_validate_json(json_in(messages[-1].text)) if messages else None
-        except ValidationError:
-            return None
+    def commands_of(self, role: Role) -> list[str]:
+        """Those that this agent really ran."""
+        calls = (call for message in self.host.transcript(role).messages for call in message.calls)
+        ran = (call for call in calls if call.name == _RUNNING_TOOL and self.can_run)
+        return [command for call in ran if (command := str(call.params.get("command", "")).strip())]
 
 
 def _noted(answer: Said, note: str) -> Said:

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from thinking.agents import Survey
-from thinking.model.consultation import Consultation
-from thinking.model.forms import SurveyForm
-from xyglue_core.agent.step import bullets, listing
+from xyglue_core.agent.step import bullets, describe_findings, listing
 from xyglue_core.brief.model import Constraint
 from xyglue_core.project.folder import Folder
 
@@ -24,11 +22,10 @@ def memory_section(survey: Survey) -> Section:
     return "What the user has asked to be remembered (physics, unless the goal differs)", entries
 
 
-def survey_sections(model: Consultation, survey: Survey) -> list[Section]:
-    form = model.recall("scout", SurveyForm) if survey.voice.form == "model" else None
+def survey_sections(survey: Survey) -> list[Section]:
     usual = survey.benchmark
     return [
-        ("What the Scout found in the folder", bullets(form.findings if form else [])),
+        ("What the Scout found in the folder", describe_findings(survey.findings)),
         ("How the job is usually done", f"{usual.summary}\n{bullets(usual.sequence)}"),
         ("The usual tools", bullets(usual.tools)),
         ("The usual assumptions", bullets(usual.assumptions)),

@@ -12,6 +12,11 @@ from xyglue_core.brief.model import AnyCase, Level, PathId
 from xyglue_core.environment.levels import requested_network
 
 
+def plain(name: str) -> str:
+    """A constraint's name, as it compares when a model repeats it."""
+    return " ".join(name.lower().strip(' ."').split())
+
+
 def _as_list(written: object) -> list[str]:
     network = requested_network(written)
     if isinstance(network, list):
@@ -33,6 +38,16 @@ class Form(BaseModel):
 class SurveyForm(Form):
     findings: list[str]
     """Facts from the folder that bear on the goal, each with its file and exact names."""
+    cause: str
+    """For a bug that you have traced, where it is and why it goes wrong. Otherwise empty."""
+    files: list[str]
+    """The code and tests that the work needs, as `path:first-last`, or `path` for a short file."""
+    commands: list[str]
+    """Of the commands that you ran, exactly as you ran them, those worth running again."""
+    only_way: str
+    """For a small goal with one honest approach, the instruction to do it. Otherwise empty."""
+    why_no_other: str
+    """With `only_way`, one sentence on why no other approach is worth offering."""
     domain: str
     """The kind of job, in one to three lower-case words."""
     summary: str
@@ -71,6 +86,13 @@ class CheckForm(Form):
     files: list[FileForm]
     run: str
     """A shell command, run in the project's root, that exits 0 only on success."""
+    fails_with: str
+    """A short piece of what it prints on the untouched code, which shows that it fails for the
+    reason that the goal describes."""
+    physics: str
+    """The name of the physics that it tests, exactly as you gave it."""
+    held_out: bool
+    """True if no path may see it."""
     required: bool
     """False for a check that only adds to the quality score."""
     network: Reached
@@ -86,12 +108,17 @@ class OutdatedTestForm(Form):
 
 
 class AnalysisForm(Form):
+    kind: Annotated[Literal["bug", "feature", "refactor", "other"], AnyCase]
     constraints: list[ConstraintForm]
     not_demanded: list[str]
     """Of what the goal seems to demand, the lines that it does not, as given. Usually empty."""
     checks: list[CheckForm]
     why_no_check: str
     """If you wrote no required check, why. Otherwise empty."""
+    tried: list[str]
+    """If you could not reproduce a reported bug, each thing that you tried and what it showed."""
+    question: str
+    """If you could not reproduce it, what you need the user to tell you. Otherwise empty."""
     protect: list[str]
     """Gitignore patterns for more existing files that no solution may change."""
     outdated_tests: list[OutdatedTestForm]
@@ -140,7 +167,9 @@ class PathForm(Form):
 
 class DesignForm(Form):
     paths: list[PathForm]
-    """Exactly three: A, B and C."""
+    """A, B and C, unless you may offer fewer. C is always among them."""
+    why_fewer: str
+    """If there are fewer than three, why. Otherwise empty."""
     recommended_path: PathId
     recommendation: str
     """One or two sentences on why that one serves this user best."""

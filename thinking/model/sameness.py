@@ -1,4 +1,4 @@
-"""Tells three approaches from one approach said three times.
+"""Tells different approaches from one approach reworded.
 
 Paths must break different sets of habits, and their steps must not share nearly all their words.
 A thorough paraphrase that claims other habits gets past both; the person reading the Brief is the
@@ -7,7 +7,7 @@ last judge.
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from thinking.model.forms import PathForm
 
@@ -18,10 +18,10 @@ _FILLER = "the and for with that this then from into use using each all its are 
 
 
 def sameness(paths: Sequence[PathForm], goal: str, habits: int) -> Iterator[str]:
-    a, b, c = ({one.habit.strip().lower() for one in path.breaks} for path in paths)
-    if c:
+    *bolder, standard = (len({one.habit.strip().lower() for one in p.breaks}) for p in paths)
+    if standard:
         yield "Path C is the standard way, so it breaks no habit."
-    if habits > 1 and not len(a) > len(b) > 0:
+    if habits > 1 and not all(more > fewer for more, fewer in pairwise([*bolder, 0])):
         yield "Path A must break every habit, and path B fewer, but at least one."
     given = _stems(f"{goal} {_FILLER}")
     for one, other in combinations(paths, 2):

@@ -1,16 +1,16 @@
-"""The model-driven Scout: reads the folder, and maps how the job is usually done."""
+"""The model-driven Scout: explores the folder, and maps how the job is usually done."""
 
-from functools import partial
-
-from thinking.agents import Request, Survey, Thinkers
+from thinking.agents import OnlyWay, Request, Survey, Thinkers
 from thinking.knowledge.domain import GENERAL
 from thinking.model.consultation import Consultation
 from thinking.model.context import folder_section, memory_section
 from thinking.model.forms import SurveyForm
+from thinking.model.leads import places_for
 from thinking.recalling import recall
 from thinking.rules.scout import NOT_UNDERSTOOD
+from xyglue_core.agent.excerpts import excerpts
 from xyglue_core.agent.step import bullets, describe_checks
-from xyglue_core.brief.model import Benchmark
+from xyglue_core.brief.model import Benchmark, Findings
 from xyglue_core.project.folder import Folder
 
 PLAYBOOK_FITS = "The playbook {name} covers this goal. Its paths are proven and need no model."
@@ -23,13 +23,23 @@ class ModelScout:
 
     async def survey(self, request: Request) -> Survey:
         by_rules = await self._rules.scout.survey(request)
+        host = self._model.host
+        places = [] if by_rules.playbook else await places_for(request, by_rules, host.call_tool)
         context = [
             folder_section(Folder(request.folder), by_rules),
+            ("Code that the goal seems to point at", await excerpts(places, host.call_tool)),
+            (
+                "The project's tests, as they are",
+                "" if by_rules.playbook else await host.try_suite(),
+            ),
             memory_section(by_rules),
             ("Checks that the user gave", describe_checks(request.checks)),
             ("A ready-made playbook", await self._playbook(request, by_rules)),
         ]
-        read = partial(_read, request, by_rules)
+
+        async def read(form: SurveyForm, is_last_try: bool) -> Survey:
+            return _read(request, by_rules, form, self._model.commands_of("scout"))
+
         return await self._model.ask("scout", request, context, SurveyForm, read, by_rules)
 
     async def _playbook(self, request: Request, survey: Survey) -> str:
@@ -47,7 +57,7 @@ class ModelScout:
         )
 
 
-def _read(request: Request, by_rules: Survey, form: SurveyForm) -> Survey:
+def _read(request: Request, by_rules: Survey, form: SurveyForm, ran: list[str]) -> Survey:
     benchmark = Benchmark(
         summary=form.summary.strip(),
         tools=_filled(form.tools),
@@ -60,6 +70,18 @@ def _read(request: Request, by_rules: Survey, form: SurveyForm) -> Survey:
     overruled = by_rules.playbook is not None and not form.playbook_fits
     notes = recall(request.memory, by_rules.demands)[1] if overruled else by_rules.notes
     named = " ".join(form.domain.lower().split())[:40] or GENERAL
+    findings = Findings(
+        cause=form.cause.strip(),
+        files=_filled(form.files),
+        facts=_filled(form.findings),
+        commands=[command for command in map(str.strip, form.commands) if command in ran],
+    )
+    only_way = None
+    if form.only_way.strip() and request.may_have_fewer_paths:
+        if not form.why_no_other.strip():
+            raise ValueError("With `only_way`, say in `why_no_other` why there is no other.")
+        only_way = OnlyWay(instruction=form.only_way.strip(), reason=form.why_no_other.strip())
+    notes = [note for note in notes if note != NOT_UNDERSTOOD]
     return by_rules.model_copy(
         update={
             "voice": request.voice("scout", "model"),
@@ -67,7 +89,9 @@ def _read(request: Request, by_rules: Survey, form: SurveyForm) -> Survey:
             "domain": named if by_rules.domain == GENERAL else by_rules.domain,
             "benchmark": benchmark,
             "playbook": None if overruled else by_rules.playbook,
-            "notes": [note for note in notes if note != NOT_UNDERSTOOD],
+            "findings": findings,
+            "only_way": only_way,
+            "notes": notes,
         }
     )
 

@@ -14,6 +14,7 @@ from xyglue_core.environment.levels import network_label
 _COLOURS = {"A": "magenta", "B": "blue", "C": "yellow"}
 # A longer run of written files folds into one entry, so that the commands stand out.
 _MOST_WRITES_LISTED = 3
+_OUTPUT_LINES = 6
 
 
 def print_brief(result: RunResult) -> None:
@@ -27,21 +28,13 @@ def print_brief(result: RunResult) -> None:
     if brief.benchmark.summary:
         _heading("The usual way")
         _wrapped(brief.benchmark.summary)
+    if brief.findings.cause:
+        _heading("The cause")
+        _wrapped(brief.findings.cause)
     for kind, title in (("physics", "Physics (cannot change)"), ("habit", "Habits (can change)")):
         constraints = [c for c in brief.constraints if c.kind == kind]
         _list(title, [f"{c.name}: {c.reason}".rstrip(": ") for c in constraints])
-    if brief.checks:
-        _heading("Checks")
-    for check in brief.checks:
-        facts = [check.source, *["optional"] * (not check.required)]
-        if check.network:
-            facts.append(network_label(check.network))
-        _wrapped(f"- {check.name} ({', '.join(facts)})")
-        _command(check.run)
-    if brief.suite_commands:
-        _heading("The suite, which must be no worse")
-    for command in brief.suite_commands:
-        _command(command)
+    _print_checks(brief)
     _list(
         "Protected (! releases)" if any(p[0] == "!" for p in brief.protect) else "Protected",
         brief.protect,
@@ -49,6 +42,13 @@ def print_brief(result: RunResult) -> None:
     _list("Secret files, left out of the copy", brief.left_out)
     for path in brief.paths:
         _print_path(brief, path)
+    if unseen := brief.not_reproduced:
+        _list("The bug could not be reproduced. What was tried", unseen.tried, fg="yellow")
+        _heading("What is missing (answer with a remark, and it thinks again)")
+        _wrapped(unseen.question, fg="yellow")
+    if brief.baseline:
+        _heading(f"At best: {brief.baseline.best_grade}")
+        _wrapped(brief.baseline.reason)
     no_sandbox = ["There is no sandbox: commands run with your own rights."]
     _list("Before you approve", [*brief.notes, *no_sandbox * (not result.sandboxed)], fg="yellow")
     # Last, so that the choice is on the screen when the prompt asks for it.
@@ -57,6 +57,27 @@ def print_brief(result: RunResult) -> None:
     if brief.recommendation:
         _heading(f"Recommended: {brief.recommended_path}")
         _wrapped(brief.recommendation)
+
+
+def _print_checks(brief: Brief) -> None:
+    if brief.checks:
+        _heading("Checks")
+    for check, seen in brief.checks_as_seen:
+        facts = [check.source, *["optional"] * (not check.required), *["held out"] * check.held_out]
+        if check.network:
+            facts.append(network_label(check.network))
+        _wrapped(f"- {check.name} ({', '.join(facts)})" + (f": {seen.describe()}" if seen else ""))
+        _command(check.run)
+        if seen and seen.status != "passed":
+            lines = [line for line in seen.output.splitlines() if line.strip()][-_OUTPUT_LINES:]
+            for line in lines:
+                say(f"     │ {line[:200]}", dim=True)
+    if brief.suite_commands:
+        _heading("The suite, which must be no worse")
+    for command, counts in brief.suite_as_seen:
+        _command(command)
+        if counts:
+            _wrapped(counts.describe(), indent=7)
 
 
 def _print_choice(brief: Brief) -> None:

@@ -11,6 +11,7 @@ import click
 from runs import events as e
 from runs.run_object import RunResult
 from xyglue.cli.foreground import Foreground
+from xyglue.cli.goals import given_goal, goal_file_option
 from xyglue.cli.progress import Progress
 from xyglue.cli.report import NEEDS_A_PERSON, report
 from xyglue.cli.terminal import has_a_person, say
@@ -33,6 +34,8 @@ class _ProofProgress(Progress):
         elif isinstance(event, e.CheckFinished):
             outcome = f"{status_in_words(event.status)} in {event.seconds:.1f} s"
             say(f"· {event.name}, on the {code} code: {outcome}", err=True, dim=True)
+        elif isinstance(event, e.ThinkingStarted):
+            say(f"▸ {event.name} writes checks, and is not shown the change", err=True, dim=True)
         elif isinstance(event, e.ProofProgressed | e.Notice):
             say(f"▸ {event.text}", err=True, dim=True)
 
@@ -45,6 +48,9 @@ class _ProofProgress(Progress):
 @click.option("--check", "checks", metavar="COMMAND", multiple=True, help="Must pass with it.")
 @click.option("--protect", metavar="GLOB", multiple=True, help="Files that it may not change.")
 @click.option("--suite", metavar="COMMAND|false", help="The project's tests. Default: found.")
+@click.option("--goal", metavar="TEXT|-", help="What it should do. A model writes checks, blind.")
+@goal_file_option
+@click.option("--model", metavar="SPEC", multiple=True, help="The model for --goal.")
 @click.option("--require", type=_GRADES, default="unproven", help="Exit 1 below this grade.")
 @click.option("--github", is_flag=True, help="In a GitHub job: comment on its pull request.")
 @click.option("--json", "as_json", is_flag=True, help="Print only the proof, as JSON.")
@@ -52,8 +58,12 @@ class _ProofProgress(Progress):
 def prove(require: Any, github: bool, as_json: bool, markdown: bool, **given: Any) -> int:
     """Show by experiment what a change does: uncommitted work, the branch REF, or a diff.
 
-    The folder is only read, and no model is needed.
+    The folder is only read, and no model is needed but for --goal.
     """
+    if given["diff"] == "-" and "-" in (given["goal"], given["goal_file"]):
+        raise InputError("Standard input can hold the diff or the goal, not both.")
+    given["goal"] = given_goal(given["goal"], given.pop("goal_file"))
+    given["model"] = list(given["model"]) or None
     if as_json and markdown:
         raise InputError("--json does not go with --markdown.")
     pull = None

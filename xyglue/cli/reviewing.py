@@ -133,8 +133,8 @@ def _show_progress(event: "SessionEvent") -> None:
 
 
 def _print(found: "Review", options: dict[str, Any]) -> None:
-    from away.review.findings import counted
     from away.review.markdown import as_markdown, gaps_in
+    from xyglue_core.proof.wording import counted
 
     if options["json"]:
         click.echo(found.model_dump_json(indent=2, ensure_ascii=True))

@@ -91,6 +91,9 @@ class _Tools:
         suite: Annotated[
             str | None, Field(description="The test command, or 'false'. By default it is found.")
         ] = None,
+        goal: Annotated[
+            str | None, Field(description="What it should do. XYGLUE's model writes blind checks.")
+        ] = None,
         wait_seconds: Wait = _USUAL_WAIT,
     ) -> RunReport:
         """Show by experiment what a change fixes, adds and breaks: by default, uncommitted work.
@@ -106,6 +109,7 @@ class _Tools:
             checks=checks,
             protect=protect,
             suite=suite,
+            goal=goal,
             vouched=self._settings.may_approve,
         )
         self._carry_on(created.id)

@@ -13,6 +13,7 @@ from pathlib import Path
 from xyglue_core.agent.step import bullets
 from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.toolchains import VIRTUALENV_NAMES, Toolchains, find_toolchains
+from xyglue_core.project.folder import Folder
 
 _PROGRAMS = (
     *("python3", "python", "uv", "poetry", "node", "npm", "pnpm", "yarn", "go", "cargo", "java"),
@@ -42,7 +43,7 @@ def describe_machine(environment: Environment) -> str:
     facts = [
         f"{platform.system().replace('Darwin', 'macOS')}. On PATH: {', '.join(found) or 'none'}. "
         f"Not on it: {', '.join(missing) or 'none'}. No other program was looked for.",
-        _own_python(folder) or _shared_python(toolchains),
+        _own_python(folder) or _shared_python(toolchains, _may_be_python(folder)),
         _node_modules(folder),
         _IN_A_SANDBOX if environment.sandbox else _WITH_NO_SANDBOX,
     ]
@@ -63,12 +64,19 @@ def _own_python(folder: Path) -> str:
     return ""
 
 
-def _shared_python(toolchains: Toolchains) -> str:
+def _may_be_python(folder: Path) -> bool:
+    project = Folder(folder)
+    return bool(project.find("*.py")) or not project.has("package.json", "go.mod", "Cargo.toml")
+
+
+def _shared_python(toolchains: Toolchains, with_packages: bool) -> str:
     path = os.pathsep.join(map(str, toolchains.search_path))
     answer = _ask_python(path, tuple(toolchains.variables.items()))
     if answer is None:
         return ""
     version, places = answer
+    if not with_packages:
+        return f"`python3` is {version}."
     return (
         f"The project has no virtualenv. `python3` is {version}, with "
         f"{_packages(map(Path, places))}. pip installs only into a virtualenv: after "

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from xyglue_core.agent.calls import clip
 from xyglue_core.agent.prompts import prompt
-from xyglue_core.brief.model import Check, Constraint, visible
+from xyglue_core.brief.model import Check, Constraint, Findings, visible
 
 _MOST_FILES_LISTED = 150
 _MOST_REPORT_CHARACTERS = 3_000
@@ -28,6 +28,9 @@ def step_opening(
     protect: Sequence[str] = (),
     machine: str = "",
     files: str = "",
+    findings: Findings | None = None,
+    excerpts: str = "",
+    follows: str = "",
     earlier_steps: Sequence[str] = (),
     later_steps: Sequence[str] = (),
     earlier_failures: Sequence[str] = (),
@@ -38,8 +41,11 @@ def step_opening(
     released = [line[1:] for line in protect if line.startswith("!")]
     return sections(
         ("The user's goal", goal),
+        ("The work that it follows", follows),
         ("The machine", machine),
         ("The project's files", files),
+        ("What was found before any change", describe_findings(findings or Findings())),
+        ("Those files, as they are now", excerpts),
         ("What cannot change", bullets(physics)),
         ("Checks that run after the last step", describe_checks(checks)),
         ("The project's tests, of which none may be broken or lost", fenced("\n".join(suite))),
@@ -80,13 +86,24 @@ def listing(files: Sequence[str]) -> str:
     return f"{names}\n{more}Hidden and dependency folders are not listed."
 
 
+def describe_findings(findings: Findings) -> str:
+    return bullets(
+        [
+            *[f"The cause: {findings.cause}"] * bool(findings.cause),
+            *[f"Where to look: {', '.join(findings.files)}"] * bool(findings.files),
+            *findings.facts,
+            *(f"This command works here:\n{fenced(command)}" for command in findings.commands),
+        ]
+    )
+
+
 def describe_checks(checks: Sequence[Check]) -> str:
     """Every prompt gets its checks from here, so that none holds a held-out one."""
     parts = []
     for check in visible(checks):
         parts.append(f"{check.name}{'' if check.required else ' (optional)'}:\n{fenced(check.run)}")
         parts += (
-            f"$XYGLUE_CHECKS/{name}, which only that check can see:\n"
+            f"$XYGLUE_CHECKS/{name}, which exists only while that check runs:\n"
             + fenced(clip(text, _MOST_CHECK_FILE_CHARACTERS))
             for name, text in check.files.items()
         )

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -33,14 +33,18 @@ async def ask_structured(
     system: str,
     budget: Budget,
     opening: str | None = None,
-    review: Callable[[Answer], object] | None = None,
+    review: Callable[[Answer, bool], Awaitable[object]] | None = None,
+    tries: int = 2,
     tools: Iterable[Tool | ToolSpec] = (),
     call_tool: CallTool | None = None,
     on_text: OnText | None = None,
     show_thinking: bool = False,
     max_turns: int | None = None,
 ) -> Answer:
-    """An answer that does not fit, or at which `review` raises ValueError, is sent back once."""
+    """An answer that does not fit, or at which `review` raises ValueError, is sent back.
+
+    `review` is also told whether this is the last try.
+    """
     schema = shape.model_json_schema()
     # Said in words too, since some servers ignore the schema and others cannot take it with tools.
     system = f"{system}\n\n{prompt('structured')}\n\n{json.dumps(schema, separators=(',', ':'))}"
@@ -62,14 +66,16 @@ async def ask_structured(
         )
         if not outcome.finished:
             raise NoAnswer(outcome.reason)
+        tried = 1 + sum(message.note == SENT_BACK for message in since_prompt(transcript.messages))
         try:
             answer = shape.model_validate_json(json_in(outcome.as_written))
             if review:
-                review(answer)
+                await review(answer, tried >= tries)
         except ValueError as error:
             reason = describe_invalid(error, 8) if isinstance(error, ValidationError) else error
-            if any(message.note == SENT_BACK for message in since_prompt(transcript.messages)):
-                raise NoAnswer(f"The model's answer was unusable twice: {reason}") from None
+            if tried >= tries:
+                times = "twice" if tries == 2 else f"{tries} times"
+                raise NoAnswer(f"The model's answer was unusable {times}: {reason}") from None
             again = f"That answer cannot be used: {reason}\n\nSend the whole answer again, mended."
             await transcript.append(Message.user(again, note=SENT_BACK))
         else:

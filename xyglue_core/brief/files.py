@@ -78,7 +78,8 @@ def dump_brief(brief: Brief, form: ExportFormat = "yaml") -> str:
         from xyglue_core.brief.markdown import brief_as_markdown
 
         return brief_as_markdown(brief)
-    data = {"version": brief.version} | brief.model_dump(mode="json", exclude_defaults=True)
+    content = brief.model_dump(mode="json", exclude_defaults=True, exclude={"baseline"})
+    data = {"version": brief.version} | content
     if form == "json":
         return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
     return dump_yaml(data)

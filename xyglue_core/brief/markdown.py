@@ -22,7 +22,7 @@ _UNSEEN = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800
 
 
 def brief_as_markdown(brief: Brief) -> str:
-    parts = (_opening, _benchmark, _constraints, _checks, _paths, _files)
+    parts = (_opening, _findings, _benchmark, _constraints, _checks, _paths, _files)
     return "\n\n".join(block for part in parts for block in part(brief) if block) + "\n"
 
 
@@ -46,6 +46,16 @@ def _opening(brief: Brief) -> Iterator[str]:
         }
     )
     yield from _section("Before you start", _bullets(map(_text, brief.notes)))
+
+
+def _findings(brief: Brief) -> Iterator[str]:
+    found = brief.findings
+    where = f"Where to look: {', '.join(found.files)}" if found.files else ""
+    facts = filter(None, [found.cause and f"The cause: {found.cause}", where, *found.facts])
+    yield from _section("What was found", _bullets(map(_text, facts)))
+    if unseen := brief.not_reproduced:
+        lines = [*unseen.tried, f"What is missing: {unseen.question}"]
+        yield from _section("The bug could not be reproduced", _bullets(map(_text, lines)))
 
 
 def _benchmark(brief: Brief) -> Iterator[str]:

@@ -71,10 +71,18 @@ PathId = Annotated[Literal["A", "B", "C"], BeforeValidator(_upper)]
 Source = Annotated[Literal["user", "project", "playbook", "model"], AnyCase]
 Level = Annotated[Literal["low", "medium", "high"], AnyCase]
 Role = Literal["scout", "physicist", "architect"]
+Seen = Literal["passed", "failed", "timed_out", "no_runner", "not_run"]
 
 Suite = Annotated[Name | list[Name] | Literal[False], BeforeValidator(_suite_or_false)]
 
 PATH_IDS: tuple[PathId, ...] = ("A", "B", "C")
+SEEN_NOW: dict[Seen, str] = {
+    "passed": "passes already",
+    "failed": "fails now",
+    "timed_out": "times out now",
+    "no_runner": "cannot start now",
+    "not_run": "not run until you approve",
+}
 AGENT_TOOL = "agent"
 BUILT_IN_TOOLS = {
     *("read_file", "list_dir", "write_file", "edit_file", "find_files", "grep"),
@@ -312,6 +320,59 @@ class TemplateUse(Part):
         return f"Path {self.path} and the checks come from template {self.id}, {standing}.{swaps}"
 
 
+class Findings(Part):
+    """What the Scout learned of the project. A path's agent starts with it."""
+
+    cause: str = ""
+    # Each is `path` or `path:first-last`.
+    files: Names = []
+    facts: Names = []
+    # Those that it ran.
+    commands: Names = []
+
+
+class NotReproduced(Part):
+    """A reported bug that the Physicist could not make happen."""
+
+    tried: Names = []
+    question: str
+
+
+class CheckBefore(Part):
+    name: Name
+    status: Seen = "not_run"
+    output: str = ""
+
+    def describe(self) -> str:
+        return SEEN_NOW[self.status]
+
+
+class SuiteBefore(Part):
+    command: str
+    status: Seen = "not_run"
+    passing: int = 0
+    failing: int = 0
+    skipped: int = 0
+    # Set where not one of its tests could be loaded.
+    load_error: str = ""
+
+    def describe(self) -> str:
+        if self.load_error:
+            return f"cannot load: {self.load_error}"
+        counts = {"passing": self.passing, "failing": self.failing, "skipped": self.skipped}
+        listed = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
+        return listed if listed and self.status != "timed_out" else SEEN_NOW[self.status]
+
+
+class Baseline(Part):
+    """What the checks, in their order, and the suite showed on the untouched code."""
+
+    checks: list[CheckBefore] = []
+    suite: list[SuiteBefore] = []
+    best_grade: Literal["verified", "tested", "unproven"]
+    reason: str
+
+
 class Brief(Part):
     """What a person reads before approving, and exactly what runs afterwards."""
 
@@ -323,6 +384,8 @@ class Brief(Part):
     template: TemplateUse | None = None
     voices: list[Voice] = []
     recalled: list[Recollection] = []
+    findings: Findings = Findings()
+    not_reproduced: NotReproduced | None = None
     benchmark: Benchmark = Benchmark()
     constraints: list[Constraint] = []
     recommended_path: PathId | None = None
@@ -334,6 +397,8 @@ class Brief(Part):
     suite: Suite | None = None
     checks: list[Check] = []
     paths: list[Path] = []
+    # Of this run's folder. It is in no export, and a run of a Brief file takes its own.
+    baseline: Baseline | None = None
 
     @field_validator("version")
     @classmethod
@@ -355,6 +420,16 @@ class Brief(Part):
     @property
     def suite_commands(self) -> list[str]:
         return [self.suite] if isinstance(self.suite, str) else self.suite or []
+
+    @property
+    def checks_as_seen(self) -> list[tuple[Check, CheckBefore | None]]:
+        seen = {each.name: each for each in self.baseline.checks} if self.baseline else {}
+        return [(check, seen.get(check.name)) for check in self.checks]
+
+    @property
+    def suite_as_seen(self) -> list[tuple[str, SuiteBefore | None]]:
+        seen = {each.command: each for each in self.baseline.suite} if self.baseline else {}
+        return [(command, seen.get(command)) for command in self.suite_commands]
 
     def path(self, letter: str) -> Path:
         for path in self.paths:

@@ -1,5 +1,6 @@
 """From what the runs showed to a grade, with the outcomes on which that grade rests."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -17,6 +18,9 @@ HOW_TO_ADD_A_CHECK = (
     "Add a check that fails without the change and passes with it (--check COMMAND), or a test."
 )
 _MOST_RUN_AGAIN = 20
+_OF_A_PACKAGE = re.compile(
+    r"node_modules/|site-packages/|No module named|Cannot find (module|package)"
+)
 
 
 class Observation(NamedTuple):
@@ -50,6 +54,8 @@ class Evidence:
     # Reasons that were found without comparing tests.
     broken_because: Sequence[str] = ()
     unproven_because: Sequence[str] = ()
+    # The change declares other packages, and through no fault of its own they were not installed.
+    has_old_packages: bool = False
 
 
 class Grader:
@@ -111,7 +117,7 @@ class Grader:
                     "that is the goal, release the file with `!` in protect."
                 )
                 found.append((reason, self._new_failures(check, "old_tests")))
-        if regressed := self.tests.regressed:
+        if (regressed := self.tests.regressed) and not self._lacks_its_packages():
             first = self._comparison.found["regressed"][regressed[0]][1]
             error = error_in(self._new.output_of(first))
             reason = f"The change breaks {some(regressed)}" + (f": {error}" if error else ".")
@@ -128,6 +134,14 @@ class Grader:
             [] if is_certain else [each for _, observations in found for each in observations]
         )
         return Grading("broken", [reason for reason, _ in found], rests_on, disputed=disputed)
+
+    def _lacks_its_packages(self) -> bool:
+        """Whether each regression may come only from lacking the packages that it declares."""
+        tests = (self._comparison.found["regressed"][name][1] for name in self.tests.regressed)
+        return self._evidence.has_old_packages and all(
+            _OF_A_PACKAGE.search(error_in(output))
+            for output in set(map(self._new.output_of, tests))
+        )
 
     def misses(self, check: Check) -> bool:
         """Whether this is a held-out check that the change does not pass by its own merit."""
@@ -178,6 +192,11 @@ class Grader:
             reasons.append(f"The change rewrites what is expected by {some(rewritten)}, {ask}")
         if lost:
             reasons.append(f"The change removes or skips {some(lost)}, {ask}")
+        if regressed := self.tests.regressed:
+            reasons.append(
+                "The packages that the change declares were not installed, and without them it "
+                f"fails {some(regressed)}."
+            )
         reasons += self._evidence.unproven_because
         for check in self._criteria.required:
             if self._status(check, self._new) == "flaky":
@@ -186,7 +205,8 @@ class Grader:
             return None
         rests_on = self.observations("rewritten", "old_tests", rewritten)[::2]
         is_certain = len(reasons) > 1 or not rewritten
-        return Grading("unproven", reasons, [] if is_certain else rests_on, [], rewritten + lost)
+        to_confirm = [*rewritten, *lost, *regressed]
+        return Grading("unproven", reasons, [] if is_certain else rests_on, [], to_confirm)
 
     def _is_released(self, finding: str, name: str) -> bool:
         case = self._comparison.found[finding][name][0].case
@@ -310,6 +330,8 @@ class Grader:
         elif suite and all(status == "passed" for status in suite):
             sentence = (
                 "The suite passes before and after, but nothing shows that anything was gained."
+                if all(self._old.passed(command.name) for command in self._criteria.suite)
+                else "The suite passes, but on the old code it did not come as far as its tests."
             )
         elif suite:
             sentence = "The project's tests do not run here, so they show nothing."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from xyglue_core.agent.step import fenced
 from xyglue_core.proof.model import Proof
+from xyglue_core.proof.wording import counted
 
 UNNEEDED = "Nothing failed when each was taken back, so only reading can vouch for them."
 
@@ -101,6 +102,8 @@ def _for_a_model(proof: Proof) -> Iterator[str]:
     held_out = {check.name for check in proof.held_out}
     if checks := [check for check in proof.checks if check.name not in held_out]:
         yield "\n".join(f"{check.name}: {status_in_words(check.after)}" for check in checks)
+    if proof.passing:
+        yield f"{counted(proof.passing, 'test')} ran and passed."
     for section in sections_of(proof.model_copy(update={"held_out": []})):
         if section.tone in ("bad", "warn") or section.key == "already_failing":
             is_the_works = section.tone != "unseen"

@@ -77,7 +77,9 @@ def _readings(line: str) -> Iterator[str]:
 
 
 def _is_pattern(form: str) -> bool:
-    """`[user-id]` is no set of letters, since its range runs backwards."""
+    """`[user-id]` is no set of letters, since its range runs backwards. Nor is `[[...slug]]`."""
+    if "[[" in form:
+        return False
     try:
         GitIgnoreSpec.from_lines([form])
     except (ValueError, re.error):

@@ -54,6 +54,7 @@ async def prove(
     evidence = await asyncio.to_thread(
         _evidence, states, patch, criteria, circumstances, new_faults
     )
+    evidence.has_old_packages = bool(old_faults or circumstances.refused_installs)
 
     flaky: set[str] = set()
     repeated: set[tuple[str, State]] = set()

@@ -59,7 +59,8 @@ class Assignment:
         lane = self.lane
         if proposed.name == RUN_CHECKS.name and self._offers_a_trial:
             proof = await try_proof(lane, self.emit)
-            report = trial_report(lane.context.brief.checks, proof)
+            has_suite = bool(criteria_of(lane.context).suite)
+            report = trial_report(lane.context.brief.checks, proof, has_suite=has_suite)
             return ToolResult.fail(report) if proof.protected else ToolResult.ok(report)
         done = await self.calls.propose(conversation, proposed)
         result, tree = ToolResult(done.success, done.output, done.error), done.checkpoint

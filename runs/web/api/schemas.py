@@ -45,6 +45,7 @@ class NewProof(Request):
     checks: list[str | dict[str, Any]] | None = None
     protect: list[str] | None = None
     suite: str | Literal[False] | None = Field(None, description=_SUITE)
+    goal: str | None = Field(None, description="What it should do. A model writes checks, blind.")
 
 
 class OfARevision(Request):

@@ -1,0 +1,95 @@
+"""The baseline before approval. The run reuses it, since `Experiments` keeps what it has run."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from runs.events import BASELINE
+from runs.runner import gate
+from runs.runner.context import RunContext
+from runs.runner.proving import criteria_of
+from runs.runner.unasked import why_not_unasked
+from thinking.language.intent import asks_to_mend_tests
+from thinking.language.words import words_of
+from xyglue_core.brief.model import Baseline, Brief, Check
+from xyglue_core.errors import XyglueError
+from xyglue_core.proof.experiments import Runs
+from xyglue_core.proof.model import Criteria
+from xyglue_core.proof.outlook import baseline_of
+from xyglue_core.proof.states import kept_baseline, take_baseline
+from xyglue_core.proof.wording import error_in
+from xyglue_core.quotations import own_words
+
+
+async def run_before_approval(context: RunContext, criteria: Criteria) -> Runs:
+    """Those commands that need nobody's leave: in a sandbox, and with no network."""
+
+    def allowed(checks: Sequence[Check]) -> list[Check]:
+        environment = context.environment_in(context.workspace.copy(BASELINE))
+        return [
+            check
+            for check in checks
+            if not why_not_unasked(
+                context,
+                "shell_exec",
+                {"command": check.run} | ({"files": check.files} if check.files else {}),
+                environment.allowing(check.network),
+                vouched=context.is_vouched(check.source, "checks"),
+            )
+        ]
+
+    runnable = await asyncio.to_thread(
+        lambda: replace(criteria, checks=allowed(criteria.checks), suite=allowed(criteria.suite))
+    )
+    return await take_baseline(context.experiments, runnable)
+
+
+async def baseline_for(context: RunContext) -> Baseline:
+    criteria = await asyncio.to_thread(criteria_of, context)
+    return baseline_of(context.brief, criteria, await run_before_approval(context, criteria))
+
+
+def why_stopped(brief: Brief, baseline: Baseline) -> str | None:
+    """Why no path should be paid for: none of the suite loads, and the goal is something else."""
+    errors = [command.load_error for command in baseline.suite]
+    if not errors or not all(errors) or _mends_the_suite(brief, baseline, errors):
+        return None
+    return (
+        f"The suite cannot load, so nothing would show what a path breaks. "
+        f"`{baseline.suite[0].command}` says: {errors[0].rstrip('.')}. Install what it lacks, or "
+        "name the right command with --suite (false for none), and run the goal again."
+    )
+
+
+def ask_if_the_suite_cannot_load(context: RunContext) -> None:
+    """For a suite that could run only after approval, of which the Brief said nothing."""
+    brief, criteria = context.brief, criteria_of(context)
+    if context.attempts or (brief.baseline and why_stopped(brief, brief.baseline)):
+        return
+    baseline = baseline_of(brief, criteria, kept_baseline(context.experiments, criteria, ()))
+    if reason := why_stopped(brief, baseline):
+        environment = context.environment_in(context.workspace.copy(BASELINE))
+        params = {"command": baseline.suite[0].command}
+        call = gate.Call(
+            "suite", context.host.toolbox.get("shell_exec"), params, False, environment
+        )
+        if gate.ask(context, call, f"{reason} Allow this to go on all the same.", "cannot load"):
+            raise XyglueError(reason)
+
+
+def _mends_the_suite(brief: Brief, baseline: Baseline, errors: Sequence[str]) -> bool:
+    goal = own_words(brief.goal)
+    checks = [
+        (c, seen) for c, seen in zip(brief.checks, baseline.checks, strict=True) if c.required
+    ]
+    # As when a test imports what the goal asks to write.
+    missing = (
+        name for error in errors for name in re.findall(r"['\"`]([\w./-]+)['\"`]", error)[:1]
+    )
+    return (
+        any(check.proves_setup for check, _ in checks)
+        or any(seen.status == "failed" and error_in(seen.output) in errors for _, seen in checks)
+        or any(re.search(rf"\b{re.escape(name.lstrip('./'))}\b", goal) for name in missing)
+        or asks_to_mend_tests(words_of(goal))
+    )
