@@ -41,10 +41,14 @@ def test_the_api_proves_a_change_and_lists_it(server, proven, tmp_path):
 def test_the_page_shows_the_grade_the_tests_and_the_unneeded_hunk(page, server, proven):
     page.goto(f"{server.url}/runs/{proven['id']}/")
     expect(page.get_by_role("heading", name="Verified", exact=True)).to_be_visible()
-    fixed = page.locator(".finding", has_text="Fixed")
+    fixed = page.locator(".outcome", has_text="Fixed")
     fixed.get_by_text("On the old code").click()
     expect(fixed).to_contain_text(f"-1 != 3 : {MARKUP}")
-    expect(page.locator(".finding", has_text="Already failing")).to_contain_text("test_red")
+    assert fixed.locator("pre").bounding_box()["width"] > 600
+    red = page.locator(".outcome", has_text="Already failing")
+    red.get_by_text("Already failing").click()
+    expect(red.get_by_role("listitem")).to_contain_text("test_red")
+    assert red.bounding_box()["width"] > 600
     expect(page.locator(".diff .hunk")).to_have_count(2)
     expect(page.locator(".diff .unneeded")).to_contain_text("@@ -9,4 +9,4 @@")
     expect(page.get_by_role("button", name="Apply")).to_have_count(0)

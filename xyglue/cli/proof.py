@@ -9,12 +9,12 @@ from xyglue_core.proof.outline import UNNEEDED, holds, sections_of, status_in_wo
 
 GRADE_COLOURS = {"verified": "green", "tested": "cyan", "unproven": "yellow", "broken": "red"}
 
-_TONES = {"good": "green", "bad": "red", "warn": "yellow", "unseen": None}
+_TONES = {"good": "green", "bad": "red", "warn": "yellow", "quiet": None}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _MOST_NAMES = 10
 _MOST_ITEMS = 5
 # What broke is read line by line. Of anything else, the error is enough.
-_OUTPUT_LINES = {"bad": 25, "warn": 8, "good": 4, "unseen": 0}
+_OUTPUT_LINES = {"bad": 25, "warn": 8, "good": 4, "quiet": 0}
 _LONGEST_DIFF_SHOWN = 80
 
 

@@ -18,15 +18,15 @@ _LISTS = (
     ("lost", "Lost", "Ran before, and is now gone or skipped.", "warn", ""),
     ("fixed", "Fixed", "Failed before, and passes as it was written.", "good", _ON_THE_OLD_CODE),
     ("added", "Added", "New or extended, and fails on the old code.", "good", _ON_THE_OLD_CODE),
-    ("flaky", "Flaky", "Wavers on the same code, so it counts neither way.", "unseen", ""),
+    ("flaky", "Flaky", "Wavers on the same code, so it counts neither way.", "quiet", ""),
     (
         "already_failing",
         "Already failing",
         "Can show nothing of the change.",
-        "unseen",
+        "quiet",
         "Its error",
     ),
-    ("skipped", "Skipped", "Did not run, so it can show nothing.", "unseen", ""),
+    ("skipped", "Skipped", "Did not run, so it can show nothing.", "quiet", ""),
 )
 _STATUSES = {"timed_out": "timed out", "no_runner": "could not start", "not_run": "not run"}
 
@@ -106,7 +106,7 @@ def _for_a_model(proof: Proof) -> Iterator[str]:
         yield f"{counted(proof.passing, 'test')} ran and passed."
     for section in sections_of(proof.model_copy(update={"held_out": []})):
         if section.tone in ("bad", "warn") or section.key == "already_failing":
-            is_the_works = section.tone != "unseen"
+            is_the_works = section.tone != "quiet"
             yield f"{section.title}{'' if is_the_works else ', and not by this work'}:"
             for item in section.items:
                 more = f"\n- and {len(item.names) - 50} more" if len(item.names) > 50 else ""
