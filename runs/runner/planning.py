@@ -78,13 +78,14 @@ async def plan(context: RunContext) -> None:
     stored, context.brief = stored.model_copy(update=seen), context.brief.model_copy(update=seen)
 
     onward: dict[str, Any]
-    if context.config.mode == "auto" and not stopped:
+    is_auto = context.config.mode == "auto"
+    if is_auto and not stopped:
         usual = brief.template.path if brief.template else min(path.id for path in brief.paths)
         first = context.options.path or usual
         onward = {"move": State.EXECUTING_WORKFLOW, "first_path": first}
     else:
         waiting_for = context.run.waiting_for_brief(brief.revision)
-        waiting_for |= {"reason": stopped} if stopped else {}
+        waiting_for |= {"reason": stopped} if stopped and is_auto else {}
         onward = {"move": State.WAITING_APPROVAL, "waiting_for": waiting_for}
     await context.journal.commit(
         BriefReady(revision=brief.revision),

@@ -5,6 +5,7 @@ import pytest
 from tests.runs.helpers import brief, events_of, run_auto, write
 from tests.runs.test_proofs import FIXED, TESTS
 from xyglue import Engine
+from xyglue.cli.report import exit_status
 
 ADDS = "python3 -c 'import calc; assert calc.add(1, 2) == 3, calc.add(1, 2)'"
 MEND = [write("calc.py", FIXED)]
@@ -61,6 +62,7 @@ async def test_a_suite_that_cannot_load_stops_auto_mode_before_any_path(engine, 
     stopped = await run_auto(engine, MEND, checks=[ADDS], folder=unloadable, goal="Mend add")
     assert (stopped.status, stopped.paths_attempted) == ("pending", [])
     assert "cannot load" in stopped.headline() and "absent_library" in stopped.brief.notes[0]
+    assert exit_status(stopped) == 3
     assert (await engine.approve(stopped)).verified
 
 

@@ -34,7 +34,9 @@ def path_option(help: str) -> Callable[[F], F]:
 
 def exit_status(result: RunResult) -> int:
     if result.waiting_for:
-        return 0 if result.waiting_for.kind == "brief" else NEEDS_A_PERSON
+        # A Brief has a reason where `auto` mode had to stop at it.
+        is_as_asked = result.waiting_for.kind == "brief" and not result.waiting_for.reason
+        return 0 if is_as_asked else NEEDS_A_PERSON
     return 0 if result.status == Status.SUCCESS else 1
 
 
