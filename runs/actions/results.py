@@ -82,7 +82,7 @@ def archive_of(run: Run, path: str | None = None) -> bytes:
 
 def export_brief(run: Run, form: ExportFormat = "yaml") -> str:
     brief = brief_of(run)
-    if brief is None or run.is_proof:
+    if brief is None or (run.is_proof and not brief.checks):
         raise StateError(f"Run {run} has no Brief{'' if run.is_finished else ' yet'}.")
     return dump_brief(brief, form)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from runs.events import BASELINE
+from runs.events import BASELINE, ProofProgressed
 from runs.runner import gate
 from runs.runner.context import RunContext
 from runs.runner.proving import criteria_of
@@ -47,6 +47,10 @@ async def run_before_approval(context: RunContext, criteria: Criteria) -> Runs:
 
 async def baseline_for(context: RunContext) -> Baseline:
     criteria = await asyncio.to_thread(criteria_of, context)
+    kept = await asyncio.to_thread(kept_baseline, context.experiments, criteria, ())
+    if context.sandbox and any(check.name not in kept for check in criteria.commands):
+        text = "Running the checks and the suite on the untouched code."
+        context.journal.note(ProofProgressed(path=BASELINE, text=text))
     return baseline_of(context.brief, criteria, await run_before_approval(context, criteria))
 
 

@@ -143,6 +143,7 @@ async def test_blind_checks_judge_a_change_that_the_physicist_never_saw(
     proof = await engine.prove("fix", base="main", folder=shop, goal=GOAL)
     assert proof.grade == grade and [c.before for c in proof.checks] == ["failed"] * 2
     assert "return sum(prices)" in model.requests[1].texts[-1]
+    assert "7001" in await engine.export(proof.run_id, "yaml")
     assert "quokka" not in json.dumps([request.body for request in model.requests])
 
 

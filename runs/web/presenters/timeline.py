@@ -242,6 +242,9 @@ def _(event: events.CallFinished, timeline: Timeline) -> None:
 @show.register
 def _(event: events.CheckStarted, timeline: Timeline) -> None:
     row = timeline.row(event.path, "check", event.name)
+    # This lane may have begun before approval.
+    if event.path == BASELINE and not timeline.lanes.keys() - {THINKING, BASELINE}:
+        timeline.lanes[BASELINE].set(mark="running")
     if row.children:
         row.add(Note(text="Run again."))
     commands = {check.name: check.run for check in timeline.brief.checks}
