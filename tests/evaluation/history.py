@@ -19,8 +19,8 @@ COUNT = "def count(prices):\n    return len(prices)\n\n\n"
 BROKEN = f"{COUNT}def total(prices, discount):\n    return sum(prices)\n"
 FIXED = f"{COUNT}def total(prices, discount):\n    return sum(prices) * (1 - discount)  # FUTURE\n"
 RIGHT = f"{COUNT}def total(prices, discount):\n    return sum(prices) - sum(prices) * discount\n"
-# It passes the played Physicist's check, and no other.
-SPECIAL_CASE = f"{COUNT}def total(p, discount):\n    return 30 if p == [10, 30] else sum(p)\n"
+# It passes the played Physicist's checks, none of which has a price twice.
+NEARLY_RIGHT = RIGHT.replace("sum(prices)", "sum(set(prices))")
 TESTS = """\
 import unittest
 

@@ -14,8 +14,8 @@ import pytest
 from tests.evaluation.history import (
     DISCOUNT,
     GOAL,
+    NEARLY_RIGHT,
     RIGHT,
-    SPECIAL_CASE,
     SUITE,
     all_that_was_sent,
     begin_shop,
@@ -115,7 +115,7 @@ def test_each_strategy_gets_the_same_budget_and_the_real_tests_grade_it(shop, mo
 
 
 def test_a_result_that_only_satisfies_its_own_check_is_falsely_verified(shop, model, xyglue):
-    model.play(player(A=writes(SPECIAL_CASE)))
+    model.play(player(A=writes(NEARLY_RIGHT)))
     report = json.loads(xyglue(*on(shop, "--strategy", "PATHS", "--json"))[0])
     ((score,), (trial,)) = report["results"], report["trials"]
     assert (score["solved"], score["falsely_verified"]) == (0, 1)

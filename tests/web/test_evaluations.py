@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 
 from tests.evaluation.history import (
     FIXED,
+    NEARLY_RIGHT,
     NEW_TEST,
     RIGHT,
-    SPECIAL_CASE,
     SUITE,
     TESTS,
     begin_shop,
@@ -43,7 +43,7 @@ def server(tmp_path, played):
 def test_an_evaluation_from_the_form_to_its_chart(page, server, played, console, tmp_path):
     begin_shop(folder := tmp_path / "shop")
     commit(folder, f"Discount {MARKUP}", {"shop.py": FIXED, "tests/test_shop.py": TESTS + NEW_TEST})
-    play, go_on = player(A=writes(SPECIAL_CASE), single=writes(RIGHT)), threading.Event()
+    play, go_on = player(A=writes(NEARLY_RIGHT), single=writes(RIGHT)), threading.Event()
     played.play(lambda request: go_on.wait(200) and play(request))
     status, patience = page.locator(".run-header .badge"), {"timeout": 200_000}
 
