@@ -1,11 +1,12 @@
 """What the sandbox costs: starting a command with no network, and an install through the proxy.
 
 The installs are from an HTTPS index on loopback, the proxy's worst case: no network's delay hides
-its own. XYGLUE_BENCH_BEFORE may name another version's checkout, to compare the start with.
+its own. XYGLUE_BENCH_BEFORE may name a checkout of 0.1.0, to compare the start with.
 """
 
 import asyncio
 import os
+import shutil
 import statistics
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from importlib import import_module
 from pathlib import Path
 
 import trustme
+import uv
 
 from tests.environment.servers import publish_tarball, publish_wheel, serving
 from xyglue_core.environment.environment import Environment
@@ -23,10 +25,14 @@ from xyglue_core.environment.sandbox import sandbox_for
 
 PACKAGES = [f"package{number}" for number in range(20)]
 NAMES = " ".join(PACKAGES)
+# Not a version manager's shim, whose own start would pad both sides.
+PYTHON = Path(sys.base_prefix, "bin/python3")
+UV = uv.find_uv_bin()
 INSTALLS = {
-    "pip": f"PIP_REQUIRE_VIRTUALENV=0 python3 -m pip install -q --no-cache-dir -t /tmp/a {NAMES}",
-    "uv": f"uv pip install -q --no-cache --python python3 --target /tmp/a {NAMES}",
+    "pip": f"PIP_REQUIRE_VIRTUALENV=0 {PYTHON} -m pip install -q --no-cache-dir -t /tmp/a {NAMES}",
+    "uv": f"{UV} pip install -q --no-cache --python {PYTHON} --target /tmp/a {NAMES}",
     "npm": f"npm install --no-audit --prefix /tmp/a --cache /tmp/b {NAMES}",
+    "pnpm": f"mkdir /tmp/a && pnpm add --dir /tmp/a --store-dir /tmp/b {NAMES}",
 }
 
 
@@ -42,22 +48,21 @@ async def medians(rounds: int, *works: Callable[[], Awaitable[None]]) -> list[fl
 
 def running(environment: Environment, command: str) -> Callable[[], Awaitable[None]]:
     async def run() -> None:
-        result = await environment.run(command)
+        result = await environment.run(command, timeout=120)
         assert result.ok, result.output
 
     return run
 
 
-def environment_of(checkout: str, scratch: Path) -> Environment:
+def shell_of(checkout: str, scratch: Path) -> Environment:
     """Loaded beside this version, so that the two can take turns."""
     ours = {
         name: sys.modules.pop(name) for name in [*sys.modules] if name.startswith("xyglue_core")
     }
     sys.path.insert(0, checkout)
     try:
-        sandbox = import_module("xyglue_core.environment.sandbox").sandbox_for("required")
-        theirs = import_module("xyglue_core.environment.environment").Environment
-        return theirs(scratch / "copy", scratch / "home", sandbox)
+        shell = import_module("xyglue_core.commands.shell").Shell
+        return shell(scratch / "copy", scratch / "home", sandboxed=True)
     finally:
         sys.path.remove(checkout)
         for name in [name for name in sys.modules if name.startswith("xyglue_core")]:
@@ -71,10 +76,12 @@ async def measure(scratch: Path) -> None:
     plain = Environment(scratch / "copy", scratch / "home")
     ways = {"no sandbox": plain, "no network": confined, "packages": confined.allowing("packages")}
     if before := os.environ.get("XYGLUE_BENCH_BEFORE"):
-        ways["no network, before"] = environment_of(before, scratch)
+        ways["no network, before"] = shell_of(before, scratch)
     taken = await medians(200, *(running(way, "true") for way in ways.values()))
     for name, seconds in zip(ways, taken, strict=True):
         print(f"starting a command, {name}: {seconds * 1000:.1f} ms")
+    if before:
+        print(f"with no network, against before: {taken[1] / taken[-1]:.2f} times (target 1.1)")
 
     authority = trustme.CA()
     authority.cert_pem.write_to_path(str(scratch / "ca.pem"))
@@ -94,10 +101,12 @@ async def measure(scratch: Path) -> None:
             NPM_CONFIG_REGISTRY=index.url,
         )
         for tool, command in INSTALLS.items():
+            if tool == "pnpm" and not shutil.which(tool):
+                continue
             # Loopback is otherwise reached through forwarded ports, and not by CONNECT.
             tunnelled = f"export no_proxy= NO_PROXY= NPM_CONFIG_NOPROXY=; {command}"
             direct, filtered = await medians(
-                11,
+                21,
                 running(confined.allowing(True), command),
                 running(confined.allowing("packages"), tunnelled),
             )
