@@ -32,6 +32,9 @@ class Trial:
     recording: dict[str, RecordedStep] = field(default_factory=dict)
     # What the run spent on Briefs that were set aside and on paths that ran beside this one.
     aside: Usage = field(default_factory=Usage)
+    # The models or installed agents that worked on it, and what they spent.
+    worker: str = ""
+    usage: Usage = field(default_factory=Usage)
 
 
 @dataclass(frozen=True)

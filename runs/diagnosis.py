@@ -5,11 +5,13 @@ import subprocess
 from dataclasses import dataclass
 from typing import Any
 
-from thinking.agents import HOW_TO_CONNECT
+from thinking.agents import how_to_connect
+from xyglue_core.acp.agents import InstalledAgent, installed_agents
+from xyglue_core.acp.status import lacks_only_its_adapter, status_of
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.sandbox import probe_sandbox
 from xyglue_core.errors import InputError
-from xyglue_core.models.registry import describe_models
+from xyglue_core.models.registry import describe_models, resolve_models
 from xyglue_core.redaction import Redactor
 
 
@@ -24,7 +26,7 @@ class Finding:
 
 
 def examine(config: EngineConfig) -> list[Finding]:
-    return [*_models(config), _sandbox(config), _git()]
+    return [*_workers(config), _sandbox(config), _git()]
 
 
 def shown_settings(config: EngineConfig) -> dict[str, Any]:
@@ -33,20 +35,40 @@ def shown_settings(config: EngineConfig) -> dict[str, Any]:
     return shown
 
 
-def _models(config: EngineConfig) -> list[Finding]:
+def _workers(config: EngineConfig) -> list[Finding]:
     try:
+        chosen = resolve_models(config.model, api_key=config.api_key)
         statuses = describe_models(config.model, config.api_key)
+        agents = list(installed_agents().values())
     except InputError as error:
         return [Finding("Model", False, str(error), "Correct XYGLUE_MODEL or config.toml.", True)]
-    if not statuses:
-        detail = "No model is connected. Playbooks and Brief files work without one."
-        return [Finding("Model", False, detail, HOW_TO_CONNECT)]
-    return [
+    findings = [
         Finding("Model", True, f"{model.spec}. {model.detail}")
         if model.ready
         else Finding("Model", False, f"{model.spec} cannot be called.", model.detail, True)
         for model in statuses
     ]
+    if not chosen:
+        detail = "No model is connected. Playbooks and Brief files work without one."
+        findings.append(Finding("Model", False, detail, how_to_connect()))
+    shown = [a for a in agents if a.spec in chosen or a.program or lacks_only_its_adapter(a)]
+    findings += (_agent(agent, is_chosen=agent.spec in chosen) for agent in shown)
+    if not (chosen or shown):
+        detail = "None was found. One that you are signed in to needs no API key."
+        ways = "\n".join(f"{agent.title}: {agent.how_to_install}" for agent in agents)
+        findings.append(Finding("Installed agents", False, detail, ways))
+    return findings
+
+
+def _agent(agent: InstalledAgent, *, is_chosen: bool) -> Finding:
+    ready, detail, remedy = status_of(agent)
+    if is_chosen:
+        detail = f"Runs use it, as {agent.spec}. {detail}"
+    elif ready:
+        remedy = f"To use it: --model {agent.spec}, or `model` in config.toml."
+    # It may have a way to sign in that cannot be seen from outside.
+    name = f"Agent {agent.name}" if agent.title == agent.spec else agent.title
+    return Finding(name, ready, detail, remedy, is_chosen and not agent.program)
 
 
 def _sandbox(config: EngineConfig) -> Finding:

@@ -96,6 +96,8 @@ class Approved(_Event):
 class PathStarted(_Event):
     type: Literal["path_started"] = "path_started"
     path: str
+    # Who is to do its `agent` steps, if it has any.
+    worker: str = ""
 
 
 class PathFinished(_Event):
@@ -129,7 +131,7 @@ class StepFinished(_Event):
 
 
 class CallStarted(_Event):
-    """A model's tool call, inside an `agent` step."""
+    """A tool call inside an `agent` step. `by` is the installed agent, if that ran it itself."""
 
     type: Literal["call_started"] = "call_started"
     path: str
@@ -137,6 +139,7 @@ class CallStarted(_Event):
     call: str
     tool: str
     params: dict[str, Any]
+    by: str = ""
 
 
 class CallFinished(_Event):
@@ -148,6 +151,15 @@ class CallFinished(_Event):
     output: str = ""
     error: str | None = None
     checkpoint: str | None = None
+
+
+class PlanUpdated(_Event):
+    """An installed agent's whole plan. Each entry has its `text` and its `status`."""
+
+    type: Literal["plan_updated"] = "plan_updated"
+    path: str
+    step: str
+    entries: list[dict[str, str]]
 
 
 class MessageAdded(_Event):
@@ -289,6 +301,7 @@ Event = (
     | StepFinished
     | CallStarted
     | CallFinished
+    | PlanUpdated
     | MessageAdded
     | CheckStarted
     | CheckFinished

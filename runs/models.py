@@ -115,6 +115,8 @@ class Attempt(models.Model):
     tree = models.CharField(max_length=64, blank=True)
     proof = models.JSONField(null=True)
     verdict = models.JSONField(null=True)
+    # The models and installed agents that worked on it; while it runs, the first that will.
+    worker = models.TextField(blank=True, default="")
     # Set when the path ends. `seconds` is its own working time, without any wait for other paths.
     seconds = models.FloatField(default=0)
     usage = models.JSONField(default=dict)

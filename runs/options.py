@@ -27,6 +27,8 @@ class RunOptions(Part):
     change: GivenChange | None = None
     compare: bool = False
     fall_through: bool = True
+    # The paths that do not use the run's own models.
+    workers: dict[PathId, list[str]] = {}
     mcp_servers: dict[str, Source] = {}
     # Why the project's own servers are not among them.
     mcp_notes: list[str] = []

@@ -86,6 +86,7 @@ def _attempt_result(run: Run, attempt: Attempt) -> AttemptResult:
     verdict = attempt.verdict or {}
     return AttemptResult(
         path=attempt.path,
+        worker=attempt.worker or None,
         status=attempt.status,
         error=attempt.error or None,
         checks=verdict.get("checks", []),

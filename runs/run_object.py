@@ -38,6 +38,7 @@ class UsageTotal(Record):
 
 class AttemptResult(Record):
     path: str
+    worker: str | None = None
     status: str
     error: str | None
     checks: list[CheckResult]

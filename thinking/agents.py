@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 from thinking.language.technologies import Demand
 from thinking.recalling import Recalled
+from xyglue_core.acp.status import offer
 from xyglue_core.brief.model import (
     Benchmark,
     Brief,
@@ -35,6 +36,11 @@ HOW_TO_CONNECT = (
     "To connect one, set ANTHROPIC_API_KEY, or set XYGLUE_MODEL to provider:model "
     "together with that provider's key."
 )
+
+
+def how_to_connect() -> str:
+    """For a run, which an installed agent can do too. Those that were found are offered."""
+    return f"{HOW_TO_CONNECT} {offer()}".strip()
 
 
 @dataclass(frozen=True)
@@ -211,7 +217,7 @@ def warnings(
         which = f"path{'s' * (len(stranded) > 1)} {', '.join(stranded)}"
         yield (
             f"The agent steps of {which} need a model, and none is connected, so they would "
-            f"fail. {HOW_TO_CONNECT}"
+            f"fail. {how_to_connect()}"
         )
     if not any(check.required for check in checks):
         outlook = "the run can only end unverified"

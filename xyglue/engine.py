@@ -50,6 +50,7 @@ class RunKeywords(TypedDict, total=False):
     tools: Sequence[str] | None
     allow: Sequence[str] | None
     compare: bool
+    workers: Mapping[str, str | Sequence[str]] | None
     follows: RunReference | None
     mcp_config: McpConfig | None
     # These override the engine's settings for one run.
@@ -227,9 +228,14 @@ class Engine:
         *,
         fall_through: bool = True,
         compare: bool | None = None,
+        workers: Mapping[str, str | Sequence[str]] | None = None,
     ) -> RunResult:
-        """Run `path` (by default the recommended one), or with `compare` every path at once."""
-        manner = {"revision": _seen(result), "fall_through": fall_through, "compare": compare}
+        """Run `path` (by default the recommended one), or with `compare` every path at once.
+
+        `workers` gives paths a model or an installed agent of their own: `{"A": "acp:claude"}`.
+        """
+        choices = {"fall_through": fall_through, "compare": compare, "workers": workers}
+        manner = {"revision": _seen(result), **choices}
         return await self._steer(result, lambda desk, run: desk.approve(run, path, **manner))
 
     async def rethink(

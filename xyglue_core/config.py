@@ -38,7 +38,7 @@ Learning = Annotated[Literal["supervised", "auto"], AnyCase]
 P = TypeVar("P", bound=Part)
 
 # Tables of `config.toml` that describe the installation, so that no run or caller can change them.
-SECTIONS = ("server", "assistant", "telegram", "mcp")
+SECTIONS = ("server", "assistant", "telegram", "mcp", "acp")
 
 
 class AgentNames(Part):
@@ -72,6 +72,8 @@ def _has_a_unit(size: ByteSize) -> ByteSize:
 
 
 Size = Annotated[ByteSize, AfterValidator(_has_a_unit)]
+Folders = Annotated[Names, AfterValidator(_as_folders)]
+Hosts = Annotated[Names, AfterValidator(_as_hosts)]
 
 
 class EngineConfig(Part):
@@ -105,8 +107,8 @@ class EngineConfig(Part):
     check_timeout: Seconds = DEFAULT_CHECK_SECONDS
     unneeded_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = DEFAULT_UNNEEDED_SECONDS
     sandbox: Annotated[Literal["auto", "required", "off"], AnyCase] = "auto"
-    readable_folders: Annotated[Names, AfterValidator(_as_folders)] = []
-    allowed_hosts: Annotated[Names, AfterValidator(_as_hosts)] = []
+    readable_folders: Folders = []
+    allowed_hosts: Hosts = []
     max_memory: Size | None = None
     max_processes: PositiveInt = DEFAULT_MAX_PROCESSES
     max_disk: Size = ByteSize(DEFAULT_MAX_DISK_BYTES)
@@ -153,8 +155,20 @@ def load_config(home: Path) -> EngineConfig:
 def load_section(home: Path, name: str, form: type[P]) -> P:
     """One of SECTIONS, with the defaults of `form` for whatever is not there."""
     file = home / "config.toml"
+    return _as_form(file, name, _read(file).get(name, {}), form)
+
+
+def load_tables(home: Path, name: str, form: type[P]) -> dict[str, P]:
+    """One of SECTIONS that holds a table for each of the user's own names."""
+    file = home / "config.toml"
+    if not isinstance(tables := _read(file).get(name, {}), dict):
+        raise InputError(f"{file}: `{name}` should hold tables, such as [{name}.mine].")
+    return {key: _as_form(file, f"{name}.{key}", table, form) for key, table in tables.items()}
+
+
+def _as_form(file: Path, name: str, table: Any, form: type[P]) -> P:
     try:
-        return form.model_validate(_read(file).get(name, {}))
+        return form.model_validate(table)
     except ValidationError as error:
         raise InputError(f"{file}, under [{name}]: {describe_invalid(error)}") from None
 

@@ -31,6 +31,7 @@ def ground_stats() -> dict[str, Any]:
         "heal_rate": _heal_rate(total["healed_successes"], total["healed_runs"]),
         "by_path": {tally.path: _record(tally) for tally in paths},
         "by_domain": _by_domain(),
+        "by_worker": _by_worker(),
         "habits_broken": {tally.label or tally.subject: _record(tally) for tally in habits},
         "by_day": _by_day(),
     }
@@ -59,6 +60,18 @@ def _by_domain() -> dict[str, dict[str, dict[str, int]]]:
         domains[tally.subject][tally.path] = _record(tally)
         labels.setdefault(tally.subject, tally.label or tally.subject)
     return {labels[subject]: paths for subject, paths in domains.items()}
+
+
+def _by_worker() -> dict[str, dict[str, Any]]:
+    """`mean_cost_usd` is of the tries whose cost is known, and None if there was none."""
+    workers = {}
+    for tally in Tally.objects.filter(topic="worker").order_by("-runs", "subject")[:_MOST_ROWS]:
+        priced = tally.runs - tally.unpriced_runs
+        workers[tally.subject] = _record(tally) | {
+            "mean_model_calls": tally.model_calls / tally.runs,
+            "mean_cost_usd": tally.cost_usd / priced if priced else None,
+        }
+    return workers
 
 
 def _by_day() -> list[dict[str, Any]]:

@@ -44,6 +44,7 @@ def record_of(run: FinishedRun, saving: Saving) -> GroundRecord:
                 "path": path.id,
                 "label": path.label,
                 "breaks": path.breaks,
+                "worker": trial.worker if trial else "",
                 "outcome": trial.outcome if trial else "not_tried",
                 "quality": trial.quality if trial else None,
                 "error": trial.error if trial else "",
@@ -93,6 +94,13 @@ def tallies_of(run: FinishedRun, saving: Saving) -> Iterator[tuple[_Key, dict[st
             continue
         tried = {"runs": 1, "wins": int(won)}
         yield ("path", "", trial.path), tried
+        if trial.worker:
+            usage = trial.usage
+            spent = {"cost_usd": usage.cost_usd or 0, "unpriced_runs": int(usage.cost_usd is None)}
+            yield (
+                ("worker", trial.worker[:200], ""),
+                tried | spent | {"model_calls": usage.model_calls},
+            )
         yield ("goal", read_goal(run.goal).shape, trial.path), tried
         yield ("domain", subject_of(run.brief.domain), trial.path), tried
         for habit in {subject_of(name) for name in run.brief.path(trial.path).breaks}:

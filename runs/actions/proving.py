@@ -15,7 +15,7 @@ from runs.journal.store import write
 from runs.lifecycle import State
 from runs.models import BriefRevision, Run
 from runs.options import GivenChange, RunOptions
-from thinking.agents import HOW_TO_CONNECT
+from thinking.agents import how_to_connect
 from thinking.goal import clean_goal
 from xyglue_core.brief.model import Brief
 from xyglue_core.config import EngineConfig
@@ -91,4 +91,4 @@ def _with_a_model(config: EngineConfig, model: str | Sequence[str] | None) -> En
     config = config.changed(model=model) if model else config
     if models := resolve_models(config.model, api_key=config.api_key):
         return config.changed(model=models)
-    raise InputError(f"Checks for a goal need a model, and none is connected. {HOW_TO_CONNECT}")
+    raise InputError(f"Checks for a goal need a model, and none is connected. {how_to_connect()}")

@@ -10,6 +10,7 @@ from django.db import transaction
 from pydantic import ValidationError
 
 from runs.actions.folders import folder_named
+from runs.actions.workers import Workers, checked_workers
 from runs.events import StateChanged
 from runs.host import Host, Unredacted, server_requirement, tool_requirement
 from runs.journal.reading import brief_of, find_run
@@ -48,6 +49,7 @@ def start_run(
     tools: Sequence[str] | None = None,
     allow: str | Sequence[str] | None = None,
     compare: bool = False,
+    workers: Workers | None = None,
     follows: str | None = None,
     mcp_config: McpConfig | None = None,
     for_server: bool = False,
@@ -70,6 +72,7 @@ def start_run(
                 "allow": allow,
                 "from_file": brief is not None,
                 "compare": compare,
+                "workers": checked_workers(workers, brief),
             }
         )
         if earlier:

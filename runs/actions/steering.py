@@ -6,6 +6,7 @@ from typing import Any, cast, get_args
 from django.db import transaction
 
 from runs.actions.interrupted_applies import settle_interrupted_applies, was_just_settled
+from runs.actions.workers import Workers, checked_workers
 from runs.events import Answer, Approved, PermissionAnswered
 from runs.host import Host
 from runs.journal.lease import is_held, status_of
@@ -30,11 +31,13 @@ def approve(
     revision: int | None = None,
     fall_through: bool = True,
     compare: bool | None = None,
+    workers: Workers | None = None,
     for_server: bool = False,
 ) -> Run:
     """Approve a path (by default the recommended one), leaving the run ready for `advance`.
 
     `compare` runs every path at once. None does so if the run began with it and names no path.
+    `workers` add to those that the run began with.
     """
     if compare and path is not None:
         raise InputError("Comparing runs every path, so it takes no path letter.")
@@ -45,6 +48,7 @@ def approve(
     if not compare:
         first = brief.path(str(path)).id if path is not None else brief.recommended_path or first
     manner = {"compare": compare, "fall_through": fall_through}
+    chosen = run.options.get("workers", {}) | checked_workers(workers, brief)
     move(
         run,
         State.EXECUTING_WORKFLOW,
@@ -52,7 +56,7 @@ def approve(
         status=Status.QUEUED,
         first_path=first,
         approved_by=by,
-        options=run.options | manner,
+        options=run.options | manner | {"workers": chosen},
         for_server=for_server,
     )
     return run
@@ -115,8 +119,12 @@ def answer(
         reason=Redactor.for_run(None, ()).text(reason),
         by=by,
     )
-    move(run, State.EXECUTING_WORKFLOW, [answered], status=Status.QUEUED, for_server=for_server)
+    move(run, _where_it_stopped(run), [answered], status=Status.QUEUED, for_server=for_server)
     return run
+
+
+def _where_it_stopped(run: Run) -> State:
+    return State.EXECUTING_WORKFLOW if run.first_path else State.PLANNING
 
 
 @transaction.atomic
@@ -131,8 +139,7 @@ def resume(run_id: str, host: Host, *, for_server: bool = False) -> Run:
         raise StateError(f"Run {run} cannot be resumed: {_standing(run)}.")
     require_capable(run, host)
     if paused:
-        state = State.EXECUTING_WORKFLOW if run.first_path else State.PLANNING
-        move(run, state, status=Status.QUEUED, for_server=for_server)
+        move(run, _where_it_stopped(run), status=Status.QUEUED, for_server=for_server)
     else:
         write(run, status=Status.QUEUED, owner="", epoch=run.epoch + 1, for_server=for_server)
     return run

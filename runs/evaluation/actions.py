@@ -15,6 +15,8 @@ from pydantic import ValidationError
 from runs.actions.folders import folder_named
 from runs.evaluation import store
 from runs.evaluation.trials import run_trials
+from xyglue_core.acp.agents import find_agent
+from xyglue_core.acp.names import is_installed_agent
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.sandbox import probe_sandbox, sandbox_for
 from xyglue_core.errors import InputError, StateError, XyglueError, describe_invalid
@@ -200,7 +202,7 @@ def _head_of(project: Project) -> str:
 def _models(written: Sequence[str], config: EngineConfig) -> list[str]:
     """Each is one entrant, and may be several in failover order."""
     if not all(model.strip(", ") for model in written):
-        raise InputError("Name a model, as provider:model.")
+        raise InputError("Name a model, as provider:model or acp:NAME.")
     key = config.api_key
     chains = [resolve_models(c, api_key=key) for c in [[m] for m in written] or [config.model]]
     if not all(chains):
@@ -210,8 +212,9 @@ def _models(written: Sequence[str], config: EngineConfig) -> list[str]:
         )
     for chain in chains:
         statuses = describe_models(chain, key)
-        if not any(status.ready for status in statuses):
-            raise InputError(statuses[0].detail)
+        agents = [find_agent(spec) for spec in chain if is_installed_agent(spec)]
+        if not any([*(status.ready for status in statuses), *(a.program for a in agents)]):
+            raise InputError(statuses[0].detail if statuses else agents[0].why_missing)
     return list(dict.fromkeys(",".join(chain) for chain in chains))
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from runs.evaluation import store
 from runs.evaluation.messages import Job, Outcome, Report
+from xyglue_core.acp.agents import own_definitions
 from xyglue_core.errors import XyglueError
 from xyglue_core.evaluation.examining import Examination, NotATask, Project
 from xyglue_core.evaluation.model import Evaluation, Strategy, Task
@@ -84,6 +85,7 @@ async def _run(job: Job, home: Path, tell: Callable[[str], None], lead: str) -> 
     }
     with explaining("start a run"):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (home / "config.toml").write_text(own_definitions(), "utf-8")
         with (log := home / "errors.log").open("wb") as errors:
             process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", "xyglue._trial"),

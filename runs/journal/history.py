@@ -108,7 +108,8 @@ class History:
                 path.checkpoint = event.checkpoint or path.checkpoint
             case e.CallStarted():
                 self.paths[event.path].calls_started[event.call] += 1
-                self.paths[event.path].tools_called.add(event.tool)
+                if not event.by:
+                    self.paths[event.path].tools_called.add(event.tool)
                 self.paths[event.path].calls[event.call] = event
             case e.CallFinished():
                 path = self.paths[event.path]

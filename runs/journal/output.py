@@ -7,7 +7,7 @@ from runs.events import Output
 from runs.journal.writer import Journal
 
 MOST_CHARACTERS = 16_000_000
-_GATHER_SECONDS = 0.005
+GATHER_SECONDS = 0.005
 
 
 class OutputStream:
@@ -42,7 +42,7 @@ class OutputStream:
             self._gathered.append(self._redaction.feed(text))
             if self._room <= 0:
                 self._gathered.append(f"\n[Output past {MOST_CHARACTERS:,} characters is not kept]")
-            self._timer = self._timer or self._loop.call_later(_GATHER_SECONDS, self._record)
+            self._timer = self._timer or self._loop.call_later(GATHER_SECONDS, self._record)
 
     def _record(self) -> None:
         if self._timer:

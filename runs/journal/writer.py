@@ -105,7 +105,7 @@ class Journal:
             name: clean
             for name, value in vars(event).items()
             if name not in _IDENTIFIERS
-            and type(value) in (str, dict)
+            and type(value) in (str, dict, list)
             and (clean := self.redactor.value(value)) != value
         }
         return event.model_copy(update=changes) if changes else event  # type: ignore[return-value]

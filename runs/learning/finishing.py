@@ -85,6 +85,8 @@ class _Ending:
             attempt.error,
             verified=attempt.verified,
             model_checked=sources == {"model"},
+            worker=attempt.worker,
+            usage=Usage.model_validate(attempt.usage),
         )
         proven = trial.outcome == Outcome.PROVEN
         if not (proven or is_known(self._brief.goal)) or not self._can_be_a_template:

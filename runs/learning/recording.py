@@ -21,6 +21,11 @@ def recording_of(
     for step in as_run.path.steps:
         if not step.is_for_an_agent:
             continue
+        done = history.finished.get(step.id)
+        made = (call for call in history.calls.values() if call.step in as_run.worked_as[step.id])
+        if (done and "agent" in done.metadata) or any(call.by for call in made):
+            # An installed agent's tools are its own, so XYGLUE cannot make its calls again.
+            continue
         calls = [
             RecordedCall(
                 tool=started.tool,
@@ -36,7 +41,6 @@ def recording_of(
         ]
         if Redactor.holds_marker([call.params for call in calls]):
             return {}
-        done = history.finished.get(step.id)
         recording[step.id] = RecordedStep(
             told=what_it_was_told(as_run.path, step, history.finished, run_id),
             guided=how_it_was_guided(step, folder),

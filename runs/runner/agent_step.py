@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from itertools import zip_longest
 
-from runs.events import BASELINE
+from runs.events import BASELINE, Notice
 from runs.learning.replay import Replay
-from runs.runner.agents.base import Assignment, StepAgent
+from runs.runner.agents.base import Assignment, Handover, StepAgent
 from runs.runner.agents.loop import Loop
 from runs.runner.following import earlier_work
 from runs.runner.guided import guidance_of, remembered
@@ -15,7 +16,8 @@ from runs.runner.pause import pausing_for_the_provider
 from runs.runner.proving import check_runs, criteria_of
 from runs.runner.summary import why_it_fell_short
 from runs.runner.unasked import call_unasked
-from thinking.agents import DECLINED, HOW_TO_CONNECT
+from thinking.agents import DECLINED, how_to_connect
+from xyglue_core.acp.names import in_turn, is_installed_agent
 from xyglue_core.agent.budget import BudgetSpent
 from xyglue_core.agent.excerpts import excerpts
 from xyglue_core.agent.machine import describe_machine
@@ -26,6 +28,8 @@ from xyglue_core.errors import InputError
 from xyglue_core.models.provider import ProviderError
 from xyglue_core.project.folder import Folder
 from xyglue_core.tools.base import ToolResult
+
+_TAKING_OVER = "Another agent may have begun this step, so look at the files as they are now."
 
 
 async def run_agent_step(lane: Lane, step: Step, emit: Callable[[str], None]) -> ToolResult:
@@ -49,23 +53,38 @@ async def _hand_round(lane: Lane, step: Step, emit: Callable[[str], None]) -> To
         assignment = await _assignment(lane, step, emit)
     except InputError as error:
         return ToolResult.fail(str(error))
-    for agent in _agents_for(assignment):
-        answer = await agent.work(assignment)
+    agents = _agents_for(assignment)
+    for agent, after in zip_longest(agents, agents[1:]):
+        try:
+            answer = await agent.work(assignment)
+        except ProviderError as error:
+            if after is None:
+                raise
+            text = f"{error} Asking {after.name} instead."
+            lane.context.journal.note(Notice(path=lane.path.id, text=text))
+            answer = Handover(str(error), _TAKING_OVER)
         if isinstance(answer, ToolResult):
             return answer
         if answer:
             assignment.handovers.append(answer)
     reasons = [handover.reason for handover in assignment.handovers]
     reasons = reasons or [note for note in lane.context.brief.notes if DECLINED in note]
-    needs = f"This step needs a model, and none is connected. {HOW_TO_CONNECT}"
+    needs = f"This step needs a model, and none is connected. {how_to_connect()}"
     return ToolResult.fail(" ".join([*reasons, needs]), no_model=True)
 
 
 def _agents_for(assignment: Assignment) -> list[StepAgent]:
-    models, role = assignment.lane.context.models, assignment.role
-    if not models:
-        return [Replay()]
-    return [Replay(), Loop(role.models(models) if role else models)]
+    lane, role = assignment.lane, assignment.role
+    models = lane.context.models_of(lane.path.id)
+    agents: list[StepAgent] = [Replay()]
+    for specs in in_turn(role.models(models) if role else models):
+        if is_installed_agent(specs[0]):
+            from runs.runner.agents.installed import Installed
+
+            agents.append(Installed(specs[0]))
+        else:
+            agents.append(Loop(specs))
+    return agents
 
 
 async def _assignment(lane: Lane, step: Step, emit: Callable[[str], None]) -> Assignment:

@@ -56,10 +56,10 @@ class Calls:
         result = await self.lane.call(call.tool, call.params, call.environment, self.emit)
         return await self.finish(call.place, result, may_have_written=call.tool.writes_files)
 
-    async def start(self, place: str, tool: str, params: Mapping[str, Any]) -> None:
+    async def start(self, place: str, tool: str, params: Mapping[str, Any], by: str = "") -> None:
         path, step = self.lane.path.id, self.step.id
         await self.lane.context.journal.commit(
-            CallStarted(path=path, step=step, call=place, tool=tool, params=dict(params))
+            CallStarted(path=path, step=step, call=place, tool=tool, params=dict(params), by=by)
         )
 
     async def finish(

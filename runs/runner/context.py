@@ -105,6 +105,14 @@ class RunContext:
         config = self.host.config
         return self.config.model or resolve_models(config.model, api_key=config.api_key)
 
+    def models_of(self, letter: str) -> list[str]:
+        """Who does this path's `agent` steps and repairs."""
+        return next((m for path, m in self.options.workers.items() if path == letter), self.models)
+
+    @property
+    def has_a_worker(self) -> bool:
+        return bool(self.models or self.options.workers)
+
     @cached_property
     def model(self) -> ModelAccess:
         key, retries = self.host.config.api_key, self.host.retries
@@ -118,14 +126,14 @@ class RunContext:
     async def open(self) -> None:
         self.learn_secrets()
         if self.options.mcp_servers:
-            await self._servers.discover(self.brief, bool(self.models), self.journal.redactor)
+            await self._servers.discover(self.brief, self.has_a_worker, self.journal.redactor)
 
     async def close(self) -> None:
         await self._servers.close()
         if self.run.is_finished:
             self.host.held_servers.pop(self.run.pk, None)
         if "model" in vars(self):
-            await self.model.provider.aclose()
+            await self.model.close()
 
     def offered_tools(self) -> list[Tool]:
         """The built-in tools, and the registered and MCP ones that `tools=` did not leave out."""

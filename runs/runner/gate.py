@@ -65,14 +65,25 @@ def undone_by_rollback(call: Call) -> bool:
 
 def ask(context: RunContext, call: Call, reason: str, occasion: str = "") -> str | None:
     """None if a person allowed the call, else their refusal. Raises Pause until they answer."""
-    params = context.journal.redactor.value(dict(call.params))
-    network = call.environment.network
-    subject = [context.run.pk, call.place, occasion, call.tool.name, params, network]
+    place, network = [call.place, occasion], call.environment.network
+    return ask_about(context, place, call.tool.name, call.params, reason, network)
+
+
+def ask_about(
+    context: RunContext,
+    place: list[str],
+    tool: str,
+    params: Mapping[str, Any],
+    reason: str,
+    network: Network = False,
+) -> str | None:
+    params = context.journal.redactor.value(dict(params))
+    subject = [context.run.pk, *place, tool, params, network]
     question = hashlib.sha256(json.dumps(subject, sort_keys=True).encode()).hexdigest()[:16]
     if answer := context.history.answers.get(question):
         if answer.decision != "deny":
             return None
         return f"Denied by the user: {answer.reason}" if answer.reason else "Denied by the user."
-    asked = PermissionAsked(id=question, tool=call.tool.name, params=params, reason=reason)
+    asked = PermissionAsked(id=question, tool=tool, params=dict(params), reason=reason)
     details = asked.model_dump(include={"id", "tool", "params", "reason"})
     raise Pause({"kind": "permission", **details}, (asked,))

@@ -1,7 +1,7 @@
 """What a run takes from its folder's guidance and from memory."""
 
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from typing import get_args
 
 from capture.memory.entries import SCOUT
@@ -68,13 +68,6 @@ def guidance_notes(context: RunContext, brief: Brief) -> Iterator[str]:
         elif role:
             used.append(role)
     yield from filter(None, (role.refusal(context.models) for role in used))
-
-
-def provider_for(
-    context: RunContext, role: ProjectRole | None
-) -> AbstractAsyncContextManager[Provider]:
-    """The run's own, unless the role puts another model first."""
-    return provider_of(context, role.models(context.models) if role else context.models)
 
 
 @asynccontextmanager

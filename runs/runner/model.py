@@ -1,6 +1,7 @@
 """A run's access to its model: one provider, one budget, and conversations kept in the journal."""
 
 from collections.abc import Sequence
+from functools import cached_property, partial
 
 from runs.events import MessageAdded, Notice
 from runs.journal.store import write
@@ -9,6 +10,7 @@ from xyglue_core.agent.budget import Budget
 from xyglue_core.config import EngineConfig
 from xyglue_core.models.failover import Retries
 from xyglue_core.models.messages import Message, Usage
+from xyglue_core.models.provider import Provider
 from xyglue_core.models.registry import connect
 
 
@@ -24,7 +26,7 @@ class JournalTranscript:
         journal, run = self._journal, self._journal.run
 
         def count_usage() -> None:
-            if message.usage.model_calls:
+            if message.usage != Usage():
                 total = Usage.model_validate(run.usage) + message.usage
                 write(run, usage=total.model_dump(mode="json"))
 
@@ -44,7 +46,8 @@ class ModelAccess:
         retries: Retries,
     ) -> None:
         self._journal = journal
-        self.provider = connect(
+        self._connect = partial(
+            connect,
             models,
             api_key=api_key,
             retries=retries,
@@ -57,6 +60,15 @@ class ModelAccess:
         self.budget = Budget(
             config.max_turns, config.budget, config.max_seconds, spent, seconds_spent
         )
+
+    @cached_property
+    def provider(self) -> Provider:
+        """Made when it is needed, since a run may have only installed agents."""
+        return self._connect()
+
+    async def close(self) -> None:
+        if "provider" in vars(self):
+            await self.provider.aclose()
 
     def transcript(self, name: str) -> JournalTranscript:
         return JournalTranscript(self._journal, name)

@@ -1,6 +1,7 @@
 """Tries the paths, in turn or side by side: steps, checks, and the decision on what comes next."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
@@ -90,11 +91,18 @@ def _is_in_doubt(attempt: Attempt) -> bool:
     return bool(attempt.proof and attempt.proof["to_confirm"])
 
 
-def _merit(attempt: Attempt) -> tuple[bool, int, bool, float]:
-    """Of paths with equal merit the earliest letter wins, as it would have in turn."""
+def _merit(attempt: Attempt) -> tuple[float, ...]:
+    """Of equals the smaller diff wins, then the cheaper, then the earliest letter."""
     rank = next((rank for rank, grade in enumerate(GRADES) if grade == attempt.grade), 0)
     quality = (attempt.verdict or {}).get("quality") or 0.0
-    return attempt.verified, rank, not _is_in_doubt(attempt), quality
+    cost = attempt.usage.get("cost_usd", 0.0)
+    return (
+        *(attempt.verified, rank, not _is_in_doubt(attempt), quality),
+        # Doing nothing is not the smallest way to do it.
+        attempt.files_changed > 0,
+        -(attempt.additions + attempt.deletions),
+        -math.inf if cost is None else -cost,
+    )
 
 
 def _lanes(context: RunContext) -> list[Lane]:
@@ -111,8 +119,9 @@ async def _side_by_side(do: Callable[[Lane], Awaitable[None]], lanes: Sequence[L
 async def _begin_path(context: RunContext, letter: str) -> None:
     await asyncio.to_thread(context.workspace.fresh_copy, letter)
     context.clean_copies.add(letter)
-    attempt = Attempt(run=context.run, path=letter)
-    await context.journal.commit(PathStarted(path=letter), also=attempt.save)
+    models = context.models_of(letter) if context.brief.path(letter).needs_model else []
+    attempt = Attempt(run=context.run, path=letter, worker=next(iter(models), ""))
+    await context.journal.commit(PathStarted(path=letter, worker=attempt.worker), also=attempt.save)
     context.attempts.append(attempt)
 
 

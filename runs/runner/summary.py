@@ -53,12 +53,21 @@ def figures_of(lane: Lane, passed: bool) -> dict[str, Any]:
     changes = lane.context.workspace.changes(lane.attempt.tree)
     return {
         "output": _of_success(lane, changes) if passed else "",
+        "worker": _who_worked(lane) or ("" if passed else lane.attempt.worker),
         "seconds": lane.history.seconds,
         "usage": lane.context.history.usages()[lane.path.id].model_dump(mode="json"),
         "files_changed": len(changes),
         "additions": sum(change.additions for change in changes),
         "deletions": sum(change.deletions for change in changes),
     }
+
+
+def _who_worked(lane: Lane) -> str:
+    """After a failover or a replay, that is not who was chosen."""
+    transcripts = list(lane.context.history.transcripts.items())
+    own = (messages for name, messages in transcripts if name.startswith(f"{lane.path.id}/"))
+    replies = (m for messages in own for m in messages if m["usage"]["model_calls"])
+    return ", ".join(dict.fromkeys(filter(None, (reply["model"] for reply in replies))))
 
 
 def _of_success(lane: Lane, changes: Sequence[FileChange]) -> str:

@@ -11,7 +11,7 @@ from runs.learning.setting import playbook_folders, project_trust
 from runs.runner.baseline import run_before_approval
 from runs.runner.context import RunContext
 from runs.runner.following import earlier_work
-from runs.runner.guided import guidance_of, provider_for, remembered, thinking_roles
+from runs.runner.guided import guidance_of, remembered, thinking_roles
 from runs.runner.model import JournalTranscript
 from runs.runner.pause import pausing_for_the_provider
 from runs.runner.unasked import call_unasked
@@ -76,7 +76,7 @@ class Thinking:
             suite=given.suite,
             tools={tool.name: tool for tool in context.offered_tools()},
             requested_tools=options.tools or (),
-            has_model=bool(context.models),
+            has_model=context.has_a_worker,
             playbook_folders=playbook_folders(),
             trust=project_trust(context.run.folder),
             memory=[entry for entry in memory if entry.text.casefold() not in waived],
@@ -166,8 +166,8 @@ class Thinking:
         return self._context.model.transcript(f"thinking/{name}{again}")
 
     async def call_tool(self, call: ToolCall) -> ToolResult:
-        if call.name == "shell_exec" and self._throwaway is None and self._context.sandbox:
-            self._throwaway = await asyncio.to_thread(self._make_throwaway)
+        if call.name == "shell_exec" and self._context.sandbox:
+            await self._own_copy()
         return await call_unasked(self._context, self._throwaway or self.environment, call)
 
     async def try_checks(self, checks: Sequence[Check]) -> Runs:
@@ -185,6 +185,10 @@ class Thinking:
         if criteria.suite and context.sandbox and not is_known:
             self._emit("Running the project's tests.\n")
         return suite_report(criteria.suite, await run_before_approval(context, criteria))
+
+    async def _own_copy(self) -> Environment:
+        self._throwaway = self._throwaway or await asyncio.to_thread(self._make_throwaway)
+        return self._throwaway
 
     def _make_throwaway(self) -> Environment:
         copy = self._context.workspace.copy(_THROWAWAY)
@@ -220,12 +224,17 @@ class Thinking:
         context = self._context
         if not context.models:
             return await think(rule_thinkers(), self._request)
+        from runs.runner.agents.thinker import provider_for_thinking
         from thinking.model import model_thinkers
 
         roles = thinking_roles(guidance_of(context))
+        specs = roles[role].models(context.models) if role in roles else context.models
+        ran: list[str] = []
         try:
-            async with provider_for(context, roles.get(role)) as provider:
-                thinkers = model_thinkers(provider, context.model.budget, self)
+            async with provider_for_thinking(
+                context, specs, self._own_copy, lambda spec: self.transcript(f"{role} {spec}"), ran
+            ) as provider:
+                thinkers = model_thinkers(provider, context.model.budget, self, ran)
                 return await think(thinkers, replace(self._request, roles=roles))
         finally:
             # What one agent left there must not mislead the next.

@@ -1,5 +1,7 @@
 """The model-driven agents. Each hands over to its rule-based form when the model fails it."""
 
+from collections.abc import Sequence
+
 from thinking.agents import Thinkers
 from thinking.model.architect import ModelArchitect
 from thinking.model.consultation import Consultation, Host
@@ -12,9 +14,11 @@ from xyglue_core.models.provider import Provider
 __all__ = ["Host", "model_thinkers"]
 
 
-def model_thinkers(provider: Provider, budget: Budget, host: Host) -> Thinkers:
+def model_thinkers(
+    provider: Provider, budget: Budget, host: Host, ran_itself: Sequence[str] = ()
+) -> Thinkers:
     """BudgetSpent, a ProviderError that needs a person, and the host's own errors propagate."""
-    model, rules = Consultation(provider, budget, host), rule_thinkers()
+    model, rules = Consultation(provider, budget, host, ran_itself), rule_thinkers()
     return Thinkers(
         ModelScout(model, rules),
         ModelPhysicist(model, rules.physicist),

@@ -64,6 +64,8 @@ class Consultation:
     provider: Provider
     budget: Budget
     host: Host
+    # The commands that an installed agent has run with its own tools, as they come.
+    ran_itself: Sequence[str] = ()
 
     @property
     def can_run(self) -> bool:
@@ -146,7 +148,8 @@ class Consultation:
         """Those that this agent really ran."""
         calls = (call for message in self.host.transcript(role).messages for call in message.calls)
         ran = (call for call in calls if call.name == _RUNNING_TOOL and self.can_run)
-        return [command for call in ran if (command := str(call.params.get("command", "")).strip())]
+        commands = (str(call.params.get("command", "")).strip() for call in ran)
+        return [*filter(None, commands), *self.ran_itself]
 
 
 def _noted(answer: Said, note: str) -> Said:

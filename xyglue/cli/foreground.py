@@ -12,7 +12,7 @@ from runs.run_object import RunResult, WaitingFor
 from thinking.goal import GivenGoal
 from xyglue.cli.brief import print_brief
 from xyglue.cli.progress import Progress
-from xyglue.cli.report import print_question
+from xyglue.cli.report import agents_to_offer, print_question
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.engine import Engine
 from xyglue_site.startup import open_database
@@ -62,6 +62,10 @@ class Foreground:
         engine = self._engine
         if waiting_for.kind == "brief":
             print_brief(result)
+            if agents := agents_to_offer(result):
+                question = "\nNo model is connected. Let one of your agents think and work"
+                if (agent := _choose(question, [*agents, "no"], "no")) != "no":
+                    return lambda _: engine.rethink(result, model=agent)
             letters: list[str] = [path.id for path in result.brief.paths]
             letters += ["compare"] * (len(letters) > 1) + ["afresh"] * bool(result.brief.template)
             choice = _choose("\nApprove a path", [*letters, "later", "cancel"], "later")

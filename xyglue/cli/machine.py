@@ -37,7 +37,7 @@ def token() -> None:
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def doctor(as_json: bool) -> int:
-    """Show the model, the sandbox and git, and how to mend what is missing."""
+    """Show the model, agents, sandbox and git, and how to mend what is missing."""
     from runs.diagnosis import examine
 
     findings = examine(load_config(data_folder()))
@@ -47,8 +47,8 @@ def doctor(as_json: bool) -> int:
         for finding in findings:
             mark, colour = ("✓", "green") if finding.ok else ("!", "yellow")
             say(f"{mark} {finding.name}: {finding.detail}", fg=colour)
-            if finding.remedy:
-                say(f"  {finding.remedy}")
+            for line in finding.remedy.splitlines():
+                say(f"  {line}")
         say(f"Data folder: {data_folder()}")
     return int(any(finding.essential and not finding.ok for finding in findings))
 

@@ -5,6 +5,7 @@ import click
 from runs import events as e
 from xyglue.cli.terminal import plain, say, styled
 
+_PLANNED = {"pending": "[ ]", "in_progress": "[~]", "completed": "[x]"}
 _SUBJECTS = ("command", "path", "pattern", "url")
 
 
@@ -47,7 +48,9 @@ def _line_for(event: e.Event) -> str | None:
         case e.ThinkingStarted():
             return styled(f"{event.name} is thinking", dim=True)
         case e.PathStarted():
-            return styled(f"Path {event.path}", bold=True)
+            return styled(
+                f"Path {event.path}" + (event.worker and f", by {event.worker}"), bold=True
+            )
         case e.StepStarted() if event.tool in ("shell_exec", "agent") or event.attempt > 1:
             again = f" (try {event.attempt})" if event.attempt > 1 else ""
             return styled(f"  ▸ {event.step}{again}")
@@ -57,6 +60,9 @@ def _line_for(event: e.Event) -> str | None:
         case e.CallStarted():
             subject = next((event.params[key] for key in _SUBJECTS if key in event.params), "")
             return styled(f"    → {event.tool} {' '.join(str(subject).split())[:100]}")
+        case e.PlanUpdated():
+            lines = (f"    {_PLANNED[entry['status']]} {entry['text']}" for entry in event.entries)
+            return styled("\n".join(lines), dim=True)
         case e.CheckStarted():
             when = "Baseline, before any change" if event.path == e.BASELINE else "  ▸ Check"
             return styled(f"{when}: {event.name}", bold=event.path == e.BASELINE)

@@ -15,6 +15,7 @@ from runs.run_object import RunResult, UsageTotal, WaitingFor
 from xyglue.cli.brief import print_brief
 from xyglue.cli.proof import GRADE_COLOURS, print_findings, print_short_diff
 from xyglue.cli.terminal import say
+from xyglue_core.acp.status import agents_found
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import XyglueError
 
@@ -84,7 +85,9 @@ def _print_outcome(result: RunResult) -> None:
     if calls := result.usage.model_calls:
         price = cost_in_words(result.usage)
         tokens = result.usage.input_tokens + result.usage.output_tokens
-        say(f"{calls} model call{'s' * (calls != 1)}, {tokens:,} tokens, {price}.", dim=True)
+        # An installed agent reports no tokens.
+        counted = f" {tokens:,} tokens," if tokens else ""
+        say(f"{calls} model call{'s' * (calls != 1)},{counted} {price}.", dim=True)
     if result.learned:
         say(result.learned, dim=True)
     if result.applied:
@@ -116,7 +119,8 @@ def _print_checks(result: RunResult) -> None:
 
 
 def _print_comparison(result: RunResult) -> None:
-    say(f"  {'Path':<6}{'Result':<12}{'Checks':<8}{'Diff':<24}{'Time':<10}Cost", bold=True)
+    last = f"{'Cost':<9}Worker" if any(attempt.worker for attempt in result.attempts) else "Cost"
+    say(f"  {'Path':<6}{'Result':<12}{'Checks':<8}{'Diff':<24}{'Time':<10}{last}", bold=True)
     for attempt in result.attempts:
         outcome = attempt.status
         if outcome == Status.SUCCESS:
@@ -131,15 +135,17 @@ def _print_comparison(result: RunResult) -> None:
         diff = f"{attempt.files_changed} changed +{attempt.additions} −{attempt.deletions}"
         cost = "unknown" if attempt.usage.cost_usd is None else f"${attempt.usage.cost_usd:.2f}"
         time = f"{attempt.seconds:.1f} s"
-        say(f"  {attempt.path:<6}{outcome:<12}{checks:<8}{diff:<24}{time:<10}{cost}")
+        last = f"{cost:<9}{attempt.worker or ''}".rstrip()
+        say(f"  {attempt.path:<6}{outcome:<12}{checks:<8}{diff:<24}{time:<10}{last}")
 
 
 def _next_commands(result: RunResult) -> list[str]:
     run = result.id[:8]
     if result.waiting_for:
+        offers = [f"xyglue rethink {run} --model {spec}" for spec in agents_to_offer(result)]
         manner = "--compare" if result.compare else f"--path {result.brief.recommended_path}"
         return {
-            "brief": [f"xyglue approve {run} {manner}"]
+            "brief": [*offers, f"xyglue approve {run} {manner}"]
             + [f"xyglue rethink {run}"] * bool(result.brief.template),
             "permission": [f"xyglue answer {run} allow|allow-all|deny"],
             "provider": [f"xyglue resume {run}"],
@@ -154,6 +160,15 @@ def _next_commands(result: RunResult) -> list[str]:
         which = f"{run} --path {result.path_used}" if result.compare else run
         return [f"xyglue diff {which}", f"xyglue apply {which}{' --to DIR' * (not result.folder)}"]
     return []
+
+
+def agents_to_offer(result: RunResult) -> list[str]:
+    """The installed agents, where a Brief that was thought out without a model needs one."""
+    options = find_run(result.id).options
+    has_worker = options["config"]["model"] or options.get("workers") or options["from_file"]
+    if has_worker or not any(path.needs_model for path in result.brief.paths):
+        return []
+    return [agent.spec for agent in agents_found()]
 
 
 def _has_something_to_apply(result: RunResult) -> bool:

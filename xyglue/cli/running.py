@@ -18,6 +18,26 @@ from xyglue_core.brief.files import read_brief
 from xyglue_core.errors import ConflictError, InputError
 
 
+def _as_workers(_: click.Context, __: click.Parameter, given: list[str]) -> dict[str, str]:
+    workers: dict[str, str] = {}
+    for written in given:
+        letter, _equals, spec = written.partition("=")
+        if not spec or letter in workers:
+            raise InputError("--worker takes PATH=SPEC, such as A=acp:claude, once for each path.")
+        workers[letter] = spec
+    return workers
+
+
+worker_option = click.option(
+    "--worker",
+    "workers",
+    metavar="PATH=SPEC",
+    multiple=True,
+    callback=_as_workers,
+    help="Who does this path's work, such as A=acp:claude.",
+)
+
+
 @click.command()
 @click.argument("goal", required=False)
 @goal_file_option
@@ -34,7 +54,8 @@ from xyglue_core.errors import ConflictError, InputError
 @click.option("--brief", metavar="FILE", help="Run this Brief file instead of thinking.")
 @click.option("--allow", metavar="TOOL", multiple=True, help="Say yes to this tool's questions.")
 @click.option("--mcp-config", metavar="FILE", help="MCP servers, as `mcpServers` JSON.")
-@click.option("--model", metavar="SPEC", multiple=True, help="provider:model, in failover order.")
+@click.option("--model", metavar="SPEC", multiple=True, help="provider:model or acp:NAME, in turn.")
+@worker_option
 @click.option("--max-turns", type=int, metavar="N", help="The most model calls for the run.")
 @click.option("--budget", type=float, metavar="USD", help="The most to spend on the run.")
 @click.option("--divergence", metavar="low|medium|high", help="How far A and B stray.")
@@ -66,11 +87,12 @@ def run(then_apply: bool, to: str | None, as_json: bool, **options: Any) -> int:
 @path_option("Default: the recommended path.")
 @click.option("--compare", is_flag=True, help="Run every path at once, and compare the results.")
 @click.option("--only", is_flag=True, help="Do not fall through to later paths.")
+@worker_option
 @json_option
-def approve(run: str, path: str | None, compare: bool, only: bool, as_json: bool) -> int:
+def approve(run: str, compare: bool, only: bool, as_json: bool, **choice: Any) -> int:
     """Approve a path of a waiting Brief, and run it."""
     engine = Engine()
-    action = partial(engine.approve, path=path, fall_through=not only, compare=compare or None)
+    action = partial(engine.approve, fall_through=not only, compare=compare or None, **choice)
     return _conclude(Foreground(engine, as_json).steer(run, action), as_json)
 
 

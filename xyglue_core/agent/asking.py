@@ -31,7 +31,8 @@ async def ask(
             budget.charge(error.usage)
             await transcript.append(Message(role="assistant", stop="failed", usage=error.usage))
         raise
-    if not reply.usage.model_calls:
+    # An installed agent, whose replies name a session, has charged its turns as they came.
+    if not (reply.usage.model_calls or reply.session):
         # A provider that counts nothing still meets the cap on turns.
         counted = Usage(model_calls=1, cost_usd=0.0 if reply.usage.input_tokens else None)
         reply = reply.model_copy(update={"usage": reply.usage + counted})

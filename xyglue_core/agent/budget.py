@@ -51,6 +51,10 @@ class Budget:
     def seconds_left(self) -> float:
         return max(0.0, self.max_seconds - self.seconds_spent)
 
+    @property
+    def dollars_left(self) -> float:
+        return max(0.0, self.max_dollars - self.spent.counted_usd)
+
     def charge(self, usage: Usage) -> None:
         self.spent += usage
         if self._parent:
@@ -92,7 +96,7 @@ class Budget:
             raise InputError(f"A share is above 0 and at most 1, not {fraction!r}.")
         return Budget(
             math.ceil(max(0, self.max_turns - self.spent.model_calls) * fraction),
-            max(0.0, self.max_dollars - self.spent.counted_usd) * fraction,
+            self.dollars_left * fraction,
             self.seconds_left * fraction,
             part_of=self,
         )

@@ -3,11 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 # What a step, a check or a call may reach over the network: nothing, the package indexes, those
 # and some hosts, or everything. Only the first is falsy.
 Network = bool | Literal["packages"] | list[str]
+
+
+class Mount(NamedTuple):
+    """A file or folder of the machine's, shown at another `place`, where nothing can replace it."""
+
+    source: Path
+    place: Path
+    writable: bool
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class Access:
     toolchains: tuple[Path, ...] = ()
     settings: Sequence[Path] = ()
     hidden: Sequence[Path] = ()
+    mounts: Sequence[Mount] = ()
     whole_network: bool = False
     # For a sandbox with a network of its own: what it has in place of /etc/hosts.
     hosts_file: Path | None = None

@@ -49,6 +49,8 @@ class Bubblewrap:
             arguments += ["--share-net", *_mounts(view_of(access, [*_SYSTEM, _DNS_SETTINGS]))]
         else:
             arguments += _mounts(view_of(access, _SYSTEM))
+        for source, place, is_writable in access.mounts:
+            arguments += ["--bind" if is_writable else "--ro-bind", str(source), str(place)]
         if access.hosts_file:
             arguments += ["--ro-bind", str(access.hosts_file), os.path.realpath("/etc/hosts")]
         return [*arguments, "--remount-ro", "/", "--chdir", str(access.folder), "--"]

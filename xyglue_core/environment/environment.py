@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from xyglue_core.environment.access import Access, Network, Sandbox
+from xyglue_core.environment.access import Access, Mount, Network, Sandbox
 from xyglue_core.environment.network import network_settings
 from xyglue_core.environment.output import Output
 from xyglue_core.environment.process import run_process
@@ -83,6 +83,9 @@ class Environment:
     start: Path | None = None
     # Programs that it needs beside those on PATH.
     toolchains: Sequence[Path] = ()
+    mounts: Sequence[Mount] = ()
+    # Without this, a list of hosts is all that it reaches.
+    reaches_indexes: bool = True
     settings: CommandSettings = field(default_factory=CommandSettings)
 
     def __post_init__(self) -> None:
@@ -177,9 +180,9 @@ class Environment:
             variables["XYGLUE_READER"] = str(_READER)
             readable = [*readable, self.start, _READER]
         setting_files = []
-        if not self.network:
+        if not (self.network and self.reaches_indexes):
             variables |= OFFLINE
-        else:
+        if self.network:
             settings = filtered.settings if filtered else network_settings()
             variables |= settings.variables
             setting_files = settings.with_the_systems.readable
@@ -203,6 +206,7 @@ class Environment:
             toolchains=(*toolchains.folders, *interpreter_folders(self.folder), *self.toolchains),
             settings=setting_files,
             hidden=self.hidden,
+            mounts=self.mounts,
             whole_network=self.network is True,
         )
         if not filtered:

@@ -64,6 +64,10 @@ class Seatbelt:
         return shutil.which(_PROGRAM) is not None
 
     def prefix(self, access: Access) -> list[str]:
+        # There are no mounts, so links stand in for them.
+        for source, place, _ in access.mounts:
+            if not place.exists():
+                place.symlink_to(source)
         return [_PROGRAM, "-p", profile(access, () if access.whole_network else _ports_in_use())]
 
 
@@ -73,7 +77,11 @@ def profile(access: Access, ports_in_use: Iterable[int]) -> str:
     There is only the machine's loopback. A command may use it for servers of its own, but not the
     ports on which something listened before it started.
     """
-    rules = [_BASE, *_file_rules(view_of(access, _SYSTEM))]
+    view = view_of(access, _SYSTEM)
+    view.rights |= {str(m.source): "write" if m.writable else "read" for m in access.mounts}
+    rules = [_BASE, *_file_rules(view)]
+    links = (str(mount.place) for mount in access.mounts if mount.place != mount.source)
+    rules += (f"(deny file-write* (literal {json.dumps(p, ensure_ascii=False)}))" for p in links)
     if access.whole_network:
         rules.append(_WHOLE_NETWORK)
     else:

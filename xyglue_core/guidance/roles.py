@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from xyglue_core.acp.names import is_installed_agent
 from xyglue_core.errors import InputError, did_you_mean
 from xyglue_core.guidance.documents import Documents
 from xyglue_core.models.registry import resolve_models
@@ -45,7 +46,8 @@ class ProjectRole:
 
 def key_for(models: Sequence[str], chosen: Sequence[str], api_key: str | None) -> str | None:
     """A key given in code goes to the first model's provider, so that must be the same one."""
-    firsts = {specs[0].partition(":")[0] for specs in (chosen, models) if specs}
+    called = ([s for s in specs if not is_installed_agent(s)] for specs in (chosen, models))
+    firsts = {specs[0].partition(":")[0] if specs else "anthropic" for specs in called}
     return api_key if len(firsts) < 2 else None
 
 
@@ -79,9 +81,9 @@ def no_such_role(documents: Documents, name: str) -> InputError:
 
 
 def _recipient(spec: str) -> tuple[str, str]:
-    """Who receives the prompts. Behind two providers, the model's name decides that."""
+    """Who receives the prompts. Behind some providers, the model's name decides that."""
     provider, _, model = spec.lower().partition(":")
-    if provider == "openrouter":
+    if provider in ("openrouter", "acp"):
         return provider, model
     if provider == "ollama":
         return provider, "cloud" if model.endswith("cloud") else "local"

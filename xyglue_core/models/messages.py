@@ -129,6 +129,8 @@ class Message(Record):
     stop_detail: Text = ""
     model: str = ""
     raw: Raw | None = None
+    # With an installed agent: the id of its session.
+    session: str = ""
     # On a tool's result.
     call_id: str = ""
     is_error: bool = False

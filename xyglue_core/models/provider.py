@@ -19,6 +19,8 @@ ErrorKind = Literal[
     "timeout",
     "context_overflow",
     "bad_request",
+    # An installed agent hung, died or broke the protocol.
+    "agent",
 ]
 
 # Prose runs near four bytes a token and code near three. Guessing high only compacts sooner.

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+from xyglue_core.acp.names import PREFIX, is_installed_agent
 from xyglue_core.errors import InputError, did_you_mean, quoted
 from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.failover import Failover, Retries
@@ -94,6 +95,8 @@ def register_provider(
     """
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise InputError(f"A provider's name is lower-case letters, digits and _, not {name!r}.")
+    if f"{name}:" == PREFIX:
+        raise InputError(f"'{name}' names the installed agents, so no provider can have it.")
     if factory in (chat_completions, anthropic_messages) and not base_url:
         raise InputError(f"The provider '{name}' needs a base_url, or a factory of its own.")
     variables = [key_variable] if key_variable else []
@@ -123,6 +126,11 @@ def connect(
     `prices` and the numbers of tokens are keyed by spec or by model name.
     """
     endpoints = _endpoints(specs, api_key)
+    if not endpoints and (agents := resolve_models(specs, api_key=api_key)):
+        raise InputError(
+            f"{agents[0]} is an installed agent, which works only in runs. This needs a model: "
+            "name one as provider:model, and set its key."
+        )
     if not endpoints:
         raise InputError("No model is connected. Set ANTHROPIC_API_KEY or XYGLUE_MODEL.")
     known_prices = read_prices(prices or {})
@@ -166,12 +174,16 @@ def _split(specs: Sequence[str]) -> list[str]:
 
 def _validated(spec: str) -> str:
     provider, _, model = (part.strip() for part in spec.partition(":"))
-    names = ", ".join(_SERVICES)
+    names = ", ".join([*_SERVICES, "and acp for an installed agent"])
     if not (provider and model) or len(model.split()) > 1:
         raise InputError(
             f"A model is written provider:model, such as {DEFAULT_MODEL}, not {quoted(spec)}. "
             f"The providers are {names}."
         )
+    if f"{provider.lower()}:" == PREFIX:
+        from xyglue_core.acp.agents import find_agent
+
+        return find_agent(f"{PREFIX}{model}").spec
     if provider.lower() not in _SERVICES:
         hint = did_you_mean(provider, list(_SERVICES))
         raise InputError(
@@ -181,7 +193,8 @@ def _validated(spec: str) -> str:
 
 
 def _endpoints(specs: Sequence[str], api_key: str | None) -> list[Endpoint]:
-    models = [spec.split(":", 1) for spec in resolve_models(specs, api_key=api_key)]
+    chosen = resolve_models(specs, api_key=api_key)
+    models = [spec.split(":", 1) for spec in chosen if not is_installed_agent(spec)]
     given = (api_key or "").strip()
     # A key goes to one provider only: failover must not hand it to another company.
     owner = "anthropic" if given.startswith("sk-ant-") or not models else models[0][0]

@@ -15,6 +15,7 @@ from runs.runner.heals.settling import score
 from runs.runner.heals.trouble import NOT_REPEATED, Trouble
 from runs.runner.lane import Lane
 from runs.runner.proving import protected_in
+from xyglue_core.acp.names import PREFIX
 
 _MOST_FILES_NAMED = 50
 
@@ -136,7 +137,8 @@ def _doubtful_call(lane: Lane, heal: Heal, trouble: Trouble) -> gate.Call | None
     if not Change.model_validate(heal.started.remedy.get("change", {})).starts_afresh:
         return None
     for made in reversed(lane.history.calls.values()):
-        if made.call.startswith(f"{lane.conversation_of(step)}/"):
+        conversation = lane.conversation_of(step)
+        if made.call.startswith((f"{conversation}/", f"{conversation} {PREFIX}")) and not made.by:
             tool, network = toolbox.get(made.tool), bool(made.params.get("network", step.network))
             if step.idempotent is False or not is_repeatable(tool, made.params, network):
                 return gate.Call(

@@ -107,7 +107,8 @@ class _Chooser:
         ended_badly = any(heal.finished for heal in repairs) or any(
             heal.finished and heal.finished.outcome == "declined" for heal in self._earlier
         )
-        if not context.models or ended_badly or len(repairs) >= context.config.max_repairs:
+        has_worker = context.models_of(self._lane.path.id)
+        if not has_worker or ended_badly or len(repairs) >= context.config.max_repairs:
             return False
         try:
             context.model.budget.check()

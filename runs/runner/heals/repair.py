@@ -54,7 +54,9 @@ async def repair(lane: Lane, heal: Heal, trouble: Trouble) -> Change:
             raise Unrepaired(f"The model's command {objection}, which no repair may do.")
     calls = lane.history.calls_finished.values()
     # Only a call that could have changed something leaves a checkpoint.
-    if not change and not any(call.step == step.id and call.checkpoint for call in calls):
+    acted = any(call.step == step.id and call.checkpoint for call in calls)
+    # An installed agent need not report its calls.
+    if not (change or acted or await lane.checkpoint() != heal.started.checkpoint):
         raise Unrepaired("The model changed nothing.")
     return change
 

@@ -9,6 +9,7 @@ from runs.events import Event
 from runs.run_object import RunResult
 from xyglue_core.workspace.changes import FileChange
 
+_WORKERS = "By path letter: provider:model or acp:NAME. Default: the run's model."
 _SUITE = "The command that runs the project's tests, or false. By default it is found."
 
 
@@ -32,6 +33,7 @@ class NewRun(Request):
     tools: list[str] | None = None
     allow: list[str] | None = None
     compare: bool = Field(False, description="Run every path at once.")
+    workers: dict[str, str] | None = Field(None, description=_WORKERS)
     follows: str | None = Field(None, description="A successful run, whose result is the start.")
 
 
@@ -56,6 +58,7 @@ class Approval(OfARevision):
     path: str | None = Field(None, description="Default: the recommended path.")
     fall_through: bool = Field(True, description="Try the later paths if this one fails.")
     compare: bool | None = Field(None, description="Run every path at once. It takes no `path`.")
+    workers: dict[str, str] | None = Field(None, description=_WORKERS)
 
 
 class Rethink(OfARevision):

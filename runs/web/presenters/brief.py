@@ -1,6 +1,6 @@
 """A Brief, arranged so that its paths can be compared."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -28,6 +28,8 @@ class PathCard:
     # The paths that are tried, in turn, if this one fails.
     then: list[str]
     model: ModelNeed
+    # Its own, if it was given one.
+    worker: str
 
     @property
     def groups(self) -> list[list[StepLine]]:
@@ -52,7 +54,14 @@ class GridLine(NamedTuple):
 class BriefView:
     """`recorded` names the steps of the template's path that have a recording for this folder."""
 
-    def __init__(self, brief: Brief, *, recorded: Set[str], has_model: bool) -> None:
+    def __init__(
+        self,
+        brief: Brief,
+        *,
+        recorded: Set[str],
+        has_model: bool,
+        workers: Mapping[str, list[str]],
+    ) -> None:
         replayed = {brief.template.path: recorded} if brief.template else {}
         paths = sorted(brief.paths, key=lambda path: path.id)
         self.brief = brief
@@ -62,7 +71,10 @@ class BriefView:
                 is_recommended=path.id == brief.recommended_path,
                 steps=[_line(step) for layer in path.layers() for step in layer],
                 then=brief.order_from(path.id)[1:],
-                model=_model_need(path, replayed.get(path.id, set()), has_model),
+                model=_model_need(
+                    path, replayed.get(path.id, set()), has_model or path.id in workers
+                ),
+                worker=", ".join(workers.get(path.id, ())),
             )
             for path in paths
         ]

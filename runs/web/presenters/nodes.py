@@ -102,6 +102,8 @@ class Row(Node):
     # For a step of the Brief: its path and its id, and whether it has a change of its own to show.
     step: tuple[str, str] | None = None
     has_change: bool = False
+    # Whether the step's output is this call's while it runs. An installed agent talks on meanwhile.
+    takes_output: bool = True
 
     @property
     def is_open(self) -> bool:
@@ -132,6 +134,17 @@ class Note(Node):
 
     text: str
     tone: Literal["plain", "warn", "bad"] = "plain"
+
+
+@dataclass(eq=False, kw_only=True)
+class Plan(Node):
+    """An installed agent's plan, which is drawn anew each time that it changes."""
+
+    template = "runs/timeline/plan.html"
+    head_template = "runs/timeline/plan_head.html"
+
+    # Each has its text, its mark and the word for that.
+    entries: list[tuple[str, str, str]] = field(default_factory=list)
 
 
 @dataclass(eq=False, kw_only=True)

@@ -45,6 +45,7 @@ def output_of(run: Run) -> Iterator[list[tuple[Source, str]]]:
     """What the timeline's logs and errors hold, uncut and without colours, a batch at a time."""
     terminals: dict[Source, Terminal] = defaultdict(Terminal)
     streamed: set[Source] = set()
+    never_streamed: set[str] = set()
     after = 0
     while batch := events_of(run.pk, after, limit=_EVENTS_A_READ, without=["message_added"]):
         after, texts = batch[-1].seq, []
@@ -53,6 +54,12 @@ def output_of(run: Run) -> Iterator[list[tuple[Source, str]]]:
                 case events.Output():
                     source, text = Source(event.path, event.of, event.name), event.text
                     streamed.add(source)
+                case events.CallStarted() if event.by:
+                    never_streamed.add(event.call)
+                    continue
+                case events.CallFinished() if event.call in never_streamed:
+                    source = Source(event.path, "step", event.step)
+                    text = "".join(f"{t.rstrip()}\n" for t in (event.output, event.error) if t)
                 case events.StepStarted() | events.CallStarted():
                     streamed.discard(Source(event.path, "step", event.step))
                     continue

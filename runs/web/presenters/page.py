@@ -21,6 +21,8 @@ from runs.web.presenters.regions import versions_of
 from runs.web.presenters.standing import standing_of
 from runs.web.presenters.timeline import Timeline
 from runs.worker import server_host
+from xyglue_core.acp.names import is_installed_agent
+from xyglue_core.acp.status import agents_found
 from xyglue_core.brief.model import Brief
 from xyglue_core.brief.model import Path as BriefPath
 from xyglue_core.errors import XyglueError
@@ -56,7 +58,8 @@ class RunPage:
         if brief is None or not is_ready or self.run.is_proof:
             return None
         has_model = bool(self.model) or _server_has_a_model()
-        return BriefView(brief, recorded=self._recorded_steps(brief), has_model=has_model)
+        recorded, workers = self._recorded_steps(brief), self.run.options.get("workers", {})
+        return BriefView(brief, recorded=recorded, has_model=has_model, workers=workers)
 
     def _recorded_steps(self, brief: Brief) -> set[str]:
         if brief.template is None or not brief.template.promoted:
@@ -112,6 +115,10 @@ class RunPage:
         return [Compared(path, made.get(path.id)) for path in paths]
 
     @property
+    def has_workers(self) -> bool:
+        return any(attempt.worker for attempt in self.result.attempts)
+
+    @property
     def compared_checks(self) -> list[tuple[str, list[bool | None]]]:
         outcomes = [
             {check.name: check.passed for check in attempt.checks} if attempt else {}
@@ -138,13 +145,19 @@ class RunPage:
     def model(self) -> str:
         return ", ".join(self.run.options.get("config", {}).get("model", []))
 
-    @property
+    @cached_property
     def known_models(self) -> list[str]:
-        """Those of the latest runs."""
+        """The installed agents that were found, and the models of the latest runs."""
         latest = Run.objects.order_by("-created_at").values_list(
             "options__config__model", flat=True
         )
-        return list(dict.fromkeys(spec for specs in latest[:50] for spec in specs or ()))
+        used = (spec for specs in latest[:50] for spec in specs or ())
+        models = (spec for spec in used if not is_installed_agent(spec))
+        return list(dict.fromkeys([*(agent.spec for agent in agents_found()), *models]))
+
+    @property
+    def other_workers(self) -> list[str]:
+        return [spec for spec in self.known_models if spec != self.model]
 
     @property
     def server_folder(self) -> Path:

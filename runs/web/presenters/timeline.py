@@ -15,7 +15,7 @@ from runs.web.presenters import heals
 from runs.web.presenters.calls import CHECK_WORDS, Call
 from runs.web.presenters.clock import Clock
 from runs.web.presenters.graph import MOST_STEPS, graph_of
-from runs.web.presenters.nodes import Lane, Log, Mark, Node, Note, Root, Row, Span
+from runs.web.presenters.nodes import Lane, Log, Mark, Node, Note, Plan, Root, Row, Span
 from xyglue_core.brief.model import Brief
 
 THINKING = "thinking"
@@ -24,6 +24,11 @@ _JOBS = {
     "scout": "maps how the job is usually done",
     "physicist": "sorts physics from habit, and writes the checks",
     "architect": "draws the paths",
+}
+_PLANNED = {
+    "pending": ("waiting", "to do"),
+    "in_progress": ("expected", "begun"),
+    "completed": ("passed", "done"),
 }
 _ANSWERS = {"allow": "Allowed {} once", "allow-all": "Allowed {} for this run", "deny": "Denied {}"}
 
@@ -140,7 +145,7 @@ def _(event: events.Notice, timeline: Timeline) -> None:
 def _(event: events.Output, timeline: Timeline) -> None:
     row = timeline.row(THINKING if event.of == "thinking" else event.path, event.of, event.name)
     calls = [c for c in row.children[-1:] if isinstance(c, Row) and c.mark == "running"]
-    (calls[0] if calls else row).write(event.text)
+    (calls[0] if calls and calls[0].takes_output else row).write(event.text)
 
 
 @show.register
@@ -185,7 +190,7 @@ def _(event: events.PathStarted, timeline: Timeline) -> None:
     path = timeline.brief.path(event.path)
     lane = timeline.lane(path.id)
     is_new = not lane.letter
-    lane.set(letter=path.id, title=path.label or f"Path {path.id}")
+    lane.set(letter=path.id, title=path.label or f"Path {path.id}", remark=event.worker)
     for step in (step for layer in path.layers() for step in layer):
         row = timeline.row(path.id, "step", step.id)
         row.set(
@@ -228,6 +233,7 @@ def _(event: events.StepFinished, timeline: Timeline) -> None:
 def _(event: events.CallStarted, timeline: Timeline) -> None:
     call = Call(event.tool, event.params)
     row = Row(title=event.tool, kind="call", call=call, remark=call.subject)
+    row.takes_output = not event.by
     timeline.row(event.path, "step", event.step).add(row)
     timeline.rows[event.path, "call", event.step, event.call] = row
     timeline.start(row)
@@ -237,6 +243,13 @@ def _(event: events.CallStarted, timeline: Timeline) -> None:
 def _(event: events.CallFinished, timeline: Timeline) -> None:
     if row := timeline.rows.get((event.path, "call", event.step, event.call)):
         _conclude(timeline, row, event)
+
+
+@show.register
+def _(event: events.PlanUpdated, timeline: Timeline) -> None:
+    row = timeline.row(event.path, "step", event.step)
+    plan = next((node for node in row.children if isinstance(node, Plan)), None) or row.add(Plan())
+    plan.set(entries=[(entry["text"], *_PLANNED[entry["status"]]) for entry in event.entries])
 
 
 @show.register

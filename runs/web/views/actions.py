@@ -15,6 +15,7 @@ from runs.models import Run
 from runs.web import steering
 from runs.web.views.common import View, lines_of, of_run, revision_seen, text_of
 from runs.web.views.run import render_run
+from xyglue_core.brief.model import PATH_IDS
 from xyglue_core.errors import XyglueError
 
 
@@ -45,6 +46,7 @@ def approve(run: Run, typed: QueryDict, by: str) -> None:
         revision=revision_seen(typed),
         fall_through=compare or "alone" not in typed,
         compare=compare,
+        workers={path: spec for path in PATH_IDS if (spec := typed.get(f"worker-{path}"))},
         by=by,
     )
 

@@ -17,7 +17,7 @@ _MEANINGS = {
     "divergence": "How far paths A and B stray from the usual way.",
     "learning": "Whether you review what is kept for later runs.",
     "agents": "The names under which the three agents speak.",
-    "model": "provider:model, in failover order. XYGLUE_MODEL overrides it.",
+    "model": "provider:model or acp:NAME, in failover order. XYGLUE_MODEL overrides it.",
     "prices": "Prices for models whose own are not known.",
     "context_tokens": "The size of a model's context, where it is not known.",
     "max_reply_tokens": "The most tokens that one reply of a model may have.",

@@ -32,10 +32,15 @@ class Filter(NamedTuple):
 @asynccontextmanager
 async def filtering(environment: "Environment", command: str) -> AsyncIterator[Filter]:
     settings = await asyncio.to_thread(network_settings)
-    indexes = await asyncio.to_thread(_indexes_for, environment, settings, command)
-    policy = _policy(environment, indexes)
-    services = [*policy.named, *policy.allowed, *await indexes.on_loopback(policy)]
-    needs = await indexes.needs()
+    if environment.reaches_indexes:
+        indexes = await asyncio.to_thread(_indexes_for, environment, settings, command)
+        policy = _policy(environment, indexes)
+        services = [*policy.named, *policy.allowed, *await indexes.on_loopback(policy)]
+        needs = await indexes.needs()
+    else:
+        # These are the user's own choice, so one may be a gateway on a private network.
+        services = named_hosts(environment.network)
+        policy, needs = Policy((), services), tokens.Needs((), ())
     server = Server(policy, settings.with_the_systems.proxies)
     with tempfile.TemporaryDirectory(prefix="xyglue-network-") as made:
         folder = Path(made).resolve()
