@@ -96,7 +96,8 @@ def _sockets_in(view: View) -> Iterator[str]:
     except OSError:
         return
     for name in filter(None, names):
-        place = os.path.realpath(os.fsdecode(b"/" + name))
         with suppress(OSError):
+            # Even this can fail: a proxy's socket is named by way of a descriptor, which closes.
+            place = os.path.realpath(os.fsdecode(b"/" + name))
             if view.right_to(place) == "read" and stat.S_ISSOCK(os.stat(place).st_mode):
                 yield place
