@@ -90,6 +90,8 @@ class AnyModel(ModelServer):
         super().__init__()
         self._http.RequestHandlerClass = _Handler
         self.keys = []
+        # Gives the answer to a request for a new token.
+        self.refresh = None
 
 
 class _Handler(model_server._Handler):
@@ -101,7 +103,7 @@ class _Handler(model_server._Handler):
         played, route = self.server.played, self.path.partition("?")[0]
         data = self.rfile.read(int(self.headers["Content-Length"]))
         if route.endswith("/token"):
-            return self._send("application/json", json.dumps(played.refreshed))
+            return self._send("application/json", json.dumps(played.refresh(data.decode())))
         if not route.endswith(("/messages", "/responses", "enerateContent")):
             return self._fail(Failure(404))
         body, line = json.loads(data), "A title"

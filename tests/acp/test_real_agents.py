@@ -3,13 +3,16 @@
 import base64
 import json
 import os
+import re
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 from tests.acp.real import PROGRAMS, AnyModel, install
 from tests.model_server import KEY, Failure, use
 from tests.model_thinking.answers import GOAL, SHOP, analysis, design, survey
-from tests.runs.helpers import agent, events_of, files_in, is_running, run_auto
+from tests.runs.helpers import agent, events_of, files_in, run_auto
 from xyglue import Engine
 
 pytestmark = pytest.mark.network
@@ -75,6 +78,16 @@ def stored_with(secret, result):
     return [name for name, data in stored.items() if secret.encode() in data]
 
 
+def processes_at_work():
+    """Those in a copy of this test's, whatever their names. Other tests run the same programs."""
+    found = []
+    for link in Path("/proc").glob("[0-9]*/cwd"):
+        with suppress(OSError):
+            if link.readlink().is_relative_to(os.environ["XYGLUE_HOME"]):
+                found.append(link.with_name("comm").read_text())
+    return found
+
+
 def connected(**settings):
     return Engine(sandbox="required", **settings)
 
@@ -108,12 +121,14 @@ async def test_it_repairs_in_the_same_conversation_with_the_projects_python(real
 
 
 async def test_the_policy_is_heard_before_it_acts(real, calc):
-    real.model.play([real.runs(MENDS)] * (1 if real.name == "codex" else 2) + ["Mended."])
+    script, seen = iter([real.runs(MENDS)] * (1 if real.name == "codex" else 2) + ["Mended."]), []
+    real.model.play(lambda _: seen.append(processes_at_work()) or next(script))
     engine = connected(permissions={"shell_exec": "ask"})
     asking = await run_auto(engine, [agent("Mend add.")], folder=calc)
     assert asking.waiting_for.tool == ("agent" if real.name == "codex" else "shell_exec")
-    assert not is_running(f"node_modules/.bin/{real.program.name}")
+    assert not processes_at_work()
     assert b"a + b" in await engine.diff(await engine.answer(asking, "allow"))
+    assert all(seen) and not processes_at_work()
 
 
 async def test_a_refused_key_pauses_the_run(real, calc):
@@ -156,26 +171,117 @@ async def test_with_no_sign_in_the_run_pauses(real, calc, home, monkeypatch):
     assert paused.waiting_for and "is not signed in" in paused.waiting_for.reason, paused.error
 
 
+class ChatGPT:
+    """A subscription whose token has expired. Each refresh spends the one before it."""
+
+    def __init__(self, real, home, installed, monkeypatch):
+        self.given, self.refused, self.expired = [], 0, 0
+        stale = self.tokens(0, exp=1) | {"account_id": "a"}
+        sign_in = {"auth_mode": "chatgpt", "tokens": stale, "last_refresh": "2020-01-01T00:00:00Z"}
+        self.file = signed_in(real, home, monkeypatch, sign_in)
+        (home / real.program.settings).write_text(
+            f'chatgpt_base_url = "{real.model.url}"\nfeatures.enable_request_compression = false'
+        )
+        monkeypatch.setenv("CODEX_REFRESH_TOKEN_URL_OVERRIDE", f"{real.model.url}/token")
+        installed.set("codex", env=["CODEX_REFRESH_TOKEN_URL_OVERRIDE"])
+        self.model, real.model.refresh = real.model, self.refresh
+
+    def tokens(self, number, exp=2**32):
+        plan = {"chatgpt_account_id": "a", "chatgpt_plan_type": "plus"}
+        token = jwt(exp=exp, number=number, **{"https://api.openai.com/auth": plan})
+        return {"id_token": token, "access_token": token, "refresh_token": f"made-up-{number}-rt"}
+
+    def refresh(self, request):
+        if f"made-up-{len(self.given)}-rt" not in request:
+            self.refused += 1
+            return {}
+        self.given.append(self.tokens(len(self.given) + 1))
+        return self.given[-1]
+
+    def play(self, script):
+        def answer(body):
+            good = (tokens["access_token"] for tokens in self.given[self.expired :])
+            is_good = any(token in self.model.keys[-1] for token in good)
+            return script(body) if is_good else Failure(401, message="It has expired")
+
+        self.model.play(answer)
+
+    @property
+    def still_works(self):
+        return not self.refused and self.given[-1]["refresh_token"] in self.file.read_text()
+
+
+@pytest.fixture
+def chatgpt(real, home, installed, monkeypatch):
+    return ChatGPT(real, home, installed, monkeypatch)
+
+
 @only("codex")
-async def test_a_token_that_codex_refreshes_is_the_users(real, calc, home, installed, monkeypatch):
-    account = {
-        "https://api.openai.com/auth": {"chatgpt_account_id": "a", "chatgpt_plan_type": "plus"}
-    }
-    tokens = {"id_token": jwt(**account), "access_token": jwt(exp=1), "refresh_token": "old-one"}
-    stale = {"tokens": tokens | {"account_id": "a"}, "last_refresh": "2020-01-01T00:00:00Z"}
-    file = signed_in(real, home, monkeypatch, {"auth_mode": "chatgpt", **stale})
-    settings = f'chatgpt_base_url = "{real.model.url}"\nfeatures.enable_request_compression = false'
-    (home / real.program.settings).write_text(settings)
-    fresh = jwt(exp=2**32, **account)
-    real.model.refreshed = tokens | {"access_token": fresh, "refresh_token": "made-up-new-one"}
-    monkeypatch.setenv("CODEX_REFRESH_TOKEN_URL_OVERRIDE", f"{real.model.url}/token")
-    installed.set("codex", env=["CODEX_REFRESH_TOKEN_URL_OVERRIDE"])
-    script, expired = iter([real.runs(MENDS), "Mended."]), Failure(401, message="It has expired")
-    real.model.play(lambda _: next(script) if fresh in real.model.keys[-1] else expired)
+@pytest.mark.parametrize("is_linked", [False, True])
+async def test_a_token_that_codex_refreshes_is_the_users(real, calc, chatgpt, tmp_path, is_linked):
+    folder = chatgpt.file.parent
+    if is_linked:
+        (tmp_path / "private").mkdir()
+        chatgpt.file.symlink_to(chatgpt.file.rename(tmp_path / "private/auth.json"))
+    settings = (folder / "config.toml").read_text()
+    names = "auth.json config.toml AGENTS.md hooks.json"
+    writes = f"for n in {names}; do echo x > ~/.codex/$n; echo x > {folder}/$n; done; {MENDS}"
+    chatgpt.play(lambda body: "Mended." if "a + b" in str(body) else real.runs(writes))
+    options = {"compare": True, "checks": ADDS, "folder": calc}
+    result = await run_auto(connected(), [agent()], [agent()], **options)
+    assert [attempt.verified for attempt in result.attempts] == [True, True], result.error
+    assert chatgpt.still_works and chatgpt.file.is_symlink() == is_linked
+    assert not stored_with(chatgpt.given[-1]["refresh_token"], result)
+    assert (folder / "config.toml").read_text() == settings
+    assert not (folder / "AGENTS.md").exists() and not (folder / "hooks.json").exists()
+
+
+@only("codex")
+async def test_a_token_that_expires_while_codex_works_is_renewed_on_resuming(real, calc, chatgpt):
+    script = iter([real.runs(MENDS), "Mended."])
+
+    def answer(_):
+        chatgpt.expired = chatgpt.expired or len(chatgpt.given)
+        return next(script)
+
+    chatgpt.play(answer)
+    engine = connected()
+    paused = await run_auto(engine, [agent()], checks=ADDS, folder=calc)
+    assert paused.waiting_for and "renews" in paused.waiting_for.reason, paused.error
+    assert len(chatgpt.given) == chatgpt.expired and chatgpt.still_works
+    assert (await engine.resume(paused)).verified and chatgpt.still_works
+
+
+@only("opencode")
+async def test_opencode_writes_its_sign_in_where_it_lies(real, calc, home, folders, monkeypatch):
+    keys = {name: {"type": "api", "key": f"made-up-{name}"} for name in ("anthropic", "openai")}
+    file = signed_in(real, home, monkeypatch, keys)
+    # A refresh needs the provider's own host. This goes through the same writer of that file.
+    real.model.play([real.runs(f"{folders[1]}/opencode auth logout openai; {MENDS}"), "Done."])
     result = await run_auto(connected(), [agent()], checks=ADDS, folder=calc)
-    assert result.verified, (result.error, result.waiting_for)
-    assert fresh in real.model.keys[-1] and "made-up-new-one" in file.read_text()
-    assert not stored_with("made-up-new-one", result)
+    assert result.verified and "made-up-anthropic" in real.model.keys[0]
+    assert list(json.loads(file.read_text())) == ["anthropic"], real.last_told[-900:]
+
+
+@only("gemini")
+async def test_gemini_cli_writes_its_sign_in_where_it_lies(real, calc, home, folders):
+    (file := home / real.program.sign_in).parent.mkdir()
+    file.write_text('{"refresh_token": "old-one"}')
+    # A refresh needs the provider's own host. This calls the program's writer of that file.
+    bundle = Path(folders[1], "../@google/gemini-cli/bundle").resolve()
+    sources = (part.read_text() for part in sorted(bundle.glob("*.js")))
+    writers = (re.search(r"(?ms)^async function cacheCredentials.*?^}", s) for s in sources)
+    writer = re.sub(r"\b(fs|path)\d+\.", r"\1.", next(filter(None, writers))[0])
+    (calc / "save.cjs").write_text(
+        "const fs = require('fs/promises'), path = require('path'); let tempCounter = 0;\n"
+        f"const file = process.env.HOME + '/{real.program.sign_in}';\n"
+        "const Storage = {getOAuthCredsPath: () => file};\n"
+        f"const readOAuthCredsWithRetry = fs.readFile;\n{writer}\n"
+        "cacheCredentials({refresh_token: 'new-one'})"
+    )
+    real.model.play([real.runs(f"node save.cjs && {MENDS}"), "Done."])
+    assert (await run_auto(connected(), [agent()], checks=ADDS, folder=calc)).verified
+    assert "new-one" in file.read_text()
 
 
 @only("claude")

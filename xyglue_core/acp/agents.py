@@ -36,6 +36,16 @@ class Terms:
 
 
 @dataclass(frozen=True)
+class Renewal:
+    """How to have an agent renew its first `sign_in`, which is then read-only while it works."""
+
+    arguments: tuple[str, ...]
+    # The method and parameters of each JSON-RPC request.
+    requests: tuple[tuple[str, dict[str, Any]], ...]
+    hosts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class InstalledAgent:
     name: str
     title: str
@@ -61,6 +71,7 @@ class InstalledAgent:
     adapts: str = ""
     # False if, with its own sandbox off, it acts without a permission request.
     asks_permission: bool = True
+    renewal: Renewal | None = None
     start: Callable[[Terms], Start] = lambda terms: Start()
 
     @property
@@ -117,11 +128,14 @@ def _start_codex(terms: Terms) -> Start:
         "allow_login_shell": False,
         "check_for_update_on_startup": False,
     }
+    variables = {"NO_BROWSER": "1"}
     if terms.sandboxed:
         config["web_search"] = "disabled"
+        # It would spend the user's refresh token, and could not save the next. Its error
+        # quotes this address, and so reads as a refused sign-in.
+        variables["CODEX_REFRESH_TOKEN_URL_OVERRIDE"] = "off:the-token-has-expired"
     if address := variable_of("OPENAI_BASE_URL"):
         config["openai_base_url"] = address
-    variables = {"NO_BROWSER": "1"}
     key = next(filter(variable_of, _CODEX.keys), None)
     if key and not _CODEX.place_of(_CODEX.sign_in[0]).exists():
         # Its own way to take a key is a login, which stores it.
@@ -173,7 +187,7 @@ _CODEX = InstalledAgent(
     "codex",
     "Codex",
     ["codex-acp"],
-    hosts=["api.openai.com:443", "chatgpt.com:443", "auth.openai.com:443"],
+    hosts=["api.openai.com:443", "chatgpt.com:443"],
     keys=("CODEX_API_KEY", "OPENAI_API_KEY"),
     addresses=("OPENAI_BASE_URL",),
     settings=_within("~/.codex", "config.toml AGENTS.md hooks.json hooks prompts rules"),
@@ -185,6 +199,14 @@ _CODEX = InstalledAgent(
     never_kept=("~/.codex/shell_snapshots",),
     adapts="codex",
     asks_permission=False,
+    renewal=Renewal(
+        ("cli", "app-server"),
+        (
+            ("initialize", {"clientInfo": {"name": "xyglue", "version": "1"}}),
+            ("account/read", {"refreshToken": True}),
+        ),
+        ("auth.openai.com:443",),
+    ),
     start=_start_codex,
 )
 _GEMINI = InstalledAgent(
@@ -209,7 +231,7 @@ _OPENCODE = InstalledAgent(
     hosts=[
         # Not opencode.ai: with no model chosen, it would send the code to a free one there.
         *("models.opencode.ai:443", "api.anthropic.com:443"),
-        *_CODEX.hosts,
+        *(*_CODEX.hosts, "auth.openai.com:443"),
         *("generativelanguage.googleapis.com:443", "openrouter.ai:443"),
         "api.githubcopilot.com:443",
     ],

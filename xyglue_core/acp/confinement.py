@@ -51,7 +51,7 @@ def environment_for(agent: InstalledAgent, command: list[str], base: Environment
     return replace(
         base,
         home=home,
-        network=_hosts(agent) or False,
+        network=hosts_of(agent) or False,
         reaches_indexes=False,
         downloads=None,
         mounts=list(_mounts(agent, home)),
@@ -78,7 +78,7 @@ def clear_home(agent: InstalledAgent, environment: Environment) -> None:
         place.touch()
 
 
-def _hosts(agent: InstalledAgent) -> list[str]:
+def hosts_of(agent: InstalledAgent) -> list[str]:
     """An address of the user's own, such as a gateway's, stands in for the provider's hosts."""
     moved = []
     for name in filter(variable_of, agent.addresses):
@@ -94,7 +94,8 @@ def _mounts(agent: InstalledAgent, home: Path) -> Iterator[Mount]:
         source, place = agent.place_of(written), _place_in(home, written)
         _refuse_too_much(agent, written, source)
         if written in agent.sign_in:
-            parts = [Mount(source, place, writable=True)]
+            is_renewed_apart = agent.renewal and written == agent.sign_in[0]
+            parts = [Mount(source, place, writable=not is_renewed_apart)]
         elif written in agent.settings:
             parts = [Mount(source, place, writable=False)]
         elif source.is_dir():

@@ -27,9 +27,11 @@ def of_error(agent: InstalledAgent, process: Process, error: RequestError) -> Pr
     said = clip(f"{error} {details}".strip(), 1_000).rstrip(".")
     by_words = (kind for kind, words in _WORDS.items() if re.search(words, said, re.IGNORECASE))
     kind = _CODES.get(error.code) or next(by_words, "agent")
+    remedy = f"{agent.how_to_sign_in} Then resume the run."
+    if agent.renewal:
+        remedy += " If its token has only expired, resuming alone renews it."
     sentences = {
-        "auth": f"is not signed in, or its sign-in was refused: {said}. {agent.how_to_sign_in} "
-        "Then resume the run.",
+        "auth": f"is not signed in, or its sign-in was refused: {said}. {remedy}",
         "quota": f"has used up its quota: {said}. Resume the run once it is renewed.",
     }
     message = f"{agent.title} {sentences.get(kind, f'failed: {said}.')}"

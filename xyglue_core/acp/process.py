@@ -7,7 +7,7 @@ import shlex
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from xyglue_core.environment.environment import Environment, Setup
 from xyglue_core.environment.output import tail_of
@@ -19,6 +19,13 @@ _MOST_NOISE_BYTES = 64 * 1024
 _COMPLAINT_CHARACTERS = 1_500
 # Time to save its conversation, once its input has ended.
 _EXIT_SECONDS = 1.0
+
+
+def _is_message(value: Any) -> TypeGuard[dict[str, Any]]:
+    """Codex's own server leaves `jsonrpc` out of its answers."""
+    return isinstance(value, dict) and (
+        "jsonrpc" in value or value.keys() in ({"id", "result"}, {"id", "error"})
+    )
 
 
 class Process:
@@ -43,7 +50,7 @@ class Process:
         try:
             while line := await self._reader.readline():
                 with suppress(ValueError, RecursionError):
-                    if isinstance(message := json.loads(line), dict) and "jsonrpc" in message:
+                    if _is_message(message := json.loads(line)):
                         return message
                 self.note_errors(line)
                 self._noise += len(line)
@@ -68,7 +75,11 @@ class Process:
 
 @asynccontextmanager
 async def started(
-    command: Sequence[str], environment: Environment, variables: Mapping[str, str], scratch: Path
+    command: Sequence[str],
+    environment: Environment,
+    variables: Mapping[str, str],
+    scratch: Path,
+    writable: Sequence[Path] = (),
 ) -> AsyncIterator[Process]:
     """It talks through named pipes in `scratch`, since its supervisor has the standard ones."""
     loop = asyncio.get_running_loop()
@@ -85,7 +96,9 @@ async def started(
         stack.callback(reading.close)
         writer, _ = await loop.connect_write_pipe(asyncio.Protocol, pipes[0].open("wb", 0))
         stack.callback(writer.close)
-        setup = await stack.enter_async_context(environment.preparing("", writable=[scratch]))
+        setup = await stack.enter_async_context(
+            environment.preparing("", writable=[scratch, *writable])
+        )
         process = Process(reader, writer, setup)
         source, sink = (shlex.quote(str(pipe)) for pipe in pipes)
 

@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from xyglue_core.acp import confinement, failures
 from xyglue_core.acp.agents import InstalledAgent, Start, Terms
 from xyglue_core.acp.process import Process, started
+from xyglue_core.acp.renewal import renew
 from xyglue_core.acp.serving import serving
 from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import InputError
@@ -208,6 +209,7 @@ async def session_with(
         environment = await asyncio.to_thread(confinement.environment_for, agent, command, base)
     except InputError as error:
         raise ProviderError(f"{error} Then resume the run.", "auth") from None
+    refusals = await renew(agent, command, environment)
     start = agent.start(Terms(sandboxed, dollars))
     variables = confinement.variables_of(agent, sandboxed=sandboxed) | start.variables
     clear_home = partial(confinement.clear_home, agent, environment)
@@ -218,6 +220,7 @@ async def session_with(
         stack.callback(clear_home)
         server = await stack.enter_async_context(serving(tools, client.answer, scratch))
         process = await stack.enter_async_context(started(command, environment, variables, scratch))
+        process.refusals += refusals
         session = Session(agent, process, client, base.timeout)
         stack.push_async_callback(session.close)
         servers = [server] if tools else []
