@@ -31,6 +31,9 @@ def test_workers_are_chosen_on_the_page_and_their_work_is_shown_live(server, pag
     run = server.start_run("Greet them", brief=RACE, until="pending")
     watch(page, server, run)
     page.get_by_label("Worker of path A").select_option("acp:one")
+    expect(page.locator("#path-A").get_by_text("It will fail")).to_be_hidden()
+    expect(page.locator("#path-A").get_by_text("Chosen", exact=True)).to_be_visible()
+    expect(page.locator("#path-B").get_by_text("It will fail")).to_be_visible()
     page.get_by_label("Worker of path B").select_option("acp:two")
     assert findings(page, "workers") == []
     click(page, "Compare all 2")

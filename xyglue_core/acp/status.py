@@ -37,15 +37,16 @@ def status_of(agent: InstalledAgent) -> AgentStatus:
     signs = [f"{name} is set" for name in agent.keys if variable_of(name)]
     signs += [f"{place} is there" for place in map(agent.place_of, agent.sign_in) if place.exists()]
     if signs:
-        return AgentStatus(True, f"{found} {' and '.join(signs)}. It was not started to try that.")
+        return AgentStatus(True, f"{found} {' and '.join(signs)}. A run will show if that works.")
     if agent.keys:
         return AgentStatus(False, f"{found} No sign-in or key was found.", agent.how_to_sign_in)
-    return AgentStatus(True, f"{found} It was not started to try it.")
+    return AgentStatus(True, f"{found} A run will show if it works.")
 
 
 def offer() -> str:
     """A sentence that names the agents which could be used, or nothing."""
     offers = [
-        f"--model {agent.spec}" + f" ({agent.title})" * bool(agent.keys) for agent in agents_found()
+        f"--model {agent.spec}" + (f" ({agent.title})" if agent.keys else "")
+        for agent in agents_found()
     ]
     return f"Or let an agent that you have do the work: {' or '.join(offers)}." if offers else ""
