@@ -4,7 +4,8 @@ import shlex
 from pathlib import Path
 
 from healing.site import Site
-from xyglue_core.project.folder import Folder
+from xyglue_core.project.declared import list_names
+from xyglue_core.project.folder import Folder, plain_text
 from xyglue_core.project.installing import (
     install_command,
     is_workspace,
@@ -18,11 +19,9 @@ from xyglue_core.project.requirements import (
     PYTHON_LOCKS,
     canonical,
     json_in,
-    name_in,
     node_dependencies,
-    python_lists,
+    sources_in,
 )
-from xyglue_core.text import decode
 
 _ONLY_IN_A_WORKSPACE = ("workspace:", "catalog:")
 # What else says where packages come from.
@@ -30,13 +29,13 @@ _NODE_SETTINGS = (*NODE_LOCKS, ".npmrc", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cj
 _PYTHON_SETTINGS = (*PYTHON_LOCKS, "Pipfile.lock", "pyproject.toml", "uv.toml", "poetry.toml")
 
 
-class Declared:
+class Installer:
     def __init__(self, site: Site) -> None:
         self._site = site
 
     def read(self, name: str) -> str | None:
         content = self._site.read(name)
-        return None if content is None else decode(content)
+        return None if content is None else plain_text(content)
 
     def lacks_its_workspace(self, ecosystem: str) -> bool:
         """The copy has no siblings, so a tool would ask an index for them by their names."""
@@ -49,15 +48,14 @@ class Declared:
         Its whole list is installed, since a project that lacks one package usually lacks them all.
         """
         wanted, tool, folder = set(map(canonical, names)), python_tool(self.read), self._site.folder
-        found = [*folder.glob("*requirements*.txt"), *folder.glob("requirements/*.txt")]
-        lists = sorted((str(file.relative_to(folder)) for file in found), key=len)
+        lists = sorted(list_names(folder), key=len)
         manifests = ["pyproject.toml", "Pipfile", "setup.cfg", "setup.py"]
         for name in [*lists, *manifests] if tool == "pip" else [*manifests[:2], *lists]:
-            for requirements in python_lists(name, self._vouched_text(name)):
-                if wanted.isdisjoint(map(name_in, requirements)):
+            for source in sources_in(name, self._vouched_text(name)):
+                if wanted.isdisjoint(source.names):
                     continue
                 if name in lists or tool == "pip":
-                    arguments = ["-r", f"./{name}"] if name in lists else requirements
+                    arguments = ["-r", f"./{name}"] if name in lists else source.requirements
                     return name, f"python -m pip install {shlex.join(arguments)}"
                 if all(map(self._site.is_vouched, _PYTHON_SETTINGS)):
                     return name, install_command(tool, self.read, keep_lock=True)

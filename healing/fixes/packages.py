@@ -6,7 +6,7 @@ from typing import Literal
 
 from healing.failure import Failure
 from healing.fixes.base import BaseFix, Slots
-from healing.fixes.declared import Declared
+from healing.fixes.declared import Installer
 from healing.remedy import Action, Change, Remedy, run
 from healing.shell_words import simple_commands
 from healing.site import Site
@@ -96,7 +96,7 @@ class InstallPython(BaseFix):
             return None
         is_import = "no module named" in failure.text.lower()
         package = PACKAGE_OF_MODULE.get(module, module) if is_import else module
-        project = Declared(site)
+        project = Installer(site)
         if project.lacks_its_workspace("Python"):
             return None
         if declared := project.for_python({module, package}):
@@ -128,7 +128,7 @@ class InstallNode(BaseFix):
         if not (site.command and named):
             return None
         package = _NODE_PACKAGES.get(named[0], named[0])
-        project = Declared(site)
+        project = Installer(site)
         if project.lacks_its_workspace("Node"):
             return None
         if command := project.for_node(package):

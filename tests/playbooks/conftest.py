@@ -1,11 +1,10 @@
-from pathlib import Path
-
 import pytest
 
-from xyglue_core.project import outcomes
+from xyglue_core.project import for_scripts
 
 
 @pytest.fixture(autouse=True)
 def reader(monkeypatch):
     """For scripts that are run or imported outside a run."""
-    monkeypatch.setenv("XYGLUE_READER", str(Path(outcomes.__file__).parent))
+    for name, value in for_scripts.variables().items():
+        monkeypatch.setenv(name, value)

@@ -11,6 +11,7 @@ import pytest
 from tests.playbooks.chore_projects import changed_in, script
 from tests.programs import require
 from tests.thinking.briefs import fill, think
+from xyglue_core.project import for_scripts
 
 CODE = {"app.py": "import os\n"}
 
@@ -74,7 +75,7 @@ class Project:
         places = {"XYGLUE_FILES": "files", "XYGLUE_CHECKS": "files", "XYGLUE_ANSWER": "answer"}
         env = {name: str(self.root / place) for name, place in places.items()}
         env["HOME"] = tempfile.mkdtemp(dir=self.root)
-        env["XYGLUE_READER"] = os.environ["XYGLUE_READER"]
+        env |= for_scripts.variables()
         env |= {"XYGLUE_START": str(self.start), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"
         return subprocess.run(

@@ -74,7 +74,7 @@ def test_with_no_tests_it_says_so_and_recommends_patches(tmp_path):
     ],
 )
 def test_a_requirement_moves_in_its_own_style(old, new):
-    with script("upgrade", "requirement_lists") as lists:
+    with script("upgrade", "rewriting") as lists:
         assert lists.moved(old, "3.1.2", raise_floor=True) == new
 
 
@@ -92,7 +92,7 @@ def test_a_list_keeps_every_other_byte_and_lists_of_minimums_stay(tmp_path, enco
     text = "a==1.0  # why\r\n# a==1.0\r\n-e .\r\n-r more.txt\r\n"
     others = {"more.txt": "b==1.0", "requirements-min.txt": "a==1.0"}
     fill(tmp_path, {"requirements.txt": text.encode(encoding), **others})
-    with script("upgrade", "requirement_lists") as lists:
+    with script("upgrade", "rewriting") as lists:
         lists.rewrite(tmp_path, lambda _, line: lists.moved(line, "2.0", raise_floor=True))
     expected = text.replace("1.0", "2.0", 1).encode(encoding)
     assert (tmp_path / "requirements.txt").read_bytes() == expected

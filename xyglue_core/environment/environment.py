@@ -22,6 +22,7 @@ from xyglue_core.environment.usage import Watch
 from xyglue_core.environment.variables import OFFLINE, base_variables, download_caches, prepare_home
 from xyglue_core.errors import InputError, SetupError
 from xyglue_core.limits import DEFAULT_STEP_SECONDS
+from xyglue_core.project import for_scripts
 
 if TYPE_CHECKING:
     from xyglue_core.environment.proxy.opening import Filter
@@ -29,8 +30,6 @@ if TYPE_CHECKING:
 _KILLED = 137
 # Linux refuses a single argument over 128 KB.
 _LONGEST_ARGUMENT_BYTES = 64 * 1024
-# Playbooks' scripts import the reader of test outcomes from here, so that no Brief has to hold it.
-_READER = Path(__file__).resolve().parents[1] / "project" / "outcomes"
 
 
 @dataclass(frozen=True)
@@ -177,8 +176,8 @@ class Environment:
         variables = base_variables(self.folder, self.home, toolchains)
         if self.start:
             variables["XYGLUE_START"] = str(self.start)
-            variables["XYGLUE_READER"] = str(_READER)
-            readable = [*readable, self.start, _READER]
+            variables |= for_scripts.variables()
+            readable = [*readable, self.start, *for_scripts.readable()]
         setting_files = []
         if not (self.network and self.reaches_indexes):
             variables |= OFFLINE

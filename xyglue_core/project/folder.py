@@ -9,10 +9,23 @@ from functools import cached_property
 from itertools import chain, count, islice
 from pathlib import Path
 
+from xyglue_core.text import decode
+
 # A survey must stay quick in a huge folder, and what tells a project's kind lies near its top.
 MOST_FILES = 4_000
 MOST_BYTES = 256 * 1024
+_LONGEST_CHARACTER = 4
 _NOT_THE_PROJECTS = {"node_modules", "venv", "__pycache__", "target", "vendor", "site-packages"}
+
+
+def plain_text(content: bytes) -> str:
+    """The same text however it was saved. PowerShell's `pip freeze >` writes UTF-16 and CRLF."""
+    return decode(content).replace("\r\n", "\n")
+
+
+def whole_text(file: Path) -> str:
+    """Nothing for a missing file."""
+    return plain_text(file.read_bytes()) if file.is_file() else ""
 
 
 class Folder:
@@ -57,8 +70,8 @@ class Folder:
         if is_secret_file(path.name):
             return ""
         try:
-            with path.open(encoding="utf-8-sig", errors="replace") as file:
-                return file.read(MOST_BYTES)
+            with path.open("rb") as file:
+                return plain_text(file.read(_LONGEST_CHARACTER * MOST_BYTES))[:MOST_BYTES]
         except OSError:
             return ""
 

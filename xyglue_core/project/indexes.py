@@ -7,9 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from xyglue_core.project.folder import Folder
-from xyglue_core.project.manifests import parsed, table, texts
-from xyglue_core.project.requirements import canonical
+from xyglue_core.project.folder import Folder, whole_text
+from xyglue_core.project.manifests import parsed, table
+from xyglue_core.project.requirements import (
+    NODE_SECTIONS,
+    canonical,
+    ecosystem_of,
+    json_in,
+    node_dependencies,
+    sources_in,
+)
+from xyglue_core.project.specifiers import parse
 
 Ecosystem = Literal["python", "node", "rust", "go", "ruby", "java"]
 
@@ -49,8 +57,6 @@ _SCOPES = (
 )
 # A version, a range or a tag, unlike a path, an address, an alias or `workspace:`.
 _FROM_A_REGISTRY = re.compile(r"catalog:.*|(?!\.)[^:/]*")
-_ELSEWHERE = {"path", "workspace", "git", "url", "file"}
-_REQUIREMENT = re.compile(r"(?m)^[ \t]*([A-Za-z][\w.-]*)[ \t]*(?:[\[<>~!=;#]|$)")
 
 
 class Index(NamedTuple):
@@ -123,14 +129,14 @@ def locked_urls(root: Path) -> set[str]:
             urls.update(_DIRECT.findall(_COMMENT.sub("", text)))
     for lock in (root / name for name in _near_the_top(folder.find(*_LOCKS))):
         if lock.is_file() and not lock.is_symlink():
-            with suppress(OSError), lock.open(encoding="utf-8-sig", errors="replace") as lines:
-                for line in filter(lambda line: "://" in line, lines):
+            with suppress(OSError):
+                for line in filter(lambda line: "://" in line, whole_text(lock).splitlines()):
                     urls.update(_LOCKED.findall(line), _LOCKED_URL.findall(line))
     return urls
 
 
 def dependency_names(folder: Folder, ecosystem: Ecosystem) -> list[str]:
-    """Some of the packages that the project takes from an index. A few may be no packages at all.
+    """Some of the packages that the project takes from an index.
 
     Its own packages are left out, since their names are no index's business.
     """
@@ -138,34 +144,25 @@ def dependency_names(folder: Folder, ecosystem: Ecosystem) -> list[str]:
 
 
 def _node_names(folder: Folder) -> list[str]:
-    manifests = [parsed(folder, name) for name in folder.find("package.json")]
-    own = [manifest.get("name") for manifest in manifests]
+    manifests = [folder.read(name) for name in folder.find("package.json")]
+    own = [json_in(text).get("name") for text in manifests]
     return [
         name
-        for manifest in manifests
-        for kind in ("dependencies", "devDependencies", "optionalDependencies")
-        for name, version in table(manifest, kind).items()
-        if name not in own and _FROM_A_REGISTRY.fullmatch(str(version))
+        for text in manifests
+        for name, version in node_dependencies(text, NODE_SECTIONS).items()
+        if name not in own and _FROM_A_REGISTRY.fullmatch(version)
     ]
 
 
 def _python_names(folder: Folder, ecosystem: Ecosystem) -> list[str]:
-    names, own = [], set()
+    names, own = [], set[str]()
     for name in _manifests(folder, ecosystem):
-        lines = folder.read(name).splitlines()
-        if name.endswith((".toml", "Pipfile")):
-            manifest = parsed(folder, name)
-            lists = [
-                table(manifest, "project").get("dependencies"),
-                *table(manifest, "project", "optional-dependencies").values(),
-                *table(manifest, "dependency-groups").values(),
-            ]
-            tabled = table(manifest, "tool", "poetry", "dependencies") | table(manifest, "packages")
-            lines = [*(line for listed in lists for line in texts(listed)), *tabled]
-            sources = tabled | table(manifest, "tool", "uv", "sources")
-            own |= {package for package in sources if _ELSEWHERE & table(sources, package).keys()}
-            own.add(str(table(manifest, "project").get("name")))
-        names += _REQUIREMENT.findall("\n".join(lines))
+        if ecosystem_of(name) == "Python":
+            for source in sources_in(name, folder.read(name)):
+                parsed_lines = filter(None, map(parse, source.requirements))
+                names += [requirement.name for requirement in parsed_lines if not requirement.url]
+                own.update(source.elsewhere)
+            own.add(str(table(parsed(folder, name), "project").get("name")))
     own = set(map(canonical, own))
     return [name for name in names if canonical(name) not in own]
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from xyglue_core.project.folder import Folder
-from xyglue_core.yaml_files import read_shipped
 
 MOST_MEMBERS = 50
 
@@ -34,6 +33,8 @@ def texts(data: object) -> list[str]:
 
 @cache
 def known_frameworks() -> dict[str, dict[str, list[str]]]:
+    from xyglue_core.yaml_files import read_shipped  # playbooks' scripts start without this
+
     return dict(read_shipped(Path(__file__).with_name("frameworks.yaml")))
 
 

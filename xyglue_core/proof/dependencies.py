@@ -1,7 +1,6 @@
 """Brings a copy's dependencies up to date with the manifests that a patch changes."""
 
 import posixpath
-import re
 import shlex
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,18 +8,21 @@ from pathlib import Path
 from xyglue_core.brief.model import Check
 from xyglue_core.environment.toolchains import VIRTUALENV_NAMES
 from xyglue_core.project import installing
+from xyglue_core.project.folder import plain_text
 from xyglue_core.project.manifests import table
 from xyglue_core.project.requirements import (
     REQUIREMENTS_FILE,
+    cargo_tables,
     ecosystem_of,
     json_in,
     name_in,
     node_dependencies,
+    poetry_tables,
     python_lists,
     toml_in,
 )
+from xyglue_core.project.specifiers import lines_in
 from xyglue_core.project.stacks import ASIDES
-from xyglue_core.text import decode
 from xyglue_core.workspace.files import parents
 from xyglue_core.workspace.patch import Patch
 
@@ -47,9 +49,9 @@ def installs_for(patch: Patch) -> list[Check]:
 
 
 def manifest_text(patch: Patch, path: str, *, old: bool = False) -> str | None:
-    """PowerShell saves a requirements file as UTF-16, and a lock file can be very long."""
+    """All of it, though a lock file can be very long."""
     content = patch.content(path, old=old)
-    return None if content is None else decode(content)
+    return None if content is None else plain_text(content)
 
 
 def _changes_dependencies(path: str, patch: Patch) -> bool:
@@ -67,16 +69,13 @@ def _declared(path: str, text: str) -> object:
         package = json_in(text)
         return node_dependencies(text), package.get("overrides"), package.get("resolutions")
     if name == "Cargo.toml":
-        manifest = toml_in(text)
-        sections = {**manifest, "workspace": table(manifest, "workspace", "dependencies")}
-        return {
-            k: v for k, v in sections.items() if re.search("dependencies|target|workspace", k) and v
-        }
+        return list(cargo_tables(toml_in(text)))
     if name in ("pyproject.toml", "setup.py", "setup.cfg"):
-        poetry = table(toml_in(text), "tool", "poetry", "dependencies")
-        return [*filter(None, python_lists(path, text))], poetry
-    lines = (line.strip() for line in text.splitlines())
-    return sorted(line for line in lines if line and not line.startswith("#"))
+        pyproject = toml_in(text)
+        # These also say where a package comes from.
+        tables = [*poetry_tables(pyproject).values(), table(pyproject, "tool", "uv", "sources")]
+        return [*filter(None, python_lists(path, text))], [*filter(None, tables)]
+    return sorted(lines_in(text))
 
 
 def _commands(path: str, ecosystem: str, patch: Patch) -> Iterator[str]:

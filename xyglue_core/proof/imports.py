@@ -11,10 +11,20 @@ import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from xyglue_core.project.requirements import PACKAGE_OF_MODULE, canonical, ecosystem_of
+from xyglue_core.project.requirements import (
+    NODE_LOCKS,
+    PACKAGE_OF_MODULE,
+    canonical,
+    ecosystem_of,
+    json_in,
+    node_dependencies,
+    sources_in,
+)
+from xyglue_core.project.specifiers import lines_in
 from xyglue_core.proof.dependencies import manifest_text
 from xyglue_core.workspace.patch import Patch
 
+_ADDRESS = re.compile(r"-e\b|--editable|[\w+]+://|\.{0,2}/")
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _NODE_IMPORT = re.compile(
     r"""(?m)(?:\brequire\(|\bimport\(|^[^/*\n]*\bfrom |^\s*import )\s*"""
@@ -68,14 +78,27 @@ def _is_undeclared(module: str, ecosystem: str, is_essential: bool, patch: Patch
     if ecosystem == "Python" and module in own:
         return False
     manifests = [path for path in patch.project_files if ecosystem_of(path) == ecosystem]
-    declared = canonical("\n".join(manifest_text(patch, path) or "" for path in manifests))
-    names = {module, PACKAGE_OF_MODULE.get(module, module), *providers}
-    if not manifests or any(canonical(name) in declared for name in names):
+    declared = {name for path in manifests for name in _names_in(path, patch)}
+    names = set(map(canonical, {module, PACKAGE_OF_MODULE.get(module, module), *providers}))
+    # A package's name often only contains its module's, as python-magic does.
+    if not manifests or any(name in package for name in names for package in declared):
         return False
     # What the old code imports too is no fault of this change.
     users = patch.files_with([module])[module] | set(patch.files)
     sources = (path for path in users if path.endswith(".py") or _SCRIPT.search(path))
     return not any(module in _imports(ecosystem, patch.before(path) or "") for path in sources)
+
+
+def _names_in(path: str, patch: Patch) -> Iterable[str]:
+    text, name = manifest_text(patch, path) or "", posixpath.basename(path)
+    if name == "package.json":
+        return map(canonical, [*node_dependencies(text), str(json_in(text).get("name", ""))])
+    # setup.py may compute its lists, and a lock has what comes with the declared packages.
+    if name == "setup.py" or name in NODE_LOCKS or name.endswith(".lock"):
+        return [canonical(text)]
+    names = [name for source in sources_in(path, text) for name in source.names]
+    # So may an address, as `#egg=` or as the repository's name.
+    return [*names, *(canonical(line) for line in lines_in(text) if _ADDRESS.match(line))]
 
 
 def _installed_as(module: str, patch: Patch) -> set[str]:

@@ -3,16 +3,15 @@
 import ast
 import re
 import sys
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 
 from known_packages import declared_for, package_for
-from shell import text_of
 
-_INLINE_METADATA = re.compile(r"(?m)^# /// script\s*\n((?:#.*\n)+?)# ///\s*$")
+from xyglue_core.project.declared import inline_metadata, listed_in
+
 _OWN_PLACE = re.compile(r"\b__file__\b|\bsys\.path\[0\]|(dirname|path|Path)\(sys\.argv\[0\]")
 _CLIMBS = re.compile(r"\.parent\.parent|\.parents\[|dirname\([\w.]*dirname|pardir|'/?\.\.['/]")
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -58,16 +57,14 @@ def read_needs(script: Path) -> Needs:
 
 def requirements_of(needs: Needs) -> tuple[list[str], str | None]:
     """Its dependencies, and the Pythons that it asks for, if it says."""
-    if block := _INLINE_METADATA.search(text_of(needs.script)):
-        try:
-            metadata = tomllib.loads(re.sub(r"(?m)^# ?", "", block[1]))
-        except tomllib.TOMLDecodeError as error:
-            sys.exit(f"The inline metadata of {needs.script} cannot be read: {error}")
+    try:
+        metadata = inline_metadata(needs.script)
+    except ValueError as error:
+        sys.exit(f"The inline metadata of {needs.script} cannot be read: {error}")
+    if metadata is not None:
         return metadata.get("dependencies", []), metadata.get("requires-python")
-    files = dict.fromkeys([needs.script.parent / "requirements.txt", Path("requirements.txt")])
-    lines = (line for file in files for line in text_of(file).splitlines())
-    cleaned = (re.sub(r"(^|\s)(#|--|\\$).*", "", line).strip() for line in lines)
-    declared = [line for line in cleaned if line[:1].isalnum()]
+    files = dict.fromkeys([str(needs.script.parent / "requirements.txt"), "requirements.txt"])
+    declared = [line for file in files for line in listed_in(Path(), file)]
     wanted, unknown = [], []
     for module, use in needs.imports.items():
         known = use != Use.OPTIONAL and package_for(module)

@@ -11,9 +11,12 @@ import sys
 import tomllib
 from pathlib import Path
 
-from known_packages import name_of
 from needs import Needs, does_something, read_needs, requirements_of
 from shell import some, text_of
+
+from xyglue_core.project.folder import whole_text
+from xyglue_core.project.requirements import canonical, name_in
+from xyglue_core.text import decode
 
 _HATCH = '[build-system]\nrequires = ["hatchling>=1.24"]\nbuild-backend = "hatchling.build"\n'
 _SETUPTOOLS = (
@@ -104,8 +107,8 @@ def as_a_package(needs: Needs, command: str) -> tuple[str, str]:
 
 
 def _project(needs: Needs, command: str, requirements: list[str], python: str | None) -> str:
-    name = name_of(command)
-    if name in map(name_of, requirements):
+    name = canonical(command)
+    if name in map(name_in, requirements):
         name += "-command"
     version = re.search(r"(?m)^__version__ = '(\d+(?:\.\d+)*)'$", ast.unparse(needs.tree))
     summary = (ast.get_docstring(needs.tree) or "").partition("\n")[0].strip()
@@ -122,7 +125,7 @@ def _project(needs: Needs, command: str, requirements: list[str], python: str | 
 def main(way: str, script: str, command: str) -> None:
     manifest = Path("pyproject.toml")
     try:
-        settings = tomllib.loads(text_of(manifest))
+        settings = tomllib.loads(whole_text(manifest))
     except tomllib.TOMLDecodeError as error:
         sys.exit(f"{manifest} cannot be read: {error}")
     if {"project", "build-system"} & set(settings) or any(map(text_of, Path().glob("setup.py"))):
@@ -133,11 +136,12 @@ def main(way: str, script: str, command: str) -> None:
     if not does_something(needs.tree):
         sys.exit(f"{script} only defines things, so a command would do nothing. Make it call one.")
     backend, layout = {"A": as_it_stands, "B": as_a_module, "C": as_a_package}[way](needs, command)
-    added = "\n".join([backend, _project(needs, command, requirements, python), layout]).encode()
-    before = manifest.read_bytes() if manifest.exists() else b""
+    added = "\n".join([backend, _project(needs, command, requirements, python), layout])
+    # No installer reads TOML in any other encoding than UTF-8 with no BOM.
+    before = decode(manifest.read_bytes()) if manifest.exists() else ""
     if before:
-        added = (b"\n" + added).replace(b"\n", b"\r\n" if b"\r\n" in before else b"\n")
-    manifest.write_bytes(before + added)
+        added = f"\n{added}".replace("\n", "\r\n" if "\r\n" in before else "\n")
+    manifest.write_bytes((before + added).encode())
 
     print(f"{script} is now the command `{command}`, and is itself unchanged. After applying:\n")
     print("    pipx install .    # or: uv tool install .    or: pip install .\n")

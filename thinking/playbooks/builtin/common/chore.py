@@ -1,11 +1,11 @@
 """What the scripts that change a project share: places, tools, and how they end."""
 
-import importlib
 import json
 import os
 import shlex
 import sys
 import tempfile
+import tomllib
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -13,10 +13,11 @@ from typing import Any
 
 from shell import Done, run, text_of
 
+from xyglue_core.project.folder import whole_text
+
 COPY = Path.cwd()
 START = Path(os.environ.get("XYGLUE_START", "."))
 SCRATCH = Path.home() / "chore"
-TOOLS = SCRATCH / "tools"
 
 
 class Stop(Exception):
@@ -47,6 +48,14 @@ def reach_to_check(widest: str, narrowest: str) -> str:
     """Where nothing changed, the reach that must hold nothing to do. The old code is held to the
     widest. A path that has answered may be the most careful, after the bolder ones failed."""
     return narrowest if text_of(Path(os.environ["XYGLUE_ANSWER"])).strip() else widest
+
+
+def toml_of(file: Path) -> dict[str, Any]:
+    """For a manifest that the chore cannot do without. A missing one is empty."""
+    try:
+        return tomllib.loads(whole_text(file))
+    except tomllib.TOMLDecodeError as error:
+        raise Stop(f"{file.name} cannot be read: {error}") from None
 
 
 def remember(name: str, value: Any) -> None:
@@ -91,21 +100,12 @@ def pip() -> list[str]:
     return [str(apart), "-m", "pip"]
 
 
-def fetch(requirement: str, target: Path = TOOLS) -> None:
+def fetch(requirement: str, target: Path) -> None:
     """Install a tool where the project never sees it."""
     words = [*pip(), "install", "--no-compile", "--upgrade", "--target", target, requirement]
     done = call(words, SCRATCH, PIP_REQUIRE_VIRTUALENV="0")
     if not done.ok:
         raise Stop(f"{requirement} could not be installed: {done.reason()}")
-
-
-def library(name: str) -> Any:
-    if not (TOOLS / name).exists():
-        fetch(name)
-    if str(TOOLS) not in sys.path:
-        sys.path.append(str(TOOLS))
-    importlib.invalidate_caches()
-    return importlib.import_module(name)
 
 
 def program(name: str, version: str = "") -> str:

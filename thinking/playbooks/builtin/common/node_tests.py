@@ -11,6 +11,8 @@ from outcome import watch_tests
 from results import WHOLE, Results
 from shell import Done, text_of
 
+from xyglue_core.project.folder import whole_text
+
 LOCKS = ("npm-shrinkwrap.json", "package-lock.json")
 QUIET = ("--no-audit", "--no-fund", "--loglevel=error")
 # Each is less than the one before, so an install that needs more leniency than it did is a loss.
@@ -23,7 +25,7 @@ _WAYS = {
 
 def manifest(folder: Path, name: str = "package.json") -> dict[str, Any]:
     try:
-        return dict(json.loads(text_of(folder / name)))
+        return dict(json.loads(whole_text(folder / name)))
     except (ValueError, TypeError) as error:
         raise Stop(f"{name} cannot be read: {error}") from None
 

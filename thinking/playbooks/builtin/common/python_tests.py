@@ -9,11 +9,13 @@ from pathlib import Path
 
 from bench import files_in
 from chore import call, own_program, pip, program, python
-from declared import Declared
 from known_packages import package_for
 from outcome import Outcome, watch_tests
 from results import WHOLE, Results
 from shell import text_of
+
+from xyglue_core.project.declared import Declared
+from xyglue_core.project.folder import whole_text
 
 _FOUND_BY_PYTEST = re.compile(r"test_.*\.py|.*_test\.py")
 _SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini")
@@ -86,7 +88,7 @@ def _install(folder: Path, interpreter: Path, runner: list[str], pins: Sequence[
     """An environment is kept only while it was built from the same manifests."""
     environment, wanted = interpreter.parents[1], pieces(folder)
     manifests = (name for name in sorted(files_in(folder)) if name.endswith((".txt", ".toml")))
-    texts = [text_of(folder / name) for name in manifests if "egg-info" not in name]
+    texts = [whole_text(folder / name) for name in manifests if "egg-info" not in name]
     stamp = repr([wanted, list(pins), Declared(folder).requirements, text_of(folder / "uv.lock")])
     stamp += repr([text for text in texts if "==" in text])
     if text_of(environment / "built-from") != stamp:
@@ -151,7 +153,7 @@ def _variables(folder: Path, interpreter: Path) -> dict[str, str]:
 def _pytest(folder: Path, interpreter: Path, tests: list[str], results: Results) -> list[str]:
     """Returns the modules that were missing."""
     words = ["-m", "pytest", "-q", "--rootdir=."]
-    settings = "".join(text_of(folder / name) for name in _SETTINGS)
+    settings = "".join(whole_text(folder / name) for name in _SETTINGS)
     if "python_files" not in settings and not any(
         _FOUND_BY_PYTEST.fullmatch(Path(name).name) for name in tests
     ):

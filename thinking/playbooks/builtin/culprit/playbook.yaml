@@ -29,7 +29,7 @@ let:
   others: "{{ tested | reject('in', ['Python', 'Node', 'Make']) | list }}"
   helpers: >-
     {{ bundle('tests_running/python.sh', 'tests_running/shell.py', 'tests_running/scratch.py',
-       'tests_running/known_packages.py', 'tests_running/outcome.py', 'tests_running/declared.py',
+       'tests_running/known_packages.py', 'tests_running/outcome.py',
        'tests_running/recipe.py', 'tests_running/python_stack.py', 'tests_running/node_stack.py',
        'tests_running/environment.py', 'history.py', 'lab.py', 'answer.py') }}
   ways:

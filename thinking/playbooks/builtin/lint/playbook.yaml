@@ -67,7 +67,6 @@ let:
               'common/results.py', 'tests_running/shell.py', 'tests_running/python.sh',
               'tests_running/outcome.py',
               *(['ruff_linter.py', 'ruff_settings.py', 'common/python_tests.py',
-                 'tests_running/declared.py',
                  'tests_running/known_packages.py'] * python
                 + ['node_linters.py', 'common/node_tests.py'] * node)) }}
   ways:

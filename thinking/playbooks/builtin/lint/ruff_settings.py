@@ -1,25 +1,21 @@
 """Options that make ruff follow the project's settings, also those written for other tools."""
 
-import configparser
+import contextlib
 import json
 import re
-import tomllib
 from pathlib import Path
 from typing import Any
 
-from chore import Stop
-from shell import text_of
+from chore import toml_of
+
+from xyglue_core.project.declared import Declared
+from xyglue_core.project.folder import whole_text
+from xyglue_core.project.locks import python_versions
+from xyglue_core.project.specifiers import name_of, parse
 
 # ruff's defaults grow with each release. These are the ones that flake8's users expect too.
 _UNCONFIGURED = ["E4", "E7", "E9", "F", "W2", "W6"]
 _OLDEST_TARGET = 7
-
-
-def _toml(file: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text_of(file))
-    except tomllib.TOMLDecodeError as error:
-        raise Stop(f"{file.name} cannot be read: {error}") from None
 
 
 def _words(text: str) -> list[str]:
@@ -29,19 +25,14 @@ def _words(text: str) -> list[str]:
 class Settings:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._pyproject = _toml(root / "pyproject.toml")
-        tools = self._pyproject.get("tool", {})
+        self._declared = Declared(root)
+        tools = toml_of(root / "pyproject.toml").get("tool", {})
         own = [name for name in (".ruff.toml", "ruff.toml") if (root / name).exists()]
         self.file = own[0] if own else "pyproject.toml" if "ruff" in tools else None
-        self._ruff: dict[str, Any] = _toml(root / own[0]) if own else tools.get("ruff", {})
+        self._ruff: dict[str, Any] = toml_of(root / own[0]) if own else tools.get("ruff", {})
         self._black = {key.replace("_", "-"): v for key, v in tools.get("black", {}).items()}
-        parser = configparser.ConfigParser(interpolation=None, strict=False)
-        for name in ("tox.ini", "setup.cfg", ".flake8"):
-            try:
-                parser.read_string(text_of(root / name))
-            except configparser.Error:
-                continue
-        flake8 = dict(parser["flake8"]) if parser.has_section("flake8") else {}
+        files = map(self._declared.ini, ("tox.ini", "setup.cfg", ".flake8"))
+        flake8 = {key: value for file in files for key, value in file.get("flake8", {}).items()}
         self._flake8 = {key.replace("_", "-"): value for key, value in flake8.items()}
 
     def source(self) -> str:
@@ -54,27 +45,26 @@ class Settings:
         """The release of ruff that the project asks for, as pip would be told it."""
         if required := self._ruff.get("required-version"):
             return f"=={required}" if required[0].isdigit() else str(required)
-        files = [*self._root.glob("*requirements*.txt"), *self._root.glob("requirements/*.txt")]
-        files += [self._root / n for n in ("uv.lock", "pyproject.toml", ".pre-commit-config.yaml")]
-        pin = r"""\bruff(?: ?== ?|"\nversion = "|-pre-commit\S*\s+rev: ['"]?v)(\d+\.\d+\.\d+)"""
-        found = re.search(pin, "\n".join(map(text_of, files)))
+        pinned = self.pinned("ruff")
         # Before 0.3 there is no stable formatter, and no way to pass settings.
-        recent = found and [int(part) for part in found[1].split(".")] >= [0, 3]
-        return f"=={found[1]}" if found and recent else ""
+        return f"=={pinned}" if pinned and [int(n) for n in pinned.split(".")] >= [0, 3] else ""
+
+    def pinned(self, tool: str) -> str | None:
+        """By a requirement, a lock or a pre-commit hook."""
+        named = (r for r in map(parse, self._declared.requirements) if r and name_of(r) == tool)
+        versions = [s.version for r in named for s in r.specifier if s.operator == "=="]
+        for lock in ("uv.lock", "poetry.lock", "pdm.lock"):
+            with contextlib.suppress(ValueError):
+                versions += python_versions(whole_text(self._root / lock)).get(tool, [])
+        hooks = whole_text(self._root / ".pre-commit-config.yaml")
+        versions += re.findall(rf"""/{tool}(?:-pre-commit\S*)?\s+rev: ['"]?v?([\d.]+)""", hooks)
+        return next((v for v in versions if re.fullmatch(r"\d+\.\d+\.\d+", v)), None)
 
     def oldest_python(self) -> int | None:
         """The minor version to keep the code valid for, unless ruff is told it already."""
         if "target-version" in self._ruff:
             return None
-        text = "\n".join(
-            text_of(self._root / n) for n in ("pyproject.toml", "setup.cfg", "setup.py")
-        )
-        declared = re.search(
-            r"(?:requires-python|python_requires|\npython) *=\W*?(\d)\.?(\d*)", text
-        )
-        listed = [declared.groups()] if declared else re.findall(r"Python :: (\d)\.(\d+)", text)
-        minors = [int(minor or 0) if major == "3" else 0 for major, minor in listed]
-        return max(min(minors, default=0), _OLDEST_TARGET)
+        return max(self._declared.oldest_python or 0, _OLDEST_TARGET)
 
     def options(self, known_rules: set[str]) -> list[str]:
         settings: dict[str, Any] = {}

@@ -1,7 +1,7 @@
 """Which package provides an import. A name that is not here is never guessed: anyone can publish
 a package under the name of someone's missing module."""
 
-import re
+from xyglue_core.project.requirements import PACKAGE_OF_MODULE, canonical, name_in
 
 _SAME_NAME = """aiohttp anyio arrow attrs black boto3 cachetools certifi cffi chardet click colorama
 coverage cryptography django docopt docutils faker fastapi feedparser filelock fire flaky flask
@@ -13,26 +13,12 @@ pytest_subtests pytest_timeout pytz qrcode redis regex requests requests_mock re
 seaborn setuptools six sqlalchemy sympy tabulate tenacity termcolor testfixtures testtools
 time_machine toml tomli tomlkit tqdm trio typer typing_extensions tzdata unidecode urllib3 uvicorn
 watchdog wcwidth websockets werkzeug xlrd xlsxwriter xmltodict"""
-_PACKAGES = {name.lower(): name.replace("_", "-") for name in _SAME_NAME.split()} | {
-    "attr": "attrs",
-    "bs4": "beautifulsoup4",
-    "cv2": "opencv-python",
-    "dateutil": "python-dateutil",
-    "docx": "python-docx",
-    "dotenv": "python-dotenv",
-    "git": "GitPython",
-    "jwt": "PyJWT",
-    "pil": "pillow",
+_PACKAGES = {
+    **{name: name.replace("_", "-") for name in _SAME_NAME.split()},
+    **{module.lower(): package for module, package in PACKAGE_OF_MODULE.items()},
     "pkg_resources": "setuptools<81",
-    "serial": "pyserial",
-    "sklearn": "scikit-learn",
     "xdist": "pytest-xdist",
-    "yaml": "PyYAML",
 }
-
-
-def name_of(requirement: str) -> str:
-    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()
 
 
 def package_for(module: str) -> str | None:
@@ -41,6 +27,6 @@ def package_for(module: str) -> str | None:
 
 def declared_for(module: str, requirements: list[str]) -> list[str]:
     """Those of the requirements that, by their name, provide the module."""
-    name = name_of(module)
-    names = {name, f"python-{name}", f"py{name}", name_of(package_for(module) or name)}
-    return [requirement for requirement in requirements if name_of(requirement) in names]
+    name = canonical(module)
+    names = {name, f"python-{name}", f"py{name}", name_in(package_for(module) or name)}
+    return [requirement for requirement in requirements if name_in(requirement) in names]

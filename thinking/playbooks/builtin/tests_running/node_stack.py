@@ -1,14 +1,14 @@
 """Recipes for a Node project's tests."""
 
-import contextlib
-import json
 import re
 import shlex
 from pathlib import Path
-from typing import Any
 
 from recipe import Recipe, Trial
-from shell import text_of
+
+from xyglue_core.project.folder import whole_text
+from xyglue_core.project.manifests import table
+from xyglue_core.project.requirements import NODE_SECTIONS, json_in, node_dependencies
 
 _NOT_TESTS = re.compile(
     r"(npx (-\S+ )*)?(eslint|standard|semistandard|xo|jshint|jscs|prettier|biome|tslint|oxlint"
@@ -25,14 +25,10 @@ class NodeStack:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._manifest: dict[str, Any] = {}
-        with contextlib.suppress(ValueError, TypeError):
-            self._manifest = dict(json.loads(text_of(root / "package.json")))
-        self._scripts: dict[str, str] = self._manifest.get("scripts") or {}
-        self._packages = {
-            **(self._manifest.get("dependencies") or {}),
-            **(self._manifest.get("devDependencies") or {}),
-        }
+        text = whole_text(root / "package.json")
+        self._manifest = json_in(text)
+        self._scripts: dict[str, str] = table(self._manifest, "scripts")
+        self._packages = node_dependencies(text, NODE_SECTIONS)
 
     @property
     def environment(self) -> Path:
@@ -55,7 +51,7 @@ class NodeStack:
         return any((self.root / name).is_file() for name in _LOCKS)
 
     def dependencies(self) -> str:
-        return repr(self._packages) + "".join(text_of(self.root / name) for name in _LOCKS)
+        return repr(self._packages) + "".join(whole_text(self.root / name) for name in _LOCKS)
 
     def foreign(self, missing: list[str]) -> list[str]:
         return missing
@@ -97,7 +93,7 @@ class NodeStack:
         """pnpm and Yarn come through npx, so they need not be installed."""
         lock = next((name for name in _LOCKS if (self.root / name).is_file()), None)
         pinned = re.match(r"(pnpm|yarn)@(\d[\d.]*)", str(self._manifest.get("packageManager")))
-        text = text_of(self.root / (lock or ""))
+        text = whole_text(self.root / (lock or ""))
         if lock == "pnpm-lock.yaml":
             written = re.search(r"lockfileVersion: '?(\d)", text)
             version = {"5": "7", "6": "8"}.get(written[1] if written else "", "10")

@@ -35,7 +35,7 @@ let:
        'pnpm-lock.yaml', 'yarn.lock') }}
   helpers: >-
     {{ bundle('python.sh', 'shell.py', 'scratch.py', 'known_packages.py', 'outcome.py',
-       'declared.py', 'recipe.py', 'python_stack.py', 'node_stack.py', 'environment.py',
+       'recipe.py', 'python_stack.py', 'node_stack.py', 'environment.py',
        'prove_running.py', 'get_running.py') }}
   ways:
     A:

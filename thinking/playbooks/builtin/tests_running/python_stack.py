@@ -8,11 +8,14 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from declared import Declared, Source
-from known_packages import declared_for, name_of, package_for
+from known_packages import declared_for, package_for
 from recipe import Recipe, Trial
 from scratch import source_files
 from shell import run, text_of
+
+from xyglue_core.project.declared import Declared
+from xyglue_core.project.folder import whole_text
+from xyglue_core.project.requirements import Source
 
 TEST_FILE = re.compile(r"test.*\.py|.*_tests?\.py")
 _FOUND_BY_PYTEST = re.compile(r"test_.*\.py|.*_test\.py")
@@ -123,7 +126,7 @@ class PythonStack:
         sources = list(dict.fromkeys([*declared.main_files, *sources]))
         # A file with hashes has to be installed on its own.
         files = [self._pip(["-r", source.name]) for source in sources if source.kind == "file"]
-        named = {name_of(requirement) for source in sources for requirement in source.requirements}
+        named = {name for source in sources for name in source.names}
         runner = [
             r for name in self._runner_packages if name not in named for r in self._provider(name)
         ]
@@ -173,17 +176,7 @@ class PythonStack:
     @cached_property
     def _interpreter(self) -> str:
         """`python3`, unless it does not start here or the project rules out its version."""
-        bounds = re.findall(r"(>=?|<=?|[~=]=)\s*3\.(\d+)(\.\S*)?", self.declared.python)
-        lowest = max((int(minor) for sign, minor, _ in bounds if sign[0] != "<"), default=0)
-        highest = min(
-            (
-                int(minor) - (sign == "<")
-                for sign, minor, patch in bounds
-                if sign[0] == "<" or sign == "==" or (sign == "~=" and patch)
-            ),
-            default=99,
-        )
-        fits = f"import sys; sys.exit(not {lowest} <= sys.version_info[1] <= {highest})"
+        fits = f"import sys; sys.exit(sys.version_info[1] not in {self.declared.python_minors})"
         names = ("python3", *_NEWEST_FIRST)
         return next((name for name in names if run(f"{name} -c '{fits}'", self.root).ok), "python3")
 
@@ -218,7 +211,9 @@ class PythonStack:
         """pytest passes over `tests.py` unless it is named, and takes in examples unless not."""
         if self.declared.configures_pytest:
             settings = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini")
-            if any(re.search("testpaths|python_files", text_of(self.root / n)) for n in settings):
+            if any(
+                re.search("testpaths|python_files", whole_text(self.root / n)) for n in settings
+            ):
                 return []
         if not any(_FOUND_BY_PYTEST.fullmatch(file.name) for file in self.test_files):
             return list(map(str, self.test_files))

@@ -73,8 +73,8 @@ let:
     {{ bundle('upgrade.py', 'moves.py', 'common/chore.py', 'common/bench.py', 'common/judge.py',
               'common/results.py', 'tests_running/shell.py', 'tests_running/python.sh',
               'tests_running/outcome.py',
-              *(['python_packages.py', 'uv_packages.py', 'requirement_lists.py',
-                 'common/python_tests.py', 'tests_running/declared.py',
+              *(['python_packages.py', 'uv_packages.py', 'rewriting.py',
+                 'common/python_tests.py',
                  'tests_running/known_packages.py'] * python
                 + ['npm_packages.py', 'common/node_tests.py'] * node)) }}
   ways:

@@ -7,17 +7,20 @@ from functools import cache
 from pathlib import Path
 
 import python_tests
-import requirement_lists as lists
+import rewriting as lists
 from bench import bench
-from chore import SCRATCH, Stop, call, output_of, pip, python
+from chore import SCRATCH, Stop, call, output_of, pip, python, toml_of
 from moves import Plan, Versions, ceiling, for_each
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
-from requirement_lists import name_of
 from results import Results
 from shell import some, text_of
+
+from xyglue_core.project.folder import whole_text
+from xyglue_core.project.requirements import published_arrays
+from xyglue_core.project.specifiers import name_of, parse
 
 _INDEX_OPTION = re.compile(r"(?m)^(?:-[if]\b|--(?:(?:extra-)?index-url|find-links|no-index)).*")
 
@@ -35,7 +38,7 @@ def applies(requirement: Requirement) -> bool:
 
 
 def _index_options(folder: Path) -> list[str]:
-    lines = _INDEX_OPTION.findall("\n".join(map(lists.read, lists.list_files(folder))))
+    lines = _INDEX_OPTION.findall("\n".join(map(whole_text, lists.list_files(folder))))
     return shlex.split("\n".join(lines), comments=True)
 
 
@@ -44,7 +47,7 @@ class PipPackages:
     order = staticmethod(Version)
 
     def movable(self, folder: Path) -> list[Requirement]:
-        document = lists.pyproject(folder)
+        document = toml_of(folder / "pyproject.toml")
         elsewhere = [*document.get("tool", {}).get("uv", {}).get("sources", {})]
         elsewhere.append(document.get("project", {}).get("name", ""))
         skipped = set(map(canonicalize_name, elsewhere))
@@ -109,13 +112,13 @@ class PipPackages:
         self, folder: Path, current: Versions, bounds: dict[str, str], plan: Plan
     ) -> None:
         """What a package asks of its users must exist for the oldest Python that it supports."""
-        document = lists.pyproject(folder)
+        document = toml_of(folder / "pyproject.toml")
         supported = SpecifierSet(document.get("project", {}).get("requires-python", ""))
         minors = (f"3.{minor}" for minor in range(Version(python_version()).minor))
         oldest = next((minor for minor in minors if f"{minor}.99" in supported), None)
         if not supported or not oldest:
             return
-        listed = (lists.parsed(text) for array in lists.published(document) for text in array)
+        listed = (parse(text) for array in published_arrays(document) for text in array)
         names = {name_of(r) for r in listed if r and "python" not in str(r.marker)} & bounds.keys()
         for name, top in for_each(names, lambda n: self._newest_for(folder, n, oldest)).items():
             if top and top != self._newest(folder, name):
@@ -142,7 +145,7 @@ class PipPackages:
     def _resolve(self, trial: Path, current: Versions, plan: Plan) -> Versions:
         tested = [word for piece in python_tests.pieces(trial) for word in piece]
         others = [["-r", str(file.relative_to(trial))] for file in lists.list_files(trial)]
-        for array in lists.arrays(lists.pyproject(trial)):
+        for array in lists.arrays(toml_of(trial / "pyproject.toml")):
             others.append([text for text in array if isinstance(text, str)])
         unbuilt = [word for word in tested if word not in ("-e", ".")]
         everything = [word for piece in others for word in piece]
@@ -172,9 +175,11 @@ class PipPackages:
         if not done.ok:
             return {}, done.reason()
         packages = [item["metadata"] for item in json.loads(text_of(report))["install"]]
-        own = canonicalize_name(lists.pyproject(trial).get("project", {}).get("name", ""))
+        own = canonicalize_name(
+            toml_of(trial / "pyproject.toml").get("project", {}).get("name", "")
+        )
         for package in (p for p in packages if canonicalize_name(p["name"]) != own):
-            for need in filter(None, map(lists.parsed, package.get("requires_dist", []))):
+            for need in filter(None, map(parse, package.get("requires_dist", []))):
                 if applies(need) and any(s.operator not in lists.FLOORS for s in need.specifier):
                     needs = f"{package['name']} {package['version']} needs {need.specifier}"
                     plan.limits.setdefault(name_of(need), needs)
@@ -210,7 +215,7 @@ class PipPackages:
         }
         left = [f"{some(sorted(names), 6)}: {why}" for why, names in kinds.items() if names]
         files = ("setup.py", "setup.cfg")
-        in_code = [name for name in files if "install_requires" in text_of(folder / name)]
+        in_code = [name for name in files if "install_requires" in whole_text(folder / name)]
         return left + [f"install_requires in {name}: that file is not edited" for name in in_code]
 
     def run_tests(self, folder: Path, moves: Versions) -> Results:

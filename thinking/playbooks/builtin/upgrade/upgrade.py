@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bench import bench, bring_back, changed_files
-from chore import COPY, START, Stop, count, library, main, reach_to_check, recall, remember
+from chore import COPY, START, Stop, count, main, reach_to_check, recall, remember
 from judge import lost, require_all_to_pass, sift
 from moves import Packages, Versions, for_each, within
 from results import Results
@@ -22,7 +22,6 @@ def packages_of(stack: str) -> Packages:
         from npm_packages import NpmPackages
 
         return NpmPackages()
-    library("packaging")
     from python_packages import PipPackages
     from uv_packages import UvPackages
 

@@ -1,6 +1,5 @@
 """Upgrades for a project with a uv lock: uv resolves, and every locked package may move."""
 
-import tomllib
 from pathlib import Path
 
 import python_tests
@@ -9,15 +8,17 @@ from moves import Plan, Versions
 from packaging.version import Version
 from python_packages import PipPackages
 from results import Results
-from shell import text_of
+
+from xyglue_core.project.folder import whole_text
+from xyglue_core.project.locks import python_versions
 
 
 def _locked(folder: Path) -> list[tuple[Version, str]]:
     try:
-        packages = tomllib.loads(text_of(folder / "uv.lock")).get("package", [])
-    except tomllib.TOMLDecodeError as error:
+        locked = python_versions(whole_text(folder / "uv.lock"))
+    except ValueError as error:
         raise Stop(f"uv.lock cannot be read: {error}") from None
-    return sorted((Version(p["version"]), p["name"]) for p in packages if "registry" in p["source"])
+    return sorted((Version(version), name) for name in locked for version in locked[name])
 
 
 def _lock(folder: Path, wanted: list[str]) -> None:

@@ -1,0 +1,115 @@
+"""Rewrites the requirements in pyproject.toml and requirements files, in place."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from chore import toml_of
+from moves import ceiling, numbers
+from packaging.requirements import Requirement
+from packaging.specifiers import Specifier
+from packaging.version import Version
+
+from xyglue_core.project.declared import list_names, with_includes
+from xyglue_core.project.folder import whole_text
+from xyglue_core.project.requirements import development_arrays, published_arrays
+from xyglue_core.project.specifiers import parse, requirements_in
+
+_LINE = re.compile(r"(?m)^([ \t]*)([A-Za-z0-9][^\r\n]*?)(?=[ \t]+#|[ \t]*\r?$)")
+_CLAUSE = re.compile(r"(===|[=~!<>]=|[<>])(\s*)([^\s,;)]+)")
+PINS, FLOORS, CAPS = ("==", "===", "~="), (">=", ">"), ("<", "<=")
+
+
+def least(requirement: Requirement) -> Version | None:
+    named = (s.version for s in requirement.specifier if s.operator in ("==", "~=", *FLOORS))
+    return max((Version(version.removesuffix(".*")) for version in named), default=None)
+
+
+def edit_file(file: Path, edit: Callable[[str], str]) -> None:
+    """The file keeps its encoding and its line ends."""
+    content = file.read_bytes()
+    encoding = json.detect_encoding(content)
+    old = content.decode(encoding, "surrogateescape")
+    if (new := edit(old)) != old:
+        file.write_bytes(new.encode(encoding, "surrogateescape"))
+
+
+def set_string(holder: Any, key: int | str, new: str) -> None:
+    """In a TOML document, with the quotes that it had."""
+    if holder[key] != new:
+        literal = holder[key].as_string().startswith("'") and "'" not in new
+        holder[key] = tomlkit.string(new, literal=literal)
+
+
+def list_files(folder: Path) -> list[Path]:
+    names = list_names(folder, (".txt", ".in"), ["doc*/*requirements*"])
+    files = (folder / name for name in with_includes(folder, names))
+    return [file for file in files if "--hash" not in whole_text(file)]
+
+
+def arrays(document: Any) -> list[list[Any]]:
+    return [*published_arrays(document), *development_arrays(document)]
+
+
+def requirements(folder: Path) -> Iterator[Requirement]:
+    lists = [*arrays(toml_of(folder / "pyproject.toml")), *map(whole_text, list_files(folder))]
+    return (Requirement(line) for listed in lists for line in requirements_in(listed))
+
+
+def rewrite(folder: Path, edit: Callable[[Requirement, str], str]) -> None:
+    """Put each requirement through `edit`. Every other byte stays."""
+
+    def edited(text: str) -> str:
+        requirement = parse(text)
+        return edit(requirement, text) if requirement else text
+
+    def in_pyproject(text: str) -> str:
+        document = tomlkit.parse(text)
+        for array in arrays(document):
+            for place, entry in enumerate(array):
+                if isinstance(entry, str):
+                    set_string(array, place, edited(str(entry)))
+        return tomlkit.dumps(document)
+
+    for file in list_files(folder):
+        edit_file(file, lambda text: _LINE.sub(lambda line: line[1] + edited(line[2]), text))
+    if any(arrays(toml_of(folder / "pyproject.toml"))):
+        edit_file(folder / "pyproject.toml", in_pyproject)
+
+
+def opened(requirement: Requirement, bounds: str, lift_caps: bool) -> str:
+    """The requirement with `bounds` in place of its pin, for a resolver to choose within."""
+    dropped = (*PINS, *(CAPS if lift_caps else ()))
+    kept = [str(clause) for clause in requirement.specifier if clause.operator not in dropped]
+    extras = f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else ""
+    marker = f"; {requirement.marker}" if requirement.marker else ""
+    return f"{requirement.name}{extras}{','.join([bounds, *kept])}{marker}"
+
+
+def moved(text: str, target: str, raise_floor: bool) -> str:
+    """The requirement in its own style, at `target`."""
+
+    def clause(found: re.Match[str]) -> str:
+        operator, gap, old = found.groups()
+        allows = Specifier(operator + old).contains(target, prereleases=True)
+        digits = [*map(str, Version(target).release), "0", "0"]
+        if operator == "==" and not old.endswith(".*"):
+            return f"=={gap}{target}"
+        if allows and not (raise_floor and operator in ("~=", *FLOORS)):
+            return found[0]
+        if operator in FLOORS:
+            return f">={gap}{target.partition('+')[0]}"
+        if operator in CAPS:
+            limit = ceiling(target, "minor" if numbers(old)[1] == 0 else "patch")
+            return f"<{gap}{limit}"
+        if operator == "~=":
+            return f"~={gap}{'.'.join(digits[: len(Version(old).release)])}"
+        if operator == "==":
+            return f"=={gap}{'.'.join(digits[: old.count('.')])}.*"
+        return found[0]
+
+    versions, separator, marker = text.partition(";")
+    return _CLAUSE.sub(clause, versions) + separator + marker
