@@ -50,6 +50,8 @@ class Failure:
     type: str = "api_error"
     message: str = "Something went wrong"
     retry_after: object = None
+    # The whole body, where a service has a form of its own.
+    body: object = None
 
 
 def use(tool, /, **params):
@@ -161,7 +163,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
 
     def _fail(self, failure):
-        data = json.dumps(_error(failure.type, failure.message)).encode()
+        data = json.dumps(failure.body or _error(failure.type, failure.message)).encode()
         self.send_response(failure.status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))

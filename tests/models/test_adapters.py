@@ -9,6 +9,7 @@ from tests.agent.hosts import Host, Journal
 from tests.model_server import GEMINI_UNSIGNED, KEY, Failure, Reply, use
 from xyglue_core.agent.budget import Budget
 from xyglue_core.agent.structured import ask_structured
+from xyglue_core.models.failover import Retries
 from xyglue_core.models.messages import Message
 from xyglue_core.models.provider import ProviderError, Request
 from xyglue_core.tools.base import ToolResult
@@ -18,6 +19,19 @@ GPT = "openai:gpt-6-sol"
 protocols = pytest.mark.parametrize("spec", [CLAUDE, OPENAI, GPT])
 every = pytest.mark.parametrize("spec", [CLAUDE, OPENAI, GPT, GEMINI])
 HELLO = Request("Be brief.", [Message.user("Hello")])
+OVER = "You have reached your specified {} usage limits. You will regain access on 2027-02-01."
+SPEND_LIMIT = {
+    "type": "rate_limit_error",
+    "message": "No more",
+    "details": {"error_code": "enforced_spend_limit_reached"},
+}
+
+
+def gemini_limit(period, delay):
+    quota = {"quotaId": f"GenerateRequestsPer{period}PerProjectPerModel-FreeTier"}
+    message = "You exceeded your current quota, please check your plan and billing details."
+    details = [{"violations": [quota]}, {"retryDelay": delay}]
+    return Failure(429, body=[{"error": {"code": 429, "message": message, "details": details}}])
 
 
 def signed_blocks(request):
@@ -257,6 +271,11 @@ async def test_a_stream_that_breaks_off_is_asked_again(server, connected, spec, 
         (Failure(402, "billing_error"), "quota", 1),
         (Failure(429, "insufficient_quota"), "quota", 1),
         (Failure(400, "invalid_request_error", "Your credit balance is too low"), "quota", 1),
+        (Failure(400, "invalid_request_error", OVER.format("API")), "quota", 1),
+        (Failure(400, "invalid_request_error", OVER.format("workspace API")), "quota", 1),
+        (Failure(429, body={"error": SPEND_LIMIT}), "quota", 1),
+        (Failure(429, "rate_limit_error", "It would exceed your monthly spend limit"), "quota", 1),
+        (gemini_limit("Day", "12s"), "quota", 1),
         (Failure(404, "not_found_error", "No such model"), "bad_request", 1),
         (Failure(501, "not_supported_error"), "bad_request", 1),
         (Failure(429, "rate_limit_error", retry_after=0), "rate_limit", 2),
@@ -277,6 +296,14 @@ async def test_failures_are_typed_and_only_passing_ones_retried(
     assert KEY not in str(error) and server.requests[0].key == KEY
 
 
+@pytest.mark.parametrize(("delay", "seconds"), [("37s", 38), ("0.5s", 1.5)])
+async def test_geminis_wait_is_read_from_the_body(server, connected, delay, seconds):
+    server.play([gemini_limit("Minute", delay)])
+    with pytest.raises(ProviderError) as caught:
+        await connected(GEMINI, retries=Retries(attempts=1)).reply(HELLO)
+    assert (caught.value.kind, caught.value.retry_after) == ("rate_limit", seconds)
+
+
 async def test_a_reply_is_capped_for_the_model_that_the_setting_names(server, connected):
     server.play(["Hi"] * 3)
     for spec, cap in [(CLAUDE, 50), (OPENAI, {OPENAI: 60}), (CLAUDE, {OPENAI: 60})]:
@@ -290,7 +317,7 @@ async def test_cached_tokens_are_counted_and_priced(server, connected):
     assert server.requests[0].body["cache_control"] == {"type": "ephemeral"}
     assert usage.input_tokens == len(json.dumps(server.requests[0].body)) // 4
     dollars = (usage.input_tokens - 40) * 4 + usage.output_tokens * 20
-    assert dollars < usage.cost_usd * 1e6 < dollars + 40 * 4
+    assert usage.cost_usd * 1e6 == pytest.approx(dollars + 40 * 0.2)
 
 
 async def test_a_price_is_listed_given_or_unknown(server, connected):

@@ -29,7 +29,11 @@ _OPENAIS_REASONING_MODELS = re.compile(r"(.*[/.])?(gpt-[5-9]|o\d\b).*")
 
 # Services disagree on the status of these failures, so their wording is read first.
 _WORDING: dict[ErrorKind, str] = {
-    "quota": r"insufficient_quota|billing_error|credit balance|specified API usage limits",
+    "quota": (
+        r"insufficient_quota|billing_error|credit balance|spend(ing)?[ _](limit|cap)"
+        # Gemini names a wait of seconds even when the day's quota is spent.
+        r"|reached your [\w ]{0,40}usage limit|quotaId\W+\w+PerDay"
+    ),
     "auth": r"authentication_error|permission_error|api.key.(not.valid|invalid|expired)",
     "context_overflow": (
         r"context_length_exceeded|exceed_context_size|prompt is too long|maximum context length"
@@ -99,7 +103,10 @@ class Endpoint:
         key = self.key_variable or "the API key"
         what, advice = {
             "auth": ("refused the key", f" Set {key} to a valid key, then resume."),
-            "quota": ("is out of credit", " Add credit or set another XYGLUE_MODEL, then resume."),
+            "quota": (
+                "is out of credit or quota",
+                " Add credit, raise the limit or set another XYGLUE_MODEL, then resume.",
+            ),
             "rate_limit": ("is limiting requests", ""),
             "server": ("failed", ""),
             "network": ("could not be reached", ""),
@@ -118,7 +125,7 @@ class Endpoint:
             detail = f"{detail} (HTTP {status})"
         elif isinstance(body, dict) and isinstance(body.get("code"), int):
             status = body["code"]
-        error = self.error(_kind_of(status, str(body)), detail, _retry_after(headers))
+        error = self.error(_kind_of(status, str(body)), detail, _retry_after(headers, str(body)))
         error.status = status
         return error
 
@@ -141,7 +148,10 @@ def _message_in(body: Any) -> str:
     return str(body or "no reason was given")
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
+    if delay := re.search(r"retryDelay\W+(\d{1,9}(\.\d+)?)s", body):
+        # Gemini's, which it rounds down.
+        return float(delay[1]) + 1
     value = headers.get("retry-after", "").strip()
     if re.fullmatch(r"\d+(\.\d+)?", value):
         return float(value)

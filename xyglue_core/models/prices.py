@@ -33,13 +33,6 @@ class Price(BaseModel):
         ) / 1e6
 
 
-# Models newer than genai-prices, used only while it lacks them. The cache rates are Anthropic's
-# usual multiples of the input price.
-_NEWER = {
-    "anthropic:claude-opus-5-6": Price(input=4, output=20, cache_read=0.4, cache_write=5),
-    "anthropic:claude-sonnet-5-6": Price(input=2, output=10, cache_read=0.2, cache_write=2.5),
-}
-_NEWER_CONTEXT_TOKENS = 1_000_000
 _LISTED_AS = {"gemini": "google"}
 
 
@@ -56,7 +49,7 @@ def read_prices(prices: Mapping[str, Any]) -> dict[str, Price]:
 def listed_cost(spec: str, usage: Usage) -> float | None:
     if found := _look_up(spec, usage):
         return float(found.total_price)
-    return _NEWER[spec].of(usage) if spec in _NEWER else None
+    return None
 
 
 @cache
@@ -83,7 +76,7 @@ def listed_context_tokens(spec: str) -> int | None:
     if found := _look_up(spec, Usage()):
         tokens: int | None = found.model.context_window
         return tokens
-    return _NEWER_CONTEXT_TOKENS if spec in _NEWER else None
+    return None
 
 
 def _look_up(spec: str, usage: Usage) -> Any:
