@@ -42,6 +42,8 @@ class Reply:
     deltas: list | None = None
     # Responses items to send instead of the usual ones.
     items: list | None = None
+    # Changes the list of events before it is sent.
+    alter: object = None
 
 
 @dataclass
@@ -173,6 +175,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(data)
 
     def _stream(self, reply, events, protocol):
+        if reply.alter:
+            events = reply.alter(events)
         if reply.cut:
             events = events[: len(events) // 2]
             if reply.cut not in ("drop", "end"):
@@ -183,7 +187,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         for event in events:
-            name = f"event: {event['type']}\n" if protocol != "openai" else ""
+            is_named = protocol != "openai" and isinstance(event, dict)
+            name = f"event: {event.get('type')}\n" if is_named else ""
             data = f"{name}data: {event if event == '[DONE]' else json.dumps(event)}\n\n".encode()
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
         if reply.cut == "drop":

@@ -14,7 +14,7 @@ from xyglue_core.models.provider import ErrorKind, ProviderError
 _CODES: dict[int, ErrorKind] = {-32000: "auth", -32003: "quota", -32004: "server"}
 # Most agents pass their provider's words on, under the code for any internal error.
 _WORDS: dict[ErrorKind, str] = {
-    "quota": r"(usage|spend).limit|quota|credit balance|out of credits?|billing|hit your .{0,20}limit",
+    "quota": r"(usage|spend|hit your.{0,20}).limit|quota|credit balance|out of credit|billing",
     "auth": r"\b401\b|unauthori[sz]ed|authenticat|api.key|(sign|log)(ged)? ?in\b|token.*expired",
     "rate_limit": r"\b429\b|rate.?limit|too many requests",
     "context_overflow": r"prompt is too long|context.(window|length)",

@@ -55,13 +55,14 @@ class AnthropicMessages(Provider):
             body = self._body(request, replay.messages)
             stream = _Stream(on_text, request.show_thinking)
             try:
-                await self._read(body, stream)
+                with self._endpoint.reading():
+                    await self._read(body, stream)
+                    return replay.sealed(stream.message(self.name), stream.raw_blocks())
             except ProviderError as error:
                 if error.kind == "bad_request" and self._give_way(str(error), body, replay):
                     continue
-                error.usage = stream.usage()
+                error.usage = stream.usage
                 raise
-            return replay.sealed(stream.message(self.name), stream.raw_blocks())
 
     async def aclose(self) -> None:
         await self._client.close()
@@ -132,11 +133,12 @@ class _Stream:
         self._arguments: dict[int, str] = {}
         self._counts: Json = {}
         self.ending: Json = {}
+        self.usage = Usage()
 
     def take(self, event: Json) -> None:
         match event:
             case {"type": "message_start", "message": {"usage": dict(counts)}}:
-                self._counts = counts
+                self._count(counts)
             case {"type": "content_block_start", "index": index, "content_block": dict(block)}:
                 self._blocks[index] = block
             case {"type": "content_block_delta", "index": index} if index in self._blocks:
@@ -146,7 +148,7 @@ class _Stream:
                     self._show("\n")
             case {"type": "message_delta", "delta": dict(ending)}:
                 self.ending = ending
-                self._counts |= {k: v for k, v in (event.get("usage") or {}).items() if v}
+                self._count({k: v for k, v in (event.get("usage") or {}).items() if v})
 
     def _extend(self, index: int, delta: Json) -> None:
         block = self._blocks[index]
@@ -162,12 +164,13 @@ class _Stream:
         if self._on_text:
             self._on_text(text)
 
-    def usage(self) -> Usage:
+    def _count(self, counts: Json) -> None:
+        self._counts |= counts
         if not self._counts:
-            return Usage()
+            return
         read = self._counts.get("cache_read_input_tokens") or 0
         written = self._counts.get("cache_creation_input_tokens") or 0
-        return Usage(
+        self.usage = Usage(
             model_calls=1,
             input_tokens=(self._counts.get("input_tokens") or 0) + read + written,
             output_tokens=self._counts.get("output_tokens") or 0,
@@ -201,7 +204,7 @@ class _Stream:
             stop=_STOPS.get(reason, "invalid"),
             stop_detail=details.get("explanation") or details.get("category") or reason,
             model=model,
-            usage=self.usage(),
+            usage=self.usage,
         )
 
 

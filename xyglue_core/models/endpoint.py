@@ -2,7 +2,8 @@
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from ipaddress import ip_address
@@ -38,6 +39,7 @@ _WORDING: dict[ErrorKind, str] = {
     "context_overflow": (
         r"context_length_exceeded|exceed_context_size|prompt is too long|maximum context length"
         r"|exceeds? (the )?(available )?context|input token count.* exceeds"
+        r"|longer than the (context|maximum model) length"
     ),
     "rate_limit": r"rate_limit_e",
     "bad_request": r"invalid_request_error|not_found_error",
@@ -118,6 +120,15 @@ class Endpoint:
             f"{self.spec} {what}: {detail}.{advice}", kind, retry_after=retry_after
         )
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Around the reading of a reply, in which any field may be of any type."""
+        try:
+            yield
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            detail = f"its reply has a form that XYGLUE cannot read ({error})"
+            raise self.error("server", detail) from error
+
     def refusal(self, status: int, body: object, headers: Mapping[str, str]) -> ProviderError:
         """Classify an error body. One that came in the middle of a stream has status 200."""
         detail = _message_in(body)
@@ -143,6 +154,9 @@ def _kind_of(status: int, body: str) -> ErrorKind:
 
 def _message_in(body: Any) -> str:
     match body:
+        case {"message": message, "metadata": {"raw": raw}}:
+            # OpenRouter's own message says only that a provider failed.
+            return f"{message}: {raw}"
         case [first, *_] | {"error": first} | {"message": first}:
             return _message_in(first)
     return str(body or "no reason was given")

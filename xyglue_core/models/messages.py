@@ -20,12 +20,23 @@ StopReason = Literal[
 _USABLE: tuple[StopReason, ...] = ("done", "tool_calls", "paused")
 
 
-def _encodable(value: Any) -> Any:
-    # File names can hold lone surrogates, which neither a request nor a database takes.
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+def encodable(value: Any) -> Any:
+    """Without surrogates, which neither a request nor a database takes.
+
+    File names can hold lone ones, and some servers stream a pair in two chunks.
+    """
+    match value:
+        case str() if not value.isascii():
+            paired = value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+            return paired.encode(errors="replace").decode()
+        case list():
+            return list(map(encodable, value))
+        case dict():
+            return {encodable(key): encodable(item) for key, item in value.items()}
+    return value
 
 
-Text = Annotated[str, BeforeValidator(_encodable)]
+Text = Annotated[str, BeforeValidator(encodable)]
 
 
 def digest_of(*values: Any) -> str:
@@ -85,8 +96,8 @@ class Usage(Record):
 class ToolCall(Record):
     """A call that a model proposes. The loop keeps ids unique within a transcript."""
 
-    id: str = ""
-    name: str
+    id: Text = ""
+    name: Text
     params: dict[str, Any] = {}
     # Why the arguments could not be read. Such a call is answered with this, and never run.
     problem: str | None = None
@@ -97,7 +108,7 @@ class ToolCall(Record):
     def parse(cls, id: str, name: str, arguments: str) -> Self:
         """Read arguments as they came over the wire. Bad ones become a `problem`."""
         try:
-            params = from_json(_encodable(arguments).strip() or "{}", allow_inf_nan=False)
+            params = from_json(encodable(arguments).strip() or "{}", allow_inf_nan=False)
         except ValueError as error:
             return cls(id=id, name=name, problem=f"The arguments are not valid JSON: {error}.")
         if not isinstance(params, dict):
@@ -144,6 +155,12 @@ class Message(Record):
     @classmethod
     def result(cls, call: ToolCall, text: str, *, is_error: bool = False) -> Self:
         return cls(role="tool", call_id=call.id, text=text, is_error=is_error)
+
+    @property
+    def reasoning(self) -> dict[str, str]:
+        """A reply's unsigned thinking, under each name that its server gave it."""
+        data = self.raw and self.raw.data
+        return data.get("reasoning", {}) if isinstance(data, dict) else {}
 
     @property
     def is_prompt(self) -> bool:

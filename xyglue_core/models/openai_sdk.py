@@ -49,7 +49,7 @@ async def read_stream(
 def usage_in(counts: Json, input_name: str, output_name: str) -> Usage:
     sent = counts.get(input_name) or 0
     details = counts.get(f"{input_name}_details") or {}
-    read = details.get("cached_tokens") or 0
+    read = details.get("cached_tokens") or counts.get("prompt_cache_hit_tokens") or 0
     cost = counts.get("cost")
     return Usage(
         model_calls=1,

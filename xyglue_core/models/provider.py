@@ -81,7 +81,7 @@ class Request:
     def estimated_tokens(self) -> int:
         parts = [self.system, *(json.dumps(vars(tool)) for tool in self.tools)]
         for message in self.messages:
-            parts.append(message.text)
+            parts.append(message.text + next(iter(message.reasoning.values()), ""))
             parts += (json.dumps(call.params, ensure_ascii=False) for call in message.calls)
         return sum(len(part.encode(errors="replace")) // BYTES_PER_TOKEN + 8 for part in parts)
 

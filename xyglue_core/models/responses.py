@@ -40,13 +40,14 @@ class Responses(Provider):
             body = self._body(request, replay.messages)
             stream = _Stream(on_text, request.show_thinking)
             try:
-                await self._read(body, stream)
+                with self._endpoint.reading():
+                    await self._read(body, stream)
+                    return replay.sealed(stream.message(self.name), {"items": stream.raw_items()})
             except ProviderError as error:
                 if error.kind == "bad_request" and self._give_way(str(error), body, replay):
                     continue
                 error.usage = stream.usage
                 raise
-            return replay.sealed(stream.message(self.name), {"items": stream.raw_items()})
 
     async def aclose(self) -> None:
         await self._client.close()
