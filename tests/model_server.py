@@ -1,4 +1,4 @@
-"""A loopback server that plays a model, by Messages, Chat Completions and Responses.
+"""A loopback server that plays a model, by Messages, Chat Completions, Responses and Ollama's API.
 
     with ModelServer([use("read_file", path="a.py"), "Done."]) as server:
         os.environ.update(server.env("anthropic"))
@@ -17,7 +17,7 @@ import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests import responses_protocol
+from tests import ollama_protocol, responses_protocol
 
 KEY = "loopback-key-0123456789"
 PROVIDERS = ("anthropic", "openai", "gemini", "openrouter", "nvidia", "ollama")
@@ -97,6 +97,7 @@ class ModelServer:
     def __init__(self, script=()):
         self.requests = []
         self.refused = []
+        self.ollama = {"show": ollama_protocol.SHOWN, "ps": {"models": []}}
         self.play(script)
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.played = self
@@ -136,6 +137,11 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def do_GET(self):
+        # Tests of what can be reached count on the 501.
+        told = self.server.played.ollama.get(self.path.removeprefix("/api/"), Failure(501))
+        self._fail(told if isinstance(told, Failure) else Failure(200, body=told))
+
     def do_POST(self):
         played = self.server.played
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -143,7 +149,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         route = self.path.partition("?")[0].rpartition("/")[2]
-        protocol = {"messages": "anthropic", "responses": "responses"}.get(route, "openai")
+        if route == "show":
+            self.do_GET()
+            return
+        routes = {"messages": "anthropic", "responses": "responses", "chat": "ollama"}
+        protocol = routes.get(route, "openai")
         key = self.headers.get("Authorization", "").removeprefix("Bearer ")
         request = Received(protocol, body, key)
         played.requests.append(request)
@@ -190,6 +200,8 @@ class _Handler(BaseHTTPRequestHandler):
             is_named = protocol != "openai" and isinstance(event, dict)
             name = f"event: {event.get('type')}\n" if is_named else ""
             data = f"{name}data: {event if event == '[DONE]' else json.dumps(event)}\n\n".encode()
+            if protocol == "ollama":
+                data = f"{json.dumps(event, ensure_ascii=False)}\n".encode(errors="replace")
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
         if reply.cut == "drop":
             self.close_connection = True
@@ -397,5 +409,6 @@ def _openai_events(reply, body, number):
 _PROTOCOLS = {
     "anthropic": (_anthropic_rules, _anthropic_events),
     "openai": (_openai_rules, _openai_events),
+    "ollama": (ollama_protocol.rules, ollama_protocol.events),
     "responses": (responses_protocol.rules, responses_protocol.events),
 }

@@ -3,7 +3,7 @@
 import asyncio
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from pathlib import Path
 
 from away.review.change import Change
@@ -44,7 +44,7 @@ async def review_change(
     if not models:
         raise InputError(f"A review needs a model, and none is connected. {HOW_TO_CONNECT}")
     redactor = redactor_for(change.folder, config)
-    size = _part_size(models, config)
+    size = await _part_size(models, config)
     reading = await asyncio.to_thread(divide, change, size, exclude, redactor)
     budget = Budget(config.max_turns, config.budget, config.max_seconds)
     opinions, unread = [], dict(reading.unread)
@@ -108,10 +108,11 @@ async def _ask(
     return opinion
 
 
-def _part_size(models: list[str], config: EngineConfig) -> int:
+async def _part_size(models: list[str], config: EngineConfig) -> int:
     """A byte for each token of a small context leaves two thirds of it for opening files."""
     provider = connect(models, api_key=config.api_key, context_tokens=config.context_tokens)
-    return max(min(PART_BYTES, provider.context_tokens or PART_BYTES), 1000)
+    async with aclosing(provider):
+        return max(min(PART_BYTES, await provider.context_size() or PART_BYTES), 1000)
 
 
 def _opening(change: Change, part: Part, place: str, size: int) -> str:

@@ -130,7 +130,15 @@ async def test_a_parameter_that_a_model_lacks_is_dropped(
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [(CLAUDE, GEMINI), (GEMINI, CLAUDE), (CLAUDE, "anthropic:other"), (CLAUDE, GPT), (GPT, CLAUDE)],
+    [
+        (CLAUDE, GEMINI),
+        (GEMINI, CLAUDE),
+        (CLAUDE, "anthropic:other"),
+        (CLAUDE, GPT),
+        (GPT, CLAUDE),
+        (CLAUDE, "ollama:m"),
+        ("ollama:m", OPENAI),
+    ],
 )
 async def test_a_conversation_moves_to_another_provider_midway(server, connected, first, second):
     server.play([use("read"), Failure(529), Failure(529), use("edit"), "Done."])
@@ -243,12 +251,6 @@ async def test_an_overflow_leads_to_a_new_conversation(server, connected, spec, 
     assert (await host.run(connected(spec))).finished and not server.refused
     [opening] = server.requests[-1].texts
     assert "Do it." in opening and "I read it." in opening and host.ran == [("read", {})]
-
-
-async def test_a_prompt_too_long_for_ollama_is_never_sent(server, connected):
-    outcome = await Host().run(connected("ollama:qwen3:8b"), opening="word " * 5000)
-    assert outcome.stopped == "context_full" and "4,096" in outcome.reason
-    assert server.requests == []
 
 
 @protocols

@@ -193,7 +193,7 @@ def replaced(events, path, value):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("spec", [SPEC, CLAUDE, "openai:gpt-6-sol"])
+@pytest.mark.parametrize("spec", [SPEC, CLAUDE, "openai:gpt-6-sol", "ollama:m"])
 async def test_a_field_of_any_type_gives_a_reply_or_a_providers_error(server, connected, spec):
     provider, sent = connected(spec, retries=Retries(attempts=1)), []
 

@@ -77,7 +77,7 @@ async def test_a_key_reaches_only_its_own_provider(server, connected, monkeypatc
     server.play([Failure(401), Failure(401), "Hi"])
     await connected("nvidia:m", "ollama:m", DEFAULT_MODEL, api_key=key).reply(HELLO)
     expected = [key if place == owner else "none" for place in range(3)]
-    assert [request.key for request in server.requests] == expected
+    assert [request.key or "none" for request in server.requests] == expected
 
 
 async def test_a_registered_provider_gets_prices_and_the_size_check(connected, monkeypatch):

@@ -89,6 +89,14 @@ def test_a_long_diff_is_read_whole_in_parts(model, repo, review):
     assert told.count("w" * 10) >= 8_990
 
 
+def test_parts_fit_the_context_that_the_server_tells_of(model, repo, review, monkeypatch):
+    monkeypatch.setenv("XYGLUE_MODEL", "ollama:m")
+    model.ollama["show"] = {"model_info": {"general.architecture": "a", "a.context_length": 8192}}
+    repo.commit({"table.py": "\n".join(f"value_{number} = {number}" for number in range(1200))})
+    model.play(lambda _: opinion())
+    assert review("--json").data["verdict"] == "clean" and len(model.requests) > 1
+
+
 def test_a_diff_too_large_to_read_is_never_called_clean(model, repo, review):
     repo.commit({"huge.py": "x = 1\n" * 200_000})
     model.play([opinion(summary="Looks fine.")])

@@ -70,6 +70,8 @@ class Endpoint:
     key_variable: str | None = None
     # The user gave the address, so the server may only resemble the provider's own.
     is_custom: bool = False
+    # The user's setting.
+    context_tokens: int | None = None
 
     @property
     def spec(self) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from xyglue_core.models.messages import Message, Usage
@@ -67,6 +68,13 @@ class Failover(Provider):
         failure.usage = sum(wasted, Usage())
         failure.pauses = failure.retryable and self._retries.then_pause
         raise failure
+
+    async def context_size(self) -> int | None:
+        """That of the first model which can be reached."""
+        for member in self._members:
+            with suppress(ProviderError):
+                return await member.provider.context_size()
+        return None
 
     async def aclose(self) -> None:
         for member in self._members:

@@ -49,10 +49,18 @@ class Metered(Provider):
             )
             return reply
 
-    async def _reply(self, request: Request, on_text: OnText | None) -> Message:
+    async def context_size(self) -> int | None:
+        own = await (await self._started()).context_size()
+        return min(filter(None, [own, self.context_tokens]), default=None)
+
+    async def _started(self) -> Provider:
         async with self._starting:
             # Importing an SDK takes seconds, during which other runs must go on.
-            inner = self._inner = self._inner or await asyncio.to_thread(self._start)
+            self._inner = self._inner or await asyncio.to_thread(self._start)
+            return self._inner
+
+    async def _reply(self, request: Request, on_text: OnText | None) -> Message:
+        inner = await self._started()
         request.check_size(self.context_tokens)
         room = self.context_tokens and self.context_tokens - request.estimated_tokens()
         limits = [request.max_output_tokens, self._max_reply_tokens, room]

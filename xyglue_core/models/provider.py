@@ -25,7 +25,7 @@ ErrorKind = Literal[
 
 # Prose runs near four bytes a token and code near three. Guessing high only compacts sooner.
 BYTES_PER_TOKEN = 3
-_ROOM_FOR_A_REPLY = 8_000
+ROOM_FOR_A_REPLY = 8_000
 
 
 class ProviderError(XyglueError):
@@ -89,7 +89,7 @@ class Request:
         """Refuse what will not fit, since some servers silently cut a long prompt instead."""
         if context_tokens is None:
             return
-        needed = self.estimated_tokens() + min(context_tokens // 5, _ROOM_FOR_A_REPLY)
+        needed = self.estimated_tokens() + min(context_tokens // 5, ROOM_FOR_A_REPLY)
         if needed > context_tokens:
             raise ProviderError(
                 f"The conversation needs about {needed:,} tokens, and the model's context holds "
@@ -108,6 +108,10 @@ class Provider(ABC):
     @abstractmethod
     async def reply(self, request: Request, on_text: OnText | None = None) -> Message:
         """The model's next message, with its `stop` and `usage`, or a ProviderError."""
+
+    async def context_size(self) -> int | None:
+        """`context_tokens`, which some learn only from their server."""
+        return self.context_tokens
 
     async def aclose(self) -> None:  # noqa: B027  (most providers hold nothing)
         """Let go of connections."""

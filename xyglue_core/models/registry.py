@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -18,8 +18,7 @@ from xyglue_core.models.prices import read_prices
 from xyglue_core.models.provider import Provider, ProviderError
 
 DEFAULT_MODEL = "anthropic:claude-opus-5-6"
-# What Ollama gives a model on modest hardware. It cuts a longer prompt without a word.
-_OLLAMA_CONTEXT_TOKENS = 4096
+_UNSPECIFIED = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
 Factory = Callable[[Endpoint], Provider]
 T = TypeVar("T")
@@ -41,6 +40,12 @@ def responses(endpoint: Endpoint) -> Provider:
     from xyglue_core.models.responses import Responses
 
     return Responses(endpoint)
+
+
+def _ollama(endpoint: Endpoint) -> Provider:
+    from xyglue_core.models.ollama import Ollama
+
+    return Ollama(endpoint)
 
 
 def _openai(endpoint: Endpoint) -> Provider:
@@ -69,7 +74,7 @@ _SERVICES = {
         chat_completions, "https://openrouter.ai/api/v1", ["OPENROUTER_API_KEY"]
     ),
     "nvidia": _Service(chat_completions, "https://integrate.api.nvidia.com/v1", ["NVIDIA_API_KEY"]),
-    "ollama": _Service(chat_completions, "http://127.0.0.1:11434/v1", ["OLLAMA_API_KEY"], False),
+    "ollama": _Service(_ollama, "http://127.0.0.1:11434", ["OLLAMA_API_KEY"], False),
 }
 
 
@@ -134,6 +139,10 @@ def connect(
     if not endpoints:
         raise InputError("No model is connected. Set ANTHROPIC_API_KEY or XYGLUE_MODEL.")
     known_prices = read_prices(prices or {})
+    endpoints = [
+        replace(each, context_tokens=_tokens("context_tokens", context_tokens, each))
+        for each in endpoints
+    ]
     providers = [
         Metered(
             endpoint.spec,
@@ -141,7 +150,7 @@ def connect(
             price=_setting(known_prices, endpoint),
             is_local=endpoint.is_local,
             on_notice=on_notice,
-            context_tokens=_context_tokens(context_tokens, endpoint),
+            context_tokens=endpoint.context_tokens,
             max_reply_tokens=_tokens("max_reply_tokens", max_reply_tokens, endpoint),
         )
         for endpoint in endpoints
@@ -220,15 +229,29 @@ def _address(provider: str) -> str:
     url = _variable(f"{provider.upper()}_BASE_URL")
     if provider != "ollama":
         return url
-    if not url and (url := _variable("OLLAMA_HOST")) and "://" not in url:
-        url = f"http://{url}" if ":" in url else f"http://{url}:11434"
-    return url and url.rstrip("/").removesuffix("/v1") + "/v1"
+    url = url or _ollamas_address(_variable("OLLAMA_HOST").strip("\"'").strip())
+    return url.rstrip("/").removesuffix("/v1")
+
+
+def _ollamas_address(written: str) -> str:
+    """As Ollama reads it. The server listens there, so it may name every address of the machine."""
+    scheme, _, rest = ("https://ollama.com" if written == "ollama.com" else written).rpartition(
+        "://"
+    )
+    place, _, path = rest.partition("/")
+    split = re.fullmatch(r"(\[.*\]|[^:]*):([^:]*)", place)
+    host, port = split.groups() if split else (place, "")
+    if not (re.fullmatch("[0-9]{1,5}", port) and int(port) < 2**16):
+        port = {"http": "80", "https": "443"}.get(scheme, "11434")
+    host = _UNSPECIFIED.get(host.strip("[]"), host.strip("[]"))
+    return f"{scheme or 'http'}://{f'[{host}]' if ':' in host else host}:{port}/{path}"
 
 
 def _problem(endpoint: Endpoint) -> str | None:
     key, variable = endpoint.api_key, endpoint.key_variable or "the API key"
     if endpoint.is_custom and not _is_address(endpoint.base_url or ""):
         name = f"{endpoint.provider.upper()}_BASE_URL"
+        name = name if _variable(name) else "OLLAMA_HOST"
         return f"{endpoint.spec} has a bad address. Set {name} to an http:// or https:// URL."
     if key and not (key.isascii() and key.isprintable()):
         return f"The key of {endpoint.spec} holds a character that no key has. Set {variable} anew."
@@ -259,12 +282,4 @@ def _tokens(name: str, given: int | Mapping[str, int] | None, endpoint: Endpoint
     tokens = _setting(given, endpoint) if isinstance(given, Mapping) else given
     if tokens is not None and (not isinstance(tokens, int) or tokens < 1):
         raise InputError(f"{name} should be a whole number above 0, not {quoted(tokens)}.")
-    return tokens
-
-
-def _context_tokens(given: int | Mapping[str, int] | None, endpoint: Endpoint) -> int | None:
-    tokens = _tokens("context_tokens", given, endpoint)
-    if tokens is None and endpoint.provider == "ollama":
-        length = _variable("OLLAMA_CONTEXT_LENGTH")
-        return (int(length) if length.isdecimal() else 0) or _OLLAMA_CONTEXT_TOKENS
     return tokens
