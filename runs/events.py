@@ -98,6 +98,8 @@ class PathStarted(_Event):
     path: str
     # Who is to do its `agent` steps, if it has any.
     worker: str = ""
+    # What its copy begins with, where it amends an earlier result.
+    checkpoint: str | None = None
 
 
 class PathFinished(_Event):
@@ -285,6 +287,17 @@ class Undone(_Event):
     by: str
 
 
+class Delivered(_Event):
+    """The result is on a branch. It comes again when a pull request is opened or updated."""
+
+    type: Literal["delivered"] = "delivered"
+    path: str
+    branch: str
+    commit: str
+    pull_request: str | None = None
+    by: str
+
+
 Event = (
     StateChanged
     | Notice
@@ -314,6 +327,7 @@ Event = (
     | PermissionAnswered
     | Applied
     | Undone
+    | Delivered
 )
 
 EVENTS: TypeAdapter[Event] = TypeAdapter(

@@ -47,6 +47,9 @@ class Run(models.Model):
     heal_count = models.PositiveIntegerField(default=0)
     template_status = models.CharField(max_length=12, blank=True)
     applied_to = models.TextField(blank=True)
+    applied_path = models.CharField(max_length=1, blank=True, default="")
+    # The latest branch or pull request that was made of its result.
+    delivery = models.JSONField(null=True)
     # The process and the event of an apply or undo that is under way.
     applying = models.JSONField(null=True)
     pruned = models.BooleanField(default=False)
@@ -82,6 +85,18 @@ class Run(models.Model):
     @property
     def is_finished(self) -> bool:
         return self.state in FINAL
+
+    @property
+    def has_a_result(self) -> bool:
+        """A failed run has one where a path changed something."""
+        if self.status == Status.FAILED:
+            return self.attempts.filter(files_changed__gt=0).exists()
+        return self.status == Status.SUCCESS
+
+    @property
+    def path_taken(self) -> str:
+        """The path that the user has, in their folder or on a branch; else the one that won."""
+        return self.applied_path or (self.delivery or {}).get("path") or self.path_used
 
     def waiting_for_brief(self, revision: int) -> dict[str, str]:
         return {"kind": "brief", "id": f"{self.short_id}-{revision}"}

@@ -25,6 +25,11 @@ class RunOptions(Part):
     allow: Names = []
     from_file: bool = False
     change: GivenChange | None = None
+    # Which path of the earlier run a follow-up starts from.
+    follows_path: PathId | None = None
+    # It then has that run's own start, and its paths begin with that path's diff, less `dropped`.
+    amends: bool = False
+    dropped: list[str] = []
     compare: bool = False
     fall_through: bool = True
     # The paths that do not use the run's own models.

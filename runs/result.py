@@ -55,6 +55,8 @@ def _result(run: Run, stored: Brief | None, savings: dict[str, Saved]) -> RunRes
         quality_score=verdict.get("quality"),
         applied=bool(run.applied_to),
         applied_to=run.applied_to or None,
+        applied_path=run.applied_path or None,
+        delivery=run.delivery,
         checks=verdict.get("checks", []),
         attempts=attempts,
         heal_count=run.heal_count,

@@ -7,6 +7,7 @@ from pydantic import PrivateAttr
 
 from runs.lifecycle import Status
 from xyglue_core.brief.model import Brief
+from xyglue_core.delivery.model import Delivery
 from xyglue_core.proof.model import Proof, Record
 from xyglue_core.proof.wording import some
 
@@ -91,6 +92,8 @@ class RunResult(Record):
     quality_score: float | None
     applied: bool
     applied_to: str | None
+    applied_path: str | None = None
+    delivery: Delivery | None = None
     checks: list[CheckResult]
     attempts: list[AttemptResult]
     heal_count: int

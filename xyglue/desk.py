@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from django.db import connection, transaction
 
 from runs.actions import results, steering
+from runs.actions.delivering import take
 from runs.actions.housekeeping import delete_run
 from runs.actions.proving import start_proof
 from runs.actions.rethinking import rethink
@@ -114,11 +115,9 @@ class Desk:
     def export(self, reference: str, form: ExportFormat) -> str:
         return results.export_brief(find_run(reference), form)
 
-    def apply(
-        self, reference: str, to: str | os.PathLike[str] | None, path: str | None
-    ) -> RunResult:
+    def apply(self, reference: str, **choices: Any) -> RunResult:
         run = find_run(reference)
-        results.apply_result(run, by=person(), to=to, path=path)
+        take(run, by=person(), **choices)
         return result_of(run)
 
     def undo(self, reference: str) -> RunResult:

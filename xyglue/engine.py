@@ -52,6 +52,7 @@ class RunKeywords(TypedDict, total=False):
     compare: bool
     workers: Mapping[str, str | Sequence[str]] | None
     follows: RunReference | None
+    follows_path: str | None
     mcp_config: McpConfig | None
     # These override the engine's settings for one run.
     mode: str | None
@@ -101,8 +102,8 @@ def _unheard(text: str) -> None: ...
 class Engine:
     """Thinks, runs and applies, on the database that the dashboard and the CLI share.
 
-    `settings` are the fields of EngineConfig. A run is named by its result, its id or a unique
-    prefix. Cancelling a call stops the run's commands and leaves it resumable.
+    `settings` are the fields of EngineConfig. A run is named by its result, its id, a unique
+    prefix or "last". Cancelling a call stops the run's commands and leaves it resumable.
     """
 
     def __init__(
@@ -309,6 +310,7 @@ class Engine:
         while True:
             was_steered = set(self._steering)
             run_id, status, events = await in_database(desk.news, reference, after)
+            reference = run_id
             for event in events:
                 yield event
                 after = event.seq
@@ -327,13 +329,24 @@ class Engine:
         return await self._quickly(lambda desk: desk.export(_id_of(result), format))
 
     async def apply(
-        self, result: RunReference, to: PathName | None = None, *, path: str | None = None
+        self,
+        result: RunReference,
+        to: PathName | None = None,
+        *,
+        path: str | None = None,
+        branch: str | bool | None = None,
+        message: str | None = None,
+        force: bool = False,
     ) -> RunResult:
         """Merge the result into `to` (by default the run's folder): all of it, or nothing.
 
-        Raises StateError for a run that did not succeed, and ConflictError naming the files.
+        With `branch` (a name, or True) it is committed there instead, and `delivery` says how.
+        Raises ConflictError naming the files, and StateError for a failed path without `force`.
         """
-        return await self._slowly(lambda desk: desk.apply(_id_of(result), to, path))
+        where = {"to": to, "branch": branch, "message": message}
+        return await self._slowly(
+            lambda desk: desk.apply(_id_of(result), path=path, force=force, **where)
+        )
 
     async def undo(self, result: RunReference) -> RunResult:
         """Take the last apply back, keeping the edits made since."""

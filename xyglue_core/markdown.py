@@ -5,7 +5,7 @@ import re
 _CODE = re.compile(r"((?<!`)`[^`]+`(?!`))")
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&$!#+=-]")
 # GitHub links these even when they are escaped.
-_LINKED = re.compile(r"(@|#(?=\d)|:(?=//)|\bwww(?=\.))", re.IGNORECASE)
+_LINKED = re.compile(r"(@|#(?=\d)|:(?=//)|\bwww(?=\.)|\bGH(?=-\d))", re.IGNORECASE)
 _WORD_JOINER = "\u2060"
 
 
@@ -13,9 +13,13 @@ def prose(text: str) -> str:
     """One line. What stands in backticks stays code."""
     pieces = _CODE.split(" ".join(text.split()))
     for place in range(0, len(pieces), 2):
-        unlinked = _LINKED.sub(rf"\1{_WORD_JOINER}", pieces[place])
-        pieces[place] = _PUNCTUATION.sub(r"\\\g<0>", unlinked)
+        pieces[place] = _PUNCTUATION.sub(r"\\\g<0>", unlinked(pieces[place]))
     return "".join(pieces)
+
+
+def unlinked(text: str) -> str:
+    """It reads the same, but mentions nobody and names no issue."""
+    return _LINKED.sub(rf"\1{_WORD_JOINER}", text)
 
 
 def code(text: str) -> str:

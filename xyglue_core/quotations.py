@@ -29,6 +29,10 @@ def own_words(goal: str) -> str:
     return _QUOTATION.sub("Resolve what is quoted.", goal).replace(_CAUTION, "")
 
 
+def without_quotations(goal: str) -> str:
+    return _QUOTATION.sub("", goal).replace(_CAUTION, "").strip()
+
+
 def quotations_in(goal: str) -> list[str]:
     return [found[0] for found in _QUOTATION.finditer(goal)]
 

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from runs.actions.following import tell_follow_ups
 from runs.lifecycle import Status
 from runs.models import Run
 from xyglue_core.errors import StateError
@@ -30,6 +31,7 @@ def delete_run(run_id: str, *, force: bool = False) -> None:
                 f"The result of run {run} was never applied, and deleting the run loses it. "
                 "Apply it first, or delete with force."
             )
+        tell_follow_ups(run)
         workspace = run.workspace
         run.delete()
     workspace.delete()
@@ -56,6 +58,6 @@ def _live_follow_ups() -> QuerySet[Run]:
 
 
 def _holds_an_unapplied_result(run: Run) -> bool:
-    if run.status != Status.SUCCESS or run.applied_to or run.is_proof:
+    if run.status != Status.SUCCESS or run.applied_to or run.delivery or run.is_proof:
         return False
     return any(a.files_changed for a in run.attempts.filter(status=Status.SUCCESS))

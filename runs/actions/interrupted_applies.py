@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
+from runs.actions.following import path_applied_to
 from runs.events import Applied, Event, Notice, Undone
 from runs.journal.owners import is_alive, this_process
 from runs.journal.store import write
@@ -58,4 +59,5 @@ def _settle(run: Run, applied_to: str) -> None:
             Notice(text=FINISHED),
         ]
     write(run, events, applied_to=applied_to, applying=None)
+    write(run, applied_path=path_applied_to(applied_to, run))
     logger.warning("Run %s: %s", run, FINISHED if len(events) > 1 else TAKEN_BACK)

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 
 from runs.actions.folders import folder_named
+from runs.actions.following import missing_from, path_applied_to, require_no_follow_up_in, root_of
 from runs.actions.interrupted_applies import changing_a_folder
 from runs.events import Applied, Event, Undone
 from runs.journal.history import History
@@ -22,6 +23,12 @@ from xyglue_core.workspace.files import printable
 from xyglue_core.workspace.patch import Patch
 
 _NO_CHECKPOINTS = ["output", "check_finished", "thinking_finished", "message_added"]
+
+
+class PathFailed(StateError):
+    def __init__(self, warning: str) -> None:
+        super().__init__(f"{warning}\nTo take them all the same, use force (`--force`).")
+        self.warning = warning
 
 
 def attempt_of(run: Run, path: str | None = None) -> Attempt:
@@ -88,34 +95,26 @@ def export_brief(run: Run, form: ExportFormat = "yaml") -> str:
 
 
 def apply_result(
-    run: Run, *, by: str, to: str | os.PathLike[str] | None = None, path: str | None = None
+    run: Run,
+    *,
+    by: str,
+    to: str | os.PathLike[str] | None = None,
+    path: str | None = None,
+    force: bool = False,
 ) -> list[str]:
-    """Merge a successful result into `to` (by default the run's folder); the files changed."""
-    if run.is_proof:
-        raise StateError(
-            f"{run} is the proof of a change that you have. There is nothing to apply."
-        )
-    if run.status != Status.SUCCESS:
-        raise StateError(f"Run {run} has no result to apply: its status is {run.status}.")
-    attempt = attempt_of(run, path)
-    if attempt.status != Status.SUCCESS:
-        raise StateError(f"Path {attempt.path} of run {run} failed, so it cannot be applied.")
-    if to is None and not run.folder:
-        raise InputError(f"Run {run} started from an empty folder. Name a folder to apply it to.")
-    target = folder_named(run.folder if to is None else to)
+    """Merge a result into `to` (by default the folder that it belongs to); the files changed."""
+    attempt = attempt_to_take(run, path, force=force)
+    target, missing = target_of(run, to), {}
     # An empty folder is given the whole result, and has nothing to lose.
     if target.is_dir() and any(target.iterdir()):
-        _require_what_it_follows(run, target)
-        _refuse_to_lose_a_file(run, attempt)
-    if str(target) == run.folder and not target.exists():
-        raise StateError(
-            f"The folder {target} no longer exists. Put it back, or apply the whole result to "
-            "another folder."
-        )
+        if any(entry.name not in (".git", ".DS_Store") for entry in target.iterdir()):
+            missing = missing_from(target, run)
+        refuse_to_lose_a_file(run, attempt)
     applied = Applied(path=attempt.path, to=str(target), files=attempt.files_changed, by=by)
     with changing_a_folder(run, applied):
-        files = run.workspace.apply(attempt.tree, target)
-        _record(run, applied.model_copy(update={"files": len(files)}), applied_to=str(target))
+        files = run.workspace.apply(attempt.tree, target, missing)
+        applied = applied.model_copy(update={"files": len(files)})
+        record(run, applied, applied_to=str(target), applied_path=attempt.path)
     return files
 
 
@@ -125,14 +124,48 @@ def undo_result(run: Run, *, by: str) -> list[str]:
     if target is None:
         raise StateError(f"Run {run} is not applied, so there is nothing to undo.")
     folder_named(target)  # The allowed folders may have changed since.
+    require_no_follow_up_in(target, run)
     undone = Undone(to=str(target), by=by)
     with changing_a_folder(run, undone):
         files = run.workspace.undo()
-        _record(run, undone, applied_to=str(run.workspace.applied_to() or ""))
+        applied_to = str(run.workspace.applied_to() or "")
+        record(run, undone, applied_to=applied_to, applied_path=path_applied_to(applied_to, run))
     return files
 
 
-def _refuse_to_lose_a_file(run: Run, attempt: Attempt) -> None:
+def attempt_to_take(run: Run, path: str | None, *, force: bool) -> Attempt:
+    """One that failed takes `force`, and the refusal is the warning."""
+    if run.is_proof:
+        raise StateError(
+            f"{run} is the proof of a change that you have. There is nothing to apply."
+        )
+    if not run.has_a_result:
+        raise StateError(f"Run {run} has no result to apply: its status is {run.status}.")
+    attempt = attempt_of(run, path)
+    if attempt.status != Status.SUCCESS and not force:
+        reason = attempt.error.partition("\n")[0]
+        raise PathFailed(
+            f"Path {attempt.path} of run {run} failed, so its changes may be broken or half done. "
+            f"{reason:.300}"
+        )
+    return attempt
+
+
+def target_of(run: Run, to: str | os.PathLike[str] | None) -> Path:
+    if to is None and not run.folder:
+        raise InputError(f"Run {run} started from an empty folder. Name a folder to apply it to.")
+    if to is not None and str(target := folder_named(to)) not in (run.folder, root_of(run)):
+        return target
+    target = folder_named(root_of(run))
+    if not target.exists():
+        raise StateError(
+            f"The folder {target} no longer exists. Put it back, or apply the whole result to "
+            "another folder."
+        )
+    return target
+
+
+def refuse_to_lose_a_file(run: Run, attempt: Attempt) -> None:
     if moved := Patch(run.workspace, attempt.tree).moved_out_of_the_diff():
         old, new = map(printable, moved)
         raise StateError(
@@ -141,14 +174,7 @@ def _refuse_to_lose_a_file(run: Run, attempt: Attempt) -> None:
         )
 
 
-def _require_what_it_follows(run: Run, target: Path) -> None:
-    """A follow-up's diff is only what it added."""
-    earlier = Run.objects.filter(pk=run.follows).first() if run.follows else None
-    if earlier and earlier.applied_to != str(target) and attempt_of(earlier).files_changed:
-        raise StateError(f"Run {run} builds on run {earlier}. Apply that one to {target} first.")
-
-
 @transaction.atomic
-def _record(run: Run, event: Event, **fields: Any) -> None:
+def record(run: Run, event: Event, **fields: Any) -> None:
     run.refresh_from_db(from_queryset=Run.objects.select_for_update())
     write(run, [event], **fields)

@@ -10,13 +10,14 @@ from django.db import transaction
 from pydantic import ValidationError
 
 from runs.actions.folders import folder_named
+from runs.actions.results import attempt_of
 from runs.actions.workers import Workers, checked_workers
 from runs.events import StateChanged
 from runs.host import Host, Unredacted, server_requirement, tool_requirement
 from runs.journal.reading import brief_of, find_run
 from runs.journal.store import write
 from runs.lifecycle import State, Status
-from runs.models import BriefRevision, Run, new_run_id
+from runs.models import Attempt, BriefRevision, Run, new_run_id
 from runs.options import RunOptions
 from runs.servers import RunToolbox, servers_for, tools_called
 from thinking.agents import merge_checks
@@ -51,15 +52,22 @@ def start_run(
     compare: bool = False,
     workers: Workers | None = None,
     follows: str | None = None,
+    follows_path: str | None = None,
+    dropped: Sequence[str] | None = None,
     mcp_config: McpConfig | None = None,
     for_server: bool = False,
     **settings: Any,
 ) -> Run:
-    """Store a new run, ready for `advance`. `settings` override the host's configuration."""
+    """Store a new run, ready for `advance`. `settings` override the host's configuration.
+
+    With `dropped`, even empty, it amends the result that it follows. So it does if that failed.
+    """
     goal = clean_goal(goal)
     config = host.config.changed(**settings)
     config = config.changed(model=resolve_models(config.model, api_key=config.api_key))
-    earlier = _result_to_follow(follows, folder) if follows is not None else None
+    followed = _result_to_follow(follows, follows_path, folder)
+    earlier = followed.run if followed else None
+    has_failed = followed is not None and followed.status != Status.SUCCESS
     try:
         options = RunOptions.model_validate(
             {
@@ -71,6 +79,9 @@ def start_run(
                 "tools": tools,
                 "allow": allow,
                 "from_file": brief is not None,
+                "follows_path": followed.path if followed else None,
+                "amends": has_failed or dropped is not None,
+                "dropped": dropped,
                 "compare": compare,
                 "workers": checked_workers(workers, brief),
             }
@@ -222,13 +233,21 @@ def _checked_folder(folder: str | os.PathLike[str] | None) -> str:
     return str(source)
 
 
-def _result_to_follow(reference: str, folder: object) -> Run:
+def _result_to_follow(reference: str | None, path: str | None, folder: object) -> Attempt | None:
+    if reference is None:
+        if path is not None:
+            raise InputError("A path to start from goes with a run to follow.")
+        return None
     if folder is not None:
         raise InputError("A follow-up starts from a run's result, so it takes no folder.")
-    earlier = find_run(reference)
+    return attempt_to_follow(find_run(reference), path)
+
+
+def attempt_to_follow(earlier: Run, path: str | None) -> Attempt:
+    """By default the one that the user has taken."""
     if earlier.is_proof:
         raise StateError(f"{earlier} is a proof, and has no result of its own to start from.")
-    if earlier.status != Status.SUCCESS:
+    if not earlier.has_a_result:
         raise StateError(f"Run {earlier} has no result to start from: it is {earlier.status}.")
     if earlier.pruned:
         raise StateError(
@@ -238,4 +257,4 @@ def _result_to_follow(reference: str, folder: object) -> Run:
     if earlier.folder:
         # The folders that runs may use can have changed since.
         folder_named(earlier.folder)
-    return earlier
+    return attempt_of(earlier, path or earlier.path_taken)

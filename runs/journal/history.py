@@ -94,6 +94,8 @@ class History:
 
     def absorb(self, event: e.Event) -> None:
         match event:
+            case e.PathStarted() if event.checkpoint:
+                self.paths[event.path].checkpoint = event.checkpoint
             case e.StepStarted():
                 path = self.paths[event.path]
                 path.tries[event.step] = event.attempt

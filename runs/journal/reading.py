@@ -11,10 +11,12 @@ from xyglue_core.errors import InputError, NotFoundError
 
 
 def find_run(reference: str) -> Run:
-    """The run with this id, or the only one whose id starts with it."""
+    """The run with this id, or the only one whose id starts with it. `last` is the newest."""
     prefix = reference.strip().lower()
     matches = []
-    if prefix.isascii() and prefix.isalnum():
+    if prefix == "last":
+        matches = list(Run.objects.order_by("-created_at")[:1])
+    elif prefix.isascii() and prefix.isalnum():
         # A range uses the index, which LIKE does not.
         matches = list(Run.objects.filter(pk__gte=prefix, pk__lt=prefix + "g")[:2])
     if not matches:

@@ -45,6 +45,7 @@ class Lane:
         return (
             context.is_vouched(self.path.source, letter)
             and not self.path.needs_model
+            and not context.options.amends
             and all(heal.started.vouched for heal in self.history.heals)
             and not any(name.startswith(f"{letter}/") for name in context.history.transcripts)
         )

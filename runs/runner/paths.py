@@ -13,6 +13,7 @@ from runs.models import Attempt
 from runs.runner import summary
 from runs.runner.baseline import ask_if_the_suite_cannot_load
 from runs.runner.context import RunContext
+from runs.runner.following import seed
 from runs.runner.lane import Lane
 from runs.runner.pause import Pause
 from runs.runner.proving import ask_for_the_proof, prove_path, take_baseline
@@ -117,11 +118,13 @@ async def _side_by_side(do: Callable[[Lane], Awaitable[None]], lanes: Sequence[L
 
 
 async def _begin_path(context: RunContext, letter: str) -> None:
-    await asyncio.to_thread(context.workspace.fresh_copy, letter)
+    copy = await asyncio.to_thread(context.workspace.fresh_copy, letter)
+    checkpoint = await asyncio.to_thread(seed, context, copy)
     context.clean_copies.add(letter)
     models = context.models_of(letter) if context.brief.path(letter).needs_model else []
     attempt = Attempt(run=context.run, path=letter, worker=next(iter(models), ""))
-    await context.journal.commit(PathStarted(path=letter, worker=attempt.worker), also=attempt.save)
+    started = PathStarted(path=letter, worker=attempt.worker, checkpoint=checkpoint)
+    await context.journal.commit(started, also=attempt.save)
     context.attempts.append(attempt)
 
 

@@ -9,13 +9,13 @@ from runs.actions.folders import folder_named
 from runs.actions.starting import requirements
 from runs.events import BriefReady
 from runs.host import Unredacted
-from runs.journal.reading import find_run
 from runs.journal.thread import in_database
 from runs.learning.recall import may_be_recalled, recall
 from runs.lifecycle import State
 from runs.models import BriefRevision
 from runs.runner.baseline import baseline_for, why_stopped
 from runs.runner.context import RunContext
+from runs.runner.following import folder_followed, note_lineage, note_on_its_start
 from runs.runner.guided import guidance_notes
 from runs.runner.pause import Pause
 from runs.runner.thinking import Thinking
@@ -38,11 +38,11 @@ async def capture_folder(context: RunContext) -> None:
     named = context.run.folder
     folder = await asyncio.to_thread(folder_named, named) if named else None
     if context.run.follows:
-        earlier = await in_database(find_run, context.run.follows)
-        folder = earlier.workspace.copy(earlier.path_used).path
+        folder = await folder_followed(context)
     holds_out = any(check.held_out for check in (*context.brief.checks, *context.options.checks))
     withhold = has_held_out_checks if holds_out else None
     await asyncio.to_thread(context.workspace.capture, folder, withhold)
+    await note_lineage(context)
     sandboxed = await asyncio.to_thread(lambda: context.sandbox is not None)
     await context.journal.commit(move=State.INITIALIZED, sandboxed=sandboxed)
     context.learn_secrets()
@@ -149,7 +149,7 @@ def _with_origin(context: RunContext, brief: Brief) -> Brief:
         for source in sources_in(context.run.goal)
     )
     if context.run.follows:
-        notes.append(f"This run starts from the result of run {context.run.follows[:8]}.")
+        notes.append(note_on_its_start(context))
     notes += [*guidance_notes(context, brief), *context.server_notes, *_idle_rules(context)]
     notes = list(dict.fromkeys([*brief.notes, *origin.warnings, *notes]))
     left_out = [printable(name) for name in origin.secrets]

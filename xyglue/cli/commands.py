@@ -3,6 +3,7 @@
 import click
 
 from xyglue.cli import (
+    applying,
     away,
     evaluating,
     learning,
@@ -25,12 +26,13 @@ from xyglue.cli import (
 def xyglue() -> None:
     """Think first: three paths to a goal, run on a private copy and proven by checks.
 
-    RUN is a run's id, or a unique prefix of it.
+    RUN is a run's id, a unique prefix of it, or `last` for the newest.
     """
 
 
 for module in (
     running,
+    applying,
     proving,
     evaluating,
     reading,

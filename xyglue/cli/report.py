@@ -17,6 +17,7 @@ from xyglue.cli.proof import GRADE_COLOURS, print_findings, print_short_diff
 from xyglue.cli.terminal import say
 from xyglue_core.acp.status import agents_found
 from xyglue_core.config import EngineConfig
+from xyglue_core.delivery.model import Delivery
 from xyglue_core.errors import XyglueError
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -92,6 +93,16 @@ def _print_outcome(result: RunResult) -> None:
         say(result.learned, dim=True)
     if result.applied:
         say(f"Applied to {result.applied_to}.")
+    if result.delivery:
+        print_delivery(result.delivery)
+
+
+def print_delivery(delivery: Delivery) -> None:
+    say(f"Branch {delivery.branch}: {delivery.commit[:8]} {delivery.subject}")
+    if delivery.pull_request:
+        say(f"Pull request: {delivery.pull_request}")
+    for note in delivery.notes:
+        say(note, fg="yellow")
 
 
 def cost_in_words(usage: UsageTotal) -> str:

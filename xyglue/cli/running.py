@@ -46,6 +46,7 @@ worker_option = click.option(
 @path_option("Start on this path, and fall through to later ones.")
 @click.option("--compare", is_flag=True, help="Run every path at once, and compare the results.")
 @click.option("--follows", metavar="RUN", help="Start from this run's result, not from a folder.")
+@click.option("--follows-path", metavar="A|B|C", help="Default: the one applied, else the best.")
 @click.option("--apply", "then_apply", is_flag=True, help="Apply the result if it is verified.")
 @click.option("--to", metavar="DIR", help="With --apply: where to. Default: the folder.")
 @click.option("--check", "checks", metavar="COMMAND", multiple=True, help="Must pass at the end.")
@@ -142,32 +143,6 @@ def cancel(run: str, as_json: bool) -> None:
     report(asyncio.run(Engine().cancel(run)), as_json)
 
 
-@click.command()
-@click.argument("run")
-@path_option("Default: the path that won.")
-@click.option("--to", metavar="DIR", help="Default: the run's folder.")
-@click.option("--undo", is_flag=True, help="Take the last apply back.")
-@json_option
-def apply(run: str, path: str | None, to: str | None, undo: bool, as_json: bool) -> None:
-    """Merge a run's result into a folder: all of it, or nothing."""
-    engine = Engine()
-    if undo:
-        applied_to = asyncio.run(engine.result(run)).applied_to
-        if to and applied_to and Path(to).expanduser().resolve() != Path(applied_to):
-            raise InputError(f"The last apply went to {applied_to}; --undo takes back that one.")
-        result, done = asyncio.run(engine.undo(run)), f"Undone in {applied_to}."
-    else:
-        result = asyncio.run(engine.apply(run, to, path=path))
-        letter = (path or result.path_used or "").strip().upper()
-        verified = any(a.verified for a in result.attempts if a.path == letter)
-        warning = "" if verified else " This result is unverified."
-        done = f"Applied to {result.applied_to}.{warning}"
-    if as_json:
-        report(result, as_json)
-    else:
-        say(done)
-
-
 def _conclude(result: RunResult, as_json: bool) -> int:
     report(result, as_json, already_asked=has_a_person())
     return exit_status(result)
@@ -188,4 +163,4 @@ def _apply_if_verified(engine: Engine, result: RunResult, to: str | None, as_jso
     return _conclude(result, as_json)
 
 
-COMMANDS = [run, approve, rethink, answer, resume, cancel, apply]
+COMMANDS = [run, approve, rethink, answer, resume, cancel]

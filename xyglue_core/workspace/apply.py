@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from xyglue_core.errors import ConflictError, InputError, StateError
-from xyglue_core.workspace.changes import Comparison, Difference
+from xyglue_core.workspace.changes import Changes, Comparison, Difference, compose, opposite
 from xyglue_core.workspace.files import name_some, printable, remove, replace_file
 from xyglue_core.workspace.merge import Merge
 from xyglue_core.workspace.metadata import Metadata
@@ -45,9 +45,6 @@ class Transaction:
         metadata = {key: Metadata(**fields) for key, fields in data.get("metadata", {}).items()}
         return cls(data["target"], edits, data["created"], metadata, merges)
 
-    def opposite(self) -> dict[str, Difference]:
-        return {path: Difference(after, before) for path, (before, after) in self.edits.items()}
-
     def files(self) -> list[str]:
         edits = self.edits.items()
         return sorted(path for path, sides in edits if any(side and side.blob for side in sides))
@@ -65,7 +62,7 @@ class Journal:
         self._file = layout.root / "applied.json"
         self._links = layout.root / "hard-links"
 
-    def apply(self, checkpoint: str, target: Path) -> list[str]:
+    def apply(self, checkpoint: str, target: Path, first: Changes) -> list[str]:
         origin, target = self._layout.origin(), Path(os.path.realpath(target))
         shown = printable(str(target))
         if target.is_relative_to(self._layout.root.resolve()):
@@ -79,7 +76,7 @@ class Journal:
             is_empty = not Target(target).names_in("") - {".git", ".DS_Store"}
             whole = bool(missing) or (is_empty and str(target) != origin.folder)
             comparison = Comparison(self._layout, checkpoint, EMPTY if whole else None)
-            wanted = comparison.differences()
+            wanted = compose({} if whole else first, comparison.differences())
             edits = self._plan(wanted, target, f"The result cannot be applied to {shown}")
             metadata = Target(target).metadata_of_removed(edits)
             if metadata:
@@ -96,7 +93,7 @@ class Journal:
             last = applied[-1]
             refusal = f"The result cannot be undone in {printable(last.target)}"
             target = Path(os.path.realpath(last.target))
-            edits = self._plan(last.opposite(), target, refusal)
+            edits = self._plan(opposite(last.edits), target, refusal)
             metadata = last.metadata | Target(target).metadata_of_removed(edits)
             transaction = Transaction(str(target), edits, [], metadata)
             self._commit(transaction, applied, applied[:-1])
@@ -164,7 +161,7 @@ class Journal:
                 target.tidy(
                     {p: e for p, e in pending.edits.items() if p not in pending.merges}, read
                 )
-            wanted = pending.opposite()
+            wanted = opposite(pending.edits)
             for path, (after, before) in wanted.items():
                 swapped = before and after and "folder" in (before.kind, after.kind)
                 if swapped and target.look(path) is None:  # Stopped between the two halves.

@@ -35,6 +35,22 @@ class Difference(NamedTuple):
     after: Entry | None
 
 
+Changes = dict[str, Difference]
+
+
+def opposite(changes: Changes) -> Changes:
+    return {path: Difference(after, before) for path, (before, after) in changes.items()}
+
+
+def compose(first: Changes, second: Changes) -> Changes:
+    """One after the other, as one."""
+    both = first | {
+        path: Difference(first.get(path, sides).before, sides.after)
+        for path, sides in second.items()
+    }
+    return {p: sides for p, sides in both.items() if len({*map(_as_git_sees, sides)}) > 1}
+
+
 class Comparison:
     """Two checkpoints of one workspace. Without a base, the first is the untouched folder."""
 

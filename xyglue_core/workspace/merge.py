@@ -85,15 +85,11 @@ class Merge:
             return Entry("file", mode, now.blob)
         if is_secret_file(path) or holds_private_key(self._target.path / path):
             return self._conflict(path, now)
-        versions = (self._target.content(path), read(base.blob), read(result.blob))
-        with tempfile.TemporaryDirectory(dir=self._store.path) as scratch:
-            files = [Path(scratch, name) for name in ("now", "base", "result")]
-            for file, content in zip(files, versions, strict=True):
-                file.write_bytes(content)
-            try:
-                merged = self._store.git("merge-file", "--stdout", *map(str, files))
-            except GitError:  # The edits overlap, or the file is binary.
-                return self._conflict(path, now)
+        merged = merged_text(
+            self._store, self._target.content(path), read(base.blob), read(result.blob)
+        )
+        if merged is None:
+            return self._conflict(path, now)
         self._merged.append(merged)
         return Entry("file", mode, blob_id(merged))
 
@@ -110,6 +106,18 @@ class Merge:
             needed[parent] = Difference(planned and planned.before, Entry("folder", 0o755))
         self.edits |= needed
         return True
+
+
+def merged_text(store: Store, now: bytes, base: bytes, result: bytes) -> bytes | None:
+    """None where the edits overlap, or the file is binary."""
+    with tempfile.TemporaryDirectory(dir=store.path) as scratch:
+        files = [Path(scratch, name) for name in ("now", "base", "result")]
+        for file, content in zip(files, (now, base, result), strict=True):
+            file.write_bytes(content)
+        try:
+            return store.git("merge-file", "--stdout", *map(str, files))
+        except GitError:
+            return None
 
 
 def _same(one: Entry | None, other: Entry | None) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 from xyglue_core.errors import InputError
 from xyglue_core.workspace.apply import Journal
 from xyglue_core.workspace.capture import capture, list_project
-from xyglue_core.workspace.changes import Comparison, FileChange, read_file
+from xyglue_core.workspace.changes import Changes, Comparison, FileChange, read_file
 from xyglue_core.workspace.copy import WorkingCopy
 from xyglue_core.workspace.files import explaining, remove
 from xyglue_core.workspace.origin import Layout, Origin
@@ -111,10 +111,10 @@ class Workspace:
         """A file's content or a link's text, or None if the checkpoint has neither there."""
         return read_file(self._layout, tree, path)
 
-    def apply(self, tree: str, target: Path) -> list[str]:
-        """Merges the diff into `target` and returns the files changed, or changes nothing."""
+    def apply(self, tree: str, target: Path, first: Changes | None = None) -> list[str]:
+        """Merges `first` and the diff into `target`, or changes nothing. Returns the files."""
         with explaining("apply the result"):
-            return self._journal.apply(tree, target)
+            return self._journal.apply(tree, target, first or {})
 
     def undo(self) -> list[str]:
         """Takes back the latest apply, keeping later edits, or changes nothing."""

@@ -34,7 +34,8 @@ class NewRun(Request):
     allow: list[str] | None = None
     compare: bool = Field(False, description="Run every path at once.")
     workers: dict[str, str] | None = Field(None, description=_WORKERS)
-    follows: str | None = Field(None, description="A successful run, whose result is the start.")
+    follows: str | None = Field(None, description="A run whose result is the start.")
+    follows_path: str | None = Field(None, description="Default: the one applied, else the best.")
 
 
 class NewProof(Request):

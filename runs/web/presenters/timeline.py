@@ -311,6 +311,12 @@ def _(event: events.Undone, timeline: Timeline) -> None:
     timeline.root.add(Note(text=f"Taken back from {event.to} by {event.by}."))
 
 
+@show.register
+def _(event: events.Delivered, timeline: Timeline) -> None:
+    where = event.pull_request or f"the branch {event.branch}"
+    timeline.root.add(Note(text=f"Commit {event.commit[:8]} is on {where}, by {event.by}."))
+
+
 show.register(events.HealStarted, heals.started)
 show.register(events.HealApplied, heals.applied)
 show.register(events.HealFinished, heals.finished)

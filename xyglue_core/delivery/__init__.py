@@ -1,0 +1,1 @@
+"""Hands a result over: as a commit on a branch, as a pull request, or back for amending."""
