@@ -66,7 +66,7 @@ def _take(engine: Engine, run: RunResult, choices: dict[str, Any], *, may_ask: b
             raise
         say(failed.warning, fg="red")
     click.confirm("Take them all the same?", abort=True)
-    return asyncio.run(engine.apply(run, **choices | {"force": True}))
+    return _take(engine, run, choices | {"force": True}, may_ask=False)
 
 
 def _warning(result: RunResult, letter: str | None) -> str:
