@@ -1,5 +1,6 @@
 """Reads cron expressions and time zones, and works out when a schedule is next due."""
 
+import re
 from datetime import UTC, datetime
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
@@ -17,6 +18,8 @@ _NICKNAMES = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
+_WEEK = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+_DAYS = {name: day for day, name in enumerate(_WEEK)} | {str(day): day for day in range(8)}
 _FORM = (
     "It takes five fields (minute, hour, day of month, month, day of week): "
     "`0 9 * * mon` is every Monday at 09:00."
@@ -30,6 +33,8 @@ def clean_cron(typed: str) -> str:
     # cronsim would take a sixth field for seconds, where other programs mean a year.
     if len(cron.split()) != 5 or not (cron.isascii() and cron.isprintable()) or len(cron) > 400:
         raise InputError(f"{refusal}. {_FORM}")
+    times, _, days = cron.rpartition(" ")
+    cron = f"{times} {','.join(map(_within_one_week, days.split(',')))}"
     try:
         next(CronSim(cron, datetime.now(UTC)))
     except CronSimError as error:
@@ -37,6 +42,17 @@ def clean_cron(typed: str) -> str:
     except StopIteration:
         raise InputError(f"`{cron}` names a day that never comes.") from None
     return cron
+
+
+def _within_one_week(days: str) -> str:
+    """cronsim's week begins on Sunday, so `sat-sun` or `fri-mon` would run backwards."""
+    span = re.fullmatch(r"(\w+)-(\w+)(?:/([1-9]))?", days)
+    if not (span and span[1] in _DAYS and span[2] in _DAYS):
+        return days
+    first, last = _DAYS[span[1]], _DAYS[span[2]]
+    if first <= last:
+        return days
+    return ",".join(_WEEK[day % 7] for day in range(first, last + 8, int(span[3] or 1)))
 
 
 def clean_zone(typed: str | None) -> str:

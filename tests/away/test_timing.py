@@ -66,6 +66,25 @@ def test_a_wrong_cron_expression_is_refused_with_its_cause(typed, cause):
         clean_cron(typed)
 
 
+@pytest.mark.parametrize(
+    ("typed", "days"),
+    [
+        ("SAT-SUN", "Sat Sun"),
+        ("mon-sun", "Mon Tue Wed Thu Fri Sat Sun"),
+        ("6-0", "Sat Sun"),
+        ("6-7", "Sat Sun"),
+        ("7-2", "Mon Tue Sun"),
+        ("wed,fri-mon", "Mon Wed Fri Sat Sun"),
+        ("mon-sun/2", "Mon Wed Fri Sun"),
+        ("sun-tue", "Mon Tue Sun"),
+    ],
+)
+def test_a_range_of_days_may_pass_the_end_of_the_week(typed, days):
+    cron, monday = clean_cron(f"0 9 * * {typed}"), utc("2027-01-04T00:00")
+    week = [monday + timedelta(days=day) for day in range(7)]
+    assert [f"{d:%a}" for d in week if next_after(cron, "UTC", d).day == d.day] == days.split()
+
+
 def test_a_zone_forgives_case_and_a_wrong_one_gets_a_hint():
     assert clean_zone(" america/new york ") == "America/New_York"
     with pytest.raises(InputError, match="Did you mean 'Europe/Berlin'"):

@@ -13,6 +13,23 @@ from tests.manual.test_examples import ROOT, examples
 pytestmark = pytest.mark.network
 
 UV = Path(sys.executable).with_name("uv")
+OF_THE_EXTRAS = {"telegram", "psycopg", "procrastinate", "dj_database_url"}
+OF_THE_EXTRAS |= {"opentelemetry.sdk", "opentelemetry.exporter"}
+# Prints each module that the installed source imports, at any depth, and that is not there.
+IMPORTS_EVERYTHING = """
+import ast, importlib.metadata, importlib.util
+
+for file in importlib.metadata.files("xyglue"):
+    # A playbook's scripts run with the project's Python.
+    if file.suffix == ".py" and "playbooks/builtin" not in str(file):
+        for node in ast.walk(ast.parse(file.read_text())):
+            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            names += [node.module] if isinstance(node, ast.ImportFrom) and not node.level else []
+            for parts in (name.split(".") for name in names):
+                name = ".".join(parts[: 2 if parts[0] == "opentelemetry" else 1])
+                if not importlib.util.find_spec(name):
+                    print(name)
+"""
 
 
 def run(*command, **options):
@@ -40,6 +57,13 @@ def test_the_first_example_and_the_dashboard_work_from_an_unrelated_folder(sourc
 
     (elsewhere / "example.py").write_text(examples("README.md", "python")[0])
     assert "Verified on path A" in run(venv / "bin/python", "example.py", **there)
+
+    # As on a system that has no zones of its own, or lacks their older names.
+    there["env"]["PYTHONTZPATH"] = ""
+    zone = "from away.schedules.timing import clean_zone; print(clean_zone('asia/calcutta'))"
+    assert run(venv / "bin/python", "-c", zone, **there) == "Asia/Calcutta\n"
+    (elsewhere / "imports.py").write_text(IMPORTS_EVERYTHING)
+    assert set(run(venv / "bin/python", "imports.py", **there).split()) <= OF_THE_EXTRAS
 
     serve = [venv / "bin/xyglue", "serve", "--port", "0", "--no-browser"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True, **there) as server:
