@@ -1,7 +1,5 @@
 """What this machine has for XYGLUE, and how to mend what is missing. No model is called."""
 
-import shutil
-import subprocess
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +8,10 @@ from xyglue_core.acp.agents import InstalledAgent, installed_agents
 from xyglue_core.acp.status import lacks_only_its_adapter, status_of
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.sandbox import probe_sandbox
-from xyglue_core.errors import InputError
+from xyglue_core.errors import InputError, SetupError
 from xyglue_core.models.registry import describe_models, resolve_models
 from xyglue_core.redaction import Redactor
+from xyglue_core.workspace.git import git_version
 
 
 @dataclass(frozen=True)
@@ -82,9 +81,8 @@ def _sandbox(config: EngineConfig) -> Finding:
 
 
 def _git() -> Finding:
-    if git := shutil.which("git"):
-        version = subprocess.run([git, "--version"], capture_output=True, text=True, check=False)
-        if version.returncode == 0:
-            return Finding("git", True, version.stdout.strip())
-    detail = "git does not run here, and checkpoints and diffs need it."
-    return Finding("git", False, detail, "Install it with your system's package manager.", True)
+    try:
+        return Finding("git", True, git_version())
+    except SetupError as error:
+        remedy = "Install a current git with your system's package manager."
+        return Finding("git", False, str(error), remedy, True)

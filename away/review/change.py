@@ -63,7 +63,10 @@ class Repository:
             if len(fields := line.rsplit(maxsplit=3)) != 4:
                 raise InputError(f"--pre-push reads what git gives that hook, not {line!r:.80}.")
             _, sent, target, replaced = fields
-            # A deletion has no commit, nor has a tag on a file.
+            if not sent.strip("0"):  # A deletion.
+                continue
+            # This fails if git cannot read what is pushed. A tag on a file has no commit.
+            self._git("cat-file", "-t", "--", sent)
             if not (head := self.commit(sent)) or head in seen:
                 continue
             seen.add(head)

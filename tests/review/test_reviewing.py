@@ -1,15 +1,19 @@
 import asyncio
 import os
 import shlex
+import shutil
 
 import pytest
 
 from away.review.findings import MOST_FIX_CHARACTERS, Finding, Review
 from away.review.reading import MOST_PARTS
+from runs.diagnosis import examine
 from tests.model_server import Failure, use
 from tests.review.helpers import SECRET, finding, opinion
 from tests.runs.helpers import XYGLUE, files_in, run_auto, write
-from xyglue_core.errors import InputError
+from xyglue_core.config import EngineConfig
+from xyglue_core.errors import InputError, SetupError
+from xyglue_core.workspace.git import GitError
 
 
 def sent(model):
@@ -196,6 +200,33 @@ def test_the_hook_reads_what_is_pushed_and_no_more(model, repo, remote, review):
     assert pushing("0" * 40, old) == pushing(old) == ""
     repo.git("remote", "remove", "origin")
     assert "+def total" in pushing(new)
+
+
+def test_the_hook_fails_where_git_cannot_read_what_is_pushed(model, repo, review):
+    with pytest.raises(GitError):
+        review("--pre-push", input=f"refs/heads/x {'1' * 40} refs/heads/x {'0' * 40}\n")
+    blob = repo.git("rev-parse", "HEAD:prices.py")
+    assert not review(
+        "--pre-push", input=f"refs/tags/x {blob} refs/tags/x {'0' * 40}\n"
+    ).return_value
+
+
+@pytest.mark.parametrize(
+    ("version", "will_do"),
+    [("2.29.3", False), ("1.99.0", False), ("2.30.0", True), ("2.100.1 (Apple Git-1)", True)],
+)
+def test_an_old_git_is_named(model, repo, review, tmp_path, monkeypatch, version, will_do):
+    line = f"refs/heads/x {repo.git('rev-parse', 'HEAD')} refs/heads/x {'0' * 40}\n"
+    (git := tmp_path / "bin/git").parent.mkdir()
+    answer = f'[ "$1" = --version ] && exec echo "git version {version}"'
+    git.write_text(f'#!/bin/sh\n{answer}\nexec {shutil.which("git")} "$@"\n')
+    git.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{git.parent}{os.pathsep}{os.environ['PATH']}")
+    found = examine(EngineConfig(sandbox="off"))[-1]
+    assert found.ok == will_do and version in found.detail
+    if not will_do:
+        with pytest.raises(SetupError, match=r"needs git 2\.30 or later"):
+            review("--pre-push", input=line)
 
 
 def test_a_review_by_a_model_with_no_known_price_meets_its_budget(model, repo, review):

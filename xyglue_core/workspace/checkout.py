@@ -47,11 +47,8 @@ class Checkout:
             "GIT_OBJECT_DIRECTORY": str(self._scratch / "objects"),
             "GIT_ALTERNATE_OBJECT_DIRECTORIES": os.fsdecode(quote(repository.common / "objects")),
             "GIT_TERMINAL_PROMPT": "0",
-            "GIT_CONFIG_COUNT": str(len(settings)),
         }
-        for number, (name, value) in enumerate(settings.items()):
-            self._variables[f"GIT_CONFIG_KEY_{number}"] = name
-            self._variables[f"GIT_CONFIG_VALUE_{number}"] = value
+        self._settings = [word for pair in settings.items() for word in ("-c", "=".join(pair))]
 
     def git(
         self, index: Path, *arguments: str, feed: bytes = b"", work_tree: Path | None = None
@@ -61,7 +58,9 @@ class Checkout:
             variables["GIT_DIR"] = str(self.repository.git_folder)
             variables["GIT_WORK_TREE"] = str(work_tree)
         folder = work_tree or self.repository.top
-        return run_git(folder, *arguments, feed=feed, as_user=True, variables=variables)
+        return run_git(
+            folder, *self._settings, *arguments, feed=feed, as_user=True, variables=variables
+        )
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._scratch))

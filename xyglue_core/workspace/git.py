@@ -2,13 +2,17 @@
 
 import codecs
 import os
+import re
+import shutil
 import subprocess
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 from xyglue_core.errors import SetupError, XyglueError
 
 _CONFIG_LOCATIONS = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
+_OLDEST_VERSION = (2, 30)
 
 
 class GitError(XyglueError):
@@ -16,6 +20,25 @@ class GitError(XyglueError):
         self.complaint = complaint.decode(errors="replace").strip()
         self.reason = self.complaint.partition("\n")[0]
         super().__init__(f"git {command} failed: {self.reason or 'it gave no reason'}")
+
+
+def git_version() -> str:
+    """SetupError unless it will do. An older git takes options that it lacks for other things."""
+    if not (program := shutil.which("git")):
+        raise SetupError("XYGLUE needs git, and it is not on the PATH.")
+    return _version_of(program)
+
+
+@cache
+def _version_of(program: str) -> str:
+    asked = subprocess.run([program, "--version"], capture_output=True, check=False)
+    said = (asked.stdout or asked.stderr).decode(errors="replace").strip()
+    if not (number := re.match(r"git version (\d+)\.(\d+)", said)):
+        raise SetupError(f"XYGLUE needs git, and {program} does not run: {said:.200}")
+    if (int(number[1]), int(number[2])) < _OLDEST_VERSION:
+        oldest = ".".join(map(str, _OLDEST_VERSION))
+        raise SetupError(f"XYGLUE needs git {oldest} or later, and {program} is {said}.")
+    return said
 
 
 def start_git(
@@ -39,10 +62,8 @@ def start_git(
     # A repository can name a file-system monitor, and git would run it just to read the index.
     command = ["git", "-C", str(folder), "-c", "core.fsmonitor=", *arguments]
     pipe = subprocess.PIPE
-    try:
-        return subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
-    except FileNotFoundError:
-        raise SetupError("XYGLUE needs git, and it is not on the PATH.") from None
+    git_version()
+    return subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
 
 
 def run_git(
@@ -56,7 +77,9 @@ def run_git(
     with start_git(folder, *arguments, as_user=as_user, variables=variables) as process:
         output, complaint = process.communicate(feed)
     if process.returncode not in fine:
-        raise GitError(next(a for a in arguments if not a.startswith("-")), complaint)
+        raise GitError(
+            next(a for a in arguments if not a.startswith("-") and "=" not in a), complaint
+        )
     return output
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -161,9 +160,11 @@ class Repository:
         return self.answer("hash-object", "-t", "tree", "--stdin")
 
     def commit(self, name: str) -> str | None:
-        with suppress(GitError, ValueError):
-            return self.answer("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
-        return None
+        """None only if git says that there is no such commit."""
+        if "\0" in name:
+            return None
+        asked = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+        return line(self.ask(*asked)) or None
 
     def required_commit(self, name: str) -> str:
         """A clone may know a branch only as origin's."""
