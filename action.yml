@@ -36,8 +36,23 @@ inputs:
 runs:
   using: composite
   steps:
+    # setup-python has builds only for the systems of GitHub's own runners.
+    - id: own
+      shell: bash
+      run: |
+        cd "$RUNNER_TEMP"
+        suits='import ensurepip, sys, venv; assert (3, 11) <= sys.version_info < (3, 15); print(sys.executable)'
+        for name in python3.11 python3.12 python3.13 python3; do
+          if found=$("$name" -I -c "$suits" 2>/dev/null); then
+            echo "python-path=$found" >> "$GITHUB_OUTPUT"
+            break
+          fi
+        done
+
+    # The environment stays as it is, since the project's own Python must come first.
     - id: python
-      uses: actions/setup-python@v5
+      if: steps.own.outputs.python-path == ''
+      uses: actions/setup-python@v7
       with:
         python-version: "3.11"
         update-environment: false
@@ -47,9 +62,14 @@ runs:
     - id: install
       shell: bash
       env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
+        OWN: ${{ steps.own.outputs.python-path }}
+        FETCHED: ${{ steps.python.outputs.python-path }}
       run: |
-        "$PYTHON" -I -m venv "$RUNNER_TEMP/xyglue"
+        # That Python finds its library by itself only where GitHub's own runners keep it.
+        if [ -n "$FETCHED" ]; then
+          export LD_LIBRARY_PATH="${FETCHED%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        fi
+        "${OWN:-$FETCHED}" -I -m venv "$RUNNER_TEMP/xyglue"
         "$RUNNER_TEMP/xyglue/bin/python" -I -m pip install --quiet --no-compile \
           --constraint "$GITHUB_ACTION_PATH/requirements.lock" "$GITHUB_ACTION_PATH/."
 
@@ -57,6 +77,7 @@ runs:
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
+        FETCHED: ${{ steps.python.outputs.python-path }}
         COMMAND: ${{ inputs.command }}
         PROVE_REQUIRE: ${{ inputs.require }}
         PROVE_CHECKS: ${{ inputs.checks }}
@@ -67,6 +88,11 @@ runs:
         REVIEW_EXCLUDE: ${{ inputs.exclude }}
         REVIEW_BUDGET: ${{ inputs.budget }}
       run: |
+        if [ -n "$FETCHED" ]; then
+          export LD_LIBRARY_PATH="${FETCHED%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        fi
+        # In a container the checkout is another user's, and actions/checkout trusts it only for itself.
+        git rev-parse --git-dir >/dev/null 2>&1 || git config --global --add safe.directory "$PWD"
         each_line() {
           while read -r line; do
             if [ -n "$line" ]; then flags+=("$1=$line"); fi

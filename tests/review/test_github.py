@@ -12,6 +12,8 @@ from markdown_it import MarkdownIt
 from away.review.findings import Finding, Review
 from away.review.github import MARK, GitHubError, PullRequest, post_review
 from away.review.markdown import as_markdown
+from tests.manual.test_examples import examples
+from tests.programs import require
 from tests.review.github_server import BOT, FORBIDDEN, NUMBER, PERSON, REPOSITORY, TOKEN, GitHub
 from tests.review.helpers import finding, opinion
 from xyglue_core.errors import InputError
@@ -49,13 +51,15 @@ def job(github, repo, tmp_path, monkeypatch):
     monkeypatch.setenv("GITHUB_EVENT_PATH", str(tmp_path / "event.json"))
 
 
-def run_step(name, folder, runner_temp, values):
+def run_step(name, folder, runner_temp, values, **variables):
     """Runs a step of action.yml as the runner does, with its expressions filled in."""
     action = yaml.safe_load((ROOT / "action.yml").read_text())
     step = next(step for step in action["runs"]["steps"] if step["id"] == name)
     assert "${{" not in step["run"]
     values = {f"inputs.{key}": one["default"] for key, one in action["inputs"].items()} | values
-    env = {key: values[expression.strip("${ }")] for key, expression in step["env"].items()}
+    values = {f"steps.{id}.outputs.python-path": "" for id in ("own", "python")} | values
+    env = {key: values[written.strip("${ }")] for key, written in step.get("env", {}).items()}
+    env |= {"GITHUB_OUTPUT": str(runner_temp / "output"), "HOME": str(runner_temp)} | variables
     env |= {"RUNNER_TEMP": str(runner_temp), "GITHUB_ACTION_PATH": str(ROOT)}
     command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
     return subprocess.run(
@@ -97,14 +101,67 @@ def test_the_action_proves_a_pull_request_in_a_comment_of_its_own(
 @pytest.mark.network
 def test_the_action_installs_its_own_checkout(model, github, job, repo, tmp_path):
     (repo.folder / "venv.py").write_text("raise SystemExit('planted')")
-    python = {"steps.python.outputs.python-path": sys.executable}
-    installed = run_step("install", repo.folder, tmp_path, python)
+    (fetched := tmp_path / "cache/bin/python").parent.mkdir(parents=True)
+    needs = f'[ "${{LD_LIBRARY_PATH%%:*}}" = {tmp_path}/cache/lib ]'
+    fetched.write_text(f'#!/bin/sh\n{needs} && exec {sys.executable} "$@"\n')
+    fetched.chmod(0o755)
+    python = {"steps.python.outputs.python-path": str(fetched)}
+    installed = run_step("install", repo.folder, tmp_path, python, HOME=str(Path.home()))
     assert installed.returncode == 0, installed.stderr
     [origin] = tmp_path.glob("xyglue/lib/*/site-packages/xyglue-*.dist-info/direct_url.json")
     assert json.loads(origin.read_text())["url"] == ROOT.as_uri()
     model.play([opinion()])
     done = run_step("run", repo.folder, tmp_path, {"inputs.token": TOKEN})
     assert done.returncode == 0 and "No findings" in github.bodies()[0], done.stdout
+
+
+def test_the_action_takes_the_machines_python_only_if_it_will_do(tmp_path):
+    (programs := tmp_path / "bin").mkdir()
+    (programs / "bash").symlink_to(require("bash"))
+    (programs / "python3.11").symlink_to(require("false"))
+    assert run_step("own", tmp_path, tmp_path, {}, PATH=str(programs)).returncode == 0
+    assert not (tmp_path / "output").exists()
+    (programs / "python3").symlink_to(os.path.realpath(sys.executable))
+    run_step("own", tmp_path, tmp_path, {}, PATH=str(programs))
+    assert (tmp_path / "output").read_text() == f"python-path={programs}/python3\n"
+
+
+def test_the_action_works_in_a_container(transactional_db, github, job, repo, tmp_path):
+    (tmp_path / "xyglue").symlink_to(Path(sys.executable).parents[1])
+    (library := tmp_path / "cache/lib").mkdir(parents=True)
+    (library / "libpython3.0.so").touch()
+    if os.geteuid() == 0:
+        subprocess.run(["chown", "-R", "1001", repo.folder], check=True)
+    inputs = {
+        "inputs.token": TOKEN,
+        "inputs.command": "prove",
+        "inputs.require": "verified",
+        "inputs.checks": f'grep -q 5 prices.py && test "$LD_LIBRARY_PATH" = {library}',
+        "steps.python.outputs.python-path": f"{tmp_path}/cache/bin/python",
+    }
+    done = run_step("run", repo.folder, tmp_path, inputs, LD_LIBRARY_PATH=str(repo.folder))
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.network
+def test_actionlint_passes_the_action_and_the_sample_workflows(tmp_path):
+    create = [require("micromamba"), "create", "-qy", "-c", "conda-forge", "-p", tmp_path / "env"]
+    subprocess.run([*create, "actionlint", "shellcheck"], check=True)
+    (workflows := tmp_path / ".github/workflows").mkdir(parents=True)
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "action.yml").write_text(text := (ROOT / "action.yml").read_text())
+    for page in ("review", "proving"):
+        [sample] = [s for s in examples(f"docs/{page}.md", "yaml") if "jobs:" in s]
+        (workflows / f"{page}.yml").write_text(sample.replace("OWNER/xyglue@COMMIT", "./"))
+    # It reads steps only in a workflow.
+    action = yaml.safe_load(text)
+    called = {"inputs": {name: {"type": "string"} for name in action["inputs"]}}
+    job = {"runs-on": "ubuntu-latest", "steps": action["runs"]["steps"]}
+    workflow = {"on": {"workflow_call": called}, "jobs": {"action": job}}
+    (workflows / "action.yml").write_text(yaml.safe_dump(workflow))
+    lint = [tmp_path / "env/bin/actionlint", f"-shellcheck={tmp_path}/env/bin/shellcheck"]
+    done = subprocess.run(lint, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_a_job_that_lacks_something_is_told_what(job, review, monkeypatch):

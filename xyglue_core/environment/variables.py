@@ -50,6 +50,13 @@ def prepare_home(home: Path) -> None:
         config.write(_GIT_CONFIG)
 
 
+def _python_libraries() -> dict[str, str]:
+    """A Python that was moved, as in GitHub's container jobs, starts only with these."""
+    listed = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
+    kept = [f for f in listed if f.startswith("/") and any(Path(f).glob("libpython3*.so*"))]
+    return {"LD_LIBRARY_PATH": os.pathsep.join(kept)} if kept else {}
+
+
 def base_variables(folder: Path, home: Path, toolchains: Toolchains) -> dict[str, str]:
     # Listed even before they exist, so that one command can create a virtualenv and use it.
     own = [*(folder / name / "bin" for name in VIRTUALENV_NAMES), folder / "node_modules/.bin"]
@@ -57,6 +64,7 @@ def base_variables(folder: Path, home: Path, toolchains: Toolchains) -> dict[str
         **_ALWAYS,
         **{name: os.environ[name] for name in _INHERITED if os.environ.get(name)},
         **toolchains.variables,
+        **_python_libraries(),
         "HOME": str(home),
         "PATH": os.pathsep.join(map(str, [*own, *toolchains.search_path])),
         "GIT_CEILING_DIRECTORIES": str(folder.parent),
