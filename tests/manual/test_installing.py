@@ -13,8 +13,10 @@ from tests.manual.test_examples import ROOT, examples
 pytestmark = pytest.mark.network
 
 UV = Path(sys.executable).with_name("uv")
-OF_THE_EXTRAS = {"telegram", "psycopg", "procrastinate", "dj_database_url"}
-OF_THE_EXTRAS |= {"opentelemetry.sdk", "opentelemetry.exporter"}
+OPTIONAL = {"telegram", "psycopg", "procrastinate", "dj_database_url"}
+OPTIONAL |= {"opentelemetry.sdk", "opentelemetry.exporter"}
+# The plugin that watches a project's tests runs in its pytest.
+OPTIONAL |= {"pytest"}
 # Prints each module that the installed source imports, at any depth, and that is not there.
 IMPORTS_EVERYTHING = """
 import ast, importlib.metadata, importlib.util
@@ -63,7 +65,7 @@ def test_the_first_example_and_the_dashboard_work_from_an_unrelated_folder(sourc
     zone = "from away.schedules.timing import clean_zone; print(clean_zone('asia/calcutta'))"
     assert run(venv / "bin/python", "-c", zone, **there) == "Asia/Calcutta\n"
     (elsewhere / "imports.py").write_text(IMPORTS_EVERYTHING)
-    assert set(run(venv / "bin/python", "imports.py", **there).split()) <= OF_THE_EXTRAS
+    assert set(run(venv / "bin/python", "imports.py", **there).split()) <= OPTIONAL
 
     serve = [venv / "bin/xyglue", "serve", "--port", "0", "--no-browser"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True, **there) as server:
