@@ -26,6 +26,7 @@ class TelegramServer:
     def __init__(self):
         self.sent, self.refused, self.acknowledged, self.calls = [], [], [], []
         self.blocked_by = set()
+        self.upgraded, self.admin_of, self.has_privacy_mode = {}, set(), False
         self.next_update = 1000
         self._updates, self._poll = [], None
         self._flood_seconds, self._flood_ends = 0, 0
@@ -57,6 +58,13 @@ class TelegramServer:
         query = {"id": f"q{self.next_update}", "from": PERSON, "chat_instance": "1"}
         return self._happen(callback_query=query | {"message": shown, "data": data})
 
+    def upgrade(self, group, supergroup, *, tells=True):
+        """Telegram keeps updates for a day, so a bot that was off may not be told."""
+        self.upgraded[group] = supergroup
+        if tells:
+            self._happen(message=_message(1, supergroup, PERSON) | {"migrate_from_chat_id": group})
+            self._happen(message=_message(1, group, PERSON) | {"migrate_to_chat_id": supergroup})
+
     def deliver_again(self, update):
         """As for a bot that stopped before it confirmed the update."""
         with self._changed:
@@ -82,7 +90,21 @@ class TelegramServer:
     # The API's methods.
 
     def getMe(self):
-        return BOT
+        return BOT | {"can_read_all_group_messages": not self.has_privacy_mode}
+
+    def getChatMemberCount(self, chat_id):
+        self._current(chat_id)
+        return 2
+
+    def getChatMember(self, chat_id, user_id):
+        if int(chat_id) not in self.admin_of:
+            return {"status": "member", "user": BOT}
+        rights = "be_edited manage_chat delete_messages manage_video_chats restrict_members"
+        rights += (
+            " promote_members change_info invite_users post_stories edit_stories delete_stories"
+        )
+        member = {"status": "administrator", "user": BOT, "is_anonymous": False}
+        return member | {f"can_{right}": False for right in rights.split()}
 
     def getUpdates(self, offset=None, timeout=0, limit=100, allowed_updates=None):
         with self._changed:
@@ -100,7 +122,7 @@ class TelegramServer:
             return self._updates[: int(limit)]
 
     def sendMessage(self, chat_id, text="", reply_markup="{}", **options):
-        chat = int(chat_id)
+        chat = self._current(chat_id)
         if time.monotonic() < self._flood_ends:
             self.refused.append("It did not wait for retry_after")
         if seconds := self._flood_seconds:
@@ -132,6 +154,12 @@ class TelegramServer:
     def sendChatAction(self, chat_id, action):
         self._require(action == "typing", "wrong parameter action in request")
         return True
+
+    def _current(self, chat_id):
+        if new := self.upgraded.get(int(chat_id)):
+            complaint = "Bad Request: group chat was upgraded to a supergroup chat"
+            raise Refusal(400, complaint, migrate_to_chat_id=new)
+        return int(chat_id)
 
     def _require(self, holds, complaint):
         if not holds:

@@ -133,6 +133,45 @@ def test_the_model_answers_only_in_the_chat_that_asked(start, telegram, model):
     assert "@owner (Telegram 501) writes, through telegram" in model.requests[0].texts[0]
 
 
+@pytest.mark.parametrize("tells", [True, False])
+def test_a_group_is_followed_to_its_supergroup_and_misses_nothing(start, telegram, tells):
+    start([-77])
+    history.add(Line.Kind.NOTICE, Post("Before"))
+    settle(telegram, -77)
+    telegram.upgrade(-77, GROUP, tells=tells)
+    if tells:
+        settle(telegram, GROUP)
+    history.add(Line.Kind.NOTICE, Post("Notice 1"))
+    eventually(lambda: telegram.messages("Notice 1", GROUP))
+    assert f"has become the supergroup {GROUP}" in troubles() and "failed" not in troubles()
+    for number, chats in enumerate([[-77], [-77, GROUP], [GROUP]], 2):
+        start(chats)
+        settle(telegram, GROUP)
+        services.stop_services()
+        history.add(Line.Kind.NOTICE, Post(f"Notice {number}"))
+    start([GROUP])
+    settle(telegram, GROUP)
+    told = [m["text"] for m in telegram.messages(chat=GROUP) if "no command" not in m["text"]]
+    assert told == [f"Notice {number}" for number in (1, 2, 3, 4)] and not troubles()
+
+
+def test_an_unlisted_group_gains_nothing_by_an_upgrade(start, telegram):
+    start()
+    telegram.upgrade(-77, GROUP)
+    telegram.write("/runs", GROUP)
+    settle(telegram)
+    assert not telegram.messages(chat=GROUP) and f"Chat {GROUP}" in troubles()
+
+
+def test_privacy_mode_is_pointed_out_while_it_hides_messages(start, telegram, monkeypatch):
+    monkeypatch.setattr(adapter, "_PRIVACY_SECONDS", 0.05)
+    telegram.has_privacy_mode = True
+    start([CHAT, GROUP])
+    assert troubles().count("privacy mode") == 1 and f"In chat {GROUP}" in troubles()
+    telegram.admin_of.add(GROUP)
+    eventually(lambda: not troubles())
+
+
 def test_another_poller_is_named_and_outlasted(start, telegram, caplog):
     start()
     httpx2.post(f"{telegram.url}/bot{TOKEN}/getUpdates", trust_env=False)

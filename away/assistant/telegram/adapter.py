@@ -13,13 +13,22 @@ from functools import partial
 from telegram import (
     Bot,
     Chat,
+    ChatMember,
     InlineKeyboardButton,
     InlineKeyboardMarkup,
     LinkPreviewOptions,
     Update,
     User,
 )
-from telegram.error import BadRequest, Conflict, Forbidden, InvalidToken, RetryAfter, TelegramError
+from telegram.error import (
+    BadRequest,
+    ChatMigrated,
+    Conflict,
+    Forbidden,
+    InvalidToken,
+    RetryAfter,
+    TelegramError,
+)
 from telegram.request import HTTPXRequest
 from telegram.warnings import PTBDeprecationWarning
 
@@ -40,8 +49,14 @@ _LOOK_SECONDS = 0.5
 _FIRST_WAIT_SECONDS = 1.0
 _LONGEST_WAIT_SECONDS = 60.0
 _SEND_PATIENCE_SECONDS = 5.0
+_PRIVACY_SECONDS = 60.0
 _MOST_STRANGERS = 5
 _BUTTONS_IN_A_ROW = 3
+_PRIVACY = (
+    "In chat {}, privacy mode hides plain messages from the bot. It hears replies to it, and "
+    "commands that name it. Make it an admin of the group, or turn that mode off with BotFather's "
+    "/setprivacy and add the bot to the group again."
+)
 
 
 class Adapter:
@@ -51,7 +66,8 @@ class Adapter:
             logging.getLogger(name).setLevel(logging.WARNING)
         warnings.filterwarnings("ignore", ".*retry_after", PTBDeprecationWarning)
         self._id, self._secret = token.split(":")
-        self._chats = config.chats
+        # Each listed chat's id as it is now. A group gets a new one when it becomes a supergroup.
+        self._chats = {chat: chat for chat in config.chats}
         self._requests = (HTTPXRequest(read_timeout=30), HTTPXRequest())
         self._bot = Bot(
             token,
@@ -68,9 +84,10 @@ class Adapter:
     async def run(self) -> None:
         try:
             async with asyncio.TaskGroup() as group:
-                for chat in dict.fromkeys(self._chats):
-                    deliver = partial(self._deliver, chat, Outbox(self._id, chat))
+                for chat in self._chats:
+                    deliver = partial(self._deliver, chat)
                     group.create_task(self._keep(f"Sending to chat {chat}", deliver))
+                group.create_task(self._keep("Looking at the groups", self._watch_groups))
                 group.create_task(self._keep("Listening", self._listen))
         finally:
             for request in self._requests:
@@ -95,10 +112,13 @@ class Adapter:
 
     async def _listen(self) -> None:
         if self._name is None:
-            self._name = (await self._bot.get_me()).username
+            name = (await self._bot.get_me()).username
             for chat in self._chats:
                 # Before anything is heard, or its answer could be taken for the chat's past.
-                await on_a_thread(Outbox(self._id, chat).open)
+                await on_a_thread(self._outbox(chat).open)
+            # And before a group's new id could be taken for a stranger's.
+            await self._look_at_groups()
+            self._name = name
         updates = await self._bot.get_updates(
             self._offset, timeout=_POLL_SECONDS, allowed_updates=["message", "callback_query"]
         )
@@ -112,7 +132,14 @@ class Adapter:
         chat, user, press = update.effective_chat, update.effective_user, update.callback_query
         if chat is None or user is None:
             return
-        if chat.id not in self._chats:
+        if update.message and (old := update.message.migrate_from_chat_id or 0) in self._chats:
+            await self._follow(old, chat.id)
+        if update.message and (new := update.message.migrate_to_chat_id):
+            if chat.id in self._chats:
+                await self._follow(chat.id, new)
+            return
+        listed = next((listed for listed, now in self._chats.items() if now == chat.id), None)
+        if listed is None:
             await self._note_stranger(chat)
             return
         text = (press.data if press else update.message and update.message.text) or ""
@@ -121,7 +148,7 @@ class Adapter:
             is_ours = named[2].lower() == (self._name or "").lower()
             text = named[1] + text[named.end() :] if is_ours else ""
         if text.strip("\ufeff").strip():
-            hear = Channel("telegram", str(chat.id)).hear
+            hear = Channel("telegram", str(chat.id if chat.id in self._chats else listed)).hear
             key = f"telegram:{self._id}:{update.update_id}"
             await on_a_thread(hear, text, by=_who(user), key=key)
         # These are courtesies, and a press that waited out a restart is too old to acknowledge.
@@ -143,7 +170,51 @@ class Adapter:
                 "answered. If it is yours, add it to `chats` under [telegram] in config.toml.",
             )
 
-    async def _deliver(self, chat: int, outbox: Outbox) -> None:
+    async def _watch_groups(self) -> None:
+        await asyncio.sleep(_PRIVACY_SECONDS)
+        await self._look_at_groups()
+
+    async def _look_at_groups(self) -> None:
+        """Privacy mode keeps messages from the bot, so nothing else would show that it is on."""
+        groups = [chat for chat in self._chats if chat < 0]
+        hears_all = groups and (await self._bot.get_me()).can_read_all_group_messages
+        for chat in groups:
+            try:
+                # Only a question about the others says that a group has moved.
+                await self._bot.get_chat_member_count(self._chats[chat])
+                member = await self._bot.get_chat_member(self._chats[chat], int(self._id))
+            except ChatMigrated as moved:
+                await self._follow(chat, moved.new_chat_id)
+            except (BadRequest, Forbidden):
+                continue  # Sending reports what is wrong with the chat.
+            else:
+                is_deaf = not hears_all and member.status == ChatMember.MEMBER
+                await self._report(f"privacy {chat}", _PRIVACY.format(chat) if is_deaf else None)
+
+    async def _follow(self, listed: int, new: int) -> None:
+        if self._chats[listed] != new:
+            await on_a_thread(self._outbox(listed).move_to, new)
+            self._chats[listed] = new
+            await self._report(
+                f"moved {listed}",
+                f"Chat {listed} has become the supergroup {new}, and the bot has followed it. "
+                "Put that id in its place, in `chats` under [telegram] in config.toml.",
+            )
+
+    def _outbox(self, listed: int) -> Outbox:
+        return Outbox(self._id, listed, self._chats[listed])
+
+    async def _deliver(self, listed: int) -> None:
+        chat = self._chats[listed]
+        try:
+            # A supergroup that is listed too has a sender of its own.
+            if chat == listed or chat not in self._chats:
+                await self._send_all(chat, self._outbox(listed))
+        except ChatMigrated as moved:
+            await self._follow(listed, moved.new_chat_id)
+        await asyncio.sleep(_LOOK_SECONDS)
+
+    async def _send_all(self, chat: int, outbox: Outbox) -> None:
         while parcel := await on_a_thread(outbox.next):
             sending = asyncio.create_task(self._send(chat, outbox, parcel))
             try:
@@ -158,7 +229,6 @@ class Adapter:
             with suppress(BadRequest, Forbidden):
                 await self._bot.edit_message_reply_markup(chat, message)
             await on_a_thread(outbox.removed_buttons, line)
-        await asyncio.sleep(_LOOK_SECONDS)
 
     async def _send(self, chat: int, outbox: Outbox, parcel: Parcel) -> None:
         keys = [InlineKeyboardButton(b.label, callback_data=b.command) for b in parcel.buttons]
@@ -207,6 +277,8 @@ def _explained(error: Exception) -> str:
             return f"Telegram does not know the token in {TELEGRAM_TOKEN}."
         case Conflict():
             return f"Something else takes this bot's messages. Give each its own bot. ({error})"
+        case Forbidden() if "group" in error.message:
+            return f"Add the bot to the group, or take the group out of `chats`. ({error})"
         case Forbidden():
             return f"Open the chat with the bot, and press Start. ({error})"
         case TelegramError() | XyglueError():

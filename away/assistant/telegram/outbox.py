@@ -18,12 +18,20 @@ class Parcel:
 
 
 class Outbox:
-    def __init__(self, bot: str, chat: int) -> None:
-        self._channel = Channel("telegram", str(chat))
-        self._name = f"telegram:{bot}:{chat}"
+    """`listed` is the chat's id in the settings, and `chat` its id at Telegram."""
+
+    def __init__(self, bot: str, listed: int, chat: int) -> None:
+        self._channel = Channel("telegram", str(listed))
+        self._bot, self._chat = bot, chat
 
     def open(self) -> Bookmark:
-        return Bookmark.objects.get_or_create(name=self._name)[0]
+        return Bookmark.objects.get_or_create(name=f"telegram:{self._bot}:{self._chat}")[0]
+
+    def move_to(self, chat: int) -> None:
+        """Its place goes along. The ids of its messages do not hold in the new chat."""
+        place = self.open()
+        kept = {name: getattr(place, name) for name in ("created_at", "after", "parts_sent")}
+        Bookmark.objects.get_or_create(name=f"telegram:{self._bot}:{chat}", defaults=kept)
 
     def next(self) -> Parcel | None:
         place = self.open()
