@@ -24,7 +24,6 @@ from xyglue_core.agent.transcript import (
 from xyglue_core.errors import InputError
 from xyglue_core.models.messages import Message, ToolCall
 from xyglue_core.models.provider import OnText, Provider, ProviderError, Request, ToolSpec
-from xyglue_core.project.outcomes.text import without_colour
 from xyglue_core.tools.base import Tool, ToolResult
 
 
@@ -64,9 +63,6 @@ async def run_loop(
             call = stored.calls[place]
             written = in_hand.calls[place].model_copy(update={"id": call.id}) if in_hand else call
             result = await _answer(written, transcript, offered, call_tool)
-            if call.name == "shell_exec":
-                # Colour codes can be most of a test runner's output, and each one is paid for.
-                result = replace(result, output=without_colour(result.output or ""))
             text = result_text(result)
             await transcript.append(Message.result(call, text, is_error=not result.success))
 

@@ -16,6 +16,7 @@ from xyglue_core.environment.access import Access, Mount, Network, Sandbox
 from xyglue_core.environment.network import network_settings
 from xyglue_core.environment.output import Output
 from xyglue_core.environment.process import run_process
+from xyglue_core.environment.screen import Screen
 from xyglue_core.environment.settings import CommandSettings
 from xyglue_core.environment.toolchains import find_toolchains, interpreter_folders
 from xyglue_core.environment.usage import Watch
@@ -109,10 +110,12 @@ class Environment:
         readable: Sequence[Path] = (),
         writable: Sequence[Path] = (),
         on_output: Callable[[str], None] | None = None,
+        raw: bool = False,
     ) -> CommandResult:
         """Run to the end, the timeout or cancellation. No child is left behind in any of them.
 
-        `on_output` gets standard output and error, merged, uncut and not yet redacted.
+        `on_output` gets standard output and error, merged, uncut and not yet redacted. The result
+        has them as a terminal would show them, unless `raw`.
         """
         if "\0" in command:
             raise InputError("A command cannot contain a NUL character.")
@@ -125,7 +128,9 @@ class Environment:
                 file.write(script)
                 file.flush()
                 script = f". {shlex.quote(file.name)}".encode()
-            output = stack.enter_context(closing(Output(self.home, on_output)))
+            output = stack.enter_context(
+                closing(Output(self.home, on_output, None if raw else Screen()))
+            )
             exit_code = await run_process(
                 [*setup.prefix, *setup.shell, os.fsdecode(script)],
                 folder=self.folder,

@@ -13,6 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from xyglue_core.environment.screen import Screen
+
 HEAD_CHARACTERS = 10_000
 TAIL_CHARACTERS = 20_000
 MAX_SAVED_BYTES = 20 * 1024 * 1024
@@ -47,9 +49,15 @@ def is_saved_output(home: Path, real_path: Path) -> bool:
 
 
 class Output:
-    """Takes bytes as they come. Past what is shown, they go to a file in `home`."""
+    """Takes bytes as they come. Past what is shown, they go to a file in `home`.
 
-    def __init__(self, home: Path, on_text: Callable[[str], None] | None = None) -> None:
+    With a `screen`, it keeps only what that shows. `on_text` gets everything.
+    """
+
+    def __init__(
+        self, home: Path, on_text: Callable[[str], None] | None = None, screen: Screen | None = None
+    ) -> None:
+        self._screen = screen
         self.saved: Path | None = None
         self._home = home
         self._on_text = on_text
@@ -63,6 +71,11 @@ class Output:
 
     def feed(self, data: bytes, *, final: bool = False) -> None:
         text = self._decoder.decode(data, final)
+        self._keep(self._screen.feed(text, final=final) if self._screen else text)
+        if text and self._on_text:
+            self._on_text(text)
+
+    def _keep(self, text: str) -> None:
         if not text:
             return
         was_long = self._is_long
@@ -74,8 +87,6 @@ class Output:
                 self._open()
             self._save(text if was_long else self._recent)
             self._recent = self._recent[-TAIL_CHARACTERS - 1 :]
-        if self._on_text:
-            self._on_text(text)
 
     def close(self) -> None:
         if self._file:

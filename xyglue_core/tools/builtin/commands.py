@@ -113,7 +113,7 @@ class GitDiffBranch(Tool):
                 # A committed secret file is missing from the copy, and would show as deleted.
                 secret = filter(is_secret_file, "".join(names).split("\0"))
                 left_out = shlex.join(f":(exclude,literal){name}" for name in secret)
-                result = await run(f"{own}{diff} -- . {left_out}", env=env)
+                result = await run(f"{own}{diff} -- . {left_out}", env=env, raw=True)
         if result.ok and not result.output:
             return ToolResult.ok(f"Nothing has changed since {base}.")
         return _as_tool_result(result, context.timeout)
