@@ -14,7 +14,9 @@ _CONTROL = re.compile(
     r"(\r(?!\n)|[\x07\x08]"
     r"|\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[ -/]*+[0-Z^-~]))"
 )
-_UNFINISHED = re.compile(r"(?:\r|\r?\x1b(?:\[[0-?]{0,64}|\][^\x07\x1b\n]{0,2000}\x1b?|[ -/]?))\Z")
+_UNFINISHED = re.compile(
+    r"(?:\r{1,8}|\r?\x1b(?:\[[0-?]{0,64}|\][^\x07\x1b\n]{0,2000}\x1b?|[ -/]?))\Z"
+)
 _MOVE = re.compile(r"\x1b\[([0-9]{0,6})(?:;[0-9]*)?([A-HJK])")
 _WORD = re.compile(r"\S*")
 
