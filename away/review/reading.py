@@ -11,6 +11,7 @@ from xyglue_core.limits import MAX_CHECKPOINT_FILE_BYTES, MAX_FOLDER_FILES
 from xyglue_core.proof.protection import protect_spec
 from xyglue_core.redaction import Redactor, hide_private_keys
 from xyglue_core.secret_files import is_secret_file
+from xyglue_core.text import decode
 from xyglue_core.workspace.files import explaining, printable
 from xyglue_core.workspace.git import GitError, split_paths, start_git
 
@@ -82,9 +83,8 @@ def lay_out(change: Change, folder: Path, redactor: Redactor) -> None:
 
 def _redacted(content: bytes, path: str, redactor: Redactor) -> bytes:
     """Tools refuse binary and secret files, and from the latter the session learns what to hide."""
-    if b"\0" in content[:1000] or is_secret_file(path):
+    if is_secret_file(path) or "\0" in (text := decode(content))[:250]:
         return content
-    text = content.decode(errors="replace")
     clean = redactor.text(hide_private_keys(text))
     return content if clean == text else clean.encode()
 

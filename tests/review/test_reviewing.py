@@ -63,7 +63,12 @@ def test_files_are_opened_as_they_are_on_the_branch_and_cannot_be_changed(model,
 def test_no_secret_reaches_the_model_or_the_review(model, repo, review):
     (repo.folder / ".env").write_text(f"API_TOKEN={SECRET}\n")
     repo.commit({"client.py": f"KEY = '{SECRET}'\n", "deploy/.env": "COLOUR=heliotrope\n"})
-    looks = [use("read_file", path="client.py"), use("read_file", path="deploy/.env")]
+    repo.commit({"client.ps1": f"$key = '{SECRET}'\n".encode("utf-16")})
+    looks = [
+        use("read_file", path="client.ps1"),
+        use("read_file", path="client.py"),
+        use("read_file", path="deploy/.env"),
+    ]
     model.play([*looks, opinion(finding(detail=SECRET))])
     result = review("--json")
     assert SECRET not in sent(model) + result.stdout and "heliotrope" not in sent(model)

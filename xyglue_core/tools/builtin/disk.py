@@ -1,10 +1,12 @@
 """What the file tools share."""
 
 import asyncio
+import codecs
 import os
 import stat
 import threading
 from abc import abstractmethod
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,6 +18,7 @@ from xyglue_core.tools.paths import resolve_for
 
 MAX_RESULT_CHARACTERS = 40_000
 _SNIFFED_BYTES = 8_000
+_UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class FileTool(Tool):
@@ -54,14 +57,29 @@ def read_bytes(path: Path) -> bytes:
         return file.read()
 
 
-def read_text_bytes(path: Path) -> bytes:
-    data = read_bytes(path)
+class NotText(ToolError):
+    def __init__(self, path: Path, data: bytes) -> None:
+        super().__init__(f"'{path.name}' is binary, not text that file tools can handle.")
+        self.data = data
+
+
+def read_as_utf8(path: Path) -> tuple[bytes, str]:
+    """The file with its BOM, and the encoding for `write_as`. Only UTF-16 is converted."""
+    data, encoding = read_bytes(path), "utf-8"
+    if announced := _UTF16.get(data[:2]):
+        with suppress(UnicodeDecodeError):
+            data, encoding = data.decode(announced).encode(), announced
     if b"\0" in data[:_SNIFFED_BYTES]:
-        raise ToolError(f"'{path.name}' is binary or UTF-16, not text that file tools can handle.")
-    return data
+        raise NotText(path, data)
+    return data, encoding
 
 
-def write_bytes(path: Path, data: bytes) -> None:
+def read_text(path: Path) -> str:
+    return read_as_utf8(path)[0].decode("utf-8-sig", "replace")
+
+
+def write_as(path: Path, data: bytes, encoding: str) -> None:
+    data = data if encoding == "utf-8" else data.decode().encode(encoding)
     with _open_regular(path, os.O_WRONLY | os.O_CREAT, "wb") as file:
         file.write(data)
         file.truncate()

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,15 @@ from xyglue_core.redaction import MARKER, hide_private_keys
 from xyglue_core.tools.builtin.disk import (
     MAX_RESULT_CHARACTERS,
     FileTool,
-    read_bytes,
-    read_text_bytes,
-    write_bytes,
+    read_as_utf8,
+    write_as,
 )
 from xyglue_core.tools.builtin.editing import apply_edit, split_lines
+from xyglue_core.tools.builtin.rewriting import (
+    is_valid_utf8,
+    refuse_replacement_characters,
+    rewritten,
+)
 from xyglue_core.tools.schema import described, object_schema
 
 _PATH = described("string", "The file's path, relative to the project folder.", minLength=1)
@@ -37,7 +42,15 @@ class ReadFile(FileTool):
     )
 
     def work(self, path: Path, params: dict[str, Any], stop: threading.Event) -> str:
-        lines = split_lines(hide_private_keys(read_text_bytes(path).decode("utf-8-sig", "replace")))
+        data, _ = read_as_utf8(path)
+        shown = self._part(
+            split_lines(hide_private_keys(data.decode("utf-8-sig", "replace"))), params
+        )
+        if "\ufffd" in shown and not is_valid_utf8(data):
+            return f"{shown}\n[The file is not UTF-8. Each \ufffd stands for unread bytes.]"
+        return shown
+
+    def _part(self, lines: list[str], params: dict[str, Any]) -> str:
         first = int(params.get("start_line", 1))
         last = int(params.get("end_line", len(lines)))
         if first > max(len(lines), 1):
@@ -78,23 +91,38 @@ class WriteFile(FileTool):
     name = "write_file"
     description = (
         "Create a file, or replace all of it. Missing folders are created. "
-        "To change part of a file, use edit_file."
+        "An existing file keeps its line ends, BOM and encoding. To change part of a file, use "
+        "edit_file."
     )
     parameters = object_schema(
         {"path": _PATH, "content": described("string", "The file's whole text.")},
-        {"executable": described("boolean", "Whether the file can be run, as a script needs.")},
+        {
+            "executable": described("boolean", "Whether the file can be run, as a script needs."),
+            "exact": described(
+                "boolean", "Write UTF-8 with the line ends given, to convert a file."
+            ),
+        },
     )
     writes_files = True
 
     def work(self, path: Path, params: dict[str, Any], stop: threading.Event) -> str:
-        data = params["content"].encode()
-        _refuse_marker(path, params["content"])
+        text, old, encoding = params["content"], b"", "utf-8"
+        with suppress(ToolError, FileNotFoundError):
+            old, encoding = read_as_utf8(path)
+        if path.exists():
+            _refuse_marker(old, text)
+        if params.get("exact"):
+            refuse_replacement_characters(old, text)
+            data, encoding = text.encode(), "utf-8"
+        else:
+            data = rewritten(old, text)
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_bytes(path, data)
+        write_as(path, data, encoding)
         if "executable" in params:
             mode = path.stat().st_mode & 0o666
             path.chmod(mode | (mode & 0o444) >> 2 if params["executable"] else mode)
-        return f"Wrote {params['path']} ({len(data):,} bytes)."
+        kept = "" if data == text.encode() else " Its line ends, BOM and encoding were kept."
+        return f"Wrote {params['path']} ({path.stat().st_size:,} bytes).{kept}"
 
 
 class EditFile(FileTool):
@@ -115,16 +143,17 @@ class EditFile(FileTool):
     writes_files = True
 
     def work(self, path: Path, params: dict[str, Any], stop: threading.Event) -> str:
-        _refuse_marker(path, params["old_text"] + params["new_text"])
-        edit = apply_edit(read_text_bytes(path), params["old_text"], params["new_text"])
-        write_bytes(path, edit.content)
+        old, encoding = read_as_utf8(path)
+        _refuse_marker(old, params["old_text"] + params["new_text"])
+        edit = apply_edit(old, params["old_text"], params["new_text"])
+        write_as(path, edit.content, encoding)
         how = "" if edit.exact else " The match ignored whitespace; the file's own was kept."
         return f"Edited {params['path']} at line {edit.line}.{how}"
 
 
-def _refuse_marker(path: Path, text: str) -> None:
+def _refuse_marker(old: bytes, text: str) -> None:
     """A model sees the marker in place of a secret, and would write it over the real value."""
-    if MARKER in text and path.exists() and MARKER.encode() not in read_bytes(path):
+    if MARKER in text and MARKER.encode() not in old:
         raise ToolError(
             f"{MARKER} stands for a secret that is hidden from you; the file holds the real "
             "value. Use edit_file on the text around it."

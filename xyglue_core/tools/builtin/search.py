@@ -14,7 +14,7 @@ from xyglue_core.environment.output import head_of
 from xyglue_core.errors import ToolError
 from xyglue_core.redaction import hide_private_keys
 from xyglue_core.secret_files import is_secret_file
-from xyglue_core.tools.builtin.disk import MAX_RESULT_CHARACTERS, FileTool, read_text_bytes
+from xyglue_core.tools.builtin.disk import MAX_RESULT_CHARACTERS, FileTool, read_text
 from xyglue_core.tools.context import tool_context
 from xyglue_core.tools.schema import described, object_schema
 from xyglue_core.workspace.files import printable
@@ -96,7 +96,7 @@ def _compile(pattern: str, ignore_case: bool) -> Any:
 
 
 def _shown(regex: Any, name: str, file: Path, around: int, stop: threading.Event) -> Iterator[str]:
-    text = read_text_bytes(file).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    text = read_text(file).replace("\r\n", "\n")
     data = hide_private_keys(text).encode()
     matched = set(islice(_matching_lines(regex, data, stop), _MOST_RESULTS + 1))
     lines = data.removesuffix(b"\n").split(b"\n") if matched else []
@@ -182,7 +182,7 @@ def _is_dependency(folder: os.DirEntry[str] | Path) -> bool:
 
 def _ignore_file(root: Path, folder: str) -> _Ignores:
     try:
-        text = read_text_bytes(root / folder / ".gitignore").decode("utf-8-sig", "replace")
+        text = read_text(root / folder / ".gitignore")
         return ((len(folder), GitIgnoreSpec.from_lines(text.splitlines())),)
     except (OSError, ToolError, ValueError):
         return ()
