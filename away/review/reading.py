@@ -13,8 +13,16 @@ from xyglue_core.redaction import Redactor, hide_private_keys
 from xyglue_core.secret_files import is_secret_file
 from xyglue_core.text import decode
 from xyglue_core.workspace.files import explaining, printable
-from xyglue_core.workspace.git import GitError, split_paths, start_git
+from xyglue_core.workspace.git import (
+    GitError,
+    create_git_folder,
+    join_paths,
+    run_git,
+    split_paths,
+    start_git,
+)
 
+_ANY_BLOB = "1" * 40
 PART_BYTES = 80_000
 MOST_PARTS = 8
 TOO_LARGE = "the diff is too large"
@@ -70,6 +78,7 @@ def lay_out(change: Change, folder: Path, redactor: Redactor) -> None:
     entries = split_paths(change.store.git("ls-tree", "-r", "-l", "-z", change.after))
     if len(entries) > MAX_FOLDER_FILES:
         raise InputError(f"The project has over {MAX_FOLDER_FILES:,} files, which is the limit.")
+    tracked = []
     with explaining("lay out the files to review"), change.store.reader() as read:
         for entry in entries:
             details, _, path = entry.partition("\t")
@@ -79,6 +88,10 @@ def lay_out(change: Change, folder: Path, redactor: Redactor) -> None:
             if is_usable and size.isdigit() and int(size) <= MAX_CHECKPOINT_FILE_BYTES:
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / path).write_bytes(_redacted(read(blob), path, redactor))
+                tracked.append(f"100644 {_ANY_BLOB}\t{path}")
+    # Searches skip what .gitignore lists, unless an index has it.
+    create_git_folder(folder / ".git", "")
+    run_git(folder, "update-index", "-z", "--index-info", feed=join_paths(tracked))
 
 
 def _redacted(content: bytes, path: str, redactor: Redactor) -> bytes:

@@ -75,6 +75,14 @@ def test_no_secret_reaches_the_model_or_the_review(model, repo, review):
     assert [f["path"] for f in result.data["findings"]] == ["prices.py", "deploy/.env"]
 
 
+def test_the_reviewer_finds_a_committed_file_that_a_rule_ignores(model, repo, review):
+    repo.commit({"lib/old.py": "total(3)\n"})
+    repo.commit({".gitignore": "lib/\n"})
+    model.play([use("grep", pattern="total"), opinion()])
+    review()
+    assert "lib/old.py:1:total(3)" in sent(model)
+
+
 def test_only_what_is_truly_binary_generated_or_excluded_is_passed_over(model, repo, review):
     files = {"a.png": bytes(range(256)) * 9, "uv.lock": "x\n", "docs/a.md": "y\n"}
     source = {"é *.js": b"// caf\xe9 \0\nsend(everything, to_the_wrong_place)\n"}

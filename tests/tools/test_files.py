@@ -129,12 +129,13 @@ def project(create, folder):
     ],
 )
 async def test_find_files_lists_the_projects_own_files(call, project, params, found):
-    assert (await call("find_files", **params)).output == found
+    assert (await call("find_files", **params)).output.partition("\nSkipped")[0] == found
 
 
 async def test_grep_skips_secrets_links_binaries_and_ignored_files(call, project):
     found = (await call("grep", pattern="needle")).output.splitlines()
-    assert found == ["app.py:1:needle", "src/c.txt:1:needle", "src/a/b.py:1:needle"]
+    assert found[:-1] == ["app.py:1:needle", "src/c.txt:1:needle", "src/a/b.py:1:needle"]
+    assert found[-1] == "[Binary files that match: z.bin.]"
     narrowed = await call("grep", pattern="NEEDLE", ignore_case=True, glob="*.txt")
     assert narrowed.output == "src/c.txt:1:needle"
 
@@ -156,7 +157,8 @@ async def test_grep_is_bounded_and_explains_a_bad_pattern(call, create):
 async def test_a_folder_that_ignores_itself_is_searched_when_asked_for(call, create, name):
     marker = {f"{name}/pyvenv.cfg": ""} if name == "env" else {".gitignore": "build/\n"}
     create({f"{name}/.gitignore": "*\n", f"{name}/lib/six.py": "PY3 = True\n"} | marker)
-    assert (await call("find_files", pattern="six*")).output == "No file matches."
+    missed = (await call("find_files", pattern="six*")).output
+    assert missed.startswith("No file matches.") and f" {name}/." in missed
     for path in (name, f"{name}/lib"):
         assert (await call("find_files", pattern="six*", path=path)).output == f"{name}/lib/six.py"
         assert "PY3 = True" in (await call("grep", pattern="PY3", path=path)).output

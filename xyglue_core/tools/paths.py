@@ -1,6 +1,8 @@
 """Keeping file tools inside the working copy and away from secret files."""
 
 import os
+from collections.abc import Callable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,8 @@ from xyglue_core.environment.output import is_saved_output
 from xyglue_core.errors import ToolError
 from xyglue_core.secret_files import is_secret_file
 from xyglue_core.tools.base import Tool
+from xyglue_core.tools.likeness import composed, plain
+from xyglue_core.workspace.files import printable
 
 
 def resolve_inside(folder: Path, path: str | Path, *, writing: bool = False) -> Path:
@@ -52,9 +56,42 @@ def refusal(tool: Tool, params: dict[str, Any], environment: Environment) -> str
     return None
 
 
+def look_alike_of(missing: Path, *, typos: bool) -> Path | None:
+    """What exists under nearly that name. `missing` is resolved, and no link is followed."""
+    found = next(above for above in (missing, *missing.parents) if os.path.lexists(above))
+    for part in missing.relative_to(found).parts:
+        names = {} if found.is_symlink() else _names_in(found, lambda name: plain(name).casefold())
+        wanted = plain(part).casefold()
+        close = [wanted] if wanted in names else []
+        if not close and typos:
+            close = get_close_matches(wanted, list(names), n=1, cutoff=0.8)
+        if not close:
+            return None
+        found /= names[close[0]]
+    return None if found == missing else found
+
+
+def _as_stored(folder: Path, path: Path) -> Path:
+    """A name is also found with its accents stored otherwise, or as listings escape it."""
+    for part in path.parts:
+        is_plain = part.isascii() and "\\x" not in part
+        if is_plain or os.path.lexists(folder / part):
+            folder /= part
+        else:
+            folder /= _names_in(folder, composed).get(composed(part), part)
+    return folder
+
+
+def _names_in(folder: Path, key: Callable[[str], str]) -> dict[str, str]:
+    try:
+        return {key(printable(entry.name)): entry.name for entry in sorted(folder.iterdir())}
+    except OSError:
+        return {}
+
+
 def _real(root: Path, path: str | Path) -> Path:
     try:
-        real = Path(os.path.realpath(root / path))
+        real = Path(os.path.realpath(_as_stored(root, Path(path))))
         # At a loop of links realpath gives up and tidies the rest as text, links and all.
         if real != Path(os.path.realpath(real)):
             raise ValueError("it has a loop of symbolic links")

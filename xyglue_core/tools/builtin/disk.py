@@ -10,11 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import ToolError
 from xyglue_core.limits import MAX_CHECKPOINT_FILE_BYTES
 from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.context import tool_context
-from xyglue_core.tools.paths import resolve_for
+from xyglue_core.tools.likeness import difference
+from xyglue_core.tools.paths import look_alike_of, resolve_for
+from xyglue_core.workspace.files import printable
 
 MAX_RESULT_CHARACTERS = 40_000
 _SNIFFED_BYTES = 8_000
@@ -41,12 +44,23 @@ class FileTool(Tool):
                 lambda: self.work(resolve_for(self, environment, named), params, stop)
             )
         except OSError as error:
-            return ToolResult.fail(
-                f"{error.strerror or error}: '{named}'", exception=type(error).__name__
-            )
+            said = f"{error.strerror or error}: '{named}'"
+            if isinstance(error, FileNotFoundError):
+                said += await asyncio.to_thread(self._nearest, environment, named)
+            return ToolResult.fail(said, exception=type(error).__name__)
         finally:
             stop.set()
         return ToolResult.ok(output)
+
+    def _nearest(self, environment: Environment, named: str) -> str:
+        with suppress(ToolError):
+            missing = resolve_for(self, environment, named.strip().replace("\\", "/"))
+            if found := missing if missing.exists() else look_alike_of(missing, typos=True):
+                name = printable(os.path.relpath(found, environment.folder))
+                return f"\nDid you mean '{name}'?{difference(name, named)}"
+        return (
+            "\n`path` takes no glob. Use find_files, or the `glob` of grep." if "*" in named else ""
+        )
 
 
 def read_bytes(path: Path) -> bytes:

@@ -7,9 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
 
+from xyglue_core.environment.output import head_of
 from xyglue_core.errors import ToolError
+from xyglue_core.tools.likeness import difference, plain
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_BLANKS = re.compile(r"\s+", re.ASCII)
 _MOST_PLACES = 5
 _MOST_LINES_COMPARED = 20_000
 _TAB_WIDTH = 4
@@ -106,7 +109,8 @@ def _find_loosely(text: str, old: str, new: str) -> tuple[int, int, list[str], l
 
 
 def _key(line: str) -> str:
-    return " ".join(line.split())
+    """Other spaces, such as the one that does not break, are content."""
+    return _BLANKS.sub(" ", line).strip(" ")
 
 
 def _places(text: str, part: str) -> list[int]:
@@ -133,9 +137,15 @@ def _hint(lines: list[str], keys: list[str], wanted: list[str]) -> str:
     present = set(keys)
     absent = next((key for key in wanted if key not in present), "")
     candidates = [key for key in keys[:_MOST_LINES_COMPARED] if len(key) <= 200]
-    if absent and (close := get_close_matches(absent[:200], candidates, n=1)):
+    looks = plain(absent)
+    # First a line that only looks as if it held the text.
+    close = [key for key in keys if looks in plain(key) and absent not in key][:1]
+    if absent and (close := close or get_close_matches(absent[:200], candidates, n=1)):
         number = keys.index(close[0])
-        return f" The nearest to {absent!r:.200} is line {number + 1}: {lines[number].strip()}"
+        line = lines[number].strip()
+        shown = head_of(line, 400).encode(errors="surrogateescape").decode(errors="replace")
+        nearest = f" The nearest to {absent!r:.200} is line {number + 1}: {shown}"
+        return f"{nearest}\n{difference(shown, absent).strip()}".rstrip()
     return " Read the file again and copy the passage from it."
 
 

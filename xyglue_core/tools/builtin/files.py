@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from xyglue_core.environment.output import head_of
 from xyglue_core.errors import ToolError
 from xyglue_core.redaction import MARKER, hide_private_keys
 from xyglue_core.tools.builtin.disk import (
@@ -16,12 +15,17 @@ from xyglue_core.tools.builtin.disk import (
     write_as,
 )
 from xyglue_core.tools.builtin.editing import apply_edit, split_lines
+from xyglue_core.tools.builtin.matching import head_within
 from xyglue_core.tools.builtin.rewriting import (
     is_valid_utf8,
     refuse_replacement_characters,
     rewritten,
 )
+from xyglue_core.tools.context import tool_context
+from xyglue_core.tools.likeness import difference
+from xyglue_core.tools.paths import look_alike_of
 from xyglue_core.tools.schema import described, object_schema
+from xyglue_core.workspace.files import printable
 
 _PATH = described("string", "The file's path, relative to the project folder.", minLength=1)
 _MOST_ENTRIES = 1_000
@@ -38,6 +42,7 @@ class ReadFile(FileTool):
         {
             "start_line": described("integer", "The first line to read, from 1.", minimum=1),
             "end_line": described("integer", "The last line to read, inclusive.", minimum=1),
+            "start_column": described("integer", "Where to begin in a very long line.", minimum=1),
         },
     )
 
@@ -58,15 +63,20 @@ class ReadFile(FileTool):
         if lines and last < first:
             raise ToolError(f"end_line ({last}) is before start_line ({first}).")
 
-        wanted = "".join(lines[first - 1 : last])
-        shown = head_of(wanted, MAX_RESULT_CHARACTERS)
+        column = int(params.get("start_column", 1))
+        if column > 1 and column > (length := len("".join(lines[first - 1 : first]))):
+            raise ToolError(f"start_column is {column}, but line {first} has {length} characters.")
+
+        wanted = "".join(lines[first - 1 : last])[column - 1 :]
+        shown = head_within(wanted, MAX_RESULT_CHARACTERS)
         if shown == wanted:
             return shown
         if whole := shown.count("\n"):
             note = f"Lines {first}-{first + whole - 1} of {len(lines)}."
             return f"{shown}[{note} Continue with start_line={first + whole}.]"
-        note = f"Line {first} of {len(lines)} has {len(lines[first - 1]):,} characters and was cut."
-        return f"{shown}\n[{note}]"
+        note = f"Line {first} of {len(lines)} has {len(lines[first - 1]):,} characters."
+        rest = f"start_line={first}, start_column={column + len(shown)}"
+        return f"{shown}\n[{note} Continue with {rest}.]"
 
 
 class ListDir(FileTool):
@@ -79,7 +89,8 @@ class ListDir(FileTool):
     def work(self, path: Path, params: dict[str, Any], stop: threading.Event) -> str:
         with os.scandir(path) as entries:
             names = sorted(
-                entry.name + ("@" if entry.is_symlink() else "/" if entry.is_dir() else "")
+                printable(entry.name)
+                + ("@" if entry.is_symlink() else "/" if entry.is_dir() else "")
                 for entry in entries
             )
         if len(names) > _MOST_ENTRIES:
@@ -116,12 +127,16 @@ class WriteFile(FileTool):
             data, encoding = text.encode(), "utf-8"
         else:
             data = rewritten(old, text)
+        twin = look_alike_of(path, typos=False)
         path.parent.mkdir(parents=True, exist_ok=True)
         write_as(path, data, encoding)
         if "executable" in params:
             mode = path.stat().st_mode & 0o666
             path.chmod(mode | (mode & 0o444) >> 2 if params["executable"] else mode)
         kept = "" if data == text.encode() else " Its line ends, BOM and encoding were kept."
+        if twin:
+            other = printable(os.path.relpath(twin, tool_context().folder))
+            kept = f" It is a new file, beside '{other}'.{difference(other, params['path'])}"
         return f"Wrote {params['path']} ({path.stat().st_size:,} bytes).{kept}"
 
 

@@ -1,31 +1,26 @@
 """find_files and grep."""
 
-import os
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pathspec import GitIgnoreSpec
-
-from xyglue_core.environment.output import head_of
 from xyglue_core.errors import ToolError
 from xyglue_core.redaction import hide_private_keys
 from xyglue_core.secret_files import is_secret_file
-from xyglue_core.tools.builtin.disk import MAX_RESULT_CHARACTERS, FileTool, read_text
-from xyglue_core.tools.context import tool_context
+from xyglue_core.tools.builtin.disk import MAX_RESULT_CHARACTERS, FileTool, NotText, read_text
+from xyglue_core.tools.builtin.matching import MOST_CONTEXT_LINES, Pattern
+from xyglue_core.tools.builtin.walking import Walk
 from xyglue_core.tools.schema import described, object_schema
-from xyglue_core.workspace.files import printable
+from xyglue_core.workspace.files import name_some
 
-_NEVER_SEARCHED = {".git", ".venv", "node_modules", "__pycache__", ".mypy_cache", ".pytest_cache"}
-_SKIPS = "Skips .git, dependency folders and what .gitignore lists, unless `path` points into them."
-_MOST_RESULTS = 500
-_LONGEST_LINE = 400
-
-# Each .gitignore in force, with the length of its folder's part of a relative path.
-_Ignores = tuple[tuple[int, GitIgnoreSpec], ...]
+_SKIPS = (
+    "Skips .git, dependency folders and what .gitignore lists, unless git tracks it or `path` "
+    "points into it."
+)
+_MOST_LINES = 500
+_OFFSET = described("integer", "Results to pass over, to go on where a list stopped.", minimum=0)
 
 
 class FindFiles(FileTool):
@@ -34,15 +29,19 @@ class FindFiles(FileTool):
     parameters = object_schema(
         {
             "pattern": described(
-                "string", "A glob, such as '*.py', 'test_*' or 'src/**/*.ts'.", minLength=1
+                "string", "A glob, such as '*.py', 'test_*' or 'src/**/*.{ts,tsx}'.", minLength=1
             )
         },
-        {"path": described("string", "The folder to search. Default: the whole project.")},
+        {
+            "path": described("string", "The folder to search. Default: the whole project."),
+            "offset": _OFFSET,
+        },
     )
 
     def work(self, path: Path, params: dict[str, Any], stop: threading.Event) -> str:
-        names = (name for name, _ in _files(path, params["pattern"], stop))
-        return _listing(names) or "No file matches."
+        walk = Walk(path, params["pattern"], stop)
+        listed = _listing(([name] for name, _ in walk), params)
+        return listed or "\n".join(["No file matches.", *walk.why_nothing()])
 
 
 class Grep(FileTool):
@@ -63,134 +62,85 @@ class Grep(FileTool):
             "context": described(
                 "integer", "Lines to show around each match, as path-line-text.", minimum=0
             ),
+            "offset": _OFFSET,
         },
     )
 
     def work(self, path: Path, params: dict[str, Any], stop: threading.Event) -> str:
-        regex = _compile(params["pattern"], params.get("ignore_case", False))
-        around = int(params.get("context", 0))
-        if not path.is_dir():
-            return _listing(_shown(regex, params["path"], path, around, stop)) or "No line matches."
-
-        def everywhere() -> Iterator[str]:
-            for name, entry in _files(path, params.get("glob"), stop):
-                if entry.is_file(follow_symlinks=False) and not is_secret_file(name):
-                    with suppress(ToolError, OSError):
-                        yield from _shown(regex, name, Path(entry.path), around, stop)
-
-        return _listing(everywhere()) or "No line matches."
+        search = _Search(params, stop)
+        walk = Walk(path, params.get("glob"), stop) if path.is_dir() else None
+        results = search.everywhere(walk) if walk else search.within(params["path"], path)
+        if listed := _listing(results, params):
+            return "\n".join([listed, *(f"[{note}]" for note in search.notes())])
+        is_the_globs = walk and walk.is_empty and params.get("glob")
+        said = ["No file matches the glob." if is_the_globs else "No line matches."]
+        said += [*search.why_nothing(), *search.notes(), *(walk.why_nothing() if walk else ())]
+        return "\n".join(said)
 
 
-def _compile(pattern: str, ignore_case: bool) -> Any:
-    import re2
+class _Search:
+    def __init__(self, params: dict[str, Any], stop: threading.Event) -> None:
+        self._pattern = Pattern(params["pattern"], params.get("ignore_case", False))
+        self._around, self._stop = int(params.get("context", 0)), stop
+        self._has_matched, self._near = False, ""
+        self._binary: list[str] = []
+        self._unread: list[str] = []
+        self._not_utf8: list[str] = []
+        self._is_ascii = params["pattern"].isascii()
 
-    options = re2.Options()
-    options.log_errors = False
-    options.never_nl = True
-    options.case_sensitive = not ignore_case
-    try:
-        return re2.compile(f"(?m){pattern}".encode(), options)
-    except re2.error as error:
-        reason = error.args[0].decode(errors="replace").replace("(?m)", "")
-        raise ToolError(f"The pattern is not a valid RE2 regular expression: {reason}") from None
+    def everywhere(self, walk: Walk) -> Iterator[list[str]]:
+        for name, entry in walk:
+            if entry.is_file(follow_symlinks=False) and not is_secret_file(name):
+                try:
+                    yield from self.within(name, Path(entry.path))
+                except NotText as binary:
+                    if self._pattern.is_in(binary.data):
+                        self._binary.append(name)
+                except (ToolError, OSError):
+                    self._unread.append(name)
+
+    def within(self, name: str, file: Path) -> Iterator[list[str]]:
+        text = hide_private_keys(read_text(file).replace("\r\n", "\n"))
+        if not self._is_ascii and "\ufffd" in text:
+            self._not_utf8.append(name)
+        around = min(self._around, MOST_CONTEXT_LINES)
+        for result in self._pattern.results(name, text, around, self._stop):
+            self._has_matched = True
+            yield result
+        if not (self._has_matched or self._near):
+            self._near = self._pattern.near_match(name, text, self._stop)
+
+    def why_nothing(self) -> list[str]:
+        return [*filter(None, [self._near]), *self._pattern.advice()]
+
+    def notes(self) -> Iterator[str]:
+        """What the results leave out."""
+        for names, why in (
+            (self._binary, "Binary files that match"),
+            (self._unread, "Too large or unreadable, and not searched"),
+            (self._not_utf8, "With bytes that are not UTF-8, which the pattern cannot match"),
+        ):
+            if names:
+                yield f"{why}: {name_some(names)}."
+        if self._has_matched and self._around > MOST_CONTEXT_LINES:
+            yield f"The context is at most {MOST_CONTEXT_LINES} lines. Use read_file for more."
 
 
-def _shown(regex: Any, name: str, file: Path, around: int, stop: threading.Event) -> Iterator[str]:
-    text = read_text(file).replace("\r\n", "\n")
-    data = hide_private_keys(text).encode()
-    matched = set(islice(_matching_lines(regex, data, stop), _MOST_RESULTS + 1))
-    lines = data.removesuffix(b"\n").split(b"\n") if matched else []
-    last = 0
-    for match in sorted(matched):
-        first, last = max(match - around, last + 1), min(match + around, len(lines))
-        for number in range(first, last + 1):
-            line, mark = lines[number - 1].decode(), ":" if number in matched else "-"
-            shown = head_of(line, _LONGEST_LINE)
-            yield f"{name}{mark}{number}{mark}{shown}{'' if shown == line else '[cut]'}"
-
-
-def _matching_lines(regex: Any, data: bytes, stop: threading.Event) -> Iterator[int]:
-    place, number = 0, 1
-    while place < len(data) and not stop.is_set() and (match := regex.search(data, place)):
-        start = max(data.rfind(b"\n", place, match.start()) + 1, place)
-        if start == len(data):
-            return
-        end = data.find(b"\n", start)
-        end = len(data) if end < 0 else end
-        number += data.count(b"\n", place, start)
-        yield number
-        place, number = end + 1, number + 1
-
-
-def _listing(lines: Iterable[str]) -> str:
+def _listing(results: Iterable[list[str]], params: dict[str, Any]) -> str:
+    """A result is shown whole, or left for the next call."""
+    rest, offset = iter(results), int(params.get("offset", 0))
+    passed = sum(1 for _ in islice(rest, min(offset, 10**9)))
     kept: list[str] = []
     room = MAX_RESULT_CHARACTERS
-    for line in lines:
-        room -= len(line) + 1
-        if room < 0 or len(kept) == _MOST_RESULTS:
-            kept.append(f"[Stopped after {len(kept)} results. Narrow the pattern or the path.]")
+    for count, lines in enumerate(rest):
+        room -= sum(len(line) + 1 for line in lines)
+        if kept and (room < 0 or len(kept) + len(lines) > _MOST_LINES):
+            kept.append(
+                f"[Stopped after {count} results. Narrow the search, or go on with "
+                f"offset={offset + count}.]"
+            )
             break
-        kept.append(line)
+        kept += lines
+    if passed and not kept:
+        return f"[There are only {passed} results.]"
     return "\n".join(kept)
-
-
-def _files(
-    start: Path, glob: str | None, stop: threading.Event
-) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """The files and links under `start`, named from the copy. Links are not followed."""
-    try:
-        wanted = GitIgnoreSpec.from_lines([glob.removeprefix("./")]) if glob else None
-    except ValueError:
-        raise ToolError(f"'{glob}' is not a valid glob.") from None
-    root = tool_context().folder
-    if not start.is_dir():
-        raise ToolError(f"'{start.name}' is not a folder.")
-    prefix = "" if start == root else f"{start.relative_to(root)}/"
-
-    ignores: _Ignores = ()
-    for above in reversed(Path(prefix).parents):
-        ignores += _ignore_file(root, f"{above}/".removeprefix("./"))
-    # Such a folder often ignores all of itself, as a virtualenv does.
-    asked_for = _is_ignored(prefix, ignores) or any(
-        _is_dependency(root / folder)
-        for folder in (Path(prefix), *Path(prefix).parents)
-        if folder.name
-    )
-    pending = [(prefix, () if asked_for else ignores)]
-    while pending and not stop.is_set():
-        folder, ignores = pending.pop()
-        ignores += () if asked_for else _ignore_file(root, folder)
-        entries = []
-        with suppress(OSError), os.scandir(root / folder) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
-        below = []
-        for entry in entries:
-            name = printable(folder + entry.name)
-            if entry.is_dir(follow_symlinks=False):
-                if not (_is_dependency(entry) or _is_ignored(f"{name}/", ignores)):
-                    below.append((f"{folder}{entry.name}/", ignores))
-            elif (
-                not wanted or wanted.match_file(name) or wanted.match_file(name[len(prefix) :])
-            ) and not _is_ignored(name, ignores):
-                yield name, entry
-        pending += reversed(below)
-
-
-def _is_dependency(folder: os.DirEntry[str] | Path) -> bool:
-    return folder.name in _NEVER_SEARCHED or os.access(f"{os.fspath(folder)}/pyvenv.cfg", os.F_OK)
-
-
-def _ignore_file(root: Path, folder: str) -> _Ignores:
-    try:
-        text = read_text(root / folder / ".gitignore")
-        return ((len(folder), GitIgnoreSpec.from_lines(text.splitlines())),)
-    except (OSError, ToolError, ValueError):
-        return ()
-
-
-def _is_ignored(name: str, ignores: _Ignores) -> bool:
-    for skip, spec in reversed(ignores):
-        verdict = spec.check_file(name[skip:]).include
-        if verdict is not None:
-            return verdict
-    return False
