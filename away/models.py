@@ -12,7 +12,7 @@ class Schedule(models.Model):
     template = models.PositiveBigIntegerField(null=True)
     cron = models.TextField()
     timezone = models.TextField()
-    # The keywords of `start_run`.
+    # The keywords of `start_run`, and its `ending`.
     options = models.JSONField(default=dict)
     # Null while it is paused.
     next_at = models.DateTimeField(null=True, db_index=True)
@@ -36,6 +36,8 @@ class Firing(models.Model):
     by = models.TextField(blank=True)
     run_id = models.CharField(max_length=32, blank=True, db_index=True)
     error = models.TextField(blank=True)
+    # The branch or pull request that is still to be made of its run.
+    ending = models.CharField(max_length=12, blank=True, default="")
     # Later times that started nothing, because its run had not ended or its error came again.
     skipped = models.PositiveIntegerField(default=0)
     dismissed = models.BooleanField(default=False)
@@ -47,6 +49,7 @@ class Firing(models.Model):
         indexes = [
             models.Index(fields=["id"], name="firing_undismissed", condition=Q(dismissed=False)),
             models.Index(fields=["id"], name="firing_unannounced", condition=Q(announced=False)),
+            models.Index(fields=["id"], name="firing_to_end", condition=~Q(ending="")),
         ]
 
     def __str__(self) -> str:

@@ -1,6 +1,6 @@
 """What a server or a worker keeps running beside the runs. Any number of processes may do so.
 
-With no schedule and no Telegram token, that is one small query a second.
+With no schedule and no Telegram token, that is two small queries a second.
 """
 
 import logging
@@ -12,6 +12,7 @@ from django.db import connection
 
 from away import background
 from away.assistant.settings import TELEGRAM_TOKEN
+from away.schedules.ending import end_due
 from away.schedules.firing import fire_due
 
 logger = logging.getLogger(__name__)
@@ -27,6 +28,8 @@ def start_services() -> None:
     if not _threads:
         _stopping.clear()
         _start("schedules", fire_due)
+        # Apart, so that a slow push holds up no firing.
+        _start("schedules' endings", end_due)
         if token := os.environ.get(TELEGRAM_TOKEN, "").strip():
             from away.assistant.telegram.keeper import Keeper
 

@@ -1,6 +1,7 @@
 """Builds the run object from the journal."""
 
 from collections.abc import Iterable
+from copy import copy
 
 from django.db.models import prefetch_related_objects
 
@@ -18,6 +19,16 @@ __all__ = ["RunResult", "result_of", "results_of"]
 def result_of(run: Run) -> RunResult:
     brief = brief_of(run)
     return _result(run, brief, _savings([run] if brief and brief.template else []))
+
+
+def as_taken(run: Run) -> Run:
+    """For showing only: the run as if the path that the user took had won."""
+    if run.path_taken in ("", run.path_used):
+        return run
+    attempt, shown = run.attempts.get(path=run.path_taken), copy(run)
+    shown.path_used, shown.status, shown.error = attempt.path, attempt.status, attempt.error
+    shown.verified, shown.grade = attempt.verified, attempt.grade
+    return shown
 
 
 def results_of(runs: Iterable[Run]) -> list[RunResult]:

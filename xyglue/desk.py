@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from django.db import connection, transaction
 
 from runs.actions import results, steering
+from runs.actions.amending import amend
 from runs.actions.delivering import take
 from runs.actions.housekeeping import delete_run
 from runs.actions.proving import start_proof
@@ -119,6 +120,9 @@ class Desk:
         run = find_run(reference)
         take(run, by=person(), **choices)
         return result_of(run)
+
+    def amend(self, reference: str, **review: Any) -> RunResult:
+        return result_of(amend(self._host, find_run(reference), by=person(), **review))
 
     def undo(self, reference: str) -> RunResult:
         run = find_run(reference)

@@ -79,6 +79,15 @@ class ProofKeywords(TypedDict, total=False):
     vouched: bool
 
 
+class ReviewKeywords(TypedDict, total=False):
+    # Each has its `text`, and may have a `file`, a `line` and a `side` ("new" or "old").
+    comments: Sequence[Mapping[str, Any]]
+    # Each is FILE, or FILE:LINE for the hunk that holds that line.
+    drop: Sequence[str]
+    path: str | None
+    model: str | Sequence[str] | None
+
+
 class TaskKeywords(TypedDict, total=False):
     folder: PathName
     limit: int
@@ -335,18 +344,31 @@ class Engine:
         *,
         path: str | None = None,
         branch: str | bool | None = None,
+        pull_request: bool = False,
         message: str | None = None,
         force: bool = False,
     ) -> RunResult:
         """Merge the result into `to` (by default the run's folder): all of it, or nothing.
 
-        With `branch` (a name, or True) it is committed there instead, and `delivery` says how.
+        With `branch` (a name, or True) it is committed there instead, and with `pull_request`
+        that is pushed and opened or updated; the result's `delivery` says how.
         Raises ConflictError naming the files, and StateError for a failed path without `force`.
         """
-        where = {"to": to, "branch": branch, "message": message}
+        where = {"to": to, "branch": branch, "pull_request": pull_request, "message": message}
         return await self._slowly(
             lambda desk: desk.apply(_id_of(result), path=path, force=force, **where)
         )
+
+    async def amend(self, result: RunReference, **review: Unpack[ReviewKeywords]) -> RunResult:
+        """Send a diff back with comments, or without some of it. A new run proves the whole."""
+        return await self._advance((await self.create_amendment(result, **review)).id)
+
+    async def create_amendment(
+        self, result: RunReference, **review: Unpack[ReviewKeywords]
+    ) -> RunResult:
+        """Check the review and store its follow-up as a queued run. `resume` carries it on."""
+        _refuse_unknown(review, ReviewKeywords.__optional_keys__, "An amendment")
+        return await self._slowly(lambda desk: desk.amend(_id_of(result), **review))
 
     async def undo(self, result: RunReference) -> RunResult:
         """Take the last apply back, keeping the edits made since."""

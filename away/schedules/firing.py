@@ -76,14 +76,14 @@ def _fire(schedule: Schedule, now: datetime) -> Firing | None:
         _skip(last)
         return None
     run_id, error = _start(schedule)
-    if last and error and error == last.error and not last.dismissed:
+    if last and error and not last.run_id and error == last.error and not last.dismissed:
         _skip(last)
         return None
     return _record(schedule, due_at=due_at, fired_at=now, run_id=run_id, error=error)
 
 
 def _record(schedule: Schedule, **fields: Any) -> Firing:
-    firing = schedule.firings.create(**fields)
+    firing = schedule.firings.create(ending=schedule.options.get("ending", ""), **fields)
     # "Needs you" is read every second, and need never look at these again.
     settled = schedule.firings.filter(dismissed=False, pk__lt=firing.pk)
     settled.exclude(pk__in=needing_a_person().values("pk")).update(dismissed=True)

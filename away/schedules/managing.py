@@ -1,6 +1,7 @@
 """Creates, changes and deletes schedules. Bad input is refused before anything is stored."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -13,10 +14,12 @@ from capture.library.storage import recipe_of
 from capture.models import Template
 from runs.actions.starting import start_run
 from runs.host import Host
-from xyglue_core.errors import InputError, NotFoundError, StateError
+from xyglue_core.errors import InputError, NotFoundError, StateError, quoted
+from xyglue_core.workspace.repository import Repository
 
-# The keywords of a run that a schedule can keep.
-OPTIONS = ("folder", "mode", "path", "checks", "protect", "allow", "budget")
+# The keywords of a run that a schedule can keep, and what becomes of a verified diff.
+OPTIONS = ("folder", "mode", "path", "checks", "protect", "allow", "budget", "ending")
+ENDINGS = ("branch", "pull-request")
 
 
 def find_schedule(number: int, *, lock: bool = False) -> Schedule:
@@ -94,12 +97,13 @@ def dismiss(number: int) -> None:
 
 def run_request(schedule: Schedule) -> dict[str, Any]:
     """The arguments of `start_run`."""
+    options = {name: value for name, value in schedule.options.items() if name != "ending"}
     if schedule.template is None:
-        return {"goal": schedule.goal, **schedule.options}
+        return {"goal": schedule.goal, **options}
     template = _template(schedule.template)
     checks = [check for check in recipe_of(template).brief.checks if check.source == "user"]
     checks += schedule.options.get("checks", [])
-    return {"goal": template.goal, "path": template.path, **schedule.options, "checks": checks}
+    return {"goal": template.goal, "path": template.path, **options, "checks": checks}
 
 
 def _template(number: int) -> Template:
@@ -131,8 +135,22 @@ def _rehearse(schedule: Schedule) -> None:
     config = run.options["config"]
     tidy = {"folder": run.folder, "mode": config["mode"], "budget": config["budget"]}
     tidy |= {name: run.options[name] for name in ("path", "protect", "allow")}
+    if "ending" in schedule.options:
+        tidy["ending"] = _checked_ending(schedule.options["ending"], run.folder)
     schedule.goal = run.goal
     schedule.options = {name: tidy.get(name, given) for name, given in schedule.options.items()}
+
+
+def _checked_ending(written: str, folder: str) -> str:
+    ending = "-".join(str(written).lower().replace("_", " ").split())
+    if ending not in ENDINGS:
+        raise InputError(
+            f"A schedule can end in a branch or a pull-request, not {quoted(written)}."
+        )
+    if not folder:
+        raise InputError("A schedule that ends in a branch or a pull request needs a folder.")
+    Repository.required(Path(folder))
+    return ending
 
 
 def _reckon(schedule: Schedule, paused: bool) -> None:

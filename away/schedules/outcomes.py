@@ -8,11 +8,12 @@ from runs.models import Attempt, Run
 
 
 def needing_a_person() -> QuerySet[Firing]:
-    """A diff, until it is applied. A failure, until the schedule fires again."""
+    """A diff, until it is taken. A failure, until the schedule fires again."""
     diff = Attempt.objects.filter(
         run=OuterRef("run_id"),
         run__status=Status.SUCCESS,
         run__applied_to="",
+        run__delivery__isnull=True,
         status=Status.SUCCESS,
         files_changed__gt=0,
     )

@@ -21,6 +21,8 @@ class FiringObject(BaseModel):
     status: str = Field(description="The run's; `failed` if none could start; or `deleted`.")
     verified: bool
     error: str | None
+    branch: str | None = None
+    pull_request: str | None = None
     skipped: int = Field(description="Later times that it stood for.")
     needs_you: bool
 
@@ -47,6 +49,7 @@ class ScheduleObject(BaseModel):
     protect: list[str] = []
     allow: list[str] = []
     budget: float | None = None
+    ending: str | None = None
     created_by: str
     changed_by: str | None
     created_at: datetime
@@ -58,7 +61,8 @@ class ScheduleObject(BaseModel):
 
     @property
     def manner(self) -> str:
-        return "Runs by itself" if self.mode == "auto" else "Stops at the Brief"
+        ending = f", and ends in a {self.ending.replace('-', ' ')}" if self.ending else ""
+        return ("Runs by itself" if self.mode == "auto" else "Stops at the Brief") + ending
 
     def describe(self) -> str:
         standing = "Paused" if self.paused else f"Next: {self.next_on_the_clock}"
@@ -96,6 +100,7 @@ def all_schedules(part: slice = slice(None)) -> list[ScheduleObject]:
 
 
 def _firing_object(firing: Firing, run: Run | None, needs_you: bool) -> FiringObject:
+    delivery = (run and run.delivery) or {}
     return FiringObject(
         due_at=firing.due_at,
         fired_at=firing.fired_at,
@@ -103,7 +108,9 @@ def _firing_object(firing: Firing, run: Run | None, needs_you: bool) -> FiringOb
         run=firing.run_id or None,
         status=status_of(run).value if run else "deleted" if firing.run_id else "failed",
         verified=bool(run and run.verified),
-        error=(run.error if run else firing.error) or None,
+        error=(run and run.error) or firing.error or None,
+        branch=delivery.get("branch"),
+        pull_request=delivery.get("pull_request"),
         skipped=firing.skipped,
         needs_you=needs_you,
     )

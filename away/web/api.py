@@ -27,6 +27,7 @@ class ScheduleFields(Request):
     protect: list[str] | None = None
     allow: list[str] | None = None
     budget: float | None = Field(None, description="Dollars, for each run.")
+    ending: str | None = Field(None, description="`branch` or `pull-request`, if it is verified.")
 
 
 class NewSchedule(ScheduleFields):

@@ -21,6 +21,8 @@ def _entry(firing: Firing, run: Run | None) -> dict[str, str]:
         badge, note = "Could not start", firing.error
     elif run.status == Status.FAILED:
         badge, note = "Scheduled run failed", run.error
+    elif firing.error:
+        badge, note, url = "Could not hand it over", firing.error, reverse("run", args=[run.pk])
     else:
         badge = "Verified diff" if run.verified else "Unverified diff"
         note, url = f"run {run}, path {run.path_used}", reverse("run", args=[run.pk])

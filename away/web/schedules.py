@@ -120,7 +120,10 @@ def _fields(typed: QueryDict) -> dict[str, Any]:
     return {
         "goal": text_of(typed, "goal").strip() if "goal" in typed else None,
         "budget": "" if budget is None else budget,
-        **{n: typed.get(n, "").strip() for n in ("cron", "timezone", "folder", "mode", "path")},
+        **{
+            n: typed.get(n, "").strip()
+            for n in ("cron", "timezone", "folder", "mode", "path", "ending")
+        },
         **{name: lines_of(typed.get(name, "")) for name in _LISTS},
     }
 

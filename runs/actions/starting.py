@@ -182,13 +182,14 @@ def _keeping_from(earlier: Run, options: RunOptions, brief: Brief | None) -> Run
     """A follow-up must not undo the work that it follows, so it faces that work's checks too."""
     before = brief_of(earlier) or Brief()
     own = [*(brief.checks if brief else ()), *options.checks]
+    # These judge one run's answer, or compare with where it began.
+    bound = "XYGLUE_ANSWER" if options.amends else "XYGLUE_(ANSWER|START)"
     kept = [
         check
         for check in before.checks
         if all((check.run, check.files) != (other.run, other.files) for other in own)
         and not Redactor.holds_marker([check.run, check.files])
-        # These judge one run's answer, or compare with where it began.
-        and not re.search("XYGLUE_(ANSWER|START)", " ".join([check.run, *check.files.values()]))
+        and not re.search(bound, " ".join([check.run, *check.files.values()]))
     ]
     named = merge_checks(own, kept)[len(own) :]
     has_own_suite = options.suite is not None or (brief and brief.suite is not None)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from runs.actions import rethinking, steering
+from runs.actions import amending, rethinking, steering
 from runs.actions.proving import start_proof
 from runs.actions.starting import start_run
 from runs.models import Run
@@ -18,6 +18,10 @@ def prove(**given: Any) -> Run:
     if given.get("goal") is not None:
         given["goal"] = goal_from(given["goal"])
     return _carried_on(start_proof(server_host(), for_server=True, **given))
+
+
+def amend(run: Run, **review: Any) -> Run:
+    return _carried_on(amending.amend(server_host(), run, for_server=True, **review))
 
 
 def approve(run: Run, **choice: Any) -> Run:

@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from tests.delivery.github_server import GitHub
+from tests.programs import require
 from tests.workspace.folders import LINES, repository
 from xyglue_core.workspace.workspace import Workspace
 
@@ -29,3 +31,13 @@ def repo(tmp_path):
 @pytest.fixture
 def workspace(tmp_path):
     return Workspace(tmp_path / "runs" / "one")
+
+
+@pytest.fixture
+def github(tmp_path, monkeypatch):
+    require("gh")
+    with GitHub(tmp_path / "github") as played:
+        for name, value in played.environment().items():
+            monkeypatch.setenv(name, value)
+        yield played
+    assert played.elsewhere == []

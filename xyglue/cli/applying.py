@@ -8,7 +8,8 @@ import click
 
 from runs.actions.results import PathFailed
 from runs.run_object import RunResult
-from xyglue.cli.report import json_option, path_option, print_delivery, report
+from xyglue.cli.foreground import Foreground
+from xyglue.cli.report import exit_status, json_option, path_option, print_delivery, report
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.engine import Engine
 from xyglue_core.errors import InputError
@@ -25,15 +26,16 @@ from xyglue_core.errors import InputError
     flag_value="",
     help="Commit it on a new branch, and leave HEAD, the index and the files as they are.",
 )
+@click.option("--pull-request", is_flag=True, help="Push that, and open or update one with gh.")
 @click.option("-m", "--message", metavar="TEXT", help="The commit's. Default: from the goal.")
 @click.option("--force", is_flag=True, help="Take a path that failed.")
 @click.option("--undo", is_flag=True, help="Take the last apply back.")
 @json_option
 def apply(run: str, undo: bool, as_json: bool, **choices: Any) -> None:
-    """Merge a run's result into a folder, all or nothing, or make a branch of it."""
+    """Merge a run's result into a folder, all or nothing, or make a branch or a pull request."""
     engine = Engine()
     found = asyncio.run(engine.result(run))
-    is_a_commit = choices["branch"] is not None
+    is_a_commit = choices["branch"] is not None or choices["pull_request"]
     if undo and is_a_commit:
         raise InputError("--undo takes back an apply to a folder. Delete a branch with git.")
     if undo:
@@ -50,6 +52,42 @@ def apply(run: str, undo: bool, as_json: bool, **choices: Any) -> None:
             say(warning, fg="yellow")
     else:
         say(f"Applied to {result.applied_to}. {_warning(result, result.applied_path)}".strip())
+
+
+@click.command()
+@click.argument("run")
+@click.option(
+    "--comment",
+    "comments",
+    metavar="FILE[:LINE] TEXT",
+    nargs=2,
+    multiple=True,
+    help="What the worker should change there.",
+)
+@click.option("--remark", metavar="TEXT", help="A comment on the whole change.")
+@click.option("--drop", metavar="FILE[:LINE]", multiple=True, help="A file, or that line's hunk.")
+@path_option("Default: the path that you took, else the one that won.")
+@click.option("--model", metavar="SPEC", help="Default: the path's own worker.")
+@json_option
+def amend(
+    run: str, comments: list[tuple[str, str]], remark: str | None, as_json: bool, **review: Any
+) -> int:
+    """Send a run's diff back with comments, or drop parts of it, and prove the whole again."""
+    said = [_comment(place, text) for place, text in comments]
+    said += [] if remark is None else [{"text": remark}]
+    engine = Engine()
+    created = asyncio.run(engine.create_amendment(run, comments=said, **review))
+    if not as_json:
+        say(f"Run {created.id[:8]}", dim=True)
+    result = Foreground(engine, as_json).steer(created.id, engine.resume)
+    report(result, as_json, already_asked=has_a_person())
+    return exit_status(result)
+
+
+def _comment(place: str, text: str) -> dict[str, Any]:
+    file, _, line = place.rpartition(":")
+    where = {"file": file, "line": line} if file and line.isdecimal() else {"file": place}
+    return {"text": text, **where}
 
 
 def _undo(engine: Engine, result: RunResult, to: str | None) -> RunResult:
@@ -76,4 +114,4 @@ def _warning(result: RunResult, letter: str | None) -> str:
     return "" if attempt.verified else "This result is unverified."
 
 
-COMMANDS = [apply]
+COMMANDS = [apply, amend]

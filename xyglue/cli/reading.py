@@ -3,11 +3,12 @@
 import asyncio
 import json
 import sys
+from math import ceil
 from pathlib import Path
 
 import click
 
-from runs.actions.results import attempt_of
+from runs.actions.results import attempt_of, changes_of, diff_of
 from runs.journal.lease import status_of
 from runs.journal.reading import find_run
 from runs.models import Run
@@ -19,8 +20,12 @@ from xyglue.engine import Engine
 from xyglue_core.brief.files import ExportFormat
 from xyglue_core.errors import InputError
 from xyglue_core.proof.model import Proof
+from xyglue_core.proof.wording import counted
+from xyglue_core.workspace.changes import FileChange
+from xyglue_core.workspace.files import printable
 from xyglue_site.startup import open_database
 
+_WIDEST_BAR = 40
 _FORMATS: dict[str, ExportFormat] = {".json": "json", ".md": "markdown", ".markdown": "markdown"}
 
 
@@ -35,14 +40,35 @@ def show(run: str, as_json: bool) -> None:
 @click.command()
 @click.argument("run")
 @path_option("The diff of this path, even if it failed.")
-def diff(run: str, path: str | None) -> None:
+@click.option("--stat", is_flag=True, help="Only its files, and how many lines changed in each.")
+def diff(run: str, path: str | None, stat: bool) -> None:
     """Print a run's result as a patch."""
-    patch = asyncio.run(Engine().diff(run, path))
+    open_database()
+    found = find_run(run)
+    if stat:
+        _print_stat(changes_of(found, path))
+        return
+    patch = diff_of(found, path)
     if not sys.stdout.isatty():
         click.echo(patch, nl=False)
         return
-    proof = attempt_of(find_run(run), path).proof
+    proof = attempt_of(found, path).proof
     print_diff(patch, Proof.model_validate(proof).unneeded if proof else ())
+
+
+def _print_stat(changes: list[FileChange]) -> None:
+    names = [printable(" => ".join(filter(None, [c.old_path, c.path]))) for c in changes]
+    most = max((c.additions + c.deletions for c in changes), default=0)
+    width, scale = max(map(len, names), default=0), min(_WIDEST_BAR / max(most, 1), 1)
+    for name, change in zip(names, changes, strict=True):
+        count = "Bin" if change.binary else change.additions + change.deletions
+        bar = "+" * ceil(change.additions * scale) + "-" * ceil(change.deletions * scale)
+        say(f" {name:<{width}} | {count:>{max(len(str(most)), 3)}} {bar}".rstrip())
+    added, removed = sum(c.additions for c in changes), sum(c.deletions for c in changes)
+    say(
+        f" {counted(len(changes), 'file')} changed, {counted(added, 'insertion')}(+), "
+        f"{counted(removed, 'deletion')}(-)"
+    )
 
 
 @click.command()

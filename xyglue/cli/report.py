@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -17,6 +18,7 @@ from xyglue.cli.proof import GRADE_COLOURS, print_findings, print_short_diff
 from xyglue.cli.terminal import say
 from xyglue_core.acp.status import agents_found
 from xyglue_core.config import EngineConfig
+from xyglue_core.delivery.branch import is_under_git
 from xyglue_core.delivery.model import Delivery
 from xyglue_core.errors import XyglueError
 
@@ -92,7 +94,8 @@ def _print_outcome(result: RunResult) -> None:
     if result.learned:
         say(result.learned, dim=True)
     if result.applied:
-        say(f"Applied to {result.applied_to}.")
+        which = "" if result.applied_path == result.path_used else f" path {result.applied_path}"
+        say(f"Applied{which} to {result.applied_to}.")
     if result.delivery:
         print_delivery(result.delivery)
 
@@ -169,7 +172,17 @@ def _next_commands(result: RunResult) -> list[str]:
         return [f"xyglue apply {run} --undo"]
     if result.status == Status.SUCCESS and _has_something_to_apply(result):
         which = f"{run} --path {result.path_used}" if result.compare else run
-        return [f"xyglue diff {which}", f"xyglue apply {which}{' --to DIR' * (not result.folder)}"]
+        commands = [
+            f"xyglue diff {which}",
+            f"xyglue apply {which}{' --to DIR' * (not result.folder)}",
+        ]
+        if result.folder and is_under_git(Path(result.folder)):
+            ways = ["--pull-request"] if result.delivery else ["--branch", "--pull-request"]
+            commands += [f"xyglue apply {which} {way}" for way in ways]
+        return commands
+    if result.status == Status.FAILED:
+        changed = [attempt.path for attempt in result.attempts if attempt.files_changed]
+        return [f"xyglue diff {run} --path {letter}" for letter in changed]
     return []
 
 

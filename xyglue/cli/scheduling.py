@@ -1,5 +1,6 @@
 """`xyglue schedule`. What it needs is imported late, so that other commands start quickly."""
 
+import asyncio
 import json
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -11,6 +12,7 @@ from xyglue.cli.report import exit_status, json_option, path_option, report
 from xyglue.cli.terminal import say
 from xyglue.desk import person
 from xyglue.engine import Engine
+from xyglue_core.errors import XyglueError
 from xyglue_site.startup import open_database
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ _CRON = 'Minute, hour, day, month, weekday: "0 9 * * mon".'
 
 def _run_options(command: F) -> F:
     for option in (
+        click.option("--ending", metavar="branch|pull-request", help="For a verified result."),
         click.option("--budget", type=float, metavar="USD", help="The most to spend on each run."),
         click.option("--allow", metavar="TOOL", multiple=True, help="It need not ask."),
         click.option("--protect", metavar="GLOB", multiple=True, help="No path may change these."),
@@ -118,13 +121,20 @@ def resume(number: int, as_json: bool) -> None:
 @json_option
 def run(number: int, as_json: bool) -> int:
     """Fire it now, in the foreground."""
+    from away.models import Firing
+    from away.schedules.ending import end
     from away.schedules.firing import fire_now
 
     open_database()
     engine = Engine()
     started = fire_now(number, by=person(), for_server=False)
     result = Foreground(engine, as_json).steer(started.pk, engine.resume)
-    report(result, as_json)
+    firing = Firing.objects.get(run_id=started.pk)
+    end(firing)
+    firing.refresh_from_db()
+    report(asyncio.run(engine.result(result)), as_json)
+    if firing.error:
+        raise XyglueError(firing.error)
     return exit_status(result)
 
 
@@ -174,4 +184,7 @@ def _print(row: "Schedule", as_json: bool, in_full: bool = False) -> None:
     for firing in shown.firings if in_full else ():
         facts = [on_the_clock(firing.fired_at, shown.timezone), (firing.run or "")[:8]]
         facts += [firing.outcome, f"then skipped {firing.skipped}" * bool(firing.skipped)]
-        say("  " + "  ".join(filter(None, [*facts, firing.error])))
+        say(
+            "  "
+            + "  ".join(filter(None, [*facts, firing.pull_request or firing.branch, firing.error]))
+        )

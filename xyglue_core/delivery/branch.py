@@ -34,6 +34,11 @@ class Draft:
     notes: list[str] = field(default_factory=list)
 
 
+def is_under_git(folder: Path) -> bool:
+    """A quick look, for deciding whether to offer a branch."""
+    return any(os.path.lexists(place / ".git") for place in (folder, *folder.parents))
+
+
 @contextmanager
 def committing(folder: Path, workspace: Workspace, lineage: Lineage) -> Iterator["Committer"]:
     repository = Repository.required(folder)
@@ -129,6 +134,10 @@ class Committer:
     def create(self, name: str, commit: str) -> None:
         """The empty old value makes git refuse a branch that appeared in the meantime."""
         self.git("update-ref", "-m", "xyglue apply", f"refs/heads/{name}", commit, "")
+
+    def subject_of(self, commit: str) -> str:
+        asking = ("log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%s")
+        return printable(self.git(*asking, commit, "--"))
 
     def _on(self, parent: str, own: Changes) -> Draft:
         held = self.lineage.count_held(lambda changes: self.trees.holds(parent, changes))

@@ -56,7 +56,7 @@ def run(
     except subprocess.TimeoutExpired:
         raise SetupError(f"{what} did not end within {_PATIENCE_SECONDS} seconds.") from None
     if finished.returncode not in fine:
-        raise ProgramFailed(what, finished.stderr or finished.stdout)
+        raise ProgramFailed(what, finished.stdout[-500:] + b"\n" + finished.stderr)
     return finished.stdout
 
 

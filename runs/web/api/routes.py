@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from ninja import HeaderEx, P, QueryEx, Router, Status
 
 from runs.actions import housekeeping, results, revising
+from runs.actions.delivering import take
 from runs.actions.steering import cancel, reject
 from runs.diagnosis import examine, shown_settings
 from runs.journal.reading import events_of, find_run
@@ -26,6 +27,7 @@ from runs.web.api.schemas import (
     Rejection,
     Reply,
     Rethink,
+    Review,
     RunList,
     Settings,
     Waiting,
@@ -241,9 +243,16 @@ def resume_run(request: HttpRequest, id: str) -> RunResult:
 
 @router.post("/runs/{id}/apply", response=RunResult)
 def apply_run(request: HttpRequest, id: str, body: Destination = Destination()) -> RunResult:  # noqa: B008
+    """To a folder, or as a branch or a pull request, of which `delivery` then tells."""
     run = find_run(id)
-    results.apply_result(run, by=_by(request), to=body.to, path=body.path)
+    take(run, by=_by(request), **dict(body))
     return result_of(run)
+
+
+@router.post("/runs/{id}/amend", response={201: RunResult})
+def amend_run(request: HttpRequest, id: str, body: Review) -> Status[RunResult]:
+    """Answers at once with the follow-up, which proves the whole change again."""
+    return Status(201, result_of(steering.amend(find_run(id), by=_by(request), **dict(body))))
 
 
 @router.post("/runs/{id}/undo", response=RunResult)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from runs.diagnosis import Finding
 from runs.events import Event
 from runs.run_object import RunResult
+from xyglue_core.delivery.model import Comment
 from xyglue_core.workspace.changes import FileChange
 
 _WORKERS = "By path letter: provider:model or acp:NAME. Default: the run's model."
@@ -93,6 +94,16 @@ class Reply(Request):
 class Destination(Request):
     to: str | None = Field(None, description="Default: the run's folder.")
     path: str | None = None
+    branch: str | bool = Field(False, description="Commit it on a new branch: a name, or true.")
+    pull_request: bool = Field(False, description="Push that, and open or update one with gh.")
+    message: str | None = Field(None, description="The commit's. Default: from the goal.")
+    force: bool = Field(False, description="Take a path that failed.")
+
+
+class Review(Request):
+    comments: list[Comment] = []
+    drop: list[str] = Field([], description="FILE, or FILE:LINE for the hunk with that new line.")
+    path: str | None = Field(None, description="Default: the one taken, else the one that won.")
 
 
 class RunList(BaseModel):

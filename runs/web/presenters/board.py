@@ -50,7 +50,7 @@ class Board:
 
     @property
     def version(self) -> str:
-        shown = [(run.pk, standing, run.applied_to) for run, standing in self.entries]
+        shown = [(run.pk, standing, run.applied_to, run.delivery) for run, standing in self.entries]
         return version_of(shown, self.has_older)
 
     def _query(self, page: int) -> str:

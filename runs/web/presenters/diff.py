@@ -27,6 +27,13 @@ MOST_CHARACTERS_A_FILE = 100_000
 OPEN_LINES = 300
 
 _UNNEEDED = "Unneeded: nothing fails without this hunk"
+_COMMENT = (
+    '<button type="button" data-comments aria-label="Comment on the hunk at line {}">'
+    "Comment</button>"
+)
+_DROP_HUNK = (
+    '<label><input type="checkbox" form="amend" name="drop" value="{}:{}">Drop this hunk</label>'
+)
 _DEEPEST_FOLDER = 12
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _MODE_CHANGE = re.compile(
@@ -63,14 +70,29 @@ class FileDiff:
 
     @cached_property
     def table(self) -> SafeString:
+        return self._table(is_reviewed=False)
+
+    @cached_property
+    def table_to_review(self) -> SafeString:
+        return self._table(is_reviewed=True)
+
+    def _table(self, *, is_reviewed: bool) -> SafeString:
         lines = self.lines
         texts = highlighted(self.name, [(line.kind, line.text) for line in lines])
         cells = []
         for (kind, plain, old, new), text in zip(lines, texts, strict=True):
             if kind == "hunk" and holds(plain, self.unneeded):
                 kind, text = "hunk unneeded", format_html("{}<strong>{}</strong>", text, _UNNEEDED)
+            if is_reviewed and kind.startswith("hunk") and (hunk := _HUNK.match(plain)):
+                text = format_html("{}{}", self._controls(max(int(hunk[2]), 1)), text)
             cells.append((kind, old, new, text))
         return format_html_join("", '<tr class="{}"><td>{}</td><td>{}</td><td>{}</td></tr>', cells)
+
+    def _controls(self, line: int) -> SafeString:
+        """A new or a deleted file is one hunk, and is dropped as a file."""
+        is_whole = self.change.status in ("added", "deleted")
+        drop = "" if is_whole else format_html(_DROP_HUNK, self.name, line)
+        return format_html('<span class="controls">{}{}</span>', format_html(_COMMENT, line), drop)
 
 
 @dataclass

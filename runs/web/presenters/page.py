@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from capture.library.storage import recording_for
 from capture.recipes.goals import read_goal
+from runs.actions.following import applies_of, root_of
 from runs.actions.housekeeping import PRUNING_RULE
 from runs.actions.results import attempt_of, changes_of, diff_of, step_changes, step_diff
 from runs.events import Applied
-from runs.journal.reading import brief_of, event_of
+from runs.journal.reading import brief_of
 from runs.lifecycle import Status
 from runs.models import Run
-from runs.result import result_of
+from runs.result import as_taken, result_of
 from runs.run_object import AttemptResult, CheckResult, RunResult, UsageTotal
 from runs.web.presenters.brief import BriefView
 from runs.web.presenters.calls import Call
@@ -25,6 +26,8 @@ from xyglue_core.acp.names import is_installed_agent
 from xyglue_core.acp.status import agents_found
 from xyglue_core.brief.model import Brief
 from xyglue_core.brief.model import Path as BriefPath
+from xyglue_core.delivery.branch import is_under_git
+from xyglue_core.delivery.lineage import Lineage
 from xyglue_core.errors import XyglueError
 from xyglue_core.models.registry import resolve_models
 from xyglue_core.proof.model import Proof
@@ -48,7 +51,11 @@ class RunPage:
 
     @cached_property
     def result(self) -> RunResult:
-        return result_of(self.run)
+        return result_of(self.taken)
+
+    @cached_property
+    def taken(self) -> Run:
+        return as_taken(self.run)
 
     @cached_property
     def brief(self) -> BriefView | None:
@@ -79,9 +86,9 @@ class RunPage:
 
     @property
     def shown_attempt(self) -> AttemptResult | None:
-        """The one that won, else the last."""
+        """The one that the user took, else the one that won, else the last."""
         attempts = reversed(self.result.attempts)
-        return next((a for a in attempts if self.run.path_used in ("", a.path)), None)
+        return next((a for a in attempts if self.run.path_taken in ("", a.path)), None)
 
     @property
     def check_rows(self) -> list[tuple[CheckResult, str]]:
@@ -129,17 +136,30 @@ class RunPage:
 
     @cached_property
     def applied(self) -> Applied | None:
-        """Applies stack, and an undo takes back the last."""
-        standing: list[Applied] = []
-        for row in self.run.events.filter(type__in=["applied", "undone"]).order_by("seq"):
-            event = event_of(row)
-            standing = [*standing, event] if isinstance(event, Applied) else standing[:-1]
-        return standing[-1] if standing else None
+        return next(reversed(applies_of(self.run)), None)
+
+    @cached_property
+    def root(self) -> str:
+        return root_of(self.run)
 
     @property
-    def delivered(self) -> str:
-        """The path whose diff and downloads the page offers: the one applied, else the best."""
-        return self.applied.path if self.run.applied_to and self.applied else self.run.path_used
+    def is_under_git(self) -> bool:
+        return bool(self.root) and is_under_git(Path(self.root))
+
+    @property
+    def continues_a_pull_request(self) -> bool:
+        lineage = Lineage.load(self.run.workspace) if self.run.follows else None
+        earlier = Run.objects.filter(pk__in=[e.run for e in lineage.earlier] if lineage else [])
+        return any(run.delivery and run.delivery["pull_request"] for run in earlier)
+
+    @property
+    def paths_to_take(self) -> list[str]:
+        return sorted(a.path for a in self.result.attempts if a.status == Status.SUCCESS)
+
+    @cached_property
+    def amended_by(self) -> list[Run]:
+        later = Run.objects.filter(follows=self.run.pk, created_at__gt=self.run.created_at)
+        return [run for run in later.order_by("created_at") if run.options.get("amends")]
 
     @property
     def model(self) -> str:

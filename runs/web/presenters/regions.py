@@ -21,9 +21,9 @@ def versions_of(run: Run, standing: Standing) -> dict[str, str]:
         ),
         "usage": version_of(sorted(run.usage.items())),
         "attention": version_of(standing.waits_for, run.waiting_for),
-        "result": version_of(run.is_finished, run.applied_to),
+        "result": version_of(run.is_finished, run.applied_to, run.delivery),
         "compare": version_of(attempts, attempts and (run.is_finished, run.applied_to)),
         "brief": version_of(run.revision, standing.waits_for == "brief", run.first_path, model),
         "chart": version_of(run.first_path, run.is_finished),
-        "changes": version_of(run.is_finished, is_compared and run.applied_to),
+        "changes": version_of(run.is_finished, run.path_taken),
     }

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from runs.journal.lease import status_of
 from runs.lifecycle import State, Status
 from runs.models import Run
+from runs.result import as_taken
 
 _WAITS = {"brief": "Brief ready", "permission": "Asking permission", "provider": "Paused"}
 _THINKING = (State.CREATED, State.INITIALIZED, State.OBSERVING, State.PLANNING)
@@ -23,6 +24,7 @@ class Standing:
 
 
 def standing_of(run: Run) -> Standing:
+    run = as_taken(run)
     match status := status_of(run):
         case Status.PENDING:
             kind = (run.waiting_for or {}).get("kind", "")

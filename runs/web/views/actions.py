@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from runs.actions.delivering import take
 from runs.actions.housekeeping import delete_run
 from runs.actions.results import apply_result, undo_result
 from runs.actions.revising import choose_model
@@ -71,10 +72,23 @@ def reject(run: Run, typed: QueryDict, by: str) -> None:
 
 @_form
 def follow(run: Run, typed: QueryDict, by: str) -> str:
+    start = {"follows": run.pk, "follows_path": typed.get("path") or None}
     checks = lines_of(typed.get("checks", ""))
-    return reverse(
-        "run", args=[steering.start(text_of(typed, "goal"), follows=run.pk, checks=checks).pk]
-    )
+    return reverse("run", args=[steering.start(text_of(typed, "goal"), checks=checks, **start).pk])
+
+
+@_form
+def amend(run: Run, typed: QueryDict, by: str) -> str:
+    """A line's comment comes in a field that is named `comment SIDE LINE FILE`."""
+    comments = []
+    for name in typed:
+        kind, *place = name.split(" ", 3)
+        if kind == "comment" and (text := text_of(typed, name).strip()):
+            comments.append(
+                {"text": text, **dict(zip(("side", "line", "file"), place, strict=False))}
+            )
+    review = {"comments": comments, "drop": typed.getlist("drop"), "path": typed.get("path")}
+    return reverse("run", args=[steering.amend(run, by=by, **review).pk])
 
 
 @_form
@@ -101,7 +115,20 @@ def resume(run: Run, typed: QueryDict, by: str) -> None:
 
 @_form
 def apply(run: Run, typed: QueryDict, by: str) -> None:
-    apply_result(run, by=by, to=typed.get("to", "").strip() or None, path=typed.get("path"))
+    to = typed.get("to", "").strip() or None
+    apply_result(run, by=by, to=to, path=typed.get("path"), force="force" in typed)
+
+
+@_form
+def deliver(run: Run, typed: QueryDict, by: str) -> None:
+    take(
+        run,
+        by=by,
+        branch=typed.get("branch", ""),
+        pull_request="pull_request" in typed,
+        path=typed.get("path"),
+        force="force" in typed,
+    )
 
 
 @_form

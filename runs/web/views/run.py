@@ -60,6 +60,8 @@ def changes(request: HttpRequest, run: Run) -> HttpResponse:
         "letter": letter,
         "step": step,
         "query": query,
+        "page": RunPage(run),
+        "can_amend": attempt and run.has_a_result and not (run.is_proof or run.pruned),
     }
     is_part = bool(request.headers.get("HX-Request"))
     try:
