@@ -309,6 +309,7 @@ class Engine:
 
         A run that needs this program's tools is carried on here.
         """
+        result = await self.result(result)
         while (now := await self._advance_if_ours(result)).state not in FINAL:
             await asyncio.sleep(_POLL_SECONDS * 8)
         return now

@@ -23,6 +23,7 @@ from xyglue_core.errors import InputError, StateError, describe_invalid
 from xyglue_core.limits import MAX_GOAL_CHARACTERS
 from xyglue_core.models.registry import resolve_models
 from xyglue_core.proof.wording import counted, some
+from xyglue_core.redaction import Redactor
 
 _ASKED = (
     "The user has reviewed the diff, which is already in these files. Deal with every comment "
@@ -51,6 +52,11 @@ def amend(
     if not said and not dropped:
         raise InputError("There is nothing to amend. Write a comment, or drop a file or a hunk.")
     attempt, before = attempt_to_follow(earlier, path), brief_of(earlier) or Brief()
+    if any(Redactor.holds_marker([check.run, check.files]) for check in before.checks):
+        raise StateError(
+            f"A check of run {earlier} holds a secret, which was never stored, so its change "
+            "cannot be proven again. Follow it up, and give that check anew."
+        )
     diff, taken = ResultDiff(earlier.workspace, attempt.tree), before.path(attempt.path)
     if not diff.without(dropped) and not said:
         raise InputError("That would drop the whole diff. To do without it, leave it unapplied.")
@@ -66,8 +72,9 @@ def amend(
         constraints=before.constraints,
         paths=[_path(taken, instruction, len(said), dropped)],
     )
+    limits = {name: earlier.options["config"][name] for name in ("budget", "max_turns")}
     # With no comment to work on, a heal could only bring back what was dropped.
-    settings = {} if said else {"max_heals_per_run": 0}
+    settings = limits | ({"tools": earlier.options["tools"]} if said else {"max_heals_per_run": 0})
     with transaction.atomic():
         run = start_run(
             host,

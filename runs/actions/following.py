@@ -1,6 +1,6 @@
 """What a follow-up builds on, and whether a folder has that."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 from runs.events import Applied
@@ -8,7 +8,7 @@ from runs.journal.reading import event_of
 from runs.models import Attempt, Run
 from xyglue_core.delivery.dropping import ResultDiff
 from xyglue_core.delivery.lineage import Earlier, Lineage, own_changes
-from xyglue_core.errors import StateError
+from xyglue_core.errors import StateError, XyglueError
 from xyglue_core.workspace.changes import Changes
 from xyglue_core.workspace.merge import Merge
 from xyglue_core.workspace.origin import Layout
@@ -77,6 +77,10 @@ def missing_from(target: Path, run: Run) -> Changes:
         merge = Merge(changes, Target(target), Layout(run.workspace.root).store)
         return not merge.edits and not merge.conflicts
 
+    # What else builds on a result that this one replaces would be left half right.
+    for earlier in lineage.earlier:
+        if earlier.is_amended and earlier.run in runs:
+            require_no_follow_up_in(target, runs[earlier.run], but={*runs, run.pk})
     held = lineage.count_held(holds, lambda earlier: earlier.path == path_applied(earlier))
     for number, earlier in list(enumerate(lineage.earlier))[held:]:
         name = earlier.run[:8]
@@ -105,9 +109,9 @@ def whole_lineage_of(run: Run) -> Lineage:
     return lineage
 
 
-def require_no_follow_up_in(target: Path, run: Run) -> None:
+def require_no_follow_up_in(target: Path, run: Run, but: Container[str] = ()) -> None:
     for later, _ in _follow_ups(run):
-        if path_applied_to(str(target), later):
+        if later.pk not in but and path_applied_to(str(target), later):
             raise StateError(
                 f"Run {later} builds on run {run}, and is applied to {target}. "
                 f"Undo the follow-up first: `xyglue apply {later} --undo`."
@@ -130,7 +134,7 @@ def _follow_ups(run: Run) -> Iterator[tuple[Run, Lineage]]:
     for other in later.exclude(follows="").exclude(finished_at=None).order_by("-created_at"):
         try:
             lineage = lineage_of(other)
-        except StateError:  # It ended before its capture, or its files are gone.
+        except XyglueError:  # It ended before its capture, or its files are gone.
             continue
         if any(earlier.run == run.pk for earlier in lineage.earlier):
             yield other, lineage

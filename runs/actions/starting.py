@@ -192,12 +192,13 @@ def _keeping_from(earlier: Run, options: RunOptions, brief: Brief | None) -> Run
         and not re.search(bound, " ".join([check.run, *check.files.values()]))
     ]
     named = merge_checks(own, kept)[len(own) :]
+    suite = before.suite if options.amends else earlier.options.get("suite")
     has_own_suite = options.suite is not None or (brief and brief.suite is not None)
     return options.model_copy(
         update={
             "checks": [*named, *options.checks],
             "protect": [*(p for p in before.protect if p not in options.protect), *options.protect],
-            "suite": options.suite if has_own_suite else earlier.options.get("suite"),
+            "suite": options.suite if has_own_suite else suite,
         }
     )
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.model_server import use
-from tests.runs.helpers import agent, brief_file, files_in, run_auto, sh, write, xyglue
+from tests.runs.helpers import agent, brief, brief_file, files_in, run_auto, sh, write, xyglue
 from tests.workspace import folders
 from tests.workspace.folders import BINARY, LINES, Script, state
 from xyglue import InputError, StateError
@@ -67,6 +67,15 @@ async def test_amending_an_applied_result_takes_the_dropped_part_back_out(engine
 
 
 @pytest.mark.long
+async def test_an_amendment_does_not_strand_an_applied_follow_up(engine, result):
+    user = await run_auto(engine, [sh("ln -s extra/x.txt user")], follows=result)
+    await engine.apply(result)
+    await engine.apply(user)
+    with pytest.raises(StateError, match=f"Run {user.id[:8]} builds on"):
+        await engine.apply(await engine.amend(result, drop=["extra/x.txt"]))
+
+
+@pytest.mark.long
 async def test_comments_go_to_the_worker_as_one_follow_up(model, engine, repo):
     model.play([use("write_file", path="a.txt", content=BOTH), "Done."])
     first = await run_auto(engine, [agent(), write("x", "x")], checks=[FIXED], folder=repo)
@@ -85,6 +94,14 @@ async def test_comments_go_to_the_worker_as_one_follow_up(model, engine, repo):
     await engine.apply(second)
     assert (repo / "a.txt").read_text() == BOTH.replace("bottom", "end")
     assert not (repo / "x").exists()
+
+
+@pytest.mark.long
+async def test_an_amendment_faces_the_suite_of_the_earlier_brief(engine, repo):
+    steps = [write("a.txt", TOP), sh("rm b.txt; touch instead")]
+    given = brief(steps, checks=[FIXED], suite="test -e b.txt || test -e instead")
+    first = await engine.run("Do it", brief=given, folder=repo, mode="auto")
+    assert first.verified and (await engine.amend(first, drop=["instead"])).proof.grade == "broken"
 
 
 async def test_a_review_that_cannot_be_followed_starts_nothing(engine, result):

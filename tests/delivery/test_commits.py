@@ -79,6 +79,12 @@ def test_a_change_to_uncommitted_lines_waits_until_they_are_committed(repo, work
     assert branch() == "" and git(repo, "rev-parse", "fix^") == git(repo, "rev-parse", "main")
 
 
+def test_an_uncommitted_file_that_the_change_uses_is_pointed_out(repo, workspace):
+    write(repo, {"tax.py": "RATE = 2\n", "unrelated.py": ""})
+    notes = result_in(repo, workspace, {"total.py": "from tax import RATE\n"})()
+    assert notes.endswith("The change names tax.py, which the branch lacks.")
+
+
 def test_it_starts_where_the_run_began_though_head_has_moved(repo, workspace):
     began, branch = git(repo, "rev-parse", "HEAD"), result_in(repo, workspace, {"a.txt": TOP})
     write(repo, {"a.txt": "rewritten\n"})

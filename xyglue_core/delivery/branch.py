@@ -110,6 +110,8 @@ class Committer:
                 else f"The proof ran on other versions of {names}, which were uncommitted then or "
                 "have changed since. The change may depend on those."
             )
+        if named := self.trees.named_by(draft.plan, draft.unlike):
+            draft.notes.append(f"The change names {name_some(named)}, which the branch lacks.")
         return draft
 
     def commit(self, plan: Plan, goal: str, message: str | None = None) -> str:

@@ -5,10 +5,12 @@ run. Only `write` adds anything to the repository.
 """
 
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 from xyglue_core.delivery.programs import run
@@ -32,6 +34,7 @@ _OWN_INDEX = (
     *("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=", "-c", "core.safecrlf=false"),
     *("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "index.sparse=false"),
 )
+_WORD = re.compile(rb"[\w-]+")
 _ADDING = ("update-index", "--add", "--replace", "-z", "--stdin")
 
 
@@ -124,6 +127,15 @@ class Trees:
         }
         unseen = origin.untouchable() | {p for p, v in files.items() if v.mode == SUBMODULE}
         return {prefix + path for path in edited | new | gone if not is_within(path, unseen)}
+
+    def named_by(self, plan: Plan, paths: list[str]) -> list[str]:
+        """Those that the parent lacks and the change names, as `import tax` names `tax.py`."""
+        with self._layout.store.reader() as read:
+            contents = chain(plan.merged.values(), (read(e.blob) for e in plan.taken.values()))
+            texts = (content for content in contents if b"\0" not in content)
+            words = {word for text in texts for word in _WORD.findall(text)}
+        absent = (path for path in paths if path not in self._files_of(plan.parent))
+        return [path for path in absent if os.fsencode(Path(path).stem) in words]
 
     def write(self, plan: Plan) -> str:
         """Stores the planned tree in the repository, and git-lfs its files."""
