@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -63,7 +64,7 @@ def deliver(
     force: bool = False,
 ) -> None:
     """Commit the result on a new branch, which is named after the goal unless it has a `name`."""
-    if message is not None and (not message.strip() or "\0" in message):
+    if message is not None and (not message.strip() or re.search("[\0\ud800-\udfff]", message)):
         raise InputError("The commit's message should be some text.")
     attempt = attempt_to_take(run, path or run.path_taken, force=force)
     folder = target_of(run, to)
