@@ -10,6 +10,11 @@ class Wins(BaseModel):
     tried: int
 
 
+class WorkerStats(Wins):
+    mean_model_calls: float
+    mean_cost_usd: float | None = Field(description="Of the tries whose cost is known.")
+
+
 class Amounts(BaseModel):
     runs: int
     heals: int
@@ -35,6 +40,7 @@ class GroundStats(Amounts):
     verified: int
     by_path: dict[str, Wins]
     by_domain: dict[str, dict[str, Wins]] = Field(description="By domain, and then by path.")
+    by_worker: dict[str, WorkerStats]
     habits_broken: dict[str, Wins]
     by_day: list[DayStats]
 
