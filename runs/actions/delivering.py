@@ -124,7 +124,7 @@ class _Handover:
         )
 
     def as_pull_request(self) -> None:
-        """What can be refused is, before a branch is made. After a failure, call it again."""
+        """After a failure the branch stays, and another call goes on from there."""
         redactor = redactor_for(self._folder, EngineConfig(), self._run.workspace.origin().secrets)
         publisher = Publisher(self._committer, redactor)
         git, github = self._committer.git, publisher.github
@@ -151,7 +151,8 @@ class _Handover:
                 delivery = self.as_branch(name, draft)
             notes = publisher.push(delivery, delivery.commit)
             text = self._description(delivery, notes)
-            pull = github.open(delivery.branch, base, delivery.subject[:250], text)
+            title = self._committer.subject_of(f"refs/heads/{delivery.branch}")
+            pull = github.open(delivery.branch, base, title[:250], text)
         self._recorded(delivery.model_copy(update={"pull_request": pull.url, "notes": notes}))
 
     @cached_property

@@ -59,6 +59,7 @@ async def test_a_drop_is_proven_against_the_original_code(engine, result, repo):
 async def test_amending_an_applied_result_takes_the_dropped_part_back_out(engine, result, repo):
     await engine.apply(result)
     lean = await engine.amend(result, drop=["extra/x.txt"])
+    await engine.delete(result)
     leaner = await engine.amend(lean, drop=["a.txt:20"])
     await engine.apply(leaner)
     assert (repo / "a.txt").read_text() == TOP and not (repo / "extra").exists()

@@ -27,6 +27,7 @@ def test_the_command_makes_a_branch_of_the_last_run(transactional_db, repo, tmp_
     assert git(repo, "status", "--short") == ""
 
 
+@pytest.mark.long
 async def test_a_follow_up_takes_along_what_the_commit_lacks_and_no_more(engine, repo):
     first = await run_auto(engine, [write("n", "1\n"), write("m", "m")], folder=repo, goal="Add n")
     second = await run_auto(engine, [write("n", "2\n")], follows=first, goal="Raise n")

@@ -29,7 +29,7 @@ def test_a_models_text_mentions_nobody_closes_nothing_and_is_no_markup():
     assert ISSUE not in description([failed], []) and "path failed" in description([failed], [])
 
 
-@pytest.mark.parametrize("count", [1, 20])
+@pytest.mark.parametrize("count", [1, pytest.param(20, marks=pytest.mark.long)])
 def test_a_long_proof_is_cut_to_githubs_limit_and_says_so(count):
     names = [f"tests/test_größe.py::test_{number}" for number in range(2_000)]
     failures = [Failure(names=[name], code="old", output="fixes #1 é" * 300) for name in names[:99]]

@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from tests.runs.helpers import run_auto, sh, write, xyglue
+from tests.programs import require
+from tests.runs.helpers import files_in, run_auto, sh, write, xyglue
 from tests.workspace import folders
 from tests.workspace.folders import git
 from xyglue import ConflictError, StateError
@@ -166,3 +167,35 @@ async def test_a_secret_of_the_projects_is_not_pushed(engine, github, repo, orig
     with pytest.raises(StateError, match=r"secret to settings\.txt"):
         await engine.apply(await run_auto(engine, [copied], folder=repo), pull_request=True)
     assert git(origin, "branch", "--format=%(refname:short)") == "main\n"
+
+
+async def test_another_path_takes_the_place_of_the_first(engine, github, repo, origin):
+    result = await run_auto(engine, [write("a", "a")], [write("b", "b")], folder=repo, compare=True)
+    await engine.apply(result, pull_request=True, branch="fix")
+    await engine.apply(result, pull_request=True, path="B")
+    assert git(origin, "diff", "--name-only", "main", "fix") == "b\n"
+    assert "## Path B" in github.pulls[0]["body"] and "## Path A" not in github.pulls[0]["body"]
+
+
+async def test_a_branch_that_the_user_reworded_is_pushed_as_it_is(
+    engine, result, github, repo, origin
+):
+    await engine.apply(result, branch="fix")
+    git(repo, "switch", "-q", "fix")
+    git(repo, "commit", "-q", "--amend", "-m", "My words")
+    assert (await engine.apply(result, pull_request=True)).delivery.notes == []
+    assert git(origin, "log", "--format=%s", "main..fix") == "My words\n"
+    assert github.pulls[0]["title"] == "My words"
+
+
+async def test_the_users_hook_uploads_the_files_of_git_lfs(engine, github, repo):
+    require("git-lfs")
+    folders.write(repo, {".gitattributes": "*.bin filter=lfs -text\n"})
+    git(repo, "add", "-A")
+    git(repo, "commit", "-qm", "Large")
+    origin = github.add("acme/shop", repo)
+    git(repo, "lfs", "install", "--local")
+    git(repo, "config", "lfs.url", origin.as_uri())
+    result = await run_auto(engine, [write("x.bin", "large")], folder=repo)
+    await engine.apply(result, pull_request=True)
+    assert list(files_in(origin / "lfs/objects").values()) == [b"large"]
