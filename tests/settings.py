@@ -11,7 +11,10 @@ from tests import postgres
 for name in list(os.environ):
     if name.startswith("XYGLUE_") and not name.startswith("XYGLUE_TEST_"):
         del os.environ[name]
-os.environ.pop("ANTHROPIC_API_KEY", None)
+for name in ("ANTHROPIC_API_KEY", "VIRTUAL_ENV", "CONDA_PREFIX"):
+    os.environ.pop(name, None)
+# Most made-up projects declare packages that they never install. tests/projects turns this on.
+os.environ["XYGLUE_SETUP"] = "false"
 os.environ["XYGLUE_HOME"] = os.path.realpath(tempfile.mkdtemp(prefix="xyglue-test-"))
 atexit.register(shutil.rmtree, os.environ["XYGLUE_HOME"], ignore_errors=True)
 # A version manager's shim takes several times as long to start as the Python behind it.

@@ -54,6 +54,8 @@ class Request:
     checks: Sequence[Check] = ()
     protect: Sequence[str] = ()
     suite: Suite | None = None
+    # What runs the tests, where more is known of that than the folder shows.
+    suite_found: Sequence[str] = ()
     tools: Mapping[str, Tool] = field(default_factory=dict)
     requested_tools: Sequence[str] = ()
     has_model: bool = False
@@ -204,7 +206,7 @@ def merge_checks(users: Sequence[Check], found: Sequence[Check]) -> list[Check]:
 
 def suite_for(request: Request, planned: Suite | None, project: Project) -> Suite | None:
     """The user's choice, or else the plan's, or else the commands that the project has."""
-    found = [stack.test_command or "" for stack in project.tested]
+    found = list(request.suite_found) or [stack.test_command or "" for stack in project.tested]
     choices = (request.suite, planned, found[0] if len(found) == 1 else found or None)
     return next((choice for choice in choices if choice is not None), None)
 

@@ -103,6 +103,7 @@ class EngineConfig(Part):
 
     max_concurrent_runs: PositiveInt = 8
 
+    setup: bool = True
     step_timeout: Seconds = DEFAULT_STEP_SECONDS
     check_timeout: Seconds = DEFAULT_CHECK_SECONDS
     unneeded_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = DEFAULT_UNNEEDED_SECONDS
@@ -142,14 +143,15 @@ class EngineConfig(Part):
 
 
 def load_config(home: Path) -> EngineConfig:
-    """The settings of `config.toml`, if there is one. `XYGLUE_MODEL` overrides its model."""
+    """The settings of `config.toml`, if any. `XYGLUE_MODEL` and `XYGLUE_SETUP` come first."""
     file = home / "config.toml"
     settings = {name: value for name, value in _read(file).items() if name not in SECTIONS}
     try:
         config = EngineConfig().changed(**settings)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
-    return config.changed(model=os.environ.get("XYGLUE_MODEL", "").strip() or None)
+    given = {name: os.environ.get(f"XYGLUE_{name.upper()}", "") for name in ("model", "setup")}
+    return config.changed(**{name: value.strip() or None for name, value in given.items()})
 
 
 def load_section(home: Path, name: str, form: type[P]) -> P:

@@ -17,8 +17,9 @@ from xyglue_core.errors import InputError
 
 PLAYBOOKS = "playbooks"
 MCP_SERVERS = "mcp"
+SETTINGS = "settings"
 # What a project can bring, and the file or folder that holds it.
-SUBJECTS = {PLAYBOOKS: ".xyglue/playbooks", MCP_SERVERS: ".mcp.json"}
+SUBJECTS = {PLAYBOOKS: ".xyglue/playbooks", MCP_SERVERS: ".mcp.json", SETTINGS: "xyglue.toml"}
 MOST_FILES = 1_000
 MOST_BYTES = 20 * 2**20
 # These appear by themselves, so they are neither trusted nor used.
@@ -46,8 +47,15 @@ class Trust:
             raise InputError(f"{str(self.folder)!r:.200} is not a folder.")
         found = {subject: contents_of(self.folder, subject) for subject in SUBJECTS}
         if not any(found.values()):
-            places = " or ".join(SUBJECTS.values())
-            raise InputError(f"There is nothing to trust: {self.folder} has no files in {places}.")
+            places = ", ".join(SUBJECTS.values())
+            raise InputError(f"There is nothing to trust: {self.folder} has none of {places}.")
+        if found[SETTINGS]:
+            from xyglue_core.project.settings import parse_settings  # It imports this module.
+
+            file = self.folder / SUBJECTS[SETTINGS]
+            if not file.is_file():
+                raise InputError(f"{file} is not a file.")
+            parse_settings(file.read_bytes(), file)
         self.data_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._file.parent.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self._file.parent) as scratch:

@@ -7,8 +7,8 @@ from typing import Literal
 from django.db import transaction
 from pydantic import ValidationError
 
-from runs.actions.folders import folder_named
-from runs.actions.starting import CheckInput, named_checks, redactor_for
+from runs.actions.folders import folder_named, is_allowed
+from runs.actions.starting import CheckInput, named_checks, redactor_for, secret_files_of
 from runs.events import StateChanged
 from runs.host import Host, Unredacted
 from runs.journal.store import write
@@ -22,6 +22,7 @@ from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.models.registry import resolve_models
 from xyglue_core.proof.protection import protect_spec
+from xyglue_core.workspace.capture import with_its_monorepo
 from xyglue_core.workspace.proposed import capture_change, find_change
 
 
@@ -64,11 +65,12 @@ def start_proof(
         unvouched = [check.model_copy(update={"source": "model"}) for check in brief.checks]
         brief = brief.model_copy(update={"checks": unvouched})
     source = folder_named(folder)
-    change = find_change(source, ref=ref, base=base, diff=diff, diff_name=diff_name)
+    root, package = with_its_monorepo(source, is_allowed)
+    change = find_change(root, ref=ref, base=base, diff=diff, diff_name=diff_name)
     run = Run(folder=str(source), is_proof=True, revision=1, for_server=for_server)
     try:
-        tree = capture_change(run.workspace, source, change, diff)
-        redactor = redactor_for(run.folder, host.config, run.workspace.origin().secrets)
+        tree = capture_change(run.workspace, root, change, diff, package=package)
+        redactor = redactor_for(run.folder, host.config, secret_files_of(run.workspace.origin()))
         run.goal = redactor.text(title or change.title)
         captured = GivenChange(tree=tree, vouched=vouched, has_goal=goal is not None)
         options = RunOptions(config=config, change=captured)

@@ -155,7 +155,10 @@ def target_of(run: Run, to: str | os.PathLike[str] | None) -> Path:
     if to is None and not run.folder:
         raise InputError(f"Run {run} started from an empty folder. Name a folder to apply it to.")
     if to is not None and str(target := folder_named(to)) not in (run.folder, root_of(run)):
-        return target
+        # A package's result may be given that package in another checkout of its monorepo.
+        package = Path(run.folder).relative_to(root_of(run)).parts if run.folder else ()
+        is_the_package = package and target.parts[-len(package) :] == package and target.is_dir()
+        return folder_named(target.parents[len(package) - 1]) if is_the_package else target
     target = folder_named(root_of(run))
     if not target.exists():
         raise StateError(

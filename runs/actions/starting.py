@@ -32,7 +32,7 @@ from xyglue_core.models.registry import resolve_models
 from xyglue_core.proof.protection import protect_spec
 from xyglue_core.redaction import Redactor
 from xyglue_core.secret_files import is_secret_file
-from xyglue_core.workspace.workspace import inspect_folder
+from xyglue_core.workspace.workspace import Origin, inspect_folder
 
 CheckInput = str | Mapping[str, Any] | Check
 
@@ -225,6 +225,11 @@ def redactor_for(
     return Redactor.for_run(
         Path(folder), secret_files, extra=filter(None, [config.api_key, *secrets])
     )
+
+
+def secret_files_of(origin: Origin) -> list[str]:
+    """As seen from the run's own folder, which in a monorepo is not the captured one."""
+    return [os.path.relpath(f"/{name}", f"/{origin.package}") for name in origin.secrets]
 
 
 def _checked_folder(folder: str | os.PathLike[str] | None) -> str:

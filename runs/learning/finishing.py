@@ -91,7 +91,7 @@ class _Ending:
         proven = trial.outcome == Outcome.PROVEN
         if not (proven or is_known(self._brief.goal)) or not self._can_be_a_template:
             return trial
-        folder = self._run.workspace.origin_path
+        folder = self._run.workspace.start_folder
         edition = (
             "" if self._options.from_file else playbook_edition(self._brief, attempt.path, folder)
         )
@@ -109,7 +109,7 @@ class _Ending:
             paths = [path if other.id == path.id else other for other in self._brief.paths]
             recipe = Recipe(self._brief.model_copy(update={"paths": paths}), path.id, self._stack)
             trial = replace(trial, mended=recipe)
-        folder = self._run.workspace.origin_path
+        folder = self._run.workspace.start_folder
         recording = recording_of(as_run, history, folder, self._run.pk)
         files = {} if recipe.playbook else files_assumed(recipe, folder)
         if path.source == "model":
@@ -178,8 +178,8 @@ class _Ending:
         # A template would carry a project's playbook beyond the folder and files that were trusted.
         shareable = all(path.source != "project" for path in self._brief.paths)
         stands_alone = not self._run.follows
-        return intact and shareable and stands_alone and self._run.workspace.origin_path.is_dir()
+        return intact and shareable and stands_alone and self._run.workspace.start_folder.is_dir()
 
     @cached_property
     def _stack(self) -> str:
-        return stack_of(self._run.workspace.origin_path)
+        return stack_of(self._run.workspace.start_folder)

@@ -33,7 +33,7 @@ async def recall(context: RunContext, thinking: Thinking) -> tuple[Brief | None,
     """The Brief, or else a note on any template that memory alone kept from serving."""
     if not await may_be_recalled(context):
         return None, []
-    stack = await asyncio.to_thread(stack_of, context.workspace.origin_path)
+    stack = await asyncio.to_thread(stack_of, context.workspace.start_folder)
     memory = sorted(each.entry.text for each in thinking.recalled()[0])
     offers = await in_database(offers_for, context.run.goal, stack, context.options.path, memory)
     for offer in offers:
@@ -49,13 +49,13 @@ async def recall(context: RunContext, thinking: Thinking) -> tuple[Brief | None,
 
 async def _brief_from(offer: Offer, context: RunContext, thinking: Thinking) -> Brief | None:
     if offer.recipe.playbook:
-        return _if_the_same_path(offer, await thinking.by_rules(), context.workspace.origin_path)
+        return _if_the_same_path(offer, await thinking.by_rules(), context.workspace.start_folder)
     recipe = offer.recipe.filled(context.run.goal)
     if recipe is None or not _honours_the_request(recipe, context):
         return None
     # An earlier run that did without the suite does not decide that for this one.
     brief = _with_memory(recipe.brief, thinking).model_copy(update={"suite": None})
-    if not await asyncio.to_thread(suits, brief, offer.files, context.workspace.origin_path):
+    if not await asyncio.to_thread(suits, brief, offer.files, context.workspace.start_folder):
         return None
     brief = await _with_fall_through(brief, context, thinking)
     if context.options.path not in (None, *(path.id for path in brief.paths)):

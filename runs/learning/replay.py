@@ -81,7 +81,7 @@ class _Replay:
     def __init__(self, lane: Lane, step: Step, recorded: RecordedStep, same_start: bool) -> None:
         self._lane, self._step, self._recorded = lane, step, recorded
         self._same_start = same_start
-        self._folder = lane.context.workspace.origin_path
+        self._folder = lane.context.workspace.start_folder
         self._tools = {tool.name: tool for tool in lane.context.offered_tools()}
 
     async def run(

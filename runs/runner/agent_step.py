@@ -130,7 +130,7 @@ def _opening(lane: Lane, step: Step, follows: str, shown: str) -> str:
         baseline=baseline_report(check_runs(context, BASELINE).values()),
         protect=brief.protect,
         machine=describe_machine(lane.environment),
-        files=listing(Folder(lane.copy.path).files),
+        files=listing(Folder(lane.environment.folder).files),
         findings=brief.findings,
         excerpts=shown,
         follows=follows,

@@ -9,6 +9,7 @@ from runs.events import BASELINE, ProofProgressed
 from runs.runner import gate
 from runs.runner.context import RunContext
 from runs.runner.proving import criteria_of
+from runs.runner.setup import set_up, setup_notes
 from runs.runner.unasked import why_not_unasked
 from thinking.language.intent import asks_to_mend_tests
 from thinking.language.words import words_of
@@ -18,12 +19,21 @@ from xyglue_core.proof.experiments import Runs
 from xyglue_core.proof.model import Criteria
 from xyglue_core.proof.outlook import baseline_of
 from xyglue_core.proof.states import kept_baseline, take_baseline
+from xyglue_core.proof.withheld import find_wants
 from xyglue_core.proof.wording import error_in
 from xyglue_core.quotations import own_words
 
 
 async def run_before_approval(context: RunContext, criteria: Criteria) -> Runs:
-    """Those commands that need nobody's leave: in a sandbox, and with no network."""
+    """Those commands that need nobody's leave: in a sandbox, and with no network.
+
+    What the user or the project wrote also gets the network of the project's trusted settings.
+    """
+    if not await set_up(context, criteria.checks, vouched=None):
+        return {}
+
+    def is_trusted(check: Check) -> bool:
+        return check.source != "model" and context.has_trusted_network(check)
 
     def allowed(checks: Sequence[Check]) -> list[Check]:
         environment = context.environment_in(context.workspace.copy(BASELINE))
@@ -35,7 +45,8 @@ async def run_before_approval(context: RunContext, criteria: Criteria) -> Runs:
                 "shell_exec",
                 {"command": check.run} | ({"files": check.files} if check.files else {}),
                 environment.allowing(check.network),
-                vouched=context.is_vouched(check.source, "checks"),
+                vouched=context.is_vouched(check.source, "checks") or is_trusted(check),
+                with_network=is_trusted(check),
             )
         ]
 
@@ -45,13 +56,20 @@ async def run_before_approval(context: RunContext, criteria: Criteria) -> Runs:
     return await take_baseline(context.experiments, runnable)
 
 
-async def baseline_for(context: RunContext) -> Baseline:
+async def baseline_for(context: RunContext) -> tuple[Baseline, list[str]]:
+    """With what the Brief should say of how the copy is set up, and of what it still lacks."""
     criteria = await asyncio.to_thread(criteria_of, context)
+    is_set_up = await set_up(context, criteria.checks, vouched=None)
     kept = await asyncio.to_thread(kept_baseline, context.experiments, criteria, ())
-    if context.sandbox and any(check.name not in kept for check in criteria.commands):
+    if context.sandbox and is_set_up and any(c.name not in kept for c in criteria.commands):
         text = "Running the checks and the suite on the untouched code."
         context.journal.note(ProofProgressed(path=BASELINE, text=text))
-    return baseline_of(context.brief, criteria, await run_before_approval(context, criteria))
+    runs = await run_before_approval(context, criteria)
+    wants = await find_wants(context.experiments, criteria, runs, context.project.withheld)
+    notes = await asyncio.to_thread(setup_notes, context, is_set_up)
+    has_failed = bool(context.origin.setup_failures)
+    baseline = baseline_of(context.brief, criteria, runs, wants, is_set_up=not has_failed)
+    return baseline, [*filter(None, [wants.advice]), *notes]
 
 
 def why_stopped(brief: Brief, baseline: Baseline) -> str | None:
@@ -61,7 +79,7 @@ def why_stopped(brief: Brief, baseline: Baseline) -> str | None:
         return None
     return (
         f"The suite cannot load, so nothing would show what a path breaks. "
-        f"`{baseline.suite[0].command}` says: {errors[0].rstrip('.')}. Install what it lacks, or "
+        f"`{baseline.suite[0].command}` says: {errors[0].rstrip('.')}. Give it what it lacks, or "
         "name the right command with --suite (false for none), and run the goal again."
     )
 
@@ -71,7 +89,8 @@ def ask_if_the_suite_cannot_load(context: RunContext) -> None:
     brief, criteria = context.brief, criteria_of(context)
     if context.attempts or (brief.baseline and why_stopped(brief, brief.baseline)):
         return
-    baseline = baseline_of(brief, criteria, kept_baseline(context.experiments, criteria, ()))
+    runs = kept_baseline(context.experiments, criteria, ())
+    baseline = baseline_of(brief, criteria, runs, is_set_up=not context.origin.setup_failures)
     if reason := why_stopped(brief, baseline):
         environment = context.environment_in(context.workspace.copy(BASELINE))
         params = {"command": baseline.suite[0].command}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from runs.actions.starting import redactor_for
+from runs.actions.starting import redactor_for, secret_files_of
 from runs.host import Host
 from runs.journal.history import History
 from runs.journal.reading import brief_of, events_of
@@ -21,17 +21,22 @@ from runs.options import RunOptions
 from runs.runner.model import ModelAccess
 from runs.runner.servers import RunServers
 from runs.servers import secrets_of
-from xyglue_core.brief.model import Brief
+from xyglue_core.brief.model import Brief, Check
 from xyglue_core.environment.access import Sandbox
 from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.sandbox import sandbox_for
 from xyglue_core.models.registry import resolve_models
 from xyglue_core.permissions import DefaultPolicy, PermissionPolicy
+from xyglue_core.project.users_project import UsersProject
+from xyglue_core.project.variables import secrets_in
+from xyglue_core.project.workspace_tests import run_in
 from xyglue_core.proof.experiments import Experiments
-from xyglue_core.proof.suite import suite_in
+from xyglue_core.proof.model import Criteria
+from xyglue_core.proof.suite import Suite, as_commands, criteria_for, suite_in
 from xyglue_core.redaction import Redactor
 from xyglue_core.tools.base import Tool
 from xyglue_core.workspace.copy import WorkingCopy
+from xyglue_core.workspace.origin import Origin
 from xyglue_core.workspace.patch import Patch
 
 
@@ -95,9 +100,21 @@ class RunContext:
             shared=Path(settings.XYGLUE_HOME) / "baselines",
         )
 
+    @property
+    def origin(self) -> Origin:
+        return self.workspace.origin()
+
     @cached_property
     def suite_found(self) -> list[str]:
-        return suite_in(self.workspace.origin_path)
+        found, package = self.project.found, self.origin.package
+        if found.settings.test is None:
+            return suite_in(self.workspace.origin_path, package)
+        return [run_in(found.place, package, test) for test in as_commands(found.settings.test)]
+
+    @cached_property
+    def project(self) -> UsersProject:
+        """Read anew by each holder of the run, so what the user trusts meanwhile counts."""
+        return UsersProject.read(self.run.folder, self.origin, Path(settings.XYGLUE_HOME))
 
     @cached_property
     def models(self) -> list[str]:
@@ -145,15 +162,20 @@ class RunContext:
     def environment_in(self, copy: WorkingCopy) -> Environment:
         # Downloads are shared within one project, so that no project can poison another's.
         project = hashlib.sha256(self.run.folder.encode()).hexdigest()[:16]
+        origin = self.origin
+        users = [Path(folder) for folder in (self.run.folder, origin.folder) if folder]
         return Environment(
-            copy.path,
+            copy.path / origin.package,
             copy.home,
             read_only=copy.read_only,
             sandbox=self.sandbox,
             timeout=self.config.step_timeout,
-            hidden=[*self.host.hidden, *([Path(self.run.folder)] if self.run.folder else [])],
+            hidden=[*self.host.hidden, *users],
             downloads=Path(settings.XYGLUE_HOME) / "downloads" / project,
             start=self.workspace.origin_path.resolve(),
+            package=origin.package,
+            handed=self.project.handed,
+            stores=origin.stores,
             settings=self.config.for_commands,
         )
 
@@ -167,11 +189,24 @@ class RunContext:
             return True
         return bool(self.run.approved_by) or source in ("user", "playbook")
 
+    def has_trusted_network(self, check: Check) -> bool:
+        """Whether all that it reaches is what the project's trusted settings give to tests."""
+        given, wanted = self.project.found.settings.network, check.network
+        is_within = isinstance(given, list) and isinstance(wanted, list) and {*wanted} <= {*given}
+        return bool(wanted) and (wanted == given or is_within)
+
+    def criteria(
+        self, checks: Sequence[Check], suite: Suite, protect: Sequence[str] = ()
+    ) -> Criteria:
+        network = self.project.found.settings.network
+        return criteria_for(checks, suite, protect, self.config.check_timeout, network)
+
     def learn_secrets(self) -> None:
         """Redact the environment's secrets, and those of the project once it is captured."""
         captured = self.run.is_proof or (self.run.folder and self.run.state != State.CREATED)
-        found = self.workspace.origin().secrets if captured else ()
-        secrets = secrets_of(self.run, self.options, self.host)
+        found = secret_files_of(self.origin) if captured else ()
+        secrets = [*secrets_of(self.run, self.options, self.host)]
+        secrets += secrets_in(self.project.handed) if captured else ()
         self.journal.redactor = redactor_for(self.run.folder, self.host.config, found, secrets)
 
     def with_secrets(self, stored: Brief) -> Brief:

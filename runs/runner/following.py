@@ -12,6 +12,7 @@ from xyglue_core.agent.step import bullets, fenced
 from xyglue_core.delivery.lineage import Lineage
 from xyglue_core.errors import StateError
 from xyglue_core.workspace.copy import WorkingCopy
+from xyglue_core.workspace.origin import Origin
 from xyglue_core.workspace.patch import lay
 
 _MOST_GOALS = 5
@@ -19,13 +20,14 @@ _MOST_DIFF_CHARACTERS = 12_000
 _MOST_CHARACTERS = 3_000
 
 
-async def folder_followed(context: RunContext) -> Path:
-    """The earlier result. One that is amended is judged whole, so from the earlier run's start."""
+async def folder_followed(context: RunContext) -> tuple[Path, Origin]:
+    """The earlier result, and its origin. One that is amended is judged whole, from its start."""
     attempt = await in_database(_followed, context.run)
     workspace = attempt.run.workspace
+    copy = workspace.copy(attempt.path)
     if context.options.amends:
-        return (await asyncio.to_thread(workspace.fresh_copy, f"start-{context.run}")).path
-    return workspace.copy(attempt.path).path
+        copy = await asyncio.to_thread(workspace.fresh_copy, f"start-{context.run}")
+    return copy.path, workspace.origin()
 
 
 async def note_lineage(context: RunContext) -> None:

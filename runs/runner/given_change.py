@@ -61,6 +61,7 @@ async def _ask(context: RunContext) -> None:
     """A run can wait for a person only from here."""
     sandboxed = await asyncio.to_thread(lambda: context.sandbox is not None)
     await context.journal.commit(sandboxed=sandboxed, first_path=LETTER)
+    await proving.set_up_unless_done(context)
     await asyncio.to_thread(_terms, context)
     await context.journal.commit(move=State.OBSERVING_RESULT)
 
@@ -115,12 +116,13 @@ def _terms(context: RunContext) -> tuple[Criteria, Circumstances]:
         if not copy.path.exists():
             copy.clone()
             lay(patch.edits, workspace, copy.path)
-        return suite_in(copy.path)
+        return suite_in(copy.path, patch.package)
 
-    criteria = proving.criteria_of(context, first_tests)
+    criteria = proving.criteria_of(context, first_tests, patch.files)
     criteria, circumstances = proving.permitted_terms(context, criteria, patch, change.vouched)
     notes = [*workspace.origin().warnings, *idle_patterns(context.brief.protect, workspace)]
-    notes += context.brief.notes
+    notes += [*context.brief.notes, *context.project.notes]
+    notes += context.origin.setup_failures
     return criteria, replace(circumstances, limits=[*circumstances.limits, *notes])
 
 

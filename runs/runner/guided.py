@@ -18,7 +18,8 @@ from xyglue_core.models.provider import Provider
 
 def guidance_of(context: RunContext) -> Guidance:
     """As it was when the run began, so that no step can rewrite what later ones are told."""
-    return Guidance(context.workspace.origin_path, context.journal.redactor.text)
+    workspace = context.workspace
+    return Guidance(workspace.start_folder, context.journal.redactor.text, workspace.origin_path)
 
 
 async def remembered(context: RunContext) -> list[Recollection]:

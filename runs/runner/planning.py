@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from capture.ground.experience import experience_of, informed
-from runs.actions.folders import folder_named
+from runs.actions.folders import folder_named, is_allowed
 from runs.actions.starting import requirements
 from runs.events import BriefReady
 from runs.host import Unredacted
@@ -25,6 +25,7 @@ from xyglue_core.brief.tools import check_tools
 from xyglue_core.errors import did_you_mean
 from xyglue_core.proof.protection import with_idle_patterns
 from xyglue_core.quotations import sources_in
+from xyglue_core.workspace.capture import with_its_monorepo
 from xyglue_core.workspace.files import name_some, printable
 
 SECRET_NOTE = (
@@ -37,11 +38,15 @@ async def capture_folder(context: RunContext) -> None:
     # A link may have taken the folder's place while the run was queued.
     named = context.run.folder
     folder = await asyncio.to_thread(folder_named, named) if named else None
+    package, secrets = "", list[str]()
     if context.run.follows:
-        folder = await folder_followed(context)
+        folder, earlier = await folder_followed(context)
+        package, secrets = earlier.package, earlier.secrets
+    elif folder:
+        folder, package = await asyncio.to_thread(with_its_monorepo, folder, is_allowed)
     holds_out = any(check.held_out for check in (*context.brief.checks, *context.options.checks))
     withhold = has_held_out_checks if holds_out else None
-    await asyncio.to_thread(context.workspace.capture, folder, withhold)
+    await asyncio.to_thread(context.workspace.capture, folder, withhold, package, secrets)
     await note_lineage(context)
     sandboxed = await asyncio.to_thread(lambda: context.sandbox is not None)
     await context.journal.commit(move=State.INITIALIZED, sandboxed=sandboxed)
@@ -72,9 +77,10 @@ async def plan(context: RunContext) -> None:
     brief = _with_origin(context, _with_first_path(context, brief))
     stored = storable(context, with_idle_patterns(brief, context.workspace))
     context.brief = context.with_secrets(stored)
-    baseline = await baseline_for(context)
+    baseline, notes = await baseline_for(context)
     stopped = why_stopped(context.brief, baseline)
-    seen = {"baseline": baseline, "notes": [*filter(None, [stopped]), *stored.notes]}
+    notes = context.journal.redactor.value([*filter(None, [stopped]), *notes, *stored.notes])
+    seen = {"baseline": baseline, "notes": list(dict.fromkeys(notes))}
     stored, context.brief = stored.model_copy(update=seen), context.brief.model_copy(update=seen)
 
     onward: dict[str, Any]
@@ -131,6 +137,11 @@ def _with_origin(context: RunContext, brief: Brief) -> Brief:
         f"{name} is too large to checkpoint. It stays out of the diff, and apply leaves it alone."
         for name in map(printable, origin.oversized)
     ]
+    if origin.package:
+        notes.append(
+            f"{printable(origin.package)} is part of a monorepo, so the copy holds all of that. "
+            "Commands start in the package, and the tests of those that need it run too."
+        )
     if origin.skipped:
         names = name_some(origin.skipped)
         notes.append(f"Left out of the copy, as unreadable or not plain files: {names}.")
@@ -152,7 +163,7 @@ def _with_origin(context: RunContext, brief: Brief) -> Brief:
         notes.append(note_on_its_start(context))
     notes += [*guidance_notes(context, brief), *context.server_notes, *_idle_rules(context)]
     notes = list(dict.fromkeys([*brief.notes, *origin.warnings, *notes]))
-    left_out = [printable(name) for name in origin.secrets]
+    left_out = [printable(n) for n in origin.secrets if n not in context.project.handed.files]
     return brief.model_copy(update={"left_out": left_out, "notes": notes})
 
 

@@ -1,15 +1,17 @@
 """A run's side of the proof: permission for its commands, and its events in the journal."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import partial
 
 from runs.events import BASELINE, CheckFinished, CheckStarted, Notice, ProofProgressed
 from runs.journal.output import OutputStream
 from runs.runner import gate
 from runs.runner.context import RunContext
 from runs.runner.lane import Lane
+from runs.runner.setup import set_up
 from xyglue_core.brief.model import AGENT_TOOL, Check, visible
 from xyglue_core.errors import XyglueError
 from xyglue_core.project.requirements import ecosystem_of
@@ -20,7 +22,7 @@ from xyglue_core.proof.model import Circumstances, Criteria, Proof
 from xyglue_core.proof.protection import protected_changes
 from xyglue_core.proof.prove import prove
 from xyglue_core.proof.running import CheckRun
-from xyglue_core.proof.suite import criteria_for, suite_in
+from xyglue_core.proof.suite import as_commands, suite_in
 from xyglue_core.workspace.patch import Patch
 
 
@@ -72,8 +74,18 @@ class _ToTheStep(Listener):
 
 async def take_baseline(context: RunContext) -> None:
     """Checks get their permission here, for the whole run."""
+    await set_up_unless_done(context)
     criteria, _ = _permitted(context, await asyncio.to_thread(criteria_of, context))
     await states.take_baseline(context.experiments, criteria, (), _Journaled(context, BASELINE))
+
+
+async def set_up_unless_done(context: RunContext) -> None:
+    """What had to wait for approval, or for the user to trust the project's settings."""
+    before = context.origin
+    await set_up(context, context.brief.checks, vouched=_is_suite_vouched(context))
+    if (origin := context.origin).set_up_with != before.set_up_with:
+        for note in (*origin.setup_failures, *origin.setup_notes):
+            context.journal.note(Notice(text=note))
 
 
 async def ask_for_the_proof(lane: Lane, tree: str) -> None:
@@ -106,13 +118,16 @@ async def try_proof(lane: Lane, emit: Callable[[str], None]) -> Proof:
     """It decides nothing. Checks with network are left to the end, since nothing undoes them."""
     context, tree = lane.context, await lane.checkpoint()
     criteria, circumstances = await _terms(lane, tree)
+    tried = [
+        check
+        for check in visible(criteria.checks)
+        if not check.network or context.has_trusted_network(check)
+    ]
     await context.journal.commit(Notice(path=lane.path.id, text="The model tries the checks."))
     return await prove(
         context.experiments,
         context.patch(tree),
-        replace(
-            criteria, checks=[check for check in visible(criteria.checks) if not check.network]
-        ),
+        replace(criteria, checks=tried),
         circumstances,
         listener=_ToTheStep(emit),
         repeat=False,
@@ -126,16 +141,25 @@ def protected_in(context: RunContext, tree: str) -> list[str]:
     return list(protected_changes(protect, context.patch(tree))) if protect else []
 
 
-def criteria_of(context: RunContext, first_tests: Callable[[], list[str]] = list) -> Criteria:
+def criteria_of(
+    context: RunContext, first_tests: Callable[[], list[str]] = list, changed: Sequence[str] = ()
+) -> Criteria:
     """Where the project had no tests, the change's own are its suite."""
-    brief, suite = context.brief, context.brief.suite
+    brief, suite, package = context.brief, context.brief.suite, context.origin.package
     if suite is None:
         suite = context.suite_found or first_tests()
-    return criteria_for(brief.checks, suite, brief.protect, context.config.check_timeout)
+    outside = [path for path in changed if not path.startswith(f"{package}/")]
+    is_found = (
+        context.project.found.settings.test is None and as_commands(suite) == context.suite_found
+    )
+    if package and outside and is_found:
+        suite = suite_in(context.workspace.origin_path, package, outside)
+    return context.criteria(brief.checks, suite, brief.protect)
 
 
-def criteria_on(lane: Lane) -> Criteria:
-    return criteria_of(lane.context, lambda: suite_in(lane.copy.path))
+def criteria_on(lane: Lane, changed: Sequence[str] = ()) -> Criteria:
+    first_tests = partial(suite_in, lane.copy.path, lane.environment.package)
+    return criteria_of(lane.context, first_tests, changed)
 
 
 def check_runs(context: RunContext, path: str) -> dict[str, CheckRun]:
@@ -162,13 +186,20 @@ def permitted_terms(
             refused.append(f"The {install.name} was not tried. {refusal}")
         else:
             installs.append(install)
-    return criteria, Circumstances(installs=installs, refused_installs=refused, limits=limits)
+    return criteria, Circumstances(
+        installs=installs,
+        refused_installs=refused,
+        limits=limits,
+        withheld=context.project.withheld,
+    )
 
 
 async def _terms(lane: Lane, tree: str) -> tuple[Criteria, Circumstances]:
     patch = await asyncio.to_thread(lane.context.patch, tree)
     criteria, circumstances = await asyncio.to_thread(
-        lambda: permitted_terms(lane.context, criteria_on(lane), patch, lane.is_a_persons_work)
+        lambda: permitted_terms(
+            lane.context, criteria_on(lane, patch.files), patch, lane.is_a_persons_work
+        )
     )
     if lane.history.heals:
         # Imported here, so that a run in which nothing fails loads none of healing.
@@ -188,9 +219,7 @@ def _permitted(context: RunContext, criteria: Criteria) -> tuple[Criteria, list[
         vouched = context.is_vouched(check.source, "checks")
         if refusal := _why_refused(context, f"check/{check.name}", check, vouched=vouched):
             raise XyglueError(f"The check '{check.name}' could not run. {refusal}")
-    # Whoever stands behind all of a Brief's paths stands behind its suite.
-    vouched = all(context.is_vouched(path.source, "checks") for path in context.brief.paths)
-    vouched = context.options.change.vouched if context.options.change else vouched
+    vouched = _is_suite_vouched(context)
     suite, limits = [], []
     for command in criteria.suite:
         if refusal := _why_refused(context, f"check/{command.name}", command, vouched=vouched):
@@ -200,9 +229,17 @@ def _permitted(context: RunContext, criteria: Criteria) -> tuple[Criteria, list[
     return replace(criteria, suite=suite), limits
 
 
+def _is_suite_vouched(context: RunContext) -> bool:
+    """Whoever stands behind all of a Brief's paths stands behind its suite."""
+    if context.options.change:
+        return context.options.change.vouched
+    return all(context.is_vouched(path.source, "checks") for path in context.brief.paths)
+
+
 def _why_refused(context: RunContext, place: str, check: Check, *, vouched: bool) -> str | None:
     params = {"command": check.run} | ({"files": check.files} if check.files else {})
     environment = context.environment_in(context.workspace.copy(BASELINE)).allowing(check.network)
+    vouched = vouched or (context.has_trusted_network(check) and context.sandbox is not None)
     call = gate.Call(place, context.host.toolbox.get("shell_exec"), params, vouched, environment)
     return gate.why_refused(context, call)
 

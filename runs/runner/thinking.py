@@ -14,6 +14,7 @@ from runs.runner.following import earlier_work
 from runs.runner.guided import guidance_of, remembered, thinking_roles
 from runs.runner.model import JournalTranscript
 from runs.runner.pause import pausing_for_the_provider
+from runs.runner.setup import set_up
 from runs.runner.unasked import call_unasked
 from thinking.agents import (
     Analysis,
@@ -38,7 +39,6 @@ from xyglue_core.models.messages import ToolCall
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.stacks import read_project
 from xyglue_core.proof.experiments import Runs
-from xyglue_core.proof.suite import criteria_for
 from xyglue_core.tools.base import ToolResult
 from xyglue_core.workspace.files import remove
 
@@ -68,12 +68,13 @@ class Thinking:
         given = context.brief if context.run.is_proof else options
         self._request = Request(
             goal="\n".join([goal, *(rethink.remarks if rethink else ())]),
-            folder=context.workspace.origin_path,
+            folder=context.workspace.start_folder,
             divergence=context.config.divergence,
             names=dict(context.config.agents),  # type: ignore[arg-type]
             checks=given.checks if context.run.is_proof else checks,
             protect=given.protect,
             suite=given.suite,
+            suite_found=context.suite_found,
             tools={tool.name: tool for tool in context.offered_tools()},
             requested_tools=options.tools or (),
             has_model=context.has_a_worker,
@@ -174,13 +175,13 @@ class Thinking:
         context = self._context
         if context.sandbox:
             self._emit("Running the checks on the untouched code.\n")
-        criteria = criteria_for(checks, False, (), context.config.check_timeout)
+        criteria = context.criteria(checks, False)
         return await run_before_approval(context, criteria)
 
     async def try_suite(self) -> str:
         context, request = self._context, self._request
         suite = context.suite_found if request.suite is None else request.suite
-        criteria = criteria_for((), suite, (), context.config.check_timeout)
+        criteria = context.criteria((), suite)
         is_known = context.experiments.kept_baseline((), criteria.suite)
         if criteria.suite and context.sandbox and not is_known:
             self._emit("Running the project's tests.\n")
@@ -205,12 +206,13 @@ class Thinking:
     @property
     def environment(self) -> Environment:
         context = self._context
-        folder, home = context.workspace.origin_path, context.workspace.root / "thinking"
+        folder, home = context.workspace.start_folder, context.workspace.root / "thinking"
         return Environment(
             folder,
             home,
             context.sandbox,
             timeout=_READING_SECONDS,
+            package=context.origin.package,
             settings=context.config.for_commands,
         )
 
@@ -227,6 +229,8 @@ class Thinking:
         from runs.runner.agents.thinker import provider_for_thinking
         from thinking.model import model_thinkers
 
+        expected = () if self._request.is_blind else (await self.by_rules()).checks
+        await set_up(context, expected, vouched=None)
         roles = thinking_roles(guidance_of(context))
         specs = roles[role].models(context.models) if role in roles else context.models
         ran: list[str] = []

@@ -20,11 +20,12 @@ def why_not_unasked(
     environment: Environment,
     *,
     vouched: bool = False,
+    with_network: bool = False,
 ) -> str | None:
-    """Whatever the policy says, a command needs a sandbox here and gets no network."""
+    """Whatever the policy says, a command needs a sandbox here, and as a rule no network."""
     tool = context.host.toolbox.get(name)
     if tool.reach == "command":
-        if environment.sandbox is None or environment.network:
+        if environment.sandbox is None or (environment.network and not with_network):
             return "Before approval, a command runs only in a sandbox and with no network."
     elif tool.reach != "files" or tool.writes_files:
         return "Before approval, the project can only be read."

@@ -9,7 +9,8 @@ from away.assistant.remote import RemoteChannel
 from away.assistant.settings import AssistantConfig, TelegramConfig
 from xyglue import Agent, Engine
 from xyglue.mcp_server.server import McpSettings
-from xyglue_core.config import SECTIONS, EngineConfig, load_config, load_section
+from xyglue_core.acp.agents import _Written
+from xyglue_core.config import SECTIONS, EngineConfig, load_config, load_section, load_tables
 from xyglue_core.errors import InputError, SetupError
 from xyglue_core.mcp.config import Server, parse_servers
 from xyglue_core.models.endpoint import Endpoint
@@ -20,7 +21,7 @@ CORE = "Zq81x9Lp77aB"
 SECRET = f"v9{CORE}#Qz4"
 TOKEN = f"sk-proj-{CORE * 8}"
 FORMS = {"server": ServerConfig, "assistant": AssistantConfig, "telegram": TelegramConfig}
-FORMS["mcp"] = McpSettings
+FORMS |= {"mcp": McpSettings, "acp": _Written}
 SHAPES = [SECRET, [SECRET], [[SECRET]], {"key": SECRET}, {"a": {"input": SECRET}}, {TOKEN: []}]
 SHAPES += [f"https://ada:{CORE}@example.com/a path", f"ada:{CORE}@example.com"]
 
@@ -44,12 +45,15 @@ def toml(value):
 def test_no_setting_of_config_toml_quotes_one(tmp_path, section):
     def said(text):
         (tmp_path / "config.toml").write_text(text)
+        if section == "acp":
+            return refusal(load_tables, tmp_path, section, FORMS[section])
         if section:
             return refusal(load_section, tmp_path, section, FORMS[section])
         return refusal(load_config, tmp_path)
 
     names = (FORMS[section] if section else EngineConfig).model_fields
-    places = [f"{section}.{name}" for name in names] + [section] if section else names
+    table = "acp.mine" if section == "acp" else section
+    places = [f"{table}.{name}" for name in names] + [section] if section else names
     errors = [said(f"{place} = {toml(shape)}") for place in places for shape in SHAPES]
     assert any(errors) and [error for error in errors if CORE in error] == []
 

@@ -92,8 +92,13 @@ def brief_file(folder, *paths, **more):
 
 
 def files_in(folder):
+    def read(file):
+        # Closing the database's files in this process would drop SQLite's locks, and corrupt it.
+        is_a_database = ".sqlite3" in file.name
+        return subprocess.check_output(["cat", file]) if is_a_database else file.read_bytes()
+
     return {
-        str(file.relative_to(folder)): file.read_bytes()
+        str(file.relative_to(folder)): read(file)
         for file in Path(folder).rglob("*")
         if file.is_file()
     }

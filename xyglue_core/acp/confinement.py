@@ -14,6 +14,7 @@ from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.hosts import Host
 from xyglue_core.environment.installations import needed_by
 from xyglue_core.environment.network import network_settings
+from xyglue_core.environment.settings import Handed
 from xyglue_core.errors import InputError
 from xyglue_core.home import data_folder
 from xyglue_core.workspace.files import remove
@@ -46,6 +47,8 @@ def variables_of(agent: InstalledAgent, *, sandboxed: bool) -> dict[str, str]:
 def environment_for(agent: InstalledAgent, command: list[str], base: Environment) -> Environment:
     """`base`, with a home of the agent's own, in which its conversations outlast a pause."""
     home = base.home.with_name(f"{base.home.name}-of-{agent.name}")
+    # What it reads goes to its provider, with no redaction on the way.
+    base = replace(base, handed=Handed())
     if base.sandbox is None:
         return replace(base, home=home, network=False)
     return replace(

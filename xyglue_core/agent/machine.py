@@ -12,6 +12,7 @@ from pathlib import Path
 
 from xyglue_core.agent.step import bullets
 from xyglue_core.environment.environment import Environment
+from xyglue_core.environment.levels import named_hosts
 from xyglue_core.environment.toolchains import VIRTUALENV_NAMES, Toolchains, find_toolchains
 from xyglue_core.project.folder import Folder
 
@@ -36,18 +37,41 @@ _WITH_NO_SANDBOX = (
 
 def describe_machine(environment: Environment) -> str:
     folder, toolchains = environment.folder, find_toolchains()
-    own = [folder / name / "bin" for name in VIRTUALENV_NAMES]
+    root = environment.root
+    own = [place / name / "bin" for place in (folder, root) for name in VIRTUALENV_NAMES]
     path = os.pathsep.join(map(str, [*own, *toolchains.search_path]))
     found = [name for name in _PROGRAMS if shutil.which(name, path=path)]
     missing = [name for name in _PROGRAMS if name not in found]
     facts = [
         f"{platform.system().replace('Darwin', 'macOS')}. On PATH: {', '.join(found) or 'none'}. "
         f"Not on it: {', '.join(missing) or 'none'}. No other program was looked for.",
-        _own_python(folder) or _shared_python(toolchains, _may_be_python(folder)),
-        _node_modules(folder),
+        _monorepo(environment.package),
+        _own_python(folder)
+        or _own_python(root)
+        or _shared_python(toolchains, _may_be_python(folder)),
+        _node_modules(root),
+        _services(environment),
         _IN_A_SANDBOX if environment.sandbox else _WITH_NO_SANDBOX,
     ]
     return bullets(filter(None, facts))
+
+
+def _monorepo(package: str) -> str:
+    root = os.path.relpath("/", f"/{package}")
+    return package and (
+        f"The project is {package} in a monorepo, whose root is {root}/ from here. Commands and "
+        "file tools start in the package and can reach the rest. Change nothing outside the "
+        "package unless the goal needs it. Tests and diffs name files from the root."
+    )
+
+
+def _services(environment: Environment) -> str:
+    if not (hosts := named_hosts(environment.handed.network)):
+        return ""
+    return (
+        f"The project's tests are given {', '.join(map(str, hosts))}, also by run_checks. A check "
+        "or command of your own that needs one of these must name it as its network."
+    )
 
 
 def _own_python(folder: Path) -> str:

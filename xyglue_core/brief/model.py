@@ -371,6 +371,8 @@ class Baseline(Part):
     suite: list[SuiteBefore] = []
     best_grade: Literal["verified", "tested", "unproven"]
     reason: str
+    # Some tests cannot run until the user hands settings over, or declines to.
+    lacks_settings: bool = False
 
 
 class Brief(Part):

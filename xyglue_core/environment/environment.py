@@ -6,18 +6,20 @@ import shlex
 import shutil
 import tempfile
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from xyglue_core.environment.access import Access, Mount, Network, Sandbox
+from xyglue_core.environment.levels import named_hosts
 from xyglue_core.environment.network import network_settings
 from xyglue_core.environment.output import Output
 from xyglue_core.environment.process import run_process
 from xyglue_core.environment.screen import Screen
-from xyglue_core.environment.settings import CommandSettings
+from xyglue_core.environment.settings import CommandSettings, Handed
+from xyglue_core.environment.stores import show_stores
 from xyglue_core.environment.toolchains import find_toolchains, interpreter_folders
 from xyglue_core.environment.usage import Watch
 from xyglue_core.environment.variables import OFFLINE, base_variables, download_caches, prepare_home
@@ -69,7 +71,8 @@ class Environment:
     `read_only` paths stay visible and `hidden` files and folders (secret files, the user's own
     project) do not. Commands with network keep their pip, uv and npm caches in `downloads`; they
     can write to it, so share it only between copies of one project. `start` is the project as it
-    was captured, which commands can read at `$XYGLUE_START`.
+    was captured, which commands can read at `$XYGLUE_START`. In a monorepo, `folder` is the
+    `package` of a larger copy, all of which can be written.
     """
 
     folder: Path
@@ -81,16 +84,30 @@ class Environment:
     hidden: Sequence[Path] = ()
     downloads: Path | None = None
     start: Path | None = None
+    package: str = ""
     # Programs that it needs beside those on PATH.
     toolchains: Sequence[Path] = ()
     mounts: Sequence[Mount] = ()
     # Without this, a list of hosts is all that it reaches.
     reaches_indexes: bool = True
     settings: CommandSettings = field(default_factory=CommandSettings)
+    handed: Handed = field(default_factory=Handed)
+    # Each tool's folder of downloaded packages.
+    stores: Mapping[str, str] = field(default_factory=dict)
+    # It downloads packages, whichever hosts it names.
+    fetches: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "folder", self.folder.resolve())
+        # A command can put a link in the package's place, which must not be followed from outside.
+        object.__setattr__(self, "folder", self.root.resolve() / self.package)
         object.__setattr__(self, "home", self.home.resolve())
+
+    @property
+    def root(self) -> Path:
+        return self.folder.parents[self.package.count("/")] if self.package else self.folder
+
+    def at_the_root(self) -> Self:
+        return replace(self, folder=self.root, package="")
 
     def allowing(self, network: Network, timeout: float | None = None) -> Self:
         """The same copy, under the network policy and time limit of one step, check or call."""
@@ -100,6 +117,13 @@ class Environment:
     def is_isolated(self) -> bool:
         """Whether its commands can neither see nor disturb anything that happens outside."""
         return self.sandbox is not None and self.sandbox.has_namespaces and not self.network
+
+    @property
+    def _may_fetch(self) -> bool:
+        """Tests that name only a local service have no wish to download anything."""
+        hosts = named_hosts(self.network)
+        is_local = bool(hosts) and all(host.is_local for host in hosts)
+        return self.fetches or (bool(self.network) and not is_local)
 
     async def run(
         self,
@@ -155,7 +179,7 @@ class Environment:
         self, command: str, readable: Sequence[Path] = (), writable: Sequence[Path] = ()
     ) -> AsyncIterator[Setup]:
         """For a program that is talked to, and so started by other means. It ends in the block."""
-        if not self.folder.is_dir():
+        if not self.folder.is_dir() or self.folder.resolve() != self.folder:
             raise SetupError(f"The working copy {self.folder} no longer exists.")
         writable = [self.home, *writable]
         if self.network and self.downloads:
@@ -166,23 +190,42 @@ class Environment:
                 from xyglue_core.environment.proxy.opening import filtering
 
                 filtered = await stack.enter_async_context(filtering(self, command))
+            of_stores: dict[str, str] = {}
+            if self.stores:
+                made = tempfile.TemporaryDirectory(prefix="xyglue-", ignore_cleanup_errors=True)
+                writable.append(scratch := Path(stack.enter_context(made)).resolve())
+                of_stores, shown = await asyncio.to_thread(
+                    show_stores, self.stores, self.home, scratch, fetches=self._may_fetch
+                )
+                readable = [*readable, *shown]
             prefix, shell, variables = await asyncio.to_thread(
                 self._prepare, readable, writable, filtered
             )
-            watch = Watch(self.settings, [self.folder, *writable])
+            for name, value in of_stores.items():
+                is_a_list = name.endswith("_OPTS") and name in variables
+                variables[name] = f"{variables[name]} {value}" if is_a_list else value
+            watch = Watch(self.settings, [self.root, *writable])
             stack.callback(watch.stop)
             yield Setup(prefix, shell, variables, watch, filtered.notes if filtered else [])
+
+    def _handed_files(self) -> Iterator[Mount]:
+        """Each is shown over an empty file that stands in its place, so the copy never holds it."""
+        for path, source in self.handed.files.items():
+            place = self.root / path
+            if place.resolve() == place and place.is_file() and not place.stat().st_size:
+                yield Mount(source, place, writable=False)
 
     def _prepare(
         self, readable: Sequence[Path], writable: Sequence[Path], filtered: "Filter | None"
     ) -> tuple[list[str], list[str], dict[str, str]]:
         prepare_home(self.home)
         toolchains = find_toolchains()
-        variables = base_variables(self.folder, self.home, toolchains)
+        variables = base_variables(self.folder, self.root, self.home, toolchains)
         if self.start:
-            variables["XYGLUE_START"] = str(self.start)
+            variables["XYGLUE_START"] = str(self.start / self.package)
             variables |= for_scripts.variables()
             readable = [*readable, self.start, *for_scripts.readable()]
+        variables |= self.handed.variables
         setting_files = []
         if not (self.network and self.reaches_indexes):
             variables |= OFFLINE
@@ -202,15 +245,16 @@ class Environment:
         if not self.sandbox.has_namespaces:
             (self.home / "tmp").mkdir(exist_ok=True)
             variables["TMPDIR"] = str(self.home / "tmp")
+        pythons = [*interpreter_folders(self.folder), *interpreter_folders(self.root)]
         access = Access(
             self.folder,
-            writable=writable,
+            writable=[self.root, *writable],
             readable=[*self.read_only, *readable],
             chosen=self.settings.readable_folders,
-            toolchains=(*toolchains.folders, *interpreter_folders(self.folder), *self.toolchains),
+            toolchains=(*toolchains.folders, *pythons, *self.toolchains),
             settings=setting_files,
             hidden=self.hidden,
-            mounts=self.mounts,
+            mounts=[*self.mounts, *self._handed_files()],
             whole_network=self.network is True,
         )
         if not filtered:

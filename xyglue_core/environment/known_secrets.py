@@ -54,7 +54,16 @@ def machine_secrets() -> Iterator[str]:
     """From this process's environment, and the index settings that network steps can read."""
     for name, value in os.environ.items():
         yield from _in_setting(name, value)
-    for text in network_settings().config_files.values():
+    yield from index_secrets()
+
+
+def index_secrets() -> Iterator[str]:
+    """Those that a command which installs packages may be given."""
+    settings = network_settings()
+    for name, value in settings.variables.items():
+        if not name.upper().endswith("_PROXY"):
+            yield from _in_setting(name, value)
+    for text in settings.config_files.values():
         for line in text.splitlines():
             name, _, value = line.partition("=")
             yield from _in_setting(name.strip(), value.strip(" \"'") or line)

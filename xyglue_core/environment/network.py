@@ -105,10 +105,15 @@ def _cargo_settings(home: Path) -> dict[str, str]:
         registries = {
             f"registries_{n}_index": r.get("index") for n, r in config.get("registries", {}).items()
         }
+        # So that a mirror is known as an index.
+        mirrors = config.get("source", {}).items()
+        registries |= {
+            f"registries_{n}_index": s["registry"] for n, s in mirrors if "registry" in s
+        }
         found = registries | {
             f"http_{name}": value for name, value in config.get("http", {}).items()
         }
-    except (ValueError, AttributeError):
+    except (ValueError, AttributeError, TypeError):
         return {}
     named = {f"CARGO_{name}".upper().replace("-", "_"): value for name, value in found.items()}
     return {name: value for name, value in named.items() if isinstance(value, str)}

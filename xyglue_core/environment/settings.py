@@ -1,9 +1,10 @@
 """The user's settings that hold for every command."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from xyglue_core.environment.access import Network
 from xyglue_core.limits import DEFAULT_MAX_DISK_BYTES, DEFAULT_MAX_PROCESSES
 
 
@@ -16,3 +17,13 @@ class CommandSettings:
     max_memory: int | None = None
     max_processes: int = DEFAULT_MAX_PROCESSES
     max_disk: int = DEFAULT_MAX_DISK_BYTES
+
+
+@dataclass(frozen=True)
+class Handed:
+    """The user's own settings for one project. `files` are by their path from the copy's root."""
+
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False)
+    files: Mapping[str, Path] = field(default_factory=dict)
+    # What its tests are given. Any other command has to ask for it.
+    network: Network = False

@@ -18,6 +18,7 @@ _MANAGERS = {
     "UV_PYTHON_INSTALL_DIR": ".local/share/uv/python",
     "NVM_DIR": ".nvm",
     "VOLTA_HOME": ".volta",
+    "COREPACK_HOME": ".cache/node/corepack",
     "RUSTUP_HOME": ".rustup",
     "RBENV_ROOT": ".rbenv",
     "ASDF_DATA_DIR": ".asdf",

@@ -31,9 +31,20 @@ _ALWAYS = {
     "NPM_CONFIG_UPDATE_NOTIFIER": "false",
     # With hard links, editing an installed file would change uv's cache.
     "UV_LINK_MODE": "copy",
+    # An environment in the private home would be missing from the next copy.
+    "POETRY_VIRTUALENVS_IN_PROJECT": "true",
+    "PIPENV_VENV_IN_PROJECT": "1",
+    "YARN_ENABLE_GLOBAL_CACHE": "false",
+    # PDM's note names the user's own environment, which a copy cannot reach.
+    "PDM_IGNORE_SAVED_PYTHON": "1",
 }
 
-OFFLINE = {"UV_NO_SYNC": "1", "PIP_RETRIES": "0", "NPM_CONFIG_FETCH_RETRIES": "0"}
+OFFLINE = {
+    "UV_NO_SYNC": "1",
+    "PIP_RETRIES": "0",
+    "NPM_CONFIG_FETCH_RETRIES": "0",
+    "CARGO_NET_RETRY": "0",
+}
 
 _GIT_CONFIG = """\
 [user]
@@ -57,9 +68,11 @@ def _python_libraries() -> dict[str, str]:
     return {"LD_LIBRARY_PATH": os.pathsep.join(kept)} if kept else {}
 
 
-def base_variables(folder: Path, home: Path, toolchains: Toolchains) -> dict[str, str]:
+def base_variables(folder: Path, root: Path, home: Path, toolchains: Toolchains) -> dict[str, str]:
+    places = dict.fromkeys([folder, root])
+    virtualenvs = [place / name for place in places for name in VIRTUALENV_NAMES]
     # Listed even before they exist, so that one command can create a virtualenv and use it.
-    own = [*(folder / name / "bin" for name in VIRTUALENV_NAMES), folder / "node_modules/.bin"]
+    own = [*(env / "bin" for env in virtualenvs), *(p / "node_modules/.bin" for p in places)]
     variables = {
         **_ALWAYS,
         **{name: os.environ[name] for name in _INHERITED if os.environ.get(name)},
@@ -67,11 +80,11 @@ def base_variables(folder: Path, home: Path, toolchains: Toolchains) -> dict[str
         **_python_libraries(),
         "HOME": str(home),
         "PATH": os.pathsep.join(map(str, [*own, *toolchains.search_path])),
-        "GIT_CEILING_DIRECTORIES": str(folder.parent),
+        "GIT_CEILING_DIRECTORIES": str(root.parent),
     }
-    for name in VIRTUALENV_NAMES:
-        if (folder / name / "pyvenv.cfg").is_file():
-            variables.setdefault("VIRTUAL_ENV", str(folder / name))
+    for virtualenv in virtualenvs:
+        if (virtualenv / "pyvenv.cfg").is_file():
+            variables.setdefault("VIRTUAL_ENV", str(virtualenv))
     return variables
 
 

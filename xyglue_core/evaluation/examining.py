@@ -58,6 +58,7 @@ class Project:
             read_only=copy.read_only,
             hidden=[self.repository.folder],
             start=start,
+            stores=copy.stores,
             settings=self.config.for_commands,
         )
 

@@ -14,15 +14,21 @@ from xyglue_core.tools.base import Tool
 class Guidance:
     """A faulty AGENTS.md or skill is left out, and `problems` says why."""
 
-    def __init__(self, folder: Path, redact: Callable[[str], str] = str) -> None:
-        self._documents = documents = Documents(folder, redact)
-        self.skills, faults = find_skills(documents)
-        self.agents_md = ""
-        try:
-            if file := documents.find("", "AGENTS.md"):
-                self.agents_md = documents.text(file)
-        except InputError as error:
-            faults.insert(0, str(error))
+    def __init__(
+        self, folder: Path, redact: Callable[[str], str] = str, root: Path | None = None
+    ) -> None:
+        """In a monorepo, the AGENTS.md of its `root` comes before the folder's own."""
+        self._documents = Documents(folder, redact)
+        self.skills, faults = find_skills(self._documents)
+        texts = []
+        for place in dict.fromkeys([root or folder, folder]):
+            documents = Documents(place, redact)
+            try:
+                if file := documents.find("", "AGENTS.md"):
+                    texts.append(documents.text(file))
+            except InputError as error:
+                faults.insert(0, str(error))
+        self.agents_md = "\n\n".join(texts)
         self.problems = [f"Not used: {fault}" for fault in faults]
 
     def sections(self, *, read_with: str | None = "load_skill") -> list[tuple[str, str]]:

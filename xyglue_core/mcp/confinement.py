@@ -10,6 +10,7 @@ from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.installations import needed_by
 from xyglue_core.environment.levels import requested_network
 from xyglue_core.environment.sandbox import sandbox_for
+from xyglue_core.environment.settings import Handed
 from xyglue_core.errors import SetupError
 from xyglue_core.mcp.config import Server
 from xyglue_core.secret_files import holds_private_key, is_secret_file
@@ -75,11 +76,13 @@ def environment_for(
     return replace(
         place.caller or Environment(folder, scratch / "home"),
         folder=folder,
+        package=place.caller.package if place.caller and folder == place.caller.folder else "",
         home=scratch / "home",
         sandbox=sandbox,
         network=requested_network(["packages", *server.hosts]),
         read_only=[path for path in read_only if path.resolve() != folder.resolve()],
         hidden=hidden,
+        handed=Handed(),
         toolchains=programs,
         settings=config.for_commands,
     )

@@ -1,20 +1,20 @@
-"""Reading Go and Rust projects, and Makefiles."""
+"""Reading Go, Rust and Java projects."""
 
 import re
 import shlex
+import shutil
 
 from xyglue_core.project.facts import Stack
 from xyglue_core.project.folder import Folder
-from xyglue_core.project.manifests import frameworks_among, members_of, parsed, table, texts
+from xyglue_core.project.manifests import frameworks_among, parsed, table
+from xyglue_core.project.workspaces import members_of
 
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 _DIRECT_MODULE = re.compile(r"^(?:require)?[ \t]+[\w.-]+/(\S+?)(?:/v\d+)? v(?!.*indirect)", re.M)
 
 
 def read_go(folder: Folder) -> Stack:
-    work = re.sub(r"//.*", "", folder.read("go.work"))
-    used = " ".join(map("".join, re.findall(r"^use\s*(?:\(([^)]*)\)|(.*))", work, re.MULTILINE)))
-    members = members_of(folder, "go.mod", used.replace('"', "").split())
+    members = members_of(folder, "Go")
     modules = "\n".join(folder.read(f"{place}/go.mod") for place in (".", *members))
     # `./...` stops at the edge of a module, so each one is named.
     places = ["."] * (folder.has("go.mod") or not members) + [f"./{member}" for member in members]
@@ -33,9 +33,7 @@ def read_go(folder: Folder) -> Stack:
 
 def read_rust(folder: Folder) -> Stack:
     manifest = parsed(folder, "Cargo.toml")
-    workspace = table(manifest, "workspace")
-    left_out = [f"!{pattern}" for pattern in texts(workspace.get("exclude"))]
-    members = members_of(folder, "Cargo.toml", texts(workspace.get("members")) + left_out)
+    members = members_of(folder, "Rust")
     crates = [manifest, *(parsed(folder, f"{member}/Cargo.toml") for member in members)]
     scope = " --workspace" * bool(members)
     return Stack(
@@ -50,16 +48,17 @@ def read_rust(folder: Folder) -> Stack:
     )
 
 
-def read_make(folder: Folder) -> Stack | None:
-    name = next((name for name in _MAKEFILES if name in folder.entries), None)
-    if name is None:
-        return None
-    rules = re.findall(r"^([\w .-]+):(?!:?=)", folder.read(name), re.MULTILINE)
-    targets = {target for rule in rules for target in rule.split()}
-    target = next((target for target in ("test", "tests", "check") if target in targets), None)
+def read_java(folder: Folder) -> Stack:
+    """A wrapper would download its tool into every fresh home, so the installed one goes first."""
+    tool = "mvn" if folder.has("pom.xml") else "gradle"
+    program = f"./{tool}w" if folder.has(f"{tool}w") and not shutil.which(tool) else tool
+    # By default, the first module that fails hides the tests of the rest.
+    options = "-B --fail-at-end" if tool == "mvn" else "--continue"
+    has_tests = any(re.search(r"(^|/)src/test/|^tests?/", path) for path in folder.files)
     return Stack(
-        language="Make",
-        test_command=target and f"make {target}",
-        lint_command="make lint" if "lint" in targets else None,
-        test_files=["tests/", "test/", f"/{name}"],
+        language="Java",
+        members=members_of(folder, "Java"),
+        package_manager=tool,
+        test_command=f"{program} {options} test" if has_tests else None,
+        test_files=["**/src/test/"],
     )

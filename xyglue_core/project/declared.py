@@ -160,6 +160,14 @@ class Declared:
         return lines_in(commands)
 
     @property
+    def tox_variables(self) -> dict[str, str]:
+        given = self._tox.get("set_env") or self._tox.get("setenv")
+        if isinstance(given, dict):
+            return {name: value for name, value in given.items() if isinstance(value, str)}
+        pairs = (line.partition("=") for line in lines_in(given))
+        return {name.strip(): value.strip() for name, _, value in pairs}
+
+    @property
     def configures_pytest(self) -> bool:
         files = ("pytest.ini", ".pytest.ini", "pytest.toml")
         return bool(

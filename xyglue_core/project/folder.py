@@ -32,6 +32,10 @@ class Folder:
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
 
+    @property
+    def path(self) -> Path:
+        return self._root
+
     @cached_property
     def entries(self) -> list[str]:
         """The names at the top."""
@@ -41,6 +45,11 @@ class Folder:
     def files(self) -> list[str]:
         """Relative paths, shallowest first, leaving out hidden and dependency folders."""
         return list(islice(self._walk(), MOST_FILES))
+
+    def folders_in(self, place: str) -> list[str]:
+        """The names of those that `files` would enter."""
+        entries = (entry for entry in self._scan(place) if entry.is_dir(follow_symlinks=False))
+        return [e.name for e in entries if e.name[0] != "." and e.name not in _NOT_THE_PROJECTS]
 
     def within(self, name: str) -> "Folder":
         """A subfolder that `files` has reached."""

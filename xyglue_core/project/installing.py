@@ -30,9 +30,9 @@ _INSTALLS = {
     "yarn": ("yarn install --frozen-lockfile", "yarn install"),
     "bun": ("bun install --frozen-lockfile", "bun install"),
     "uv": (f"{_UV_SYNC} --frozen", _UV_SYNC),
-    "Poetry": ("POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --all-extras",) * 2,
+    "Poetry": ("poetry install --all-extras",) * 2,
     "PDM": ("pdm sync -G:all", "pdm install -G:all"),
-    "Pipenv": ("PIPENV_VENV_IN_PROJECT=1 pipenv install --dev",) * 2,
+    "Pipenv": ("pipenv install --dev",) * 2,
     "cargo": ("cargo fetch --locked", "cargo fetch"),
     "go": ("go mod download",) * 2,
 }

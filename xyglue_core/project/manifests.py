@@ -3,14 +3,11 @@
 import json
 import tomllib
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from xyglue_core.project.folder import Folder
-
-MOST_MEMBERS = 50
 
 
 def parsed(folder: Folder, name: str) -> dict[str, Any]:
@@ -42,20 +39,3 @@ def frameworks_among(language: str, dependencies: Iterable[str]) -> list[str]:
     used = set(dependencies)
     known = known_frameworks()[language] if used else {}
     return [name for name, signs in known.items() if not used.isdisjoint(signs)]
-
-
-def members_of(folder: Folder, manifest: str, patterns: Iterable[str]) -> list[str]:
-    """The folders with a manifest that a workspace's patterns take in; `!` leaves one out."""
-    rules = [(p[:1] != "!", p.lstrip("!").removeprefix("./").rstrip("/")) for p in patterns]
-    places = (path.rpartition("/")[0] for path in folder.find(manifest)) if rules else ()
-    members = []
-    for place in filter(None, places):
-        verdicts = [wanted for wanted, pattern in rules if _fits(place, pattern)]
-        if verdicts and all(verdicts):
-            members.append(place)
-    return members[:MOST_MEMBERS]
-
-
-def _fits(place: str, pattern: str) -> bool:
-    deep_enough = "**" in pattern or place.count("/") == pattern.count("/")
-    return deep_enough and fnmatchcase(place, pattern)

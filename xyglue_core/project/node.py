@@ -3,18 +3,15 @@
 import re
 from typing import Any
 
-from xyglue_core.errors import InputError
 from xyglue_core.project.facts import Stack
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.installing import node_tool, reader_of
 from xyglue_core.project.manifests import (
     frameworks_among,
-    members_of,
     parsed,
     table,
-    texts,
 )
-from xyglue_core.yaml_files import parse_yaml
+from xyglue_core.project.workspaces import members_of
 
 _IN_EVERY_MEMBER = {
     "npm": "npm run {} --workspaces --if-present",
@@ -35,17 +32,16 @@ _BUILT_WITH = {"svelte", "@sveltejs/kit", "nuxt", "electron", "prisma"}
 
 def read_node(folder: Folder) -> Stack:
     manifest = parsed(folder, "package.json")
-    members = members_of(folder, "package.json", _workspace_patterns(folder, manifest))
+    members = members_of(folder, "Node")
     packages = [parsed(folder, f"{member}/package.json") for member in members]
     version = str(manifest.get("packageManager")).partition("@")[2]
     manager = node_tool(reader_of(folder))
     modern = folder.has(".yarnrc.yml") or version[:2] not in ("", "1.")
 
     def command(script: str) -> str | None:
-        if _has_script(manifest, script):
-            # `bun test` is bun's own runner, not the script.
-            return f"{manager} {'run ' * (script != 'test' or manager == 'bun')}{script}"
-        having = [_has_script(package, script) for package in packages]
+        if has_script(manifest, script):
+            return script_command(manager, script)
+        having = [has_script(package, script) for package in packages]
         runner = "yarn 2" if manager == "yarn" and modern else manager
         # The first yarn stops at a member that lacks the script.
         runner = "npm" if runner == "yarn" and not all(having) else runner
@@ -69,7 +65,13 @@ def read_node(folder: Folder) -> Stack:
     )
 
 
-def _has_script(manifest: dict[str, Any], name: str) -> bool:
+def script_command(manager: str, script: str) -> str:
+    # `bun test` is bun's own runner, not the script.
+    is_short = script == "test" and manager != "bun"
+    return f"{manager} {script}" if is_short else f"{manager} run {script}"
+
+
+def has_script(manifest: dict[str, Any], name: str) -> bool:
     script = str(table(manifest, "scripts").get(name) or "")
     # `npm init` writes a test script that only complains.
     return bool(script.strip()) and "no test specified" not in script
@@ -86,12 +88,3 @@ def _used(manifest: dict[str, Any]) -> set[str]:
     tools = set(table(manifest, "devDependencies"))
     needed = {*table(manifest, "dependencies"), *table(manifest, "peerDependencies")}
     return needed | (tools if manifest.get("private") else tools & _BUILT_WITH)
-
-
-def _workspace_patterns(folder: Folder, manifest: dict[str, Any]) -> list[str]:
-    if listed := folder.read("pnpm-workspace.yaml"):
-        try:
-            return texts(table(parse_yaml(listed.encode(), "")).get("packages"))
-        except InputError:
-            return []
-    return texts(manifest.get("workspaces")) or texts(table(manifest, "workspaces").get("packages"))

@@ -2,18 +2,17 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 
 from xyglue_core.project.facts import Stack
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.installing import python_tool, reader_of
 from xyglue_core.project.manifests import (
     frameworks_among,
-    members_of,
-    parsed,
-    table,
-    texts,
 )
 from xyglue_core.project.requirements import REQUIREMENTS_FILE, name_in, python_lists
+from xyglue_core.project.task_runners import read_session
+from xyglue_core.project.workspaces import members_of
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "manage.py")
 TESTS = ("test_*.py", "*_test.py", "tests.py")
@@ -22,19 +21,14 @@ _NOT_FOR_RUNNING = re.compile(r"dev|test|doc|lint|\bci\b|typing|bench|example")
 _NOT_THE_SUITE = {"docs", "doc", "examples", "example", "samples", "benchmarks", "build", "dist"}
 
 
-def read_python(folder: Folder) -> Stack:
-    pyproject = parsed(folder, "pyproject.toml")
-    tools = table(pyproject, "tool")
-    members = members_of(
-        folder, "pyproject.toml", texts(table(tools, "uv", "workspace").get("members"))
-    )
+def read_python(folder: Folder, workspace: Folder | None = None) -> Stack:
+    """A member of a `workspace` shares that one's tools."""
+    members = members_of(folder, "Python")
     lists = [path for path in folder.files if _is_requirements_at_the_top(path)]
     settings = "\n".join(map(folder.read, [*filter(folder.has, _SETTINGS), *lists]))
-    manifests = [*MANIFESTS[:3], "Pipfile", *(f"{member}/pyproject.toml" for member in members)]
+    settings += workspace.read("pyproject.toml") if workspace else ""
     # What only its tests use says little about a project.
-    manifests += [name for name in lists if not _NOT_FOR_RUNNING.search(name)]
-    lines = (line for name in manifests for line in python_lists(name, folder.read(name))[0])
-    used = list(filter(None, map(name_in, lines)))
+    used = runtime_requirements(folder, members)
     return Stack(
         language="Python",
         members=members,
@@ -46,11 +40,34 @@ def read_python(folder: Folder) -> Stack:
     )
 
 
+def runtime_requirements(folder: Folder, members: Sequence[str] = ()) -> list[str]:
+    manifests = [*MANIFESTS[:3], "Pipfile", *(f"{member}/pyproject.toml" for member in members)]
+    lists = filter(_is_requirements_at_the_top, folder.files)
+    manifests += [name for name in lists if not _NOT_FOR_RUNNING.search(name)]
+    lines = (line for name in manifests for line in python_lists(name, folder.read(name))[0])
+    return list(filter(None, map(name_in, lines)))
+
+
 def _is_requirements_at_the_top(path: str) -> bool:
     return bool(REQUIREMENTS_FILE.fullmatch(path)) and "/" not in path.removeprefix("requirements/")
 
 
 def _test_command(folder: Folder, settings: str) -> str | None:
+    session = read_session(folder)
+    command = session.command
+    if not command or re.search(r"\bpy\.?test\b", command):
+        # Its other options are mostly for plugins that only tox or nox would install.
+        django = re.findall(r" --d[sc][= ]\S+", command)
+        command = "".join([_usual_test_command(folder, settings) or "", *django])
+    variables = (
+        f"{name}={shlex.quote(value)} "
+        for name, value in session.variables.items()
+        if not name.startswith(("COVERAGE", "PIP_", "PYTEST_"))
+    )
+    return "".join([*variables, command]) if command.strip() else None
+
+
+def _usual_test_command(folder: Folder, settings: str) -> str | None:
     tests = [path for path in folder.find(*TESTS) if path.partition("/")[0] not in _NOT_THE_SUITE]
     if not tests:
         return None

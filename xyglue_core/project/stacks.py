@@ -5,10 +5,11 @@ import shlex
 from collections.abc import Callable, Iterator
 
 from xyglue_core.project import python
-from xyglue_core.project.compiled import read_go, read_make, read_rust
+from xyglue_core.project.compiled import GRADLE_FILES, read_go, read_java, read_rust
 from xyglue_core.project.facts import Project, Stack
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.node import read_node
+from xyglue_core.project.task_runners import read_recipes
 
 MOST_NESTED = 8
 _Reader = Callable[[Folder], Stack]
@@ -17,6 +18,7 @@ _MANIFESTS: dict[_Reader, tuple[str, ...]] = {
     read_node: ("package.json", "pnpm-workspace.yaml"),
     read_go: ("go.mod", "go.work"),
     read_rust: ("Cargo.toml",),
+    read_java: ("pom.xml", *GRADLE_FILES),
 }
 # Folders whose children are projects, and folders whose manifests are not the project's own.
 _SHELVES = {"apps", "packages", "services", "libs", "crates", "modules", "projects", "src"}
@@ -37,7 +39,7 @@ def read_project(folder: Folder) -> Project:
         stacks += [_seen_from_the_top(folder, place, read) for place in places[:MOST_NESTED]]
     if not any(stack.language == "Python" for stack in stacks) and _is_loose_python(folder, stacks):
         stacks.insert(0, python.read_python(folder))
-    return Project(stacks=[*stacks, *filter(None, [read_make(folder)])])
+    return Project(stacks=[*stacks, *filter(None, [read_recipes(folder)])])
 
 
 def _places(folder: Folder, manifests: tuple[str, ...]) -> Iterator[str]:

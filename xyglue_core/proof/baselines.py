@@ -60,8 +60,10 @@ def surroundings(origin: Origin, captured: Path) -> str:
     installed = [sorted(_looks(captured / each.path)) for each in origin.dependency_folders]
     return digest(
         origin.folder,
+        origin.package,
+        origin.stores,
         origin.start_tree,
-        base_variables(Path(), Path(), toolchains),
+        base_variables(Path(), Path(), Path(), toolchains),
         [place.stat().st_mtime_ns for place in places],
         installed,
     )

@@ -23,10 +23,11 @@ from xyglue_core.project.requirements import (
 )
 from xyglue_core.project.specifiers import lines_in
 from xyglue_core.project.stacks import ASIDES
+from xyglue_core.project.workspace_tests import run_in
 from xyglue_core.workspace.files import parents
 from xyglue_core.workspace.patch import Patch
 
-_INSTALL_SECONDS = 1800
+INSTALL_SECONDS = 1800
 
 
 def installs_for(patch: Patch) -> list[Check]:
@@ -41,7 +42,7 @@ def installs_for(patch: Patch) -> list[Check]:
             name=f"install from {', '.join(paths)}",
             run=command,
             network="packages",
-            timeout=_INSTALL_SECONDS,
+            timeout=INSTALL_SECONDS,
             source="project",
         )
         for command, paths in commands.items()
@@ -96,7 +97,8 @@ def _commands(path: str, ecosystem: str, patch: Patch) -> Iterator[str]:
     if tool == "pip" or REQUIREMENTS_FILE.fullmatch(path):
         yield _with_pip(path, patch)
     else:
-        yield _within(folder, installing.install_command(tool, reader(folder), keep_lock=False))
+        command = installing.install_command(tool, reader(folder), keep_lock=False)
+        yield run_in(folder, patch.package, command)
 
 
 def _with_pip(path: str, patch: Patch) -> str:
@@ -118,7 +120,7 @@ def _with_pip(path: str, patch: Patch) -> str:
         steps.append(f"{pip} uninstall -y {shlex.join(dropped)}")
     if wanted:
         steps.append(f"{pip} install {shlex.join(dict.fromkeys(wanted))}")
-    return _within(folder, " &&\n".join(f"{{ {step}; }}" for step in steps))
+    return run_in(folder, patch.package, " &&\n".join(f"{{ {step}; }}" for step in steps))
 
 
 def _declared_elsewhere(path: str, patch: Patch) -> set[str | None]:
@@ -130,7 +132,3 @@ def _declared_elsewhere(path: str, patch: Patch) -> set[str | None]:
         for lines in python_lists(other, manifest_text(patch, other) or "")
         for line in lines
     }
-
-
-def _within(folder: str, command: str) -> str:
-    return f"cd {shlex.quote(f'./{folder}')} && {command}" if folder else command

@@ -111,29 +111,45 @@ class Experiments:
         return runs
 
     async def baseline(
-        self, setup: Sequence[Check], commands: Sequence[Check], listener: Listener = SILENT
+        self,
+        setup: Sequence[Check],
+        commands: Sequence[Check],
+        listener: Listener = SILENT,
+        only: Selection | None = None,
     ) -> Runs:
         """As `run`, on the capture itself, and only once."""
         if not commands:
             return {}
-        key = _key(setup, commands)
+        key = self._key(setup, commands, only)
         async with self._taking[key]:
             runs = self._own.get(key) or await asyncio.to_thread(self._from_shared, key, commands)
             if runs:
                 for check in commands:
                     await listener.reused(check, runs[check.name])
             else:
-                runs = await self.run(Variant(setup=setup), commands, listener)
+                runs = await self.run(Variant(setup=setup), commands, listener, only)
                 await asyncio.to_thread(self._keep, key, commands, runs)
         return runs
 
     def kept_baseline(self, setup: Sequence[Check], commands: Sequence[Check]) -> Runs | None:
-        return self._own.get(_key(setup, commands))
+        return self._own.get(self._key(setup, commands))
 
     def distrust_baselines(self) -> None:
         """After an outcome wavered, no later proof should build on these."""
         while self._shared and self._shared_keys:
             self._shared.drop(self._shared_keys.pop())
+
+    def _key(
+        self, setup: Sequence[Check], commands: Sequence[Check], only: Selection | None = None
+    ) -> str:
+        """The user may hand settings over, or have the capture set up, while a Brief waits."""
+        handed = self._environment_in(self.workspace.copy(_COPY_PREFIX)).handed
+        return digest(
+            [check.model_dump(exclude={"source"}) for check in (*setup, *commands)],
+            {name: sorted(tests) for name, tests in (only or {}).items()},
+            dict(handed.variables),
+            self.workspace.origin().set_up_with,
+        )
 
     def _from_shared(self, key: str, commands: Sequence[Check]) -> Runs | None:
         runs = self._shared.get(self._shared_key(key, commands)) if self._shared else None
@@ -177,10 +193,6 @@ class Experiments:
             # A thread cannot be cancelled, and would go on writing into what is being removed.
             await asyncio.wait([preparing])
             await asyncio.to_thread(copy.remove)
-
-
-def _key(setup: Sequence[Check], commands: Sequence[Check]) -> str:
-    return digest([check.model_dump(exclude={"source"}) for check in (*setup, *commands)])
 
 
 async def together(*work: Awaitable[T]) -> list[T]:

@@ -47,6 +47,7 @@ class Evidence:
     criteria: Criteria
     comparison: Comparison
     sides: Sides
+    protection: Protection
     unedited_tests: Results | None
     changes_files: bool
     # The work also gave an answer, or had an effect outside the project.
@@ -64,7 +65,7 @@ class Grader:
         self._criteria, self._sides = evidence.criteria, evidence.sides
         self._comparison = comparison = evidence.comparison
         self._old, self._new = comparison.old, comparison.new
-        self._protection = Protection(self._criteria.protect)
+        self._protection = evidence.protection
         self.tests = comparison.lists(flaky)
 
     def grading(self) -> Grading:

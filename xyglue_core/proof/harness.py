@@ -60,7 +60,7 @@ def find_harness(checks: Iterable[Check], patch: Patch) -> Harness:
             if variable in tasks and variable not in harness.names:
                 harness.names.add(variable)
                 waiting.append(tasks[variable])
-        for path, is_run_for_its_status in _files_named(text):
+        for path, is_run_for_its_status in _files_named(text, patch.package):
             source = (
                 patch.before(path) or patch.after(path) if path not in harness.scripts else None
             )
@@ -81,9 +81,9 @@ def _own_scripts(check: Check) -> Iterator[str]:
 def _tasks(patch: Patch) -> dict[str, str]:
     """The text of every make target, make variable and package script, old and new."""
     tasks: dict[str, str] = defaultdict(str)
-    for path in dict.fromkeys(
-        ["Makefile", "makefile", "GNUmakefile", "package.json", *patch.files]
-    ):
+    usual = ("Makefile", "makefile", "GNUmakefile", "package.json")
+    own = (posixpath.join(patch.package, name) for name in usual)
+    for path in dict.fromkeys([*usual, *own, *patch.files]):
         name = posixpath.basename(path)
         if name != "package.json" and not MAKEFILE.fullmatch(name):
             continue
@@ -97,7 +97,7 @@ def _tasks(patch: Patch) -> dict[str, str]:
     return tasks
 
 
-def _files_named(text: str) -> Iterator[tuple[str, bool]]:
+def _files_named(text: str, start: str) -> Iterator[tuple[str, bool]]:
     folders = ["", *re.findall(r"\bcd +([\w./-]+)", text)]
     for found in _WORD.finditer(text):
         word = found[0].lstrip("/@-")
@@ -105,5 +105,5 @@ def _files_named(text: str) -> Iterator[tuple[str, bool]]:
             word = f"{word.replace('.', '/')}.py"
         if ("." in word or "/" in word) and posixpath.splitext(word)[1] in _SCRIPT_ENDINGS:
             for folder in folders:
-                path = posixpath.normpath(posixpath.join(folder, word))
+                path = posixpath.normpath(posixpath.join(start, folder, word))
                 yield path, bool(_RUN_FOR_ITS_STATUS.match(text, found.end()))

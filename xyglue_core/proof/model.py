@@ -1,12 +1,13 @@
 """A proof, as it is stored and shown, and what it is asked to hold a change to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
 
 from xyglue_core.brief.model import Check, visible
+from xyglue_core.project.variables import Withheld
 
 Grade = Literal["broken", "unproven", "tested", "verified"]
 GRADES: tuple[Grade, ...] = get_args(Grade)
@@ -58,6 +59,7 @@ class Circumstances:
     # The work called a service or a program's own tool, so the old state cannot be had again.
     acted_outside: bool = False
     limits: Sequence[str] = ()
+    withheld: Withheld = field(default_factory=Withheld)
 
 
 class Record(BaseModel):

@@ -8,16 +8,29 @@ from xyglue_core.environment.output import tail_of
 from xyglue_core.project.outcomes.text import without_colour
 from xyglue_core.proof.model import Criteria
 from xyglue_core.proof.running import CheckRun
+from xyglue_core.proof.withheld import NO_WANTS, Wants
 from xyglue_core.proof.wording import counted, error_in
 
 _LONGEST_OUTPUT = 3_000
 
 
-def baseline_of(brief: Brief, criteria: Criteria, runs: Mapping[str, CheckRun]) -> Baseline:
+def baseline_of(
+    brief: Brief,
+    criteria: Criteria,
+    runs: Mapping[str, CheckRun],
+    wants: Wants = NO_WANTS,
+    *,
+    is_set_up: bool,
+) -> Baseline:
     """`runs` lacks the commands that may not run before approval."""
     checks = [_check_before(check, runs.get(check.name)) for check in criteria.checks]
     suite = [suite_before(command, runs.get(command.name)) for command in criteria.suite]
-    return _with_best_grade(brief, checks, suite)
+    # With something known to be missing, a suite in which nothing passes is no ordinary red one.
+    for place, before in enumerate(suite if wants.lines or not is_set_up else ()):
+        if before.status == "failed" and not before.passing and not before.load_error:
+            error = error_in(runs[criteria.suite[place].name].output)
+            suite[place] = before.model_copy(update={"load_error": error})
+    return _with_best_grade(brief, checks, suite, bool(wants.tests))
 
 
 def baseline_after_an_edit(edited: Brief, before: Brief) -> Baseline | None:
@@ -33,7 +46,7 @@ def baseline_after_an_edit(edited: Brief, before: Brief) -> Baseline | None:
         checks.append(
             (seen or CheckBefore(name=check.name)).model_copy(update={"name": check.name})
         )
-    return _with_best_grade(edited, checks, before.baseline.suite)
+    return _with_best_grade(edited, checks, before.baseline.suite, before.baseline.lacks_settings)
 
 
 def suite_before(command: Check, run: CheckRun | None) -> SuiteBefore:
@@ -68,12 +81,13 @@ def _what_runs(check: Check) -> tuple[object, ...]:
 
 
 def _with_best_grade(
-    brief: Brief, checks: Sequence[CheckBefore], suite: Sequence[SuiteBefore]
+    brief: Brief, checks: Sequence[CheckBefore], suite: Sequence[SuiteBefore], lacks_settings: bool
 ) -> Baseline:
     grade, reason = _best_grade(brief, checks, suite)
-    return Baseline.model_validate(
-        {"checks": checks, "suite": suite, "best_grade": grade, "reason": reason}
-    )
+    if lacks_settings:
+        grade, reason = "unproven", "Some tests cannot run without settings that are withheld."
+    seen = {"checks": checks, "suite": suite, "lacks_settings": lacks_settings}
+    return Baseline.model_validate(seen | {"best_grade": grade, "reason": reason})
 
 
 def _best_grade(

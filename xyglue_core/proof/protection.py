@@ -1,5 +1,6 @@
 """What `protect` means: gitignore patterns, with braces, in which an exact path is itself."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -18,10 +19,10 @@ _IDLE = "matches no file, so it protects nothing."
 
 
 class Protection:
-    """Raises InputError for a line that is no pattern."""
+    """Raises InputError for a line that is no pattern. Lines are relative to the `package`."""
 
-    def __init__(self, lines: Iterable[str]) -> None:
-        self._spec = protect_spec(lines)
+    def __init__(self, lines: Iterable[str], package: str = "") -> None:
+        self._spec = protect_spec(lines, package)
 
     def protects(self, path: str) -> bool:
         return self._spec.match_file(printable(path))
@@ -35,7 +36,8 @@ def idle_patterns(protect: Sequence[str], workspace: Workspace) -> list[str]:
     """A sentence for each line that matches none of the project's files."""
     guards = [line for line in protect if not line.startswith("!")]
     files = list(map(printable, workspace.files(workspace.start_tree))) if guards else []
-    idle = (line for line in guards if not any(map(protect_spec([line]).match_file, files)))
+    specs = {line: protect_spec([line], workspace.origin().package) for line in guards}
+    idle = (line for line in guards if not any(map(specs[line].match_file, files)))
     return [f"The pattern {line} {_IDLE}" for line in idle]
 
 
@@ -46,7 +48,7 @@ def with_idle_patterns(brief: Brief, workspace: Workspace) -> Brief:
 
 def protected_changes(protect: Sequence[str], patch: Patch) -> dict[str, list[str]]:
     """A sentence for each way in which protected files were touched, with those files."""
-    protection, found = Protection(protect), {}
+    protection, found = Protection(protect, patch.package), {}
     touched = patch.touched if protect else {}
     for status, verb in (("modified", "changes"), ("deleted", "deletes")):
         paths = [printable(p) for p in touched if touched[p] == status and protection.protects(p)]
@@ -56,11 +58,22 @@ def protected_changes(protect: Sequence[str], patch: Patch) -> dict[str, list[st
     return found
 
 
-def protect_spec(lines: Iterable[str]) -> GitIgnoreSpec:
+def protect_spec(lines: Iterable[str], package: str = "") -> GitIgnoreSpec:
     try:
-        return GitIgnoreSpec.from_lines([form for line in lines for form in _readings(line)])
+        forms = (form for line in lines for form in _readings(line))
+        return GitIgnoreSpec.from_lines([_from_the_root(form, package) for form in forms])
     except (ValueError, re.error, bracex.ExpansionLimitException) as error:
         raise InputError(f"protect takes gitignore patterns. {error}.") from error
+
+
+def _from_the_root(form: str, package: str) -> str:
+    sign, pattern = ("!", form[1:]) if form.startswith("!") else ("", form)
+    if not package or not pattern.strip() or form.startswith("#"):
+        return form
+    is_anchored = "/" in pattern.rstrip().removesuffix("/")
+    folder = re.sub(r"([\\*?\[\]])", r"\\\1", package)
+    path = posixpath.normpath(f"/{folder}/{pattern if is_anchored else '**/' + pattern}")
+    return sign + path + ("/" if pattern.endswith("/") else "")
 
 
 def _readings(line: str) -> Iterator[str]:

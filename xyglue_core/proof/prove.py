@@ -13,11 +13,12 @@ from xyglue_core.proof.grading import Evidence, Grader, Grading, Observation
 from xyglue_core.proof.imports import undeclared_imports
 from xyglue_core.proof.left_out import needs_what_is_left_out
 from xyglue_core.proof.model import Circumstances, Criteria, HeldOutCheck, Proof, ProvenCheck
-from xyglue_core.proof.protection import protected_changes
+from xyglue_core.proof.protection import Protection, protected_changes
 from xyglue_core.proof.repeating import wavering
 from xyglue_core.proof.sources import Sources
 from xyglue_core.proof.states import State, States, kept_baseline
 from xyglue_core.proof.unneeded import find_unneeded
+from xyglue_core.proof.withheld import find_wants
 from xyglue_core.proof.wording import error_in
 from xyglue_core.proof.write_up import write_up
 from xyglue_core.workspace.files import printable
@@ -55,6 +56,15 @@ async def prove(
         _evidence, states, patch, criteria, circumstances, new_faults
     )
     evidence.has_old_packages = bool(old_faults or circumstances.refused_installs)
+    old, new = states.results["old"], states.results["new"]
+    wants = await find_wants(
+        experiments, criteria, old.runs, circumstances.withheld, circumstances.setup
+    )
+    passing = {name for name, test in new.tests.items() if new.seen(test) == "passed"}
+    if any(test not in passing and not new.passed(test) for test in wants.tests):
+        evidence.unproven_because = [*evidence.unproven_because, wants.advice]
+    elif wants.lines and not wants.tests:
+        limits.append(wants.advice)
 
     flaky: set[str] = set()
     repeated: set[tuple[str, State]] = set()
@@ -145,6 +155,7 @@ def _evidence(
         criteria,
         comparison,
         sides,
+        Protection(criteria.protect, patch.package),
         results.get("unedited_tests"),
         changes_files=bool(patch.edits),
         did_more=circumstances.acted_outside or bool(circumstances.answer),

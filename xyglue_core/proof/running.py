@@ -65,7 +65,7 @@ async def run_check(
         write_own_files(check.files, own_files, f"The check '{check.name}'")
         answer_file.write_bytes(answer.encode(errors="replace"))
         watched.mkdir()
-        folder, home = environment.folder, environment.home
+        folder, home = environment.root, environment.home
         with watching(folder, home, watched, own_files=own_files, only=only) as watch:
             given = {"XYGLUE_CHECKS": str(own_files), "XYGLUE_ANSWER": str(answer_file)}
             result = await environment.run(

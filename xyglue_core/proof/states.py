@@ -103,14 +103,18 @@ class States:
         return await self._run_briefly(variant, self.commands_for(tests), only)
 
     def commands_for(self, tests: Sequence[Test]) -> list[Check]:
-        """Those that run these tests, with the checks that come before them."""
+        """Those that run these tests, with those before them that they may build on."""
         names = {test.command for test in tests}
         suite, *groups = self._criteria.groups
         commands: list[Check] = []
         for checks in groups:
             last = max((place for place, c in enumerate(checks) if c.name in names), default=-1)
             commands += checks[: last + 1]
-        return [*commands, *(c for c in suite if c.name in names)]
+        # A command of the suite that lists no test may build what a later one tests.
+        last = max((place for place, c in enumerate(suite) if c.name in names), default=-1)
+        runs = self.results["new"].runs
+        prepares = {name for name, run in runs.items() if run.status == "passed" and not run.tests}
+        return [*commands, *(c for c in suite[: last + 1] if c.name in names | prepares)]
 
     def use_the_network(self, state: State, tests: Sequence[Test]) -> bool:
         commands = (*self.variants[state].setup, *self.commands_for(tests))
@@ -134,7 +138,7 @@ class States:
         )
         states = (old, self.results["old_tests"])
         if any(not any(s.passed(check.name) for s in states) for check in criteria.required):
-            is_released = Protection(criteria.protect).releases
+            is_released = Protection(criteria.protect, self._patch.package).releases
             edits = sides.code_with(lambda part: part.is_new or is_released(part.path))
             await self._add("unedited_tests", self.with_new_code(edits), criteria.checks)
 

@@ -1,33 +1,52 @@
 """What a change is held to: its checks, and the project's own suite."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Literal
 
 from xyglue_core.brief.model import Check
+from xyglue_core.environment.access import Network
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.stacks import read_project
+from xyglue_core.project.workspace_tests import tests_around
 from xyglue_core.proof.model import Criteria
 
 Suite = str | Sequence[str] | Literal[False]
 
 
-def suite_in(folder: Path) -> list[str]:
-    """The commands that run a project's tests, as far as reading it shows."""
-    return [stack.test_command or "" for stack in read_project(Folder(folder)).tested]
+def suite_in(root: Path, package: str = "", changed: Collection[str] = ()) -> list[str]:
+    """The commands that run a project's tests, as far as reading it shows.
+
+    For a `package` of a monorepo, those that a change to it and to `changed` files can break.
+    """
+    around = tests_around(Folder(root), package, changed) if package else []
+    return around or [s.test_command or "" for s in read_project(Folder(root / package)).tested]
+
+
+def as_commands(suite: Suite) -> list[str]:
+    return [suite] if isinstance(suite, str) else list(suite or ())
 
 
 def criteria_for(
-    checks: Sequence[Check], suite: Suite, protect: Sequence[str], timeout: float
+    checks: Sequence[Check],
+    suite: Suite,
+    protect: Sequence[str],
+    timeout: float,
+    network: Network = False,
 ) -> Criteria:
-    """`timeout` is for each command that has none of its own."""
-    commands = [suite] if isinstance(suite, str) else suite or []
+    """`timeout` and `network` are for each command that has none. A model's asks for its own."""
     # A check that is the suite holds it to more, and there is no need to run it twice.
     covered = {check.run.strip() for check in checks if check.required}
+    commands = as_commands(suite)
     own = [
         Check(name=f"suite: {command}", run=command, required=False, source="project")
         for command in dict.fromkeys(commands)
         if command.strip() not in covered
     ]
-    timed = [c.model_copy(update={"timeout": c.timeout or timeout}) for c in (*checks, *own)]
-    return Criteria(timed[: len(checks)], timed[len(checks) :], protect)
+
+    def completed(check: Check) -> Check:
+        is_the_projects = check.source != "model" or check.run.strip() in commands
+        reach = check.network or (network if is_the_projects else False)
+        return check.model_copy(update={"timeout": check.timeout or timeout, "network": reach})
+
+    return Criteria(list(map(completed, checks)), list(map(completed, own)), protect)

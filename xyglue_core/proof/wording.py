@@ -11,6 +11,7 @@ _ERRORS = (
     r"E {2,}(\S.*)",
     r"((?:[\w.]+\.)?\w*(?:Error|Exception)\b(?: \[\w+\])?(?::.*)?)",
     r"((?:error|fatal|panic)(?:\[\w+\])?: .*|assertion .*failed.*|\S+\.\w+:\d+:(?:\d+:)? .*)",
+    r"((?:ERROR:|ERR_PNPM_\w+|\[(?:[A-Z][a-z]+){2,}\]:|\[ERROR\])\s+\S.*)",
 )
 _NOISE = re.compile(r"npm (error|ERR!)|make(\[\d+\])?: (\*\*\*|Leaving)|[=\-─⎯\s]*$|Node\.js v\d")
 

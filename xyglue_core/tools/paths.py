@@ -15,13 +15,15 @@ from xyglue_core.tools.likeness import composed, plain
 from xyglue_core.workspace.files import printable
 
 
-def resolve_inside(folder: Path, path: str | Path, *, writing: bool = False) -> Path:
+def resolve_inside(
+    folder: Path, path: str | Path, *, writing: bool = False, root: Path | None = None
+) -> Path:
     """The real location of `path`, which need not exist. ToolError when it is off limits."""
-    root = folder.resolve()
-    real = _real(root, path)
+    folder, root = folder.resolve(), (root or folder).resolve()
+    real = _real(folder, path)
     if not real.is_relative_to(root) or Path(path).parts[:1] == ("~",):
         raise ToolError(f"'{path}' is outside the working copy. Use a path relative to it.")
-    named = Path(os.path.normpath(root / path))
+    named = Path(os.path.normpath(folder / path))
     # A folder named .env is a virtualenv.
     names = (named.name, str(real.relative_to(root)))
     if any(map(is_secret_file, names)) and not real.is_dir():
@@ -41,7 +43,9 @@ def resolve_for(tool: Tool, environment: Environment, path: str) -> Path:
         environment.home, real := _real(environment.folder, path)
     ):
         return real
-    return resolve_inside(environment.folder, path, writing=tool.writes_files)
+    return resolve_inside(
+        environment.folder, path, writing=tool.writes_files, root=environment.root
+    )
 
 
 def refusal(tool: Tool, params: dict[str, Any], environment: Environment) -> str | None:

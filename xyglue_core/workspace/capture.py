@@ -1,18 +1,24 @@
 """Takes the user's folder as it is now. The folder itself is only read."""
 
 import os
+import posixpath
 import shutil
 import stat
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from xyglue_core import limits
+from xyglue_core.environment.stores import users_stores
 from xyglue_core.errors import InputError
 from xyglue_core.home import data_folder
+from xyglue_core.project.environments import find_environment
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.workspaces import workspace_root
 from xyglue_core.secret_files import holds_private_key, is_secret_file
 from xyglue_core.workspace import ignore_rules
-from xyglue_core.workspace.dependencies import ensure_pip
+from xyglue_core.workspace.dependencies import ensure_pip, layer_on
 from xyglue_core.workspace.files import clone, parents, printable, remove
 from xyglue_core.workspace.git import GitError
 from xyglue_core.workspace.history import History
@@ -55,14 +61,25 @@ def list_project(folder: Path, *own_data: Path) -> tuple[Listing, list[str]]:
     return listing, skip
 
 
-def capture(folder: Path | None, layout: Layout, withhold: Callable[[Path], bool] | None) -> Origin:
+def with_its_monorepo(folder: Path, may_use: Callable[[Path], bool]) -> tuple[Path, str]:
+    """What to capture for a run on `folder`, and where that folder lies in it."""
+    real = folder.resolve()
+    root = workspace_root(real) if real.is_dir() else None
+    if root and may_use(root):
+        with suppress(InputError):  # Too large to capture, where the package alone may not be.
+            list_project(root)
+            return root, real.relative_to(root).as_posix()
+    return folder, ""
+
+
+def capture(
+    folder: Path | None, layout: Layout, withhold: Callable[[Path], bool] | None, package: str
+) -> Origin:
     listing, own_data = list_project(folder, layout.root) if folder else ([], [])
     files = ((path, Path(entry.path)) for found, path, entry in listing if found is Found.FILE)
     withheld = [path for path, file in files if withhold(file)] if withhold else []
     listing = [item for item in listing if item[1] not in withheld]
-    origin = capture_listed(folder, listing, own_data, layout, {}, withheld)
-    layout.save_origin(origin)
-    return origin
+    return capture_listed(folder, listing, own_data, layout, {}, package, withheld)
 
 
 def capture_listed(
@@ -71,6 +88,7 @@ def capture_listed(
     own_data: list[str],
     layout: Layout,
     commits: Mapping[str, str],
+    package: str,
     withheld: Sequence[str] = (),
 ) -> Origin:
     """All of a capture but saving its record. `commits` replaces the HEAD of repositories."""
@@ -81,7 +99,7 @@ def capture_listed(
     layout.files.mkdir()
     layout.store.create()
     ignore_rules.add_rules(layout, "", ignore_rules.LITTER)
-    origin = Origin(skipped=own_data, withheld=list(withheld))
+    origin = Origin(skipped=own_data, withheld=list(withheld), package=package)
     if folder:
         _Capture(folder, layout, origin, commits).take(listing)
     return origin
@@ -115,6 +133,10 @@ class _Capture:
             if os.path.lexists(file) and not Path(file).is_symlink():
                 rules = ignore_rules.read_rules([Path(file)])
                 ignore_rules.add_rules(self.layout, origin.prefix + place, rules)
+        # The old code of a change may not have the package yet.
+        (files / origin.package).mkdir(parents=True, exist_ok=True)
+        self._take_python()
+        origin.stores = users_stores(Folder(files))
         for path, mode in self.folder_modes.items():
             (files / path).chmod(mode & 0o777 | 0o500)
         for paths in (origin.secrets, origin.oversized, origin.skipped):
@@ -176,6 +198,28 @@ class _Capture:
                 link.unlink()
                 link.symlink_to(in_copy)
         ensure_pip(destination, str(source))
+
+    def _take_python(self) -> None:
+        """A copy has the user's environment as `.venv`, whatever its name and place."""
+        origin, files = self.origin, self.layout.files
+        found = find_environment(self.folder, self.folder / origin.package)
+        path = posixpath.join(origin.package, ".venv")
+        captured = {folder.source: folder.path for folder in origin.dependency_folders}
+        if not found or (os.path.lexists(files / path) and path not in captured.values()):
+            return
+        remove(files / path)
+        origin.dependency_folders = [f for f in origin.dependency_folders if f.path != path]
+        if inside := captured.get(str(found.path)):
+            (files / path).symlink_to(os.path.relpath(files / inside, files / origin.package))
+        elif found.is_conda:
+            layer_on(found.path, files / path, source := str(self.folder / path))
+            origin.dependency_folders.append(DependencyFolder(path=path, source=source))
+        else:
+            self._take_dependencies(path, found.path)
+        origin.provided.append(path)
+        origin.python = (
+            f"Commands use {found.whose} Python environment, {printable(str(found.path))}."
+        )
 
     def _inward_link(self, path: str, text: str) -> str | None:
         """For a link that leaves the folder and comes back, a text that stays inside."""

@@ -30,6 +30,10 @@ class WorkingCopy:
         borrowed = [*map(Path, self._layout.origin().borrowed_objects), self._layout.filtered]
         return [folder for folder in borrowed if folder.is_dir()]
 
+    @property
+    def stores(self) -> dict[str, str]:
+        return self._layout.origin().stores
+
     def exists(self) -> bool:
         return self._memory.is_file() and self.path.is_dir() and not self.path.is_symlink()
 
@@ -145,9 +149,9 @@ class WorkingCopy:
     def _restore_unstored(self, notes: Notes, origin: Origin) -> None:
         """Brings back from the captured folder what checkpoints only name."""
         dependencies = {folder.path: folder for folder in origin.dependency_folders}
-        for path in (*notes.opaque, *notes.oversized):
+        for path in (*notes.opaque, *notes.oversized, *origin.provided):
             source, location = self._layout.files / path, self.path / path
-            if not source.exists():
+            if not source.exists() or not location.parent.is_dir():
                 continue
             if path in notes.oversized:
                 if not _looks(source) == notes.oversized[path] != _looks(location):

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import zipfile
 from pathlib import Path
 from urllib.parse import quote
@@ -26,7 +27,8 @@ _PIP_SCRIPT = b"import sys\nfrom pip._internal.cli.main import main\nsys.exit(ma
 def relocate(dependencies: DependencyFolder, origin: Origin, project: Path) -> None:
     """Replaces the user's folder with `project` wherever the environment names it."""
     environment = project / dependencies.path
-    moves = {old: str(project) for old in (origin.folder, origin.given_as) if old}
+    olds = (origin.folder, origin.given_as, dependencies.made_in)
+    moves = {old: str(project) for old in olds if old}
     moves[dependencies.source] = str(environment)
     as_paths = {os.fsencode(old): os.fsencode(new) for old, new in moves.items()}
     as_urls = {quote(old).encode(): quote(new).encode() for old, new in as_paths.items()}
@@ -70,6 +72,33 @@ def _rewrite(file: Path, content: bytes) -> None:
     file.chmod(mode | 0o200)
     file.write_bytes(content)
     file.chmod(mode)
+
+
+def layer_on(base: Path, environment: Path, source: str) -> None:
+    """Makes a virtualenv over a conda environment, which is too large and too fixed to clone.
+
+    It has its own scripts and editable installs, so that `relocate` can point them at a copy.
+    """
+    site = next(base.glob("lib/python3.*/site-packages")).resolve()
+    own_site = environment / "lib" / site.parent.name / site.name
+    own_site.mkdir(parents=True)
+    (environment / "bin").mkdir()
+    settings = f"home = {base / 'bin'}\ninclude-system-site-packages = true\n"
+    (environment / "pyvenv.cfg").write_text(settings)
+    for pattern in ("*.pth", "*editable*.py"):
+        for file in site.glob(pattern):
+            if "editable" in file.name or file.read_bytes().startswith(b"/"):
+                shutil.copyfile(file, own_site / file.name)
+    python, own = os.fsencode(base / "bin/python"), os.fsencode(f"{source}/bin/python")
+    for program in (base / "bin").iterdir():
+        is_small = program.is_file() and program.stat().st_size <= _LARGEST_SCRIPT
+        text = program.read_bytes() if is_small else b""
+        if text.startswith(b"#!") and python in text[:1024]:
+            script = re.sub(rb"%b[\d.]*" % re.escape(python), lambda _: own, text, count=1)
+            (environment / "bin" / program.name).write_bytes(script)
+            (environment / "bin" / program.name).chmod(0o755)
+        else:
+            (environment / "bin" / program.name).symlink_to(program)
 
 
 def ensure_pip(environment: Path, source: str) -> None:

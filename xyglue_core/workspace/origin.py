@@ -25,6 +25,7 @@ class Relink(BaseModel):
 class DependencyFolder(BaseModel):
     path: FilePath
     source: FilePath  # Outside the project, when the project only links to it.
+    made_in: FilePath | None = None  # The copy in which it was installed, if not by the user.
 
 
 class Origin(BaseModel):
@@ -42,12 +43,23 @@ class Origin(BaseModel):
     dependency_folders: list[DependencyFolder] = []
     relinks: list[Relink] = []
     borrowed_objects: list[FilePath] = []
+    # Where the run's own folder lies in this one, which is then the root of its monorepo.
+    package: FilePath = ""
     prefix: FilePath = ""  # From the top of the enclosing repository, ending in `/`.
+    # What XYGLUE added for the tests to run. No checkpoint sees it.
+    provided: list[FilePath] = []
+    # A sentence on which Python environment that is, if it is one of the user's.
+    python: str = ""
+    stores: dict[str, FilePath] = {}
+    set_up_with: list[str] = []
+    setup_notes: list[str] = []
+    setup_failures: list[str] = []
 
     def untouchable(self) -> set[str]:
         """The paths at and under which a result never changes anything."""
         dependencies = (folder.path for folder in self.dependency_folders)
-        return {*self.secrets, *self.oversized, *self.skipped, *self.withheld, *dependencies}
+        absent = (*self.secrets, *self.skipped, *self.withheld)
+        return {*absent, *self.oversized, *self.provided, *dependencies}
 
 
 @dataclass(frozen=True)

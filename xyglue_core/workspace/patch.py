@@ -29,6 +29,7 @@ class Patch:
     def __init__(self, workspace: Workspace, tree: str) -> None:
         self.workspace, self.tree = workspace, tree
         self._layout = Layout(workspace.root)
+        self.package = workspace.origin().package
         is_empty = tree == workspace.start_tree
         self._differences = {} if is_empty else Comparison(self._layout, tree).differences()
         self.edits: Edits = {path: after for path, (_, after) in self._differences.items()}

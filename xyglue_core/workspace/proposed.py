@@ -84,6 +84,7 @@ def capture_change(
     change: ProposedChange,
     diff: bytes | None = None,
     *,
+    package: str = "",
     narrow: Callable[[Listing], Listing] = list,
 ) -> str:
     """Captures the old code, and returns the checkpoint of the new. Bad input raises InputError.
@@ -102,8 +103,8 @@ def capture_change(
             Difference(_repository(folder), change.base, new, scratch, outside).add_to(sides)
         listing = narrow(_with_old_files(listing, sides.old, outside))
         if change.kind == "diff":
-            sides.new = _patched(folder, change, diff or b"", listing, outside, scratch)
-        origin = capture_listed(folder, listing, own_data, layout, sides.commits)
+            sides.new = _patched(folder, package, change, diff or b"", listing, outside, scratch)
+        origin = capture_listed(folder, listing, own_data, layout, sides.commits, package)
         new_files, notices = _without_private(sides.new, origin, outside)
         origin.warnings += sides.warnings + notices
         tracked = [path for path, file in sides.old.items() if file]
@@ -191,6 +192,7 @@ def _with_old_files(listing: Listing, old: dict[str, Path | None], outside: set[
 
 def _patched(
     folder: Path,
+    package: str,
     change: ProposedChange,
     diff: bytes,
     listing: Listing,
@@ -200,16 +202,28 @@ def _patched(
     repository = _repository_if_any(folder)
     patches = read_diff(diff, change.title, folder, repository.prefix if repository else "")
     named = {path for patch in patches for path in patch.paths}
+    lead = f"{package}/" if package and _is_from_within(folder, package, named) else ""
     needed = named | {parent for path in named for parent in parents(path)}
     old = {
-        path: Path(entry.path)
+        path.removeprefix(lead): Path(entry.path)
         for _, path, entry in listing
-        if path in needed and (entry.is_symlink() or entry.is_file())
+        if path.startswith(lead)
+        and path.removeprefix(lead) in needed
+        and (entry.is_symlink() or entry.is_file())
     }
-    left_out = {path for path in named if is_secret_file(path) or _is_outside(path, outside)}
+    left_out = {path for path in named if is_secret_file(path) or _is_outside(lead + path, outside)}
     against = change.base[:12] if change.base else "the folder"
     new = Patching(patches, old, left_out, scratch).new_files(change.title, against, repository)
-    return new | dict.fromkeys(left_out)
+    return {lead + path: file for path, file in (new | dict.fromkeys(left_out)).items()}
+
+
+def _is_from_within(root: Path, package: str, named: set[str]) -> bool:
+    """Whether a diff names files from the package's folder, and not from its monorepo's root."""
+    return not any(
+        path.startswith(f"{package}/")
+        or (os.path.lexists(root / path) and not os.path.lexists(root / package / path))
+        for path in named
+    )
 
 
 def _without_private(

@@ -69,7 +69,9 @@ def survey(folder: Path, layout: Layout, origin: Origin) -> Survey:
 
     result = Survey()
     files, notes, largest = result.files, result.notes, limits.MAX_CHECKPOINT_FILE_BYTES
-    for found, path, entry in walk(folder, overrule=overrule, lister=_list_own_folder):
+    for found, path, entry in walk(
+        folder, skip=set(origin.provided), overrule=overrule, lister=_list_own_folder
+    ):
         try:
             info = entry.stat(follow_symlinks=False)
         except FileNotFoundError:

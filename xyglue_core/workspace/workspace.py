@@ -5,7 +5,7 @@ copies can be used at the same time. A `tree` is what `WorkingCopy.checkpoint` r
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from xyglue_core.errors import InputError
@@ -32,11 +32,21 @@ class Workspace:
         self._journal = Journal(self._layout)
 
     def capture(
-        self, folder: Path | None, withhold: Callable[[Path], bool] | None = None
+        self,
+        folder: Path | None,
+        withhold: Callable[[Path], bool] | None = None,
+        package: str = "",
+        secrets: Iterable[str] = (),
     ) -> Origin:
-        """Takes the folder as it is now, in place of any earlier capture and its copies."""
+        """Takes the folder as it is now, in place of any earlier capture and its copies.
+
+        `secrets` are the user's secret files, where the folder is a copy that already lacks them.
+        """
         with explaining("capture the folder"):
-            return capture(folder, self._layout, withhold)
+            origin = capture(folder, self._layout, withhold, package)
+            origin.secrets = sorted({*origin.secrets, *secrets})
+            self._layout.save_origin(origin)
+            return origin
 
     def origin(self) -> Origin:
         return self._layout.origin()
@@ -47,9 +57,25 @@ class Workspace:
         return self._layout.files
 
     @property
+    def start_folder(self) -> Path:
+        """The run's own folder among the captured files: all of them, or a monorepo's package."""
+        return self._layout.files / self.origin().package
+
+    @property
     def start_tree(self) -> str:
         """The checkpoint of the untouched folder."""
         return self.origin().start_tree
+
+    def make_room_for(self, secret_files: Iterable[str]) -> None:
+        """Adds an empty file for each, over which a sandbox can show the real one."""
+        origin = self.origin()
+        if new := [p for p in secret_files if p in origin.secrets and p not in origin.provided]:
+            with explaining("prepare the capture"):
+                for file in (self._layout.files / path for path in new):
+                    if file.parent.is_dir() and not file.parent.is_symlink():
+                        file.touch()
+                origin.provided += new
+                self._layout.save_origin(origin)
 
     def copy(self, name: str) -> WorkingCopy:
         if not re.fullmatch(r"[\w-]+", name):

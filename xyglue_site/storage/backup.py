@@ -30,7 +30,7 @@ _MARK = "backup.json"
 _SCRATCH = "scratch-"
 # Caches and locks, and what is stored in another form.
 _LEFT_OUT = (
-    *("downloads", "compiled", "owners", "reserve", "migrate.lock"),
+    *("downloads", "installed", "compiled", "owners", "reserve", "migrate.lock"),
     *(SQLITE_FILE, _SCRATCH, _MARK),
 )
 

@@ -1,5 +1,6 @@
 """What is failing on a path, in the values that healing decides by."""
 
+import posixpath
 from dataclasses import dataclass, replace
 
 from healing.detector.diagnosis import TRANSIENT, Category
@@ -109,13 +110,17 @@ def project_of(context: RunContext) -> str:
 
 def site_of(lane: Lane, trouble: Trouble, tree: str, earlier: list[Heal]) -> Site:
     context, step = lane.context, trouble.step
-    workspace, protected = context.workspace, Protection(context.brief.protect)
+    workspace, package = context.workspace, lane.environment.package
+    protected = Protection(context.brief.protect)
     tool = None if step.is_for_an_agent else context.host.toolbox.get(step.tool)
     idempotent = (tool and tool.idempotent) if step.idempotent is None else step.idempotent
     a_person_wrote_all = lane.is_a_persons_work
 
+    def read(path: str, tree: str = tree) -> bytes | None:
+        return workspace.read(tree, posixpath.join(package, path))
+
     def at_the_start(path: str) -> bytes | None:
-        return workspace.read(workspace.start_tree, path)
+        return read(path, workspace.start_tree)
 
     return Site(
         step=step,
@@ -127,9 +132,7 @@ def site_of(lane: Lane, trouble: Trouble, tree: str, earlier: list[Heal]) -> Sit
         offline=step.tool == "shell_exec" and lane.environment.allowing(step.network).is_isolated,
         may_linger=tool is not None and may_outlive_timeout(tool) and not idempotent,
         waits_so_far=sum(bool(heal.started.not_before) for heal in earlier),
-        read=lambda path: workspace.read(tree, path),
+        read=read,
         is_protected=lambda path: protected.protects(path) and at_the_start(path) is not None,
-        is_vouched=lambda path: (
-            a_person_wrote_all or workspace.read(tree, path) == at_the_start(path)
-        ),
+        is_vouched=lambda path: a_person_wrote_all or read(path) == at_the_start(path),
     )

@@ -79,5 +79,5 @@ def _indexes_for(
 
     may_connect = environment.sandbox is not None
     return KnownIndexes(
-        settings, command, environment.folder, environment.start, ask, may_connect=may_connect
+        settings, command, environment.root, environment.start, ask, may_connect=may_connect
     )

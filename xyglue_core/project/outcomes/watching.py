@@ -110,7 +110,7 @@ def watching(
         watch.variables["PYTHONUSERBASE"] = str(_make_user_site(scratch))
     hooks = [
         site / f"xyglue-{os.urandom(8).hex()}.pth"
-        for marker in folder.glob("*/pyvenv.cfg")
+        for marker in {marker.resolve() for marker in folder.glob("*/pyvenv.cfg")}
         for site in marker.parent.glob("lib/*/site-packages")
         if site.resolve().is_relative_to(folder)
     ]

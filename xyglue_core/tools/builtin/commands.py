@@ -66,7 +66,7 @@ class GitDiffBranch(Tool):
 
     async def execute(self, params: dict[str, Any]) -> ToolResult:
         context = tool_context()
-        if not (context.folder / ".git").exists():
+        if not (context.shell.root / ".git").exists():
             raise ToolError("The project is not a git repository.")
         program = shutil.which("git")
         if program is None:
@@ -76,7 +76,7 @@ class GitDiffBranch(Tool):
         git = f"{shlex.quote(os.path.realpath(program))} --git-dir=.git -c core.fsmonitor=false"
         git += " -c core.splitIndex=false"  # Its other half would be written to .git.
 
-        run = context.shell.run
+        run = context.shell.at_the_root().run
         base = params["base"]
         # In a copy, the project's other branches may be known only as origin's.
         fork = await run(

@@ -33,7 +33,7 @@ class Walk:
             start.stat()
             raise ToolError(f"'{start.name}' is not a folder.")
         shell = tool_context().shell
-        self._root, self._folder, self._stop = shell.folder, shell.folder, stop
+        self._root, self._folder, self._stop = shell.root, shell.folder, stop
         self._captured = shell.start or self._root
         self._prefix = "" if start == self._root else f"{start.relative_to(self._root)}/"
         self._glob = Glob(glob, self._folder) if glob else None

@@ -1,0 +1,170 @@
+"""Sets the capture up for the project's tests, before anything else runs in a copy of it."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from django.conf import settings
+
+from runs.events import BASELINE, ProofProgressed
+from runs.runner import gate
+from runs.runner.context import RunContext
+from runs.runner.unasked import why_not_unasked
+from xyglue_core.brief.model import Check
+from xyglue_core.environment.environment import Environment
+from xyglue_core.environment.known_secrets import index_secrets
+from xyglue_core.environment.toolchains import find_toolchains
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.requirements import ecosystem_of
+from xyglue_core.project.settings import FILE
+from xyglue_core.project.setup_plan import Install, plan_setup
+from xyglue_core.project.workspace_tests import run_in
+from xyglue_core.proof.baselines import digest
+from xyglue_core.proof.dependencies import INSTALL_SECONDS
+from xyglue_core.proof.suite import as_commands
+from xyglue_core.proof.wording import error_in
+from xyglue_core.workspace.installed import Installed
+from xyglue_core.workspace.origin import Layout
+
+_COPY = "setup"
+_ALSO_DECIDE = (
+    *("pom.xml", ".gradle", ".gradle.kts", ".versions.toml", "go.work", "tox.ini", "noxfile.py"),
+    *(".npmrc", ".yarnrc.yml", ".python-version", ".nvmrc", ".patch"),
+)
+
+
+class _NotYet(Exception):
+    """It has to wait for approval."""
+
+
+class _Failed(Exception):
+    pass
+
+
+async def set_up(context: RunContext, checks: Sequence[Check], *, vouched: bool | None) -> bool:
+    """False if it has to wait for approval, before which `vouched` is None. It may raise Pause."""
+    await asyncio.to_thread(context.workspace.make_room_for, context.project.handed.files)
+    # Where making the tests run is the goal, the old code must be seen as it is.
+    if context.attempts or any(check.proves_setup for check in checks):
+        return True
+    installs = await asyncio.to_thread(installs_of, context)
+    commands = [install.command for install in installs]
+    if commands == context.origin.set_up_with:
+        return True
+    notes, failures = [], []
+    for install in installs:
+        try:
+            notes.append(await _carry_out(context, install, vouched))
+        except _NotYet:
+            return False
+        except _Failed as failure:
+            failures.append(context.journal.redactor.text(str(failure)))
+    done = {"setup_notes": [*filter(None, notes)], "setup_failures": failures}
+    origin = context.origin.model_copy(update={"set_up_with": commands, **done})
+    await asyncio.to_thread(Layout(context.workspace.root).save_origin, origin)
+    return True
+
+
+def installs_of(context: RunContext) -> list[Install]:
+    origin, found = context.origin, context.project.found
+    if found.settings.setup is not None:
+        commands = (
+            run_in(found.place, origin.package, c) for c in as_commands(found.settings.setup)
+        )
+        command = " && ".join(f"({command}\n)" for command in commands)
+        return [Install(command, f"the `setup` of {FILE}")] if command else []
+    if not context.config.setup or not origin.file_count:
+        return []
+    present = {folder.path for folder in origin.dependency_folders} - set(origin.provided)
+    present |= {".venv"} if origin.python else set()
+    users = context.project.root
+    return plan_setup(Folder(context.workspace.origin_path), origin.package, present, users)
+
+
+def setup_notes(context: RunContext, is_done: bool) -> list[str]:
+    origin = context.origin
+    waiting = [] if is_done else installs_of(context)
+    return [
+        *context.project.notes,
+        *filter(None, [origin.python]),
+        *origin.setup_failures,
+        *origin.setup_notes,
+        *(
+            f"Once you approve, the copy is set up with {install.title} unless it has what it "
+            "needs. Until then no check or test is run."
+            for install in waiting
+        ),
+    ]
+
+
+async def _carry_out(context: RunContext, install: Install, vouched: bool | None) -> str:
+    """What the Brief says of it, unless it had nothing to do."""
+    workspace, is_the_users = context.workspace, context.project.found.settings.setup is not None
+    key = await asyncio.to_thread(_key, context, install)
+    installed = Installed(Path(settings.XYGLUE_HOME) / "installed", key, workspace)
+    if installed.exists():
+        await asyncio.to_thread(installed.lend)
+        return f"The copy has what {install.title} installed on an earlier run, from the same lock."
+    copy = workspace.copy(_COPY)
+    offline = context.environment_in(copy).allowing(False, INSTALL_SECONDS)
+    own_network = context.project.found.settings.network if is_the_users else False
+    online = replace(offline.allowing(own_network or "packages"), fetches=True)
+    tries = [(install.offline, offline)] if install.offline else []
+    try:
+        for command, environment in (*tries, (install.command, online)):
+            if refusal := _why_refused(context, command, environment, vouched, is_the_users):
+                raise _NotYet if vouched is None else _Failed(f"The copy was not set up. {refusal}")
+            if environment is online:
+                text = f"Setting the copy up with {install.title}."
+                context.journal.note(ProofProgressed(path=BASELINE, text=text))
+            await asyncio.to_thread(copy.clone)
+            result = await environment.run(command)
+            if result.ok:
+                await asyncio.to_thread(installed.keep, copy, with_the_captured=is_the_users)
+                await asyncio.to_thread(installed.lend)
+                was_needed = environment is online or installed.exists()
+                return f"The copy was set up with {install.title}." if was_needed else ""
+    finally:
+        await asyncio.to_thread(copy.remove)
+    refused = [
+        line.strip("[]") for line in result.output.splitlines() if line.startswith("[XYGLUE")
+    ]
+    why = "It timed out." if result.timed_out else " ".join([error_in(result.output), *refused[:1]])
+    raise _Failed(
+        f"The copy could not be set up with {install.title}: {why.rstrip('.')}. Install the "
+        f"project yourself, or name the command as `setup` in {FILE}."
+    )
+
+
+def _why_refused(
+    context: RunContext,
+    command: str,
+    environment: Environment,
+    vouched: bool | None,
+    is_the_users: bool,
+) -> str | None:
+    """In a sandbox, what a project declares is installed unasked, as a heal would install it."""
+    params = {"command": command}
+    if vouched is not None:
+        vouched = vouched or is_the_users or environment.sandbox is not None
+        tool = context.host.toolbox.get("shell_exec")
+        return gate.why_refused(context, gate.Call("setup", tool, params, vouched, environment))
+    # An install runs the project's scripts, which must not get the user's tokens unapproved.
+    may_fetch = is_the_users or not any(index_secrets())
+    return why_not_unasked(
+        context, "shell_exec", params, environment, vouched=True, with_network=may_fetch
+    )
+
+
+def _key(context: RunContext, install: Install) -> str:
+    workspace, origin = context.workspace, context.origin
+    entries = Layout(workspace.root).store.entries(origin.start_tree)
+    deciding = {
+        path: entry.blob
+        for path, entry in entries.items()
+        if ecosystem_of(path) or path.endswith(_ALSO_DECIDE)
+    }
+    toolchains = find_toolchains()
+    programs = [(place, place.stat().st_mtime_ns) for place in toolchains.search_path]
+    return digest(context.run.folder, install.command, deciding, toolchains.variables, programs)

@@ -1,0 +1,180 @@
+"""A fresh clone, with nothing installed. The index is played on loopback."""
+
+import pytest
+
+from tests.programs import require
+from tests.projects.files import (
+    ADDS,
+    SUBTRACTS,
+    changed_by,
+    commit,
+    make,
+    notes_of,
+    run,
+    trust,
+    unit_test,
+)
+from tests.projects.registries import USES_TINYLIB, uses_tinylib
+from tests.runs.helpers import brief, files_in, run_auto, sh, write
+from xyglue import Engine
+
+MENDS = [write("calc.py", ADDS)]
+ADDS_UP = unit_test("self.assertEqual(calc.add(1, 2), 3)", "import calc, tinylib")
+
+
+@pytest.fixture
+def calc(project):
+    files = {"calc.py": SUBTRACTS, "test_calc.py": ADDS_UP, "requirements.txt": "tinylib\n"}
+    return make(project, files)
+
+
+@pytest.mark.long
+async def test_it_is_installed_once_for_each_lock_and_the_brief_says_so(setting_up, index, calc):
+    before = files_in(calc)
+    waiting = await setting_up.run("Mend add", brief=brief(MENDS), folder=calc)
+    assert "was set up with `pip install -r requirements.txt`" in notes_of(waiting)
+    assert waiting.brief.baseline.suite[0].failing == 1 and files_in(calc) == before
+    result = await setting_up.approve(waiting)
+    assert result.verified and await changed_by(setting_up, result) == ["calc.py"]
+
+    index.requests.clear()
+    again = await run_auto(setting_up, [sh("python -c 'import tinylib'")], folder=calc)
+    assert again.status == "success" and "on an earlier run" in notes_of(again)
+    assert not index.requests
+    make(calc, {"requirements.txt": "tinylib==1.0\n"})
+    assert "was set up" in notes_of(await run_auto(setting_up, [sh("true")], folder=calc))
+
+
+@pytest.mark.long
+async def test_what_one_path_does_to_it_reaches_no_other_and_a_rollback_keeps_it(
+    setting_up, index, calc
+):
+    spoils = [sh("rm .venv/lib/*/site-packages/tinylib.py; false")]
+    result = await run_auto(
+        setting_up, spoils, [sh("python -c 'import tinylib'"), *MENDS], folder=calc
+    )
+    assert (result.path_used, result.verified) == ("B", True)
+
+
+LOCKED = {
+    "uv": ("uv lock", "uv sync --frozen --group test"),
+    "poetry": ("poetry source add own {}/simple && poetry lock", "poetry install --with test"),
+    "pdm": ("pdm lock -G:all && rm -rf .venv .pdm-python", "pdm sync"),
+    "pipenv": ("pipenv lock && pipenv --rm", "pipenv sync --dev"),
+}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("tool", LOCKED)
+async def test_each_python_tool_installs_from_its_own_lock(setting_up, index, calc, tool):
+    require(tool)
+    (calc / "requirements.txt").unlink()
+    manifest = (
+        "[project]\nname = 'calc'\nversion = '1'\nrequires-python = '>=3.9'\n"
+        "[dependency-groups]\ntest = ['tinylib']\n"
+    ) + {
+        "poetry": "[tool.poetry]\npackage-mode = false\n",
+        "pdm": "[tool.pdm]\ndistribution = false\n"
+        f"[[tool.pdm.source]]\nname = 'pypi'\nurl = '{index.url}/simple'\n",
+    }.get(tool, "")
+    pipfile = f"[[source]]\nname = 'own'\nurl = '{index.url}/simple'\nverify_ssl = false\n"
+    pipfile += "[dev-packages]\ntinylib = '*'\n"
+    make(calc, {"Pipfile": pipfile} if tool == "pipenv" else {"pyproject.toml": manifest})
+    locks, installs = LOCKED[tool]
+    run(calc, "sh", "-c", locks.format(index.url))
+    result = await run_auto(setting_up, MENDS, folder=calc)
+    assert f"was set up with `{installs}" in notes_of(result) and result.verified, notes_of(result)
+    assert await changed_by(setting_up, result) == ["calc.py"]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("tool", ["npm", "pnpm"])
+async def test_a_package_of_a_fresh_monorepo_gets_the_roots_install(
+    setting_up, index, project, tool
+):
+    require(tool)
+    needs = {"base": "workspace:*" if tool == "pnpm" else "*", "tinylib": "1"}
+    files = {
+        "package.json": {"workspaces": ["packages/*"], "private": True},
+        **({"pnpm-workspace.yaml": "packages: [packages/*]"} if tool == "pnpm" else {}),
+        "packages/base/package.json": {"name": "base", "version": "1.0.0"},
+        "packages/base/index.js": "exports.one = 1\n",
+        "packages/app/package.json": {"name": "app", "dependencies": needs},
+        "packages/app/index.js": "require('tinylib'); exports.two = require('base').one\n",
+    }
+    app = commit(make(project, files)) / "packages/app"
+    check = "node -e 'process.exit(require(\"./\").two - 2)'"
+    result = await run_auto(
+        setting_up, [sh("sed -i 's/one$/one + 1/' index.js")], checks=[check], folder=app
+    )
+    assert result.verified, (result.error, result.brief.notes)
+    assert not [path for path, _ in index.requests if "base" in path]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("tool", ["cargo", "go"])
+async def test_crates_and_modules_that_the_user_lacks_are_fetched_once(
+    setting_up, index, project, home, tool
+):
+    require(tool)
+    run(uses_tinylib(tool, project, home, index), "sh", "-c", USES_TINYLIB[tool].downloads)
+    run(home, "rm", "-rf", ".cargo/registry", "go")
+    for said in ("was set up with", "on an earlier run"):
+        index.requests.clear()
+        waiting = await setting_up.run("Look", brief=brief([sh("true")]), folder=project)
+        assert said in notes_of(waiting), notes_of(waiting)
+        assert waiting.brief.baseline.suite[0].status == "passed"
+    assert not index.requests
+
+
+async def test_a_package_without_its_monorepo_asks_no_index_for_a_sibling(
+    setting_up, index, project, monkeypatch
+):
+    app = {"name": "app", "dependencies": {"base": "*"}}
+    make(project, {"package.json": {"workspaces": ["*"]}, "app/package.json": app})
+    monkeypatch.setattr("runs.actions.folders.allowed_roots", lambda: [project / "app"])
+    await run_auto(setting_up, [sh("true")], folder=project / "app")
+    assert not index.requests
+
+
+@pytest.mark.long
+async def test_a_failure_is_named_and_auto_mode_stops(setting_up, index, calc):
+    index.pages.clear()
+    stopped = await run_auto(setting_up, MENDS, folder=calc)
+    assert (stopped.status, stopped.paths_attempted) == ("pending", [])
+    assert "could not be set up" in notes_of(stopped) and "requirement tinylib" in notes_of(stopped)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("why", ["no sandbox", "a token"])
+async def test_it_waits_for_approval_where_it_could_do_harm(
+    setting_up, index, calc, monkeypatch, why
+):
+    if why == "a token":
+        monkeypatch.setenv("PIP_INDEX_URL", f"http://me:made-up-9f8e7d6c@{index.host}/simple")
+    engine = Engine(sandbox="off" if why == "no sandbox" else "required")
+    waiting = await engine.run("Mend add", brief=brief(MENDS), folder=calc)
+    assert "Once you approve, the copy is set up" in notes_of(waiting) and not index.requests
+    assert (await engine.approve(waiting)).verified
+
+
+async def test_nothing_is_installed_where_getting_it_to_run_is_the_goal(setting_up, index, calc):
+    check = {"name": "runs", "run": "python3 -m unittest", "proves_setup": True}
+    await setting_up.run("Make it run", brief=brief(MENDS, checks=[check]), folder=calc)
+    assert not index.requests
+
+
+@pytest.mark.long
+async def test_a_proof_of_anyones_change_sets_the_old_code_up(setting_up, index, calc):
+    make(commit(calc), {"calc.py": ADDS})
+    assert (await setting_up.prove(folder=calc)).grade == "verified"
+
+
+async def test_the_projects_own_command_runs_again_where_it_built_from_other_code(engine, project):
+    make(project, {".gitignore": "built/\n"})
+    trust(project, 'setup = ["mkdir built && cp notes.txt built/", "touch stray"]')
+    for text in ("one\n", "two\n"):
+        make(project, {"notes.txt": text})
+        result = await run_auto(engine, [sh("cat built/*; ls", answers=True)], folder=project)
+        assert result.output.startswith(text) and "stray" not in result.output
+        assert await engine.diff(result) == b""

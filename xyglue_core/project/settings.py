@@ -1,0 +1,79 @@
+"""A project's `xyglue.toml`, which counts only while the user trusts it."""
+
+import hashlib
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, StringConstraints, ValidationError
+
+from xyglue_core.brief.model import Names, Part, Suite
+from xyglue_core.environment.levels import WrittenNetwork
+from xyglue_core.errors import InputError, describe_invalid
+from xyglue_core.text import decode
+from xyglue_core.trust import SETTINGS, SUBJECTS, contents_of, trust_of
+
+FILE = SUBJECTS[SETTINGS]
+
+
+def _as_variables(value: Any) -> Any:
+    """A bare name stands for the value that XYGLUE was started with."""
+    if isinstance(value, dict):
+        return {n: str(v).lower() if isinstance(v, bool) else v for n, v in value.items()}
+    entries = [value] if isinstance(value, str) else value
+    if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):
+        raise ValueError('should be a list of names, such as ["DATABASE_URL"], or a table')
+    pairs = (entry.partition("=") for entry in entries)
+    return {name.strip(): text if is_given else None for name, is_given, text in pairs}
+
+
+_Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+_Value = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
+
+
+class ProjectSettings(Part):
+    """An empty `env` or `env_files` declines to hand any over. None leaves that open."""
+
+    setup: Suite | None = None
+    test: Names | None = None
+    env: Annotated[dict[_Variable, _Value | None], BeforeValidator(_as_variables)] | None = None
+    env_files: Names | None = None
+    network: WrittenNetwork = False
+
+
+class FoundSettings(NamedTuple):
+    settings: ProjectSettings = ProjectSettings()
+    # Where the file is, relative to the captured folder. Its commands and paths start there.
+    place: str = ""
+    # Why a file that is there is not used.
+    note: str = ""
+
+
+def parse_settings(content: bytes, shown: object = FILE) -> ProjectSettings:
+    try:
+        return ProjectSettings.model_validate(tomllib.loads(decode(content, "strict")))
+    except ValidationError as error:
+        raise InputError(f"{shown}: {describe_invalid(error)}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{shown}: {error}") from None
+
+
+def find_settings(root: Path, package: str, data_folder: Path) -> FoundSettings:
+    """A package's own, or else its monorepo's. They are read from the user's folder."""
+    place = next((p for p in (package, "") if (root / p / FILE).exists()), None)
+    if place is None:
+        return FoundSettings(place=package)
+    trust = trust_of(data_folder, root / place)
+    try:
+        contents = contents_of(root / place, SETTINGS)
+        content = (root / place / FILE).read_bytes()
+    except (InputError, OSError) as error:
+        return FoundSettings(place=place, note=f"{FILE} is not used: {error}")
+    is_as_read = contents == {FILE: hashlib.sha256(content).hexdigest()}
+    standing = trust.standing(SETTINGS, contents)
+    if standing == "trusted" and is_as_read:
+        return FoundSettings(parse_settings(content), place)
+    why = "you have not trusted it" if standing == "unknown" else "it changed since you trusted it"
+    return FoundSettings(
+        place=place, note=f"{FILE} is not used, because {why}. Read it, then run `{trust.command}`."
+    )

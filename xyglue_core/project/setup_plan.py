@@ -1,0 +1,150 @@
+"""What a copy lacks before its tests can run, and how the project's own tools would install it."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from xyglue_core.environment.toolchains import VIRTUALENV_NAMES
+from xyglue_core.project.declared import Declared
+from xyglue_core.project.facts import Stack
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.installing import (
+    MAKE_VIRTUALENV,
+    install_command,
+    reader_of,
+    workspace_above,
+)
+from xyglue_core.project.manifests import parsed, table
+from xyglue_core.project.requirements import (
+    node_dependencies,
+)
+from xyglue_core.project.specifiers import parse
+from xyglue_core.project.stacks import read_project
+from xyglue_core.project.task_runners import read_session
+from xyglue_core.project.workspace_tests import run_in
+from xyglue_core.project.workspaces import languages_around
+
+_FOR_TESTS = re.compile(r"(?i)(^|[\W_])(tests?|testing|dev|develop|development|local)($|[\W_])")
+_ARE_INSTALLED = "import importlib.metadata as m, sys; [m.version(name) for name in sys.argv[1:]]"
+
+
+class Install(NamedTuple):
+    """Both commands are for the run's own folder."""
+
+    command: str
+    # For people: the tool and what it goes by.
+    title: str
+    # Tried first, with no network. If it passes, this machine has what the project needs.
+    offline: str = ""
+
+
+def plan_setup(root: Folder, package: str, present: Collection[str], users: Path) -> list[Install]:
+    """`present` are the dependency folders that came with it. `users` is the user's own."""
+    languages = languages_around(root, package) if package else []
+    installs = []
+    for stack in read_project(root).stacks:
+        if package and (stack.directory or stack.language not in languages):
+            continue
+        if workspace_above(users, stack.language):
+            continue
+        places = {stack.directory, package} if package else {stack.directory}
+        own = {posixpath.basename(p) for p in present if posixpath.dirname(p) in places}
+        if stack.language == "Python":
+            own |= {name for name in VIRTUALENV_NAMES if name in present}
+        for command, title, offline in _of_stack(stack, root.within(stack.directory), own):
+            command, offline = (
+                c and run_in(stack.directory, package, c) for c in (command, offline)
+            )
+            installs.append(Install(command, title, offline))
+    return installs
+
+
+def _of_stack(stack: Stack, folder: Folder, present: set[str]) -> Iterator[Install]:
+    tool, read = stack.package_manager or "", reader_of(folder)
+    members = ["", *(member.removeprefix(f"{stack.directory}/") for member in stack.members)]
+
+    def manifests(name: str) -> list[str]:
+        return [folder.read(posixpath.join(member, name)) for member in members]
+
+    def by_its_tool(offline: str = "") -> Install:
+        command = install_command(tool, read, keep_lock=True)
+        return Install(command, f"`{command}`", offline)
+
+    match stack.language:
+        case "Node" if "node_modules" not in present and not folder.has(".pnp.cjs"):
+            if any(map(node_dependencies, manifests("package.json"))):
+                install = by_its_tool()
+                yield install._replace(offline=install.command) if tool == "pnpm" else install
+        case "Python" if present.isdisjoint(VIRTUALENV_NAMES):
+            yield from _with_pip(folder) if tool == "pip" else _with_a_lock(tool, folder, members)
+        case "Rust" if any("dependencies" in text for text in manifests("Cargo.toml")):
+            yield by_its_tool("cargo tree --offline --workspace --edges all >/dev/null")
+        case "Go" if any("require" in text for text in manifests("go.mod")):
+            packages = (stack.test_command or "go test -v ./...").rpartition("go test -v ")[2]
+            yield by_its_tool(f"go list -deps -test {packages} >/dev/null")
+        case "Java" if stack.test_command:
+            # Only running the tests makes these tools fetch all that tests need.
+            test = stack.test_command.rpartition("&& ")[2]
+            if tool == "mvn":
+                command, offline = f"{test} -Dmaven.test.failure.ignore", f"{test} -DskipTests"
+            else:
+                command = f"{test}Classes && {{ {test} || true; }}"
+                offline = f"{test}Classes --offline"
+            yield Install(command, f"`{test}`", offline)
+
+
+def _with_a_lock(tool: str, folder: Folder, members: list[str]) -> Iterator[Install]:
+    """The usual install and what tests need. All extras together may conflict, or be huge."""
+    manifests = [parsed(folder, posixpath.join(member, "pyproject.toml")) for member in members]
+
+    def named(option: str, *keys: str) -> list[str]:
+        names = {name for manifest in manifests for name in table(manifest, *keys)}
+        return [
+            f"{option} {shlex.quote(name)}" for name in sorted(filter(_FOR_TESTS.search, names))
+        ]
+
+    extras, groups = ("project", "optional-dependencies"), ("dependency-groups",)
+    is_locked = folder.has(f"{tool.lower()}.lock", "Pipfile.lock")
+    match tool:
+        case "uv":
+            words = ["uv sync", *["--frozen"][:is_locked], *["--all-packages"][: len(members) - 1]]
+            words += [*named("--extra", *extras), *named("--group", *groups)]
+        case "Poetry":
+            words = ["poetry install", *named("--with", "tool", "poetry", "group")]
+            words += [*named("--with", *groups), *named("--extras", *extras)]
+            words += named("--extras", "tool", "poetry", "extras")
+        case "PDM":
+            words = ["pdm sync" if is_locked else "pdm install", *named("--group", *extras)]
+        case _:
+            words = ["pipenv sync --dev" if is_locked else "pipenv install --dev"]
+    yield Install(" ".join(words), f"`{' '.join(words)}`")
+
+
+def _with_pip(folder: Folder) -> Iterator[Install]:
+    declared = Declared(folder.path)
+    sources = [*declared.main_files, *declared.for_tests]
+    loose = [line for source in sources if source.kind != "file" for line in source.requirements]
+    loose += read_session(folder).requirements
+    every = [*declared.runtime, *loose, *(line for s in sources for line in s.requirements)]
+    for_here = (r for r in map(parse, every) if r and (not r.marker or r.marker.evaluate()))
+    names = {requirement.name for requirement in for_here}
+    # Code under src/ can be imported only once it is installed.
+    must_be_installed = declared.installable and folder.has("src")
+    if not names and not must_be_installed:
+        return
+    is_a_package = (
+        must_be_installed or "build-system" in declared.pyproject or folder.has("setup.py")
+    )
+    files = dict.fromkeys(source.name for source in sources if source.kind == "file")
+    wanted = [word for file in files for word in ("-r", file)]
+    wanted += ["-e", "."] if is_a_package and declared.installable else declared.runtime
+    arguments = shlex.join([*wanted, *dict.fromkeys(loose)])
+    offline = f"python3 -c {shlex.quote(_ARE_INSTALLED)} {shlex.join(sorted(names))}"
+    yield Install(
+        f"{{ {MAKE_VIRTUALENV}; }} && .venv/bin/python -m pip install {arguments}",
+        f"`pip install {arguments}`",
+        "" if must_be_installed else offline,
+    )

@@ -1,0 +1,135 @@
+"""Keeps what setting a copy up made, so that this is done once for each lock."""
+
+import json
+import os
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from xyglue_core.environment.stores import stores_in
+from xyglue_core.workspace.copy import WorkingCopy
+from xyglue_core.workspace.dependencies import ensure_pip
+from xyglue_core.workspace.files import clone, explaining, remove
+from xyglue_core.workspace.ignore_rules import ignored
+from xyglue_core.workspace.origin import DependencyFolder, Layout
+from xyglue_core.workspace.scan import Found, walk
+from xyglue_core.workspace.workspace import Workspace
+
+KEPT_SECONDS = 14 * 24 * 3600
+# What an install writes beside its packages, and that follows from the manifests alone.
+_FROM_THE_MANIFESTS = (".egg-info", "version.py", ".yarn", ".pnp.cjs", ".pnp.loader.mjs", "husky/_")
+# Notes that name the copy in which they were made.
+_OF_ONE_COPY = (".pdm-python", ".pdm-build")
+
+
+class _Record(BaseModel):
+    made_in: str
+    dependency_folders: list[str]
+    # Ignored files and folders, such as a build's.
+    generated: list[str]
+
+
+class Installed:
+    """`key` stands for the commands, manifests and locks. An entry never changes."""
+
+    def __init__(self, folder: Path, key: str, workspace: Workspace) -> None:
+        self._folder, self._workspace, self._layout = folder, workspace, Layout(workspace.root)
+        self._for_the_lock = folder / key
+        # What was built from the code holds only for the same code.
+        self._for_the_code = folder / f"{key}-{workspace.start_tree}"
+
+    @property
+    def _entry(self) -> Path | None:
+        return next((e for e in (self._for_the_lock, self._for_the_code) if e.is_dir()), None)
+
+    def exists(self) -> bool:
+        return self._entry is not None
+
+    def keep(self, copy: WorkingCopy, *, with_the_captured: bool) -> None:
+        """Takes from a copy that was set up. It may also have changed the `captured` packages."""
+        made = dict(self._made_in(copy, with_the_captured))
+        stores = stores_in(copy.home.resolve())
+        if not made and not stores:
+            return
+        record = _Record(
+            made_in=str(copy.path.resolve()),
+            dependency_folders=[
+                path for path, found in made.items() if found is Found.DEPENDENCIES
+            ],
+            generated=[path for path, found in made.items() if found is not Found.DEPENDENCIES],
+        )
+        draft = self._folder / f"draft-{uuid.uuid4().hex}"
+        with explaining("keep what was installed"):
+            self._forget_the_unused()
+            for path in record.dependency_folders:
+                ensure_pip(copy.path / path, str(copy.path.resolve() / path))
+            moves = {copy.path / path: draft / "files" / path for path in made}
+            moves |= {
+                s: draft / "home" / s.relative_to(copy.home.resolve()) for s in stores.values()
+            }
+            for source, destination in moves.items():
+                destination.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                source.rename(destination)
+            (draft / "record.json").write_text(json.dumps(record.model_dump()))
+            is_general = all(path.endswith(_FROM_THE_MANIFESTS) for path in record.generated)
+            with suppress(OSError):  # Another run was quicker.
+                draft.rename(self._for_the_lock if is_general else self._for_the_code)
+            remove(draft)
+
+    def lend(self) -> None:
+        """Adds it to the capture, where no checkpoint sees it."""
+        if not (entry := self._entry):
+            return
+        origin, files = self._workspace.origin(), self._layout.files
+        with explaining("add what was installed to the capture"):
+            entry.touch()
+            record = _Record.model_validate(json.loads((entry / "record.json").read_text()))
+            known = {folder.path: folder for folder in origin.dependency_folders}
+            captured = known.keys() - set(origin.provided)
+            for path in (*record.dependency_folders, *record.generated):
+                is_free = path in (*known, *origin.provided) or not os.path.lexists(files / path)
+                parent = (files / path).parent
+                if (
+                    not is_free
+                    or not parent.is_dir()
+                    or not parent.resolve().is_relative_to(files.resolve())
+                ):
+                    continue
+                remove(files / path)
+                clone(entry / "files" / path, files / path)
+                origin.provided += [] if path in (*captured, *origin.provided) else [path]
+                if path in record.dependency_folders:
+                    source = f"{record.made_in}/{path}"
+                    known[path] = DependencyFolder(path=path, source=source, made_in=record.made_in)
+            origin.dependency_folders = list(known.values())
+            origin.stores |= {n: str(p) for n, p in stores_in(entry.resolve() / "home").items()}
+            self._layout.save_origin(origin)
+
+    def _made_in(self, copy: WorkingCopy, with_the_captured: bool) -> Iterator[tuple[str, Found]]:
+        origin, files, new = self._workspace.origin(), self._layout.files, {}
+
+        def stop_at_the_new(path: str, found: Found) -> Found:
+            is_new = found is Found.FOLDER and not (files / path).is_dir()
+            return Found.FILE if is_new else found
+
+        for found, path, entry in walk(copy.path, overrule=stop_at_the_new):
+            is_new = path in origin.provided or not os.path.lexists(files / path)
+            if found is Found.DEPENDENCIES and (is_new or with_the_captured):
+                yield path, found
+            elif found is Found.FILE and is_new and not path.endswith(_OF_ONE_COPY):
+                new[f"{path}/" if entry.is_dir(follow_symlinks=False) else path] = path
+        # Any other file would be part of a result without being in its diff.
+        kept = ignored(self._layout, origin, list(new)) | {n for n in new if ".pnp." in n}
+        yield from (
+            (new[name], Found.FILE) for name in sorted(kept) if new[name] not in origin.secrets
+        )
+
+    def _forget_the_unused(self) -> None:
+        for entry in self._folder.glob("*"):
+            with suppress(OSError):
+                if time.time() - entry.stat().st_mtime > KEPT_SECONDS:
+                    remove(entry.rename(entry.with_name(f"draft-{uuid.uuid4().hex}")))
