@@ -122,8 +122,9 @@ class _Events:
         elif "/" in test:  # its error is also that of the test that it is part of
             parent = test.partition("/")[0]
             own = sorted(printed, key=lambda line: not _RESULT.match(line))
-            indent = "    " if own and own[0].startswith("---") else ""  # older versions have it
-            self._printed[package, parent] += [indent + line for line in own]
+            # Older versions indent the result's line themselves.
+            own = [line.lstrip(" ") if _RESULT.match(line) else line for line in own]
+            self._printed[package, parent] += ["    " * test.count("/") + line for line in own]
         elif not self._verbose:
             self._show("".join(sorted(printed, key=lambda line: not line.startswith("--- FAIL"))))
 
