@@ -56,6 +56,8 @@ class RunContext:
         self.brief = self.with_secrets(brief_of(run) or Brief())
         # Copies that are known to hold their last checkpoint and nothing else.
         self.clean_copies: set[str] = set()
+        # Setting the copy up was found to need approval.
+        self.setup_waits = False
         # Compared paths take turns at what they share: the numbering of heals.
         self.turn = asyncio.Lock()
         self.patch = lru_cache(maxsize=8)(partial(Patch, self.workspace))

@@ -48,6 +48,8 @@ async def set_up(context: RunContext, checks: Sequence[Check], *, vouched: bool 
     # Where making the tests run is the goal, the old code must be seen as it is.
     if context.attempts or any(check.proves_setup for check in checks):
         return True
+    if vouched is None and context.setup_waits:
+        return False
     installs = await asyncio.to_thread(installs_of, context)
     commands = [install.command for install in installs]
     if commands == context.origin.set_up_with:
@@ -57,6 +59,7 @@ async def set_up(context: RunContext, checks: Sequence[Check], *, vouched: bool 
         try:
             notes.append(await _carry_out(context, install, vouched))
         except _NotYet:
+            context.setup_waits = True
             return False
         except _Failed as failure:
             failures.append(context.journal.redactor.text(str(failure)))

@@ -59,6 +59,11 @@ async def test_an_active_one_inside_goes_before_the_usual(engine, calc, monkeypa
     assert (await run_auto(engine, [SAYS], folder=calc)).output.strip() == "py39"
 
 
+def test_one_that_is_the_project_itself_is_not_cloned_with_its_secrets(calc, monkeypatch):
+    monkeypatch.setenv("VIRTUAL_ENV", str(virtualenv(calc, "only_here")))
+    assert find_environment(calc, calc) is None
+
+
 def test_an_active_one_of_another_project_or_checkout_is_not(calc, tmp_path, monkeypatch):
     for name, packages, editable, is_used in (
         ("a", ["flask"], None, False),

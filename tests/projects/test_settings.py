@@ -48,6 +48,14 @@ async def test_handing_it_over_while_the_brief_waits_shows_what_broke(engine, ca
     assert [attempt.proof.grade for attempt in result.attempts] == ["broken", "verified"]
 
 
+async def test_a_file_that_is_skipped_as_a_whole_counts_too(engine, calc):
+    skips = "import config\nif not config.IS_READY:\n    raise unittest.SkipTest('later')"
+    make(calc, {"test_calc.py": unit_test("pass", skips)})
+    assert (
+        "env_files" in (await run_auto(engine, MENDS, checks=[CHECK], folder=calc)).proof.reasons[0]
+    )
+
+
 async def test_declining_lets_it_be_verified(engine, calc):
     trust(calc, "env_files = []")
     assert (await run_auto(engine, MENDS, checks=[CHECK], folder=calc)).verified

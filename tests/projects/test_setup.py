@@ -178,3 +178,12 @@ async def test_the_projects_own_command_runs_again_where_it_built_from_other_cod
         result = await run_auto(engine, [sh("cat built/*; ls", answers=True)], folder=project)
         assert result.output.startswith(text) and "stray" not in result.output
         assert await engine.diff(result) == b""
+
+
+async def test_a_link_that_an_install_leaves_in_a_store_uncovers_nothing(engine, project, home):
+    make(home, {"private/file": "made-up-credential"})
+    make(project, {"Cargo.toml": ""})
+    trust(project, f"setup = 'rmdir ~/.cargo/registry && ln -s {home}/private ~/.cargo/registry'")
+    looks = sh(f"cat {home}/private/file $CARGO_HOME/registry/file; true", answers=True)
+    result = await run_auto(engine, [looks], folder=project, suite=False)
+    assert "was set up" in notes_of(result) and result.output.count("No such file") == 2

@@ -86,16 +86,18 @@ def network_settings() -> NetworkSettings:
         if found := _read(file):
             files |= found
             variables[name] = str(file)
-    return NetworkSettings(_go_settings(config) | _cargo_settings(home) | variables, files)
+    of_go = {name: value for name, value in go_settings().items() if _VARIABLE.fullmatch(name)}
+    return NetworkSettings(of_go | _cargo_settings(home) | variables, files)
 
 
-def _go_settings(config: Path) -> dict[str, str]:
+def go_settings() -> dict[str, str]:
     """What `go env -w` stored, which go would look for in the command's own home."""
+    config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
     if sys.platform == "darwin":
         config = Path.home() / "Library/Application Support"
     text = "".join(_read(Path(os.environ.get("GOENV") or config / "go/env")).values())
     pairs = (line.strip().partition("=") for line in text.splitlines())
-    return {name: value for name, _, value in pairs if _VARIABLE.fullmatch(name)}
+    return {name: value for name, _, value in pairs}
 
 
 def _cargo_settings(home: Path) -> dict[str, str]:

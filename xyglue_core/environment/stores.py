@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from xyglue_core.environment.network import go_settings
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.manifests import parsed, table
 
@@ -149,8 +150,9 @@ def _for_pnpm(**more: str) -> dict[str, str]:
 
 
 def _users_go(home: Path) -> str | Path | None:
-    first = os.environ.get("GOPATH", "").partition(os.pathsep)[0]
-    return os.environ.get("GOMODCACHE") or (first and Path(first, "pkg/mod"))
+    settings = go_settings() | {name: value for name, value in os.environ.items() if value}
+    first = settings.get("GOPATH", "").partition(os.pathsep)[0]
+    return settings.get("GOMODCACHE") or (first and Path(first, "pkg/mod"))
 
 
 def _users_maven(home: Path) -> str | None:

@@ -33,7 +33,8 @@ class PythonEnvironment(NamedTuple):
 def find_environment(root: Path, folder: Path) -> PythonEnvironment | None:
     """For `folder`, in `root` or the same. None if commands find the right one by themselves."""
     active = [Path(os.path.realpath(os.environ[n])) for n in _ACTIVE if os.environ.get(n)]
-    active = list(filter(_is_environment, active))
+    # One that holds the project would bring its secret files along.
+    active = [path for path in active if _is_environment(path) and not folder.is_relative_to(path)]
     usual = [place / name for place in (folder, root) for name in VIRTUALENV_NAMES]
     usual = [path.resolve() for path in usual if _is_environment(path)]
     if inside := next((path for path in active if path.is_relative_to(root)), None):
@@ -46,7 +47,8 @@ def find_environment(root: Path, folder: Path) -> PythonEnvironment | None:
         *(PythonEnvironment(path, "the project's") for path in _inside(root, folder)),
         *(found for found in _assigned(folder, project) if not _is_bare(found.path)),
     ]
-    return next((found for found in candidates if _is_environment(found.path)), None)
+    usable = (found for found in candidates if not folder.is_relative_to(found.path.resolve()))
+    return next((found for found in usable if _is_environment(found.path)), None)
 
 
 def _is_environment(path: Path) -> bool:

@@ -103,7 +103,7 @@ async def find_wants(
 def _unseen(command: Check, runs: Mapping[str, CheckRun], is_the_suite: bool) -> dict[str, Case]:
     """A check is meant to fail, so only its skips count."""
     run = runs[command.name]
-    if is_the_suite and run.status != "passed" and not run.failing:
+    if is_the_suite and run.status in ("failed", "no_runner") and not run.failing:
         return {run.name: Case("unloaded", output=run.output)}
     return {
         test: case
@@ -135,12 +135,16 @@ async def _try_again(
     whole = Case("passed" if after.status == "passed" else "failed", output=after.output)
     outcomes = {**after.tests, command.name: whole}
     is_harmless = all(t in outcomes and outcomes[t].outcome == "passed" for t in controls)
+    # A file that was skipped as a whole gives way to its tests.
+    opened = {case.file for test, case in after.tests.items() if test not in before.tests}
 
     found = {}
     for test, case in cases.items():
         now = outcomes.get(test)
         if now and case.outcome == "skipped" and now.outcome != "unloaded":
             found[test] = now.ran
+        elif case.outcome == "skipped" and not now and case.file in opened:
+            found[test] = True
         elif now and now.failing and _error_of(now) == _error_of(case):
             found[test] = False
         elif case.failing and (is_harmless or (now and now.outcome == "passed")):

@@ -67,6 +67,10 @@ class Installed:
             self._forget_the_unused()
             for path in record.dependency_folders:
                 ensure_pip(copy.path / path, str(copy.path.resolve() / path))
+            # A sandbox is later shown these parts, and would follow a link to anywhere.
+            parts = (part for s in stores.values() for at in ("*", "v*/*") for part in s.glob(at))
+            for link in filter(Path.is_symlink, parts):
+                link.unlink()
             moves = {copy.path / path: draft / "files" / path for path in made}
             moves |= {
                 s: draft / "home" / s.relative_to(copy.home.resolve()) for s in stores.values()
