@@ -100,6 +100,9 @@ class Match(BaseModel):
 
     name: str
     slots: dict[str, JsonValue] = {}
+    # The goal as it was read, if that differs: slips are corrected, and lists of names replaced.
+    reading: str | None = None
+    slips: dict[str, str] = {}
 
 
 class OnlyWay(BaseModel):

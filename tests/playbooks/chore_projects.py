@@ -5,6 +5,7 @@ import sys
 import zipfile
 from contextlib import contextmanager
 
+from tests.thinking.briefs import fill
 from thinking.playbooks.library import BUILT_IN
 
 
@@ -41,3 +42,17 @@ def wheel(folder, name, version, code="", needs=(), python=">=3"):
 async def changed_in(engine, result):
     lines = (await engine.diff(result)).decode().splitlines()
     return sorted(line.removeprefix("+++ b/") for line in lines if line.startswith("+++ "))
+
+
+def crates(folder, *releases):
+    """Stands in for the registry. A release is "name version needs...". Its `N` is its major."""
+    settings = '[source.crates-io]\nreplace-with = "here"\n[source.here]\ndirectory = "vendor"\n'
+    fill(folder, {".cargo/config.toml": settings})
+    for name, version, *needs in map(str.split, releases):
+        manifest = f'[package]\nname = "{name}"\nversion = "{version}"\n[dependencies]\n'
+        files = {
+            "Cargo.toml": manifest + "".join(f'{need} = "1"\n' for need in needs),
+            "src/lib.rs": f"pub const N: u32 = {version[0]};\n",
+            ".cargo-checksum.json": '{"files": {}}',
+        }
+        fill(folder / "vendor" / f"{name}-{version}", files)

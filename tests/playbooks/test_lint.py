@@ -41,7 +41,7 @@ def test_it_takes_many_phrasings_and_does_only_what_they_allow(tmp_path, goal, l
     ("goal", "files", "reason"),
     [
         ("fix the lint and the type errors", CODE, "cannot account"),
-        ("clean up the lint in app.py", CODE, "cannot account"),
+        ("clean up the lint in other.py", CODE, "cannot account"),
         ("modernise this code to Python 3", CODE, "versions that the project declares"),
         ("use ruff for linting", CODE, "does not set one up"),
         ("fix the linter", CODE, "own set-up"),

@@ -61,7 +61,7 @@ def test_it_declines_more_than_it_does(tmp_path, goal):
 
 def test_it_says_when_there_are_no_tests_or_some_that_it_cannot_run(tmp_path):
     assert "has no tests" in why_declined(GOAL, fill(tmp_path, {"app.py": ""}))
-    assert "has Rust tests" in why_declined(GOAL, fill(tmp_path, PLAIN | {"Cargo.toml": ""}))
+    assert "other Rust tests" in why_declined(GOAL, fill(tmp_path, PLAIN | {"a/Cargo.toml": ""}))
 
 
 PROJECT = '[project]\nname = "a"\nversion = "1"\n'

@@ -35,8 +35,8 @@ def test_it_takes_many_phrasings_and_goes_no_further_than_asked(tmp_path, goal, 
 @pytest.mark.parametrize(
     ("goal", "files", "reason"),
     [
-        ("upgrade the dependencies and fix what breaks", PINNED, "cannot account"),
-        ("upgrade the dependencies except six", PINNED, "cannot account"),
+        ("upgrade the dependencies and fix what breaks", PINNED, "needs a model"),
+        ("upgrade the dependencies except seven", PINNED, "cannot account"),
         ("make sure the dependencies are up to date and secure", PINNED, "cannot account"),
         ("update the dependencies and move to uv", PINNED, "cannot account"),
         ("are the dependencies up to date?", PINNED, "asks a question"),
@@ -44,7 +44,7 @@ def test_it_takes_many_phrasings_and_goes_no_further_than_asked(tmp_path, goal, 
         ("upgrade python and the dependencies", PINNED, "not the language"),
         ("upgrade the npm packages", PINNED, "no package.json"),
         ("upgrade the dependencies", {"setup.py": ""}, "no requirements file"),
-        ("upgrade the dependencies", {"package.json": "{}", "yarn.lock": ""}, "yarn.lock"),
+        ("upgrade the dependencies", {"package.json": "{}", "bun.lock": ""}, "bun.lock"),
         ("upgrade the dependencies", PINNED | {"go.mod": ""}, "go.mod"),
         ("upgrade the dependencies", {"requirements.txt": "a==1 --hash=x"}, "hashes"),
     ],
@@ -83,7 +83,7 @@ def test_a_requirement_moves_in_its_own_style(old, new):
     [("^1.0.0", "^3.1.2"), ("1.0.0", "3.1.2"), ("1.x", "^3.1.2"), ("1.2.x", "~3.1.2")],
 )
 def test_an_npm_range_moves_in_its_own_style(old, new):
-    with script("upgrade", "npm_packages") as npm:
+    with script("upgrade", "node_packages") as npm:
         assert npm.restyled(old, "3.1.2") == new
 
 
@@ -93,7 +93,7 @@ def test_a_list_keeps_every_other_byte_and_lists_of_minimums_stay(tmp_path, enco
     others = {"more.txt": "b==1.0", "requirements-min.txt": "a==1.0"}
     fill(tmp_path, {"requirements.txt": text.encode(encoding), **others})
     with script("upgrade", "rewriting") as lists:
-        lists.rewrite(tmp_path, lambda _, line: lists.moved(line, "2.0", raise_floor=True))
+        lists.rewrite(tmp_path, lambda _, line: lists.moved(line, "2.0", True), None)
     expected = text.replace("1.0", "2.0", 1).encode(encoding)
     assert (tmp_path / "requirements.txt").read_bytes() == expected
     assert [(tmp_path / name).read_text() for name in others] == ["b==2.0", "a==1.0"]

@@ -13,7 +13,7 @@ from xyglue_core.agent.step import bullets, describe_checks
 from xyglue_core.brief.model import Benchmark, Findings
 from xyglue_core.project.folder import Folder
 
-PLAYBOOK_FITS = "The playbook {name} covers this goal. Its paths are proven and need no model."
+PLAYBOOK_FITS = "The playbook {name} covers this goal. Its paths and checks are ready-made."
 
 
 class ModelScout:

@@ -15,14 +15,21 @@ Templated = JsonValue
 class Slot(Part):
     """Something that is read from the goal."""
 
-    kind: Annotated[Literal["word", "file", "entities"], AnyCase]
+    kind: Annotated[
+        Literal["word", "version", "file", "paths", "packages", "phrase", "entities"], AnyCase
+    ]
     after: Names = []
+    one_of: Names = []
+    # What takes the value's place in the goal. Without it, the value goes with its lead.
+    reads_as: str = ""
     required: bool = True
 
     @model_validator(mode="after")
     def _can_be_found(self) -> Self:
         if self.kind == "word" and not self.after:
             raise ValueError("a word slot needs `after`: the phrases that the word follows")
+        if self.kind == "phrase" and not self.one_of:
+            raise ValueError("a phrase slot needs `one_of`: the phrases to look for")
         return self
 
 

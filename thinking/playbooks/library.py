@@ -133,7 +133,8 @@ def _phrases_are_text(root: yaml.Node) -> None:
 
 @lru_cache(maxsize=128)
 def _matcher(file: Path, content: bytes) -> Matcher:
-    return Matcher(_spec(file, content).goal)
+    spec = _spec(file, content)
+    return Matcher(spec.name, spec.goal)
 
 
 @cache
@@ -144,7 +145,7 @@ def _built_in() -> list[Playbook]:
         content = file.read_bytes()
         head = _HEAD.match(content)
         data = parse_yaml(head[0] if head else content, str(file), _phrases_are_text)
-        matcher = Matcher(Goal.model_validate(data["goal"]))
+        matcher = Matcher(data["name"], Goal.model_validate(data["goal"]))
         playbooks.append(Playbook(file, "playbook", data["name"], matcher, content))
     return playbooks
 

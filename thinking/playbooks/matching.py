@@ -1,23 +1,24 @@
 """Whether a playbook takes a goal: only if it accounts for every word."""
 
 import re
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Iterable
+from functools import cached_property
 
+import bracex
 from pydantic import JsonValue
 
+from thinking.agents import Match
+from thinking.language.filler import COURTESIES, FILLER
+from thinking.language.spelling import corrected, slips_in
 from thinking.language.technologies import mentions
-from thinking.language.words import Declined, Phrases, Words, normalise, quoted, words_of
+from thinking.language.words import Declined, Phrases, Words, quoted, words_of
 from thinking.playbooks.format import Goal, Slot
+from thinking.playbooks.slots import cut_out, cut_out_list
+from xyglue_core.project.declared import dependencies_in
 from xyglue_core.project.folder import Folder
 
-# These change the meaning of no goal.
-_COURTESIES = (
-    *("please", "thanks", "thank you", "can you", "could you", "would you", "for me", "help me"),
-    *("i want", "i need", "we want", "we need", "i'd like", "i would like", "let's", "hi", "hello"),
-    *("i want to", "i need to", "i'd like to", "i would like to", "i want you to", "i need you to"),
-    *("a", "an", "and", *".,;:!?()-*•#&+/"),
-)
-_CHUNK = re.compile(r"""`[^`\n]{1,200}`|"[^"\n]{1,200}"|'[^'\n]{1,200}'|\S+""")
+_SINGLE = ("word", "version", "file")
 
 
 def _table(phrases: Iterable[str]) -> Phrases[None]:
@@ -35,24 +36,65 @@ def says(goal: str, phrases: Iterable[str]) -> bool:
 
 
 class Matcher:
-    def __init__(self, goal: Goal) -> None:
-        self._goal = goal
+    def __init__(self, name: str, goal: Goal) -> None:
+        self._name, self._goal = name, goal
         self._needs = [_table(phrases) for phrases in goal.needs]
-        needed = [phrase for phrases in goal.needs for phrase in phrases]
-        self._allowed = _table([*_COURTESIES, *goal.allows])
-        self._allowed_after = _table([*goal.allows_after, *needed])
+        self._needed = [phrase for phrases in goal.needs for phrase in phrases]
+        # Where any word may name an entity, none is filler or a slip.
+        self._is_open = any(slot.kind == "entities" for slot in goal.slots.values())
+        self._harmless = [*COURTESIES, *(() if self._is_open else FILLER), *goal.allows]
 
-    def match(self, goal: str, folder: Folder) -> dict[str, JsonValue] | None:
-        """The slots, or None for a goal about something else. Declined if it asks for more."""
-        if not self._spans(words_of(goal)):
+    @cached_property
+    def _allowed(self) -> Phrases[None]:
+        return _table(self._harmless)
+
+    @cached_property
+    def _allowed_after(self) -> Phrases[None]:
+        return _table([*self._goal.allows_after, *self._needed])
+
+    def match(self, goal: str, folder: Folder) -> Match | None:
+        """None for a goal about something else. Declined if it asks for more."""
+        slips = self._slips(goal)
+        # Names may stand for what the other lists need, and looking for those reads the folder.
+        if not any(self._needs[0].find(words_of(corrected(goal, slips)))):
             return None
+        slips = self._unless_names(slips, goal, folder)
+        reading = corrected(goal, slips)
         slots: dict[str, JsonValue] = {}
         for name, slot in self._goal.slots.items():
-            if slot.kind != "entities":
-                slots[name], goal = _cut_out(slot, goal, folder)
+            if slot.kind in ("paths", "packages"):
+                slots[name], reading = cut_out_list(
+                    slot, reading, folder, {*self._harmless, *self._needed}
+                )
+        if not self._accounts_for(reading, folder, slots):
+            return None
+        read = None if reading == goal else reading
+        return Match(name=self._name, slots=slots, reading=read, slips=slips)
+
+    def _slips(self, goal: str) -> dict[str, str]:
+        if self._is_open:
+            return {}
+        phrases = [*self._needed, *self._harmless, *self._goal.allows_after]
+        phrases += (p for slot in self._goal.slots.values() for p in (*slot.after, *slot.one_of))
+        return slips_in(goal, _vocabulary(phrases), _vocabulary(self._needed))
+
+    def _unless_names(self, slips: dict[str, str], goal: str, folder: Folder) -> dict[str, str]:
+        """What looks like a slip may be the name of a file, of a package or of something new."""
+        if not slips:
+            return slips
+        singles = (slot for slot in self._goal.slots.values() if slot.kind in _SINGLE)
+        names = _vocabulary([*folder.files, *(cut_out(s, goal, folder)[0] or "" for s in singles)])
+        names |= dependencies_in(folder).keys()
+        return {slip: word for slip, word in slips.items() if slip not in names}
+
+    def _accounts_for(self, goal: str, folder: Folder, slots: dict[str, JsonValue]) -> bool:
+        """Fills in the other slots. False for a goal about something else."""
+        for name, slot in self._goal.slots.items():
+            if slot.kind in _SINGLE:
+                slots[name], goal = cut_out(slot, goal, folder)
         words = words_of(goal)
         if not (spans := self._spans(words)):
-            return None
+            return False
 
         claimed = {place for span in spans for place in span} | self._demanded(words)
         harmless = _places(self._allowed, words)
@@ -61,14 +103,18 @@ class Matcher:
             if slot.kind == "entities":
                 slots[name], read = _entities(goal, words, spans[0], claimed, harmless)
                 claimed |= read
+            elif slot.kind == "phrase":
+                read = _places(_expanded(slot), words)
+                slots[name] = " ".join(words[place] for place in sorted(read)) or None
+                claimed |= read
         accounted = claimed | harmless
-        if left := [i for i, word in enumerate(words) if i not in accounted and word != "\n"]:
+        if left := [i for i, word in enumerate(words) if i not in accounted and _counts(word)]:
             rest = quoted(words[left[0] : left[-1] + 1])
             raise self._misread(f"it cannot account for {rest}, and will not do part of a goal")
         for name, slot in self._goal.slots.items():
             if slot.required and not slots[name]:
                 raise self._misread(f"the goal names no {name}")
-        return slots
+        return True
 
     def _misread(self, reason: str) -> Declined:
         example = self._goal.example
@@ -96,28 +142,14 @@ def _entities(
     return [entity.as_data() for entity in reader.read(anchor)], reader.read_places
 
 
-def _cut_out(slot: Slot, goal: str, folder: Folder) -> tuple[str | None, str]:
-    """A word or file name exactly as it was written, and the goal without it."""
-    chunks = list(_CHUNK.finditer(goal))
-    leads = sorted((normalise(phrase).split() for phrase in slot.after), key=len, reverse=True)
-    plain = [normalise(chunk[0]) for chunk in chunks]
-    files = set(folder.files) if slot.kind == "file" else set()
-    for place, chunk in enumerate(chunks):
-        lead = _lead_before(plain, place, leads)
-        if lead is None or _lead_before(plain, place + 1, leads) not in (None, 0):
-            continue
-        value = chunk[0].rstrip(".,;:!?").strip("`\"'")
-        if slot.kind == "file":
-            value = value.removeprefix("./")
-        # A leading dash would be read as an option, however well it is quoted.
-        if value and not value.startswith("-") and (slot.kind == "word" or value in files):
-            return value, f"{goal[: chunks[place - lead].start()]} {goal[chunk.end() :]}"
-    return None, goal
+def _expanded(slot: Slot) -> Phrases[None]:
+    return _table(form for phrase in slot.one_of for form in bracex.expand(phrase))
 
 
-def _lead_before(plain: Sequence[str], place: int, leads: Sequence[list[str]]) -> int | None:
-    """How many words before this place lead to it: 0 if none are asked for, None if missing."""
-    if not leads:
-        return 0
-    fitting = (len(lead) for lead in leads if plain[max(0, place - len(lead)) : place] == lead)
-    return next(fitting, None)
+def _vocabulary(phrases: Iterable[str]) -> set[str]:
+    return set(re.findall(r"[a-z']+", " ".join(phrases).lower()))
+
+
+def _counts(word: str) -> bool:
+    """Line ends and emoji ask for nothing."""
+    return word != "\n" and unicodedata.category(word[0]) not in ("So", "Sk", "Mn", "Cf")

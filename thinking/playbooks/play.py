@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -11,11 +12,13 @@ from thinking.language.technologies import Demand
 from thinking.playbooks.format import Entry, StepEntry
 from thinking.playbooks.library import Playbook
 from thinking.playbooks.matching import says
+from thinking.playbooks.slots import languages_in
 from thinking.playbooks.templating import Variables, templates_in
 from xyglue_core.brief.model import Benchmark, Brief, Check, Constraint, Path, PathId
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.project.facts import Project
 from xyglue_core.project.folder import Folder
+from xyglue_core.project.workspaces import workspace_root
 
 E = TypeVar("E", bound=Entry)
 
@@ -34,14 +37,18 @@ class Play:
         self.spec = playbook.spec
         self._playbook = playbook
         self._templates = templates_in(playbook.file.parent)
+        reading = match.reading or request.own_words
         facts = {
+            "reading": reading,
             "goal": request.own_words,
-            "says": lambda *phrases: says(request.own_words, phrases),
+            "says": lambda *phrases: says(reading, phrases),
             "divergence": request.divergence,
             "has_model": request.has_model,
             "uses": [demand.name for demand in demands if demand.wanted],
             "avoids": [demand.name for demand in demands if not demand.wanted],
             "folder": Folder(request.folder),
+            "workspace": Folder(workspace_root(request.folder) or request.folder),
+            "languages_in": partial(languages_in, Folder(request.folder)),
             "project": project.as_data(),
         }
         with self._section("let"):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from thinking.agents import DECLINED, Match, Request, Survey
-from thinking.language.technologies import Demand
-from thinking.language.words import Declined
+from thinking.language.technologies import Demand, demands_in
+from thinking.language.words import Declined, words_of
 from thinking.playbooks.library import Library, Playbook, load_library, shown
 from thinking.recalling import Recalled
 from thinking.rules.holding import demands_for, hold
@@ -36,18 +36,23 @@ def choose_playbook(
     refusals = []
     for name, playbook in library.playbooks.items():
         try:
-            slots = playbook.matcher.match(request.own_words, folder)
-            if slots is None:
+            match = playbook.matcher.match(request.own_words, folder)
+            if match is None:
                 continue
-            match = Match(name=name, slots=slots)
-            play = _play(playbook, match, request, project, demands, recalled)
+            play = _play(playbook, match, request, project, demands_of(match, demands), recalled)
             if reason := play.refusal():
                 raise Declined(reason.strip().rstrip("."))
-            notes = [*_origin(playbook), *play.notes(), *hold(play, recalled).notes]
+            slips = [f'"{slip}" was read as "{word}".' for slip, word in match.slips.items()]
+            notes = [*_origin(playbook), *slips, *play.notes(), *hold(play, recalled).notes]
             return Choice(match, play, [*library.problems, *notes])
         except Declined as reason:
             refusals.append(f"The playbook {name} {DECLINED} {reason}.")
     return Choice(notes=[*library.problems, *refusals])
+
+
+def demands_of(match: Match | None, in_the_goal: Sequence[Demand]) -> list[Demand]:
+    """In "upgrade everything except Django", Django is a package and no demand."""
+    return demands_in(words_of(match.reading)) if match and match.reading else list(in_the_goal)
 
 
 def play_of(request: Request, survey: Survey) -> "Play | None":

@@ -6,7 +6,7 @@ from thinking.language.placing import domain_of
 from thinking.language.technologies import demands_in
 from thinking.language.words import words_of
 from thinking.recalling import recall
-from thinking.rules.plays import choose_playbook
+from thinking.rules.plays import choose_playbook, demands_of
 from thinking.rules.setting import files_named, listing, subject_of, suited_domain
 from xyglue_core.project.facts import Project
 from xyglue_core.project.folder import Folder
@@ -53,6 +53,7 @@ class RuleScout:
                 "domain": domain,
                 "benchmark": benchmark.model_copy(update=particular),
                 "files": files,
+                "demands": demands_of(choice.match, demands),
                 "playbook": choice.match,
                 "notes": [*set_aside, *choice.notes, *[NOT_UNDERSTOOD] * (not understood)],
             }

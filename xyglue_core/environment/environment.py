@@ -223,6 +223,7 @@ class Environment:
         variables = base_variables(self.folder, self.root, self.home, toolchains)
         if self.start:
             variables["XYGLUE_START"] = str(self.start / self.package)
+            variables["XYGLUE_PACKAGE"] = self.package
             variables |= for_scripts.variables()
             readable = [*readable, self.start, *for_scripts.readable()]
         variables |= self.handed.variables

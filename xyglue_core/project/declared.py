@@ -1,4 +1,4 @@
-"""All that a Python project's folder declares: its dependencies, its Pythons and its tests."""
+"""What a project's folder declares: its dependencies and, for Python, its versions and tests."""
 
 import posixpath
 import re
@@ -6,14 +6,24 @@ import shlex
 import tomllib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from xyglue_core.project.folder import whole_text
+from xyglue_core.project.folder import Folder, whole_text
 from xyglue_core.project.manifests import table, texts
-from xyglue_core.project.requirements import Source, sources_in, toml_in
+from xyglue_core.project.requirements import (
+    NODE_SECTIONS,
+    Source,
+    canonical,
+    cargo_tables,
+    ecosystem_of,
+    node_dependencies,
+    sources_in,
+    toml_in,
+)
 from xyglue_core.project.setup_files import ini_in, setup_cfg_arguments, setup_py_arguments
 from xyglue_core.project.specifiers import includes_in, lines_in, pips_range, requirements_in
 
@@ -28,6 +38,7 @@ _MAIN_FILES = ("requirements.txt", "requirements/base.txt", "requirements/common
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile")
 _INLINE_METADATA = re.compile(r"(?m)^# /// script\s*\n((?:#.*\n)+?)# ///\s*$")
 _NEWEST_MINOR = 30
+_MOST_MANIFESTS = 200
 
 
 def list_names(
@@ -66,6 +77,28 @@ def inline_metadata(script: Path) -> dict[str, Any] | None:
     """Raises ValueError if the script has a block that is not TOML."""
     block = _INLINE_METADATA.search(whole_text(script))
     return tomllib.loads(re.sub(r"(?m)^# ?", "", block[1])) if block else None
+
+
+def dependencies_in(folder: Folder) -> dict[str, dict[str, str]]:
+    """What the folder's manifests name, in any language, and what its TOML locks add.
+
+    By canonical name: each language that has such a package, with its name there."""
+    found: dict[str, dict[str, str]] = {}
+    manifests = (path for path in folder.files if ecosystem_of(path))
+    for path in islice(manifests, _MOST_MANIFESTS):
+        language, text = ecosystem_of(path) or "", folder.read(path)
+        if path.endswith(".lock"):
+            names = re.findall(r'(?m)^name = "(\w[\w.-]*)"', text)
+        elif path.endswith("package.json"):
+            names = [*node_dependencies(text, NODE_SECTIONS)]
+        elif language == "Rust":
+            names = [name for listed in cargo_tables(toml_in(text)) for name in listed]
+        else:
+            sources = sources_in(path, text) if language == "Python" else []
+            names = [name for source in sources for name in source.names]
+        for name in names:
+            found.setdefault(canonical(name), {}).setdefault(language, name)
+    return found
 
 
 class Declared:

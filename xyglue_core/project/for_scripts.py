@@ -13,7 +13,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 
-_LIBRARIES = ("packaging", "tomlkit", "webencodings", "yaml")
+_LIBRARIES = ("bracex", "packaging", "tomlkit", "webencodings", "yaml")
 _HERE = Path(__file__).resolve().parent
 
 

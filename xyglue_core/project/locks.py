@@ -45,7 +45,8 @@ class NodeLock:
         elif name.endswith(".json"):
             self._data = table(json.loads(text))
         else:
-            self._data = yaml_in(text)
+            # The list of every package is most of the file, and slow to parse.
+            self._data = yaml_in(text.rpartition("\n---\n")[2].partition("\npackages:")[0])
 
     def version(self, member: str, package: str, spec: str) -> str | None:
         """What the workspace's `member`, or its root, gets for this entry of its package.json."""
@@ -70,10 +71,9 @@ class NodeLock:
 def yaml_in(text: str) -> dict[str, Any]:
     """Every value is text, or 1.10 would be read as 1.1."""
     try:
-        documents = list(yaml.load_all(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
-    except yaml.YAMLError as error:
+        return table(yaml.load(text, yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError) as error:
         raise ValueError(str(error)) from None
-    return table(documents[-1]) if documents else {}
 
 
 def _release(locked: object) -> str | None:

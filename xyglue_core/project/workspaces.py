@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import bracex
 
-from xyglue_core.errors import InputError
 from xyglue_core.project.folder import Folder
+from xyglue_core.project.locks import yaml_in
 from xyglue_core.project.manifests import parsed, table, texts
 from xyglue_core.project.requirements import (
     canonical,
@@ -20,7 +20,6 @@ from xyglue_core.project.requirements import (
     node_dependencies,
     python_lists,
 )
-from xyglue_core.yaml_files import parse_yaml
 
 MOST_MEMBERS = 2_000
 _DEEPEST = 6
@@ -127,8 +126,8 @@ def _is_left_out(place: str, pattern: str) -> bool:
 
 def _node_patterns(root: Folder) -> list[str]:
     if listed := root.read("pnpm-workspace.yaml"):
-        with suppress(InputError):
-            return texts(table(parse_yaml(listed.encode(), "")).get("packages"))
+        with suppress(ValueError):
+            return texts(yaml_in(listed).get("packages"))
     manifest = parsed(root, "package.json")
     return texts(manifest.get("workspaces")) or texts(table(manifest, "workspaces").get("packages"))
 

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from chore import COPY, SCRATCH, START
+from chore import COPY, PACKAGE, SCRATCH, START, root_of
 
 _CACHES = {".git", "node_modules", "__pycache__", ".pytest_cache", ".ruff_cache", ".tox"}
 
@@ -36,13 +36,14 @@ def differ(one: Path, other: Path) -> bool:
 
 def changed_files() -> list[str]:
     """What the working copy has altered, added or lost since the start."""
-    names = {*files_in(START), *files_in(COPY)}
-    return sorted(name for name in names if differ(COPY / name, START / name))
+    start, copy = root_of(START), root_of(COPY)
+    changed = (n for n in {*files_in(start), *files_in(copy)} if differ(copy / n, start / n))
+    return sorted(os.path.relpath(copy / name, COPY) for name in changed)
 
 
 def bench(name: str, source: Path) -> Path:
     """The scratch copy of this name, with the files of `source`. What was installed stays."""
-    folder = SCRATCH / name / "project"
+    folder, source = SCRATCH / name / "project", root_of(source)
     folder.mkdir(parents=True, exist_ok=True)
     for file in files_in(source):
         target = folder / file
@@ -54,16 +55,22 @@ def bench(name: str, source: Path) -> Path:
             if not target.is_symlink():
                 target.chmod(target.stat().st_mode | stat.S_IWUSR)
     # Many projects take their version from their tags.
-    if (COPY / ".git").is_dir() and not (folder / ".git").exists():
-        shutil.copytree(COPY / ".git", folder / ".git", symlinks=True)
-    return folder
+    if (root_of(COPY) / ".git").is_dir() and not (folder / ".git").exists():
+        shutil.copytree(root_of(COPY) / ".git", folder / ".git", symlinks=True)
+    return folder / PACKAGE
+
+
+def altered(folder: Path) -> list[str]:
+    """The working copy's files that differ on this bench, as seen from the package."""
+    bench, copy = root_of(folder), root_of(COPY)
+    names = (n for n in files_in(copy) if (bench / n).is_file() and differ(copy / n, bench / n))
+    return [os.path.relpath(copy / name, COPY) for name in names]
 
 
 def bring_back(folder: Path) -> None:
     """Copy what changed into the working copy, but no file that a tool created."""
-    for name in files_in(COPY):
-        if (folder / name).is_file() and differ(COPY / name, folder / name):
-            mode = (COPY / name).stat().st_mode
-            (COPY / name).chmod(mode | stat.S_IWUSR)
-            (COPY / name).write_bytes((folder / name).read_bytes())
-            (COPY / name).chmod(mode)
+    for name in altered(folder):
+        mode = (COPY / name).stat().st_mode
+        (COPY / name).chmod(mode | stat.S_IWUSR)
+        (COPY / name).write_bytes((folder / name).read_bytes())
+        (COPY / name).chmod(mode)

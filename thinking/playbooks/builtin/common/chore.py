@@ -8,16 +8,20 @@ import tempfile
 import tomllib
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from shell import Done, run, text_of
 
-from xyglue_core.project.folder import whole_text
+from xyglue_core.project.folder import Folder, whole_text
+from xyglue_core.project.workspaces import members_of
 
 COPY = Path.cwd()
 START = Path(os.environ.get("XYGLUE_START", "."))
 SCRATCH = Path.home() / "chore"
+# Where these two lie in their workspace, if the run is on one of its packages.
+PACKAGE = os.environ.get("XYGLUE_PACKAGE", "")
 
 
 class Stop(Exception):
@@ -27,9 +31,24 @@ class Stop(Exception):
 def main(commands: dict[str, Callable[..., None]]) -> None:
     SCRATCH.mkdir(exist_ok=True)
     try:
-        commands[sys.argv[1]](*sys.argv[2:])
+        commands[sys.argv[1]](*_values(sys.argv[2:]))
     except Stop as reason:
         sys.exit(str(reason))
+
+
+def option(name: str) -> list[str]:
+    """The words after `--name` on the command line."""
+    flag = f"--{name}"
+    return _values(sys.argv[sys.argv.index(flag) + 1 :]) if flag in sys.argv else []
+
+
+def _values(words: list[str]) -> list[str]:
+    return list(takewhile(lambda word: not word.startswith("--"), words))
+
+
+def root_of(folder: Path) -> Path:
+    """The top of the copy, start or bench whose package this is."""
+    return folder.parents[PACKAGE.count("/")] if PACKAGE else folder
 
 
 def call(words: Iterable[object], folder: Path, **variables: str) -> Done:
@@ -73,7 +92,8 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 def own_program(name: str) -> Path | None:
     """A program in the project's own virtual environment."""
-    places = (COPY / environment / "bin" / name for environment in (".venv", "venv"))
+    folders = (COPY, root_of(COPY))
+    places = (f / environment / "bin" / name for f in folders for environment in (".venv", "venv"))
     return next((place for place in places if place.exists()), None)
 
 
@@ -100,20 +120,28 @@ def pip() -> list[str]:
     return [str(apart), "-m", "pip"]
 
 
-def fetch(requirement: str, target: Path) -> None:
-    """Install a tool where the project never sees it."""
-    words = [*pip(), "install", "--no-compile", "--upgrade", "--target", target, requirement]
-    done = call(words, SCRATCH, PIP_REQUIRE_VIRTUALENV="0")
-    if not done.ok:
-        raise Stop(f"{requirement} could not be installed: {done.reason()}")
-
-
+@cache
 def program(name: str, version: str = "") -> str:
     """The project's own, or the version that it asks for, or the machine's, or the newest."""
-    fetched = SCRATCH / name / "bin" / name
+    apart = SCRATCH / "tools" / name
+    fetched = apart / "bin" / name
     if found := own_program(name) or (fetched.exists() and fetched):
         return str(found)
     if not version and call([name, "--version"], SCRATCH).ok:
         return name
-    fetch(name + version, SCRATCH / name)
+    call([python(), "-m", "venv", "--without-pip", apart], SCRATCH)
+    done = call([*pip(), "--python", apart, "install", "--no-compile", name + version], SCRATCH)
+    if not done.ok:
+        raise Stop(f"{name}{version} could not be installed: {done.reason()}")
     return str(fetched)
+
+
+@cache
+def members_in(language: str) -> list[str]:
+    """The folders of the workspace's packages, from its root."""
+    return members_of(Folder(root_of(START)), language)
+
+
+def has_lock(root: Path, name: str) -> bool:
+    """One that git ignores is no part of the project, and no change to it would be delivered."""
+    return (root / name).is_file() and not call(["git", "check-ignore", name], root_of(COPY)).ok

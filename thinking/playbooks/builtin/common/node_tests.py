@@ -6,21 +6,34 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from chore import COPY, Stop, call
+from chore import COPY, START, Stop, members_in, root_of
+from node_managers import manager_of
 from outcome import watch_tests
 from results import WHOLE, Results
-from shell import Done, text_of
+from shell import Done, run, text_of
 
 from xyglue_core.project.folder import whole_text
+from xyglue_core.project.manifests import table
+from xyglue_core.project.requirements import json_in
 
-LOCKS = ("npm-shrinkwrap.json", "package-lock.json")
 QUIET = ("--no-audit", "--no-fund", "--loglevel=error")
-# Each is less than the one before, so an install that needs more leniency than it did is a loss.
-_WAYS = {
-    "the install": [],
-    "the install without scripts": ["--ignore-scripts"],
-    "the install without peers": ["--ignore-scripts", "--legacy-peer-deps"],
+# In CI, Yarn would refuse to write its lock.
+VARIABLES = {"YARN_ENABLE_IMMUTABLE_INSTALLS": "false"}
+_INSTALLS = {
+    "npm": f"install --no-save --prefer-offline {' '.join(QUIET)}",
+    "pnpm": "install --no-frozen-lockfile --prefer-offline",
+    "yarn": "install --pure-lockfile --prefer-offline --non-interactive",
+    "berry": "install",
 }
+
+
+def _ways(kind: str) -> dict[str, str]:
+    """Each is less than the one before, so an install that needs more leniency is a loss."""
+    no_scripts = "--mode=skip-build" if kind == "berry" else "--ignore-scripts"
+    ways = {"the install": "", "the install without scripts": no_scripts}
+    if kind == "npm":
+        ways["the install without peers"] = f"{no_scripts} --legacy-peer-deps"
+    return ways
 
 
 def manifest(folder: Path, name: str = "package.json") -> dict[str, Any]:
@@ -30,57 +43,77 @@ def manifest(folder: Path, name: str = "package.json") -> dict[str, Any]:
         raise Stop(f"{name} cannot be read: {error}") from None
 
 
-def npm_reason(done: Done) -> str:
-    lines = re.findall(r"(?m)^npm (?:error|ERR!) (.+)", done.output)
+def reason_of(done: Done) -> str:
+    lines = re.findall(r"(?m)^(?:npm error|npm ERR!|error| ?ERR_PNPM_\w+)\s+(.+)", done.output)
     telling = [line for line in lines if re.match(r"\s*peer\w* |notarget|404|command sh", line)]
     return " ".join((telling or lines)[:2]).strip()[:200] or done.reason()
 
 
 def install(folder: Path, own: bool = False) -> Results:
     """`own` allows the project's own node_modules, if it has one."""
-    modules, record = folder / "node_modules", folder.parent / "installed.json"
-    if own and (COPY / "node_modules").is_dir():
-        if not modules.exists():
-            shutil.copytree(COPY / "node_modules", modules, symlinks=True)
+    root, places = root_of(folder), ["", *members_in("Node")]
+    installed = [p for p in places if (root_of(COPY) / p / "node_modules").is_dir()]
+    if own and installed:
+        for modules in (Path(place, "node_modules") for place in installed):
+            if not (root / modules).exists():
+                shutil.copytree(root_of(COPY) / modules, root / modules, symlinks=True)
         return Results()
-    locked = [text_of(folder / name) for name in LOCKS if (COPY / name).exists()]
-    stamp = [text_of(folder / "package.json"), *locked]
+    manager, record = manager_of(root_of(START)), root.parent / "installed.json"
+    files = [*(f"./{place}/package.json" for place in places), "pnpm-workspace.yaml"]
+    stamp = [whole_text(root / name) for name in (*files, *filter(None, [manager.lock]))]
     last = json.loads(text_of(record) or "{}")
     if last.get("stamp") != stamp:
-        last = {"stamp": stamp, "worked": list(_WAYS), "trouble": ""}
-        for way, options in _WAYS.items():
-            done = call(
-                ["npm", "install", "--no-save", "--prefer-offline", *QUIET, *options], folder
-            )
-            if done.ok:
+        ways = _ways(manager.kind)
+        last = {"stamp": stamp, "worked": list(ways), "trouble": ""}
+        for way, options in ways.items():
+            command = f"{manager.command()} {_INSTALLS[manager.kind]} {options}"
+            if (done := run(command, root, extra=VARIABLES)).ok:
                 break
             last["worked"].remove(way)
-            last["trouble"] = last["trouble"] or npm_reason(done)
+            last["trouble"] = last["trouble"] or reason_of(done)
         record.write_text(json.dumps(last))
     return Results(worked=set(last["worked"]), trouble=last["trouble"])
 
 
 def run_tests(folder: Path, own: bool = False) -> Results:
-    results = install(folder, own)
+    """In a workspace, the root's test script, or else that of each member."""
+    results, root = install(folder, own), root_of(folder)
     results.names_are_stable = own
-    scripts = manifest(folder).get("scripts") or {}
-    if "no test specified" in (scripts.get("test") or "no test specified"):
+    tested = [place for place in ("", *members_in("Node")) if _scripts(root / place)]
+    if not tested:
         results.trouble = results.trouble or "the project has no tests"
         return results
-    whole, parts = watch_tests("npm test", folder), _parts(scripts)
+    places = [""] if "" in tested else tested
+    if all([_run_script(root / place, place, results) for place in places]):  # noqa: C419 (every one runs)
+        results.worked.add(WHOLE)
+    return results
+
+
+def _scripts(folder: Path) -> dict[str, str]:
+    """Nothing unless there is a test script."""
+    scripts = table(json_in(whole_text(folder / "package.json")), "scripts")
+    return {} if "no test specified" in (scripts.get("test") or "no test specified") else scripts
+
+
+def _run_script(folder: Path, member: str, results: Results) -> bool:
+    def worked(part: str) -> str:
+        return f"`{part}` in {member}" if member else f"`{part}`"
+
+    scripts, manager = _scripts(folder), manager_of(root_of(START))
+    whole, parts = watch_tests(f"{manager.command()} test", folder), _parts(scripts)
     outcomes = [whole]
     if whole.done.ok:
-        results.worked |= {WHOLE, *(f"`{part}`" for part in parts)}
+        results.worked |= set(map(worked, parts))
     elif len(parts) > 1:
         # A linter that fails first, or an audit that fails last, must not hide the tests.
-        runs = {part: watch_tests(part, folder) for part in parts}
-        results.worked |= {f"`{part}`" for part, outcome in runs.items() if outcome.done.ok}
+        runs = {part: watch_tests(manager.around(part), folder) for part in parts}
+        results.worked |= {worked(part) for part, outcome in runs.items() if outcome.done.ok}
         outcomes = list(runs.values())
     for outcome in outcomes:
-        results.take_in(outcome)
+        results.take_in(outcome, member)
     if not whole.done.ok:
         results.trouble = results.trouble or whole.done.reason()
-    return results
+    return whole.done.ok
 
 
 def _parts(scripts: dict[str, str]) -> list[str]:

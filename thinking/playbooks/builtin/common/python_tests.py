@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench import files_in
-from chore import call, own_program, pip, program, python
+from chore import SCRATCH, call, members_in, own_program, pip, program, python, root_of
 from known_packages import package_for
 from outcome import Outcome, watch_tests
 from results import WHOLE, Results
@@ -16,8 +16,15 @@ from shell import text_of
 
 from xyglue_core.project.declared import Declared
 from xyglue_core.project.folder import whole_text
+from xyglue_core.project.workspaces import package_at
 
 _FOUND_BY_PYTEST = re.compile(r"test_.*\.py|.*_test\.py")
+# How each tool installs from its lock, and what it needs to install every extra and group too.
+_SYNCS = {
+    "uv": ("sync --all-packages", "--all-extras --all-groups"),
+    "poetry": ("install", "--all-extras --all-groups"),
+    "pdm": ("sync", "-G:all"),
+}
 _SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini")
 
 
@@ -40,6 +47,7 @@ def pieces(folder: Path) -> list[list[str]]:
 
 def run_tests(folder: Path, pins: Sequence[str] = (), own: bool = False) -> Results:
     """`own` allows the project's own environment, if it has one that can run the tests."""
+    folder = root_of(folder) if members_in("Python") else folder
     tests = _test_files(folder)
     runner = [] if _is_django(folder) or not tests else ["pytest"]
     interpreter = own_program("python") if own else None
@@ -48,7 +56,9 @@ def run_tests(folder: Path, pins: Sequence[str] = (), own: bool = False) -> Resu
     if interpreter and call([interpreter, "-c", f"import os, {(runner or ['os'])[0]}"], folder).ok:
         results = Results()
     else:
-        interpreter = folder.parent / "environment" / "bin" / "python"
+        interpreter = (
+            SCRATCH / folder.relative_to(SCRATCH).parts[0] / "environment" / "bin" / "python"
+        )
         results = _install(folder, interpreter, runner, pins)
     if not tests:
         results.trouble = results.trouble or "the project has no tests"
@@ -59,7 +69,7 @@ def run_tests(folder: Path, pins: Sequence[str] = (), own: bool = False) -> Resu
             results = Results(worked=results.worked - {WHOLE})
             _pytest(folder, interpreter, tests, results)
     else:
-        _finish(results, _watch(folder, interpreter, "manage.py", "test", "--noinput"))
+        _finish(results, {"": _watch(folder, interpreter, "manage.py", "test", "--noinput")})
     return results
 
 
@@ -89,13 +99,17 @@ def _install(folder: Path, interpreter: Path, runner: list[str], pins: Sequence[
     environment, wanted = interpreter.parents[1], pieces(folder)
     manifests = (name for name in sorted(files_in(folder)) if name.endswith((".txt", ".toml")))
     texts = [whole_text(folder / name) for name in manifests if "egg-info" not in name]
-    stamp = repr([wanted, list(pins), Declared(folder).requirements, text_of(folder / "uv.lock")])
+    tool = next((tool for tool in _SYNCS if (folder / f"{tool}.lock").exists()), None)
+    lock = whole_text(folder / f"{tool}.lock")
+    stamp = repr([wanted, list(pins), Declared(folder).requirements, lock])
     stamp += repr([text for text in texts if "==" in text])
     if text_of(environment / "built-from") != stamp:
         shutil.rmtree(environment, ignore_errors=True)
         call([python(), "-m", "venv", "--without-pip", environment], folder)
-        build = _sync if (folder / "uv.lock").exists() else _pip_install
-        results = build(folder, environment, [*wanted, runner], pins)
+        if tool:
+            results = _sync(folder, environment, tool, runner)
+        else:
+            results = _pip_install(folder, environment, [*wanted, runner], pins)
         (environment / "outcome").write_text("\n".join([results.trouble, *results.worked]))
         (environment / "built-from").write_text(stamp)
     trouble, *worked = text_of(environment / "outcome").split("\n")
@@ -127,22 +141,44 @@ def _label(piece: list[str]) -> str:
     return ", ".join(re.split(r"[^\w.-]", word)[0] for word in piece[:3])
 
 
-def _sync(folder: Path, environment: Path, wanted: list[list[str]], _: Sequence[str]) -> Results:
-    uv, place = program("uv"), {"UV_PROJECT_ENVIRONMENT": str(environment)}
-    sync = [uv, "sync", "--python", python()]
-    done = call([*sync, "--all-extras", "--all-groups"], folder, **place)
+def lock_variables() -> dict[str, str]:
+    """With these, Poetry and PDM ask nothing, and use the project's Python."""
+    return {
+        "POETRY_NO_INTERACTION": "1",
+        "POETRY_KEYRING_ENABLED": "false",
+        "POETRY_VIRTUALENVS_CREATE": "false",
+        "PDM_NON_INTERACTIVE": "1",
+        "PDM_USE_VENV": "false",
+        "PDM_IGNORE_SAVED_PYTHON": "1",
+        "PDM_CHECK_UPDATE": "false",
+        "PDM_PYTHON": python(),
+    }
+
+
+def _sync(folder: Path, environment: Path, tool: str, runner: list[str]) -> Results:
+    """By the lock's own tool. It would follow an activated environment, if not the project's."""
+    interpreter = environment / "bin" / "python"
+    variables = lock_variables() | {"PDM_PYTHON": str(interpreter), "PDM_USE_VENV": "true"}
+    variables |= dict.fromkeys(["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"], str(environment))
+    basic, everything = (words.split() for words in _SYNCS[tool])
+    sync = [program(tool), *basic, *(["--python", python()] if tool == "uv" else [])]
+    done = call([*sync, *everything], folder, **variables)
     results = Results(worked={"the install", "the install of every extra"})
     if not done.ok:
-        results = Results(worked={"the install"} if call(sync, folder, **place).ok else set())
+        results = Results(worked={"the install"} if call(sync, folder, **variables).ok else set())
         results.trouble = done.reason()
-    if wanted[-1]:
-        call([uv, "pip", "install", "--python", environment, *wanted[-1]], folder)
+    if runner and not call([interpreter, "-c", f"import {runner[0]}"], folder).ok:
+        call([*pip(), "--python", environment, "install", "--no-compile", *runner], folder)
     return results
 
 
 def _variables(folder: Path, interpreter: Path) -> dict[str, str]:
     # The bench's code comes first, whichever folder an editable install points to.
-    places = [place for place in (folder / "src", folder) if place.is_dir()]
+    root = SCRATCH.joinpath(*folder.relative_to(SCRATCH).parts[:2])
+    packages = [folder, *(root / member for member in members_in("Python"))]
+    places = [
+        place for package in packages for place in (package / "src", package) if place.is_dir()
+    ]
     return {
         "PYTHONPATH": os.pathsep.join(map(str, places)),
         "PATH": f"{interpreter.parent}{os.pathsep}{os.environ['PATH']}",
@@ -150,9 +186,19 @@ def _variables(folder: Path, interpreter: Path) -> dict[str, str]:
     }
 
 
-def _pytest(folder: Path, interpreter: Path, tests: list[str], results: Results) -> list[str]:
-    """Returns the modules that were missing."""
-    words = ["-m", "pytest", "-q", "--rootdir=."]
+def _pytest(root: Path, interpreter: Path, tests: list[str], results: Results) -> list[str]:
+    """In each package of a workspace apart. Returns the modules that were missing."""
+    members, outcomes = members_in("Python"), {}
+    for member in dict.fromkeys(package_at(test, members) for test in tests):
+        own = [os.path.relpath(t, member or ".") for t in tests if package_at(t, members) == member]
+        others = [] if member else [f"--ignore={other}" for other in members]
+        outcomes[member] = _pytest_in(root / member, interpreter, own, others)
+    _finish(results, outcomes)
+    return [module for outcome in outcomes.values() for module in outcome.missing]
+
+
+def _pytest_in(folder: Path, interpreter: Path, tests: list[str], options: list[str]) -> Outcome:
+    words = ["-m", "pytest", "-q", "--rootdir=.", *options]
     settings = "".join(whole_text(folder / name) for name in _SETTINGS)
     if "python_files" not in settings and not any(
         _FOUND_BY_PYTEST.fullmatch(Path(name).name) for name in tests
@@ -163,8 +209,7 @@ def _pytest(folder: Path, interpreter: Path, tests: list[str], results: Results)
         outcome = _watch(folder, interpreter, *words, *relaxed)
         if outcome.done.status != 4:
             break
-    _finish(results, outcome)
-    return outcome.missing
+    return outcome
 
 
 def _watch(folder: Path, interpreter: Path, *words: str) -> Outcome:
@@ -172,9 +217,11 @@ def _watch(folder: Path, interpreter: Path, *words: str) -> Outcome:
     return watch_tests(command, folder, extra=_variables(folder, interpreter))
 
 
-def _finish(results: Results, outcome: Outcome) -> None:
-    results.take_in(outcome)
-    if outcome.done.ok:
+def _finish(results: Results, outcomes: dict[str, Outcome]) -> None:
+    for member, outcome in outcomes.items():
+        results.take_in(outcome, member)
+    failed = [outcome.done for outcome in outcomes.values() if not outcome.done.ok]
+    if not failed:
         results.worked.add(WHOLE)
     elif not results.passed:
-        results.trouble = results.trouble or outcome.done.reason()
+        results.trouble = results.trouble or failed[0].reason()

@@ -41,10 +41,17 @@ class Results:
             return [f"{(installs or stopped or lost)[0]} ({later.trouble})"]
         return lost
 
-    def take_in(self, outcome: Outcome) -> None:
-        self.passed.update(map(_plain, sorted(outcome.passed)))
-        self.failed += map(_plain, sorted(outcome.failed - {WHOLE_RUN}))
-        self.skipped.update(map(_plain, outcome.skipped))
+    def take_in(self, outcome: Outcome, member: str = "") -> None:
+        """`member` is the workspace's package in whose folder the tests ran."""
+
+        def names(tests: set[str]) -> list[str]:
+            return [
+                f"{member}: {_plain(test)}" if member else _plain(test) for test in sorted(tests)
+            ]
+
+        self.passed.update(names(outcome.passed))
+        self.failed += names(outcome.failed - {WHOLE_RUN})
+        self.skipped.update(names(outcome.skipped))
 
     def add(self, other: "Results") -> None:
         self.passed |= other.passed

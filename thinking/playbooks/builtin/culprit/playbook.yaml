@@ -31,6 +31,7 @@ let:
     {{ bundle('tests_running/python.sh', 'tests_running/shell.py', 'tests_running/scratch.py',
        'tests_running/known_packages.py', 'tests_running/outcome.py',
        'tests_running/recipe.py', 'tests_running/python_stack.py', 'tests_running/node_stack.py',
+       'tests_running/node_managers.py', 'tests_running/compiled_stacks.py',
        'tests_running/environment.py', 'history.py', 'lab.py', 'answer.py') }}
   ways:
     A:

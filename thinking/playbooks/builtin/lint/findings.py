@@ -13,6 +13,23 @@ UNPARSED = "cannot be parsed"
 
 
 @dataclass(frozen=True)
+class Aim:
+    # "clean", "modernise", "imports" or "format".
+    work: str
+    # Whether the goal asks for formatting.
+    formats: bool
+
+    @classmethod
+    def named(cls, name: str) -> "Aim":
+        return cls(name.removesuffix("-and-format"), name.endswith("format"))
+
+    @property
+    def is_narrow(self) -> bool:
+        """It is about one thing, so other findings do not count."""
+        return self.work in ("imports", "format")
+
+
+@dataclass(frozen=True)
 class Finding:
     file: str
     line: int
@@ -39,6 +56,9 @@ class Findings:
 
 class Linter(Protocol):
     stack: str
+
+    def owns(self, file: str) -> bool:
+        """Whether it may change the file. Settings and locks are not its to lay out."""
 
     def describe(self, folder: Path) -> str:
         """The tools, and where their settings come from."""

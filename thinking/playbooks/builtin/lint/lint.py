@@ -1,17 +1,25 @@
-"""Cleans up a project's lint, and checks a clean-up. Commands end with the aim and the stacks."""
+"""Cleans up a project's lint, and checks a clean-up.
 
+Commands end with the aim and the stacks. Then `--in` may name files and folders to keep to.
+"""
+
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from bench import bench, bring_back, changed_files
-from chore import COPY, START, Stop, count, main, reach_to_check
-from findings import Findings, Linter
+from bench import altered, bench, bring_back, changed_files
+from chore import COPY, START, Stop, count, main, option, reach_to_check
+from findings import Aim, Findings, Linter
 from judge import lost, require_all_to_pass, sift
 from results import Results
-from shell import some
+from shell import some, text_of
 
 _MOST_RULES_LISTED = 15
+_MOST_FINDINGS = 200
+_SILENCING = re.compile(
+    r"(?i)\bnoqa\b|eslint-disable|ruff: *(disable|ignore)|\b(allow|expect)\([\w:, ]+\)\]"
+)
 
 
 class Job:
@@ -19,52 +27,77 @@ class Job:
 
     def __init__(self, stack: str, aim: str) -> None:
         self.stack = stack
-        self._formats, modernise = aim.endswith("-and-format"), aim.startswith("modernise")
+        self.aim = Aim.named(aim)
         self.linter: Linter
         if stack == "Node":
             from node_linters import NodeLinters
 
-            self.linter = NodeLinters(modernise)
+            self.linter = NodeLinters(self.aim)
+        elif stack == "Rust":
+            from clippy import Clippy
+
+            self.linter = Clippy(self.aim)
         else:
             from ruff_linter import Ruff
 
-            self.linter = Ruff(modernise)
+            self.linter = Ruff(self.aim)
 
     def load(self, source: Path) -> Path:
         return bench(self.stack, source)
 
-    def look(self, source: Path) -> Findings:
-        return self.linter.look(self.load(source))
+    def look(self, folder: Path) -> Findings:
+        every = self.linter.look(folder)
+        found = [finding for finding in every.found if is_asked_for(finding.file)]
+        unformatted = every.unformatted if self.aim.formats or not self.aim.is_narrow else []
+        return Findings(found, list(filter(is_asked_for, unformatted)))
 
     def rank(self, findings: Findings) -> tuple[int, int]:
         """Lower is cleaner. Layout is a gain only if the goal asks for it, or if all that is left
         is what the project's own Prettier objects to."""
-        layout_counts = self._formats or (self.stack == "Node" and not findings.found)
+        layout_counts = self.aim.formats or (self.stack == "Node" and not findings.found)
         return len(findings.found), len(findings.unformatted) if layout_counts else 0
 
     @cached_property
     def at_first(self) -> Findings:
-        return self.look(START)
+        return self.look(self.load(START))
 
     @cached_property
     def before(self) -> Results:
         return self.linter.run_tests(self.load(START))
 
     def fixed(self, reach: str, without: Sequence[str] = ()) -> Path:
+        """`without` names rules or, for a narrow aim, files."""
         folder = self.load(COPY)
-        self.linter.fix(folder, reach, without)
+        self.linter.fix(folder, reach, [] if self.aim.is_narrow else without)
+        for name in altered(folder):
+            if name in without or not (self.linter.owns(name) and is_asked_for(name)):
+                (folder / name).write_bytes((COPY / name).read_bytes())
         return folder
 
+    def suspects(self, reach: str) -> list[str]:
+        """What can be left out if a test is lost."""
+        if self.aim.is_narrow:
+            return altered(self.fixed(reach))
+        fixable = {finding.rule for finding in self.at_first.found if finding.fixable}
+        return sorted(fixable) if reach == "minimal" else []
+
     def has_work(self, reach: str) -> bool:
-        return self.rank(self.at_first) > self.rank(self.linter.look(self.fixed(reach)))
+        return self.rank(self.at_first) > self.rank(self.look(self.fixed(reach)))
 
     def objection(self, reach: str, without: Sequence[str] = ()) -> str:
         before, first = self.before, self.at_first
         folder = self.fixed(reach, without)
-        if spoilt := self.linter.look(folder).unparsed() - first.unparsed():
+        if spoilt := self.look(folder).unparsed() - first.unparsed():
             return f"{some(sorted(spoilt))} can no longer be parsed"
         broken = lost(before, lambda: self.linter.run_tests(folder))
         return f"it breaks {some(broken)}" if broken else ""
+
+
+def is_asked_for(file: str) -> bool:
+    places = option("in")
+    if not places:
+        return not file.startswith("../")
+    return any(f"{file}/".startswith(f"{place}/") for place in places)
 
 
 def jobs(aim: str, stacks: Sequence[str]) -> Iterator[Job]:
@@ -72,7 +105,7 @@ def jobs(aim: str, stacks: Sequence[str]) -> Iterator[Job]:
 
 
 def fix(reach: str, aim: str, *stacks: str) -> None:
-    """All or nothing, but at the minimal reach a rule that breaks a test is left out."""
+    """All or nothing, but the careful paths leave out a rule or a file that breaks a test."""
     print("\n\n".join("\n".join(_fix(job, reach)) for job in jobs(aim, stacks)))
 
 
@@ -81,24 +114,26 @@ def _fix(job: Job, reach: str) -> Iterator[str]:
     tools = job.linter.describe(job.load(COPY))
     if not job.has_work(reach):
         is_clean = job.rank(first) == (0, 0)
+        where = f" in {some(option('in'))}" if option("in") else ""
         state = "is already clean" if is_clean else "has nothing that this path fixes"
-        yield f"Nothing to do: the {job.stack} code {state} ({tools})."
+        yield f"Nothing to do: the {job.stack} code{where} {state} ({tools})."
         yield from _what_is_left(first, held)
         return
     if objection := job.objection(reach):
-        rules = sorted({finding.rule for finding in first.found if finding.fixable})
-        if reach == "minimal":
-            _, held = sift(rules, lambda on: job.objection(reach, sorted({*rules} - {*on})))
-        rest = job.linter.look(job.fixed(reach, list(held))) if held else first
+        every = job.suspects(reach)
+        _, held = sift(every, lambda on: job.objection(reach, sorted({*every} - {*on})))
+        rest = job.look(job.fixed(reach, list(held))) if held else first
         if job.rank(rest) >= job.rank(first):
             raise Stop(f"With the fixes made, {objection}.")
     folder = job.fixed(reach, list(held))
-    now = job.linter.look(folder)
+    now = job.look(folder)
     bring_back(folder)
     yield f"{job.stack}: from {first.describe()} to {now.describe()} ({tools})."
     if fewer := first.by_rule() - now.by_rule():
         yield f"Fixed: {some([f'{rule} ({n})' for rule, n in fewer.most_common()], 15)}."
     yield from _what_is_left(now, held)
+    if job.aim.is_narrow:
+        yield from (f"{file} was left as it is: {why}." for file, why in held.items())
     yield job.before.describe(job.stack)
 
 
@@ -106,6 +141,9 @@ def _what_is_left(findings: Findings, held: dict[str, str]) -> Iterator[str]:
     if findings.found or findings.unformatted:
         yield "Left:"
     rules = findings.by_rule().most_common()
+    if option("leave"):  # Someone has to fix each of them.
+        rules = []
+        yield from _each_of(findings)
     for rule, times in rules[:_MOST_RULES_LISTED]:
         one = next(finding for finding in findings.found if finding.rule == rule)
         note = f" Its fix was left out: {held[rule]}." if rule in held else ""
@@ -117,26 +155,54 @@ def _what_is_left(findings: Findings, held: dict[str, str]) -> Iterator[str]:
         yield f"- {count(len(files), 'file')} not formatted: {some(files)}"
 
 
+def _each_of(findings: Findings) -> list[str]:
+    return [f"- {f.file}:{f.line}: {f.rule} {f.message}" for f in findings.found[:_MOST_FINDINGS]]
+
+
 def check_findings(widest: str, narrowest: str, aim: str, *stacks: str) -> None:
     """Counts afresh, at the start and now. With no change, there must have been nothing to fix."""
     changed, fewer = changed_files(), False
     if odd := [name for name in changed if (START / name).exists() != (COPY / name).exists()]:
         raise Stop(f"A clean-up adds and deletes no file: {some(odd)}.")
+    if others := [name for name in changed if not is_asked_for(name)]:
+        raise Stop(f"The goal does not name {some(others)}.")
     for job in jobs(aim, stacks):
         first = job.at_first
         if not changed:
+            if option("leave"):
+                _require_nothing_left(job, first)
             if job.has_work(reach_to_check(widest, narrowest)):
                 raise Stop(f"The {job.stack} code has {first.describe()}, and some can be fixed.")
             continue
-        now = job.look(COPY)
+        now = job.look(job.load(COPY))
         print(f"{job.stack}: from {first.describe()} to {now.describe()}.")
         if spoilt := now.unparsed() - first.unparsed():
             raise Stop(f"{some(sorted(spoilt))} can no longer be parsed.")
+        if option("leave"):
+            _require_nothing_left(job, now)
         if job.rank(now) > job.rank(first):
             raise Stop("There is more lint than at the start.")
         fewer |= job.rank(now) < job.rank(first)
     if changed and not fewer:
         raise Stop("Files changed, and there is as much lint as at the start.")
+
+
+def _require_nothing_left(job: Job, findings: Findings) -> None:
+    """For a goal that asks for the rest to be fixed by hand. Silencing a rule fixes nothing."""
+    if findings.found:
+        lines = [f"The {job.stack} code has {findings.describe()}:", *_each_of(findings)]
+        raise Stop("\n".join(lines))
+    for name in changed_files():
+        old, new = (len(_SILENCING.findall(text_of(side / name))) for side in (START, COPY))
+        if new > old:
+            raise Stop(f"{name} now tells the linter to look away, which fixes nothing.")
+
+
+def report(aim: str, *stacks: str) -> None:
+    for job in jobs(aim, stacks):
+        first, now = job.at_first, job.look(job.load(COPY))
+        print(f"{job.stack}: from {first.describe()} to {now.describe()}.")
+        print(*_what_is_left(now, {}), sep="\n")
 
 
 def check_tests(rule: str, aim: str, *stacks: str) -> None:
@@ -156,4 +222,4 @@ def check_tests(rule: str, aim: str, *stacks: str) -> None:
 
 
 if __name__ == "__main__":
-    main({"fix": fix, "findings": check_findings, "tests": check_tests})
+    main({"fix": fix, "report": report, "findings": check_findings, "tests": check_tests})

@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import node_tests
-from bench import differ, files_in
-from chore import COPY, START, Stop, call, output_of
-from findings import UNPARSED, Finding, Findings
+from bench import files_in
+from chore import START, Stop, call, output_of, root_of
+from findings import UNPARSED, Aim, Finding, Findings
 from results import Results
 from shell import text_of
+
+from xyglue_core.project.folder import whole_text
+from xyglue_core.project.requirements import NODE_SECTIONS, node_dependencies
 
 _MODERN = ("no-var", "prefer-const", "object-shorthand", "prefer-arrow-callback", "prefer-template")
 # Settings and locks are the user's, or another tool's, to lay out.
@@ -43,22 +46,31 @@ def _arguments(tool: str) -> list[str]:
 class NodeLinters:
     stack = "Node"
 
-    def __init__(self, modernise: bool) -> None:
-        package = node_tests.manifest(START)
-        declared = {*(package.get("dependencies") or {}), *(package.get("devDependencies") or {})}
-        self._tools = [tool for tool in ("eslint", "prettier") if tool in declared]
-        self._modernise = modernise
+    def __init__(self, aim: Aim) -> None:
+        manifests = (whole_text(folder / "package.json") for folder in (START, root_of(START)))
+        declared = {name for text in manifests for name in node_dependencies(text, NODE_SECTIONS)}
+        wanted = ("prettier",) if aim.work == "format" else ("eslint", "prettier")
+        self._tools = [tool for tool in wanted if tool in declared]
+        self._modernise = aim.work == "modernise"
         self._own = {name for name in files_in(START) if not _SETTINGS.search(name)}
         self._added: list[str] | None = None
 
+    def owns(self, file: str) -> bool:
+        return file in self._own
+
+    def _installed(self, folder: Path, name: str) -> Path:
+        """In a workspace, the package may have it or the root."""
+        own = folder / "node_modules" / name
+        return own if own.exists() else root_of(folder) / "node_modules" / name
+
     def _command(self, folder: Path, tool: str) -> list[str]:
         trouble = node_tests.install(folder, own=True).trouble
-        if not (folder / "node_modules/.bin" / tool).exists():
+        if not (program := self._installed(folder, f".bin/{tool}")).exists():
             raise Stop(f"The project's {tool} is not installed. {trouble}")
-        return [f"node_modules/.bin/{tool}", *_arguments(tool)]
+        return [str(program), *_arguments(tool)]
 
     def describe(self, folder: Path) -> str:
-        files = {tool: folder / "node_modules" / tool / "package.json" for tool in self._tools}
+        files = {tool: self._installed(folder, f"{tool}/package.json") for tool in self._tools}
         versions = (f"{t} {json.loads(text_of(file))['version']}" for t, file in files.items())
         text = f"{' and '.join(versions)}, with the project's settings"
         if self._modernise and not self._added:
@@ -72,7 +84,11 @@ class NodeLinters:
             sources = [name for name in self._own if re.search(r"\.[cm]?[jt]sx?$", name)]
             sources.sort(key=lambda name: ("config" in name, len(name), name))
             if self._modernise and sources:
-                asked = ["node_modules/.bin/eslint", "--print-config", f"./{sources[0]}"]
+                asked = [
+                    self._installed(folder, ".bin/eslint"),
+                    "--print-config",
+                    f"./{sources[0]}",
+                ]
                 text, _ = output_of(asked, folder)
                 config = json.loads(text) if text.startswith("{") else {}
                 language = config.get("languageOptions") or config.get("parserOptions") or {}
@@ -120,9 +136,6 @@ class NodeLinters:
             self._eslint(folder, "--fix", *kinds, off=without)
         if reach != "minimal" and "prettier" in self._tools:
             call([*self._command(folder, "prettier"), "--write"], folder)
-        for name in set(files_in(COPY)) - self._own:
-            if differ(COPY / name, folder / name):
-                (folder / name).write_bytes((COPY / name).read_bytes())
 
     def run_tests(self, folder: Path) -> Results:
         return node_tests.run_tests(folder, own=True)

@@ -4,18 +4,25 @@ domain: code quality
 
 goal:
   needs:
-    - [lint, linting, linter, linters, lints, delint, ruff, eslint, flake8, modernise, modernize,
-       modernising, modernizing, modern syntax, modern python, modern javascript, pyupgrade,
-       code style, style issues, style problems, style violations, style errors, pep8, pep 8]
-    - [clean, cleanup, fix, autofix, auto fix, tidy, resolve, address, clear, reduce, sort out,
-       get rid of, deal with, apply, run, use, update the code to, delint, modernise, modernize,
-       modernising, modernizing, lint the, lint my, lint our, lint this, lint everything,
-       lint and format, remove, eliminate, up to modern python, up to modern javascript]
-  allows: [the, my, our, its, all, all of, any, this, these, of, in, "on", for, up, it, them, to, here,
+    - [lint, linting, linter, linters, lints, delint, ruff, eslint, flake8, clippy, modernise,
+       modernize, modernising, modernizing, modern syntax, modern python, modern javascript,
+       pyupgrade, code style, style issues, style problems, style violations, style errors,
+       style warnings, pep8, pep 8, more modern]
+    - [clean, cleanup, cleaning, fix, fixing, autofix, auto fix, tidy, resolve, address, clear, reduce,
+       sort out, get rid of, deal with, take care of, apply, run, use, update the code to, delint,
+       modernise, modernize, modernising, modernizing, lint the, lint my, lint our, lint this,
+       lint everything, lint those files, lint and format, format and lint, remove, eliminate,
+       up to modern python, up to modern javascript, make the code more modern]
+  allows: [the, my, our, its, all, all of, any, this, these, those files, of, in, "on", for, up, it,
+           them, to, here, under, from, across, throughout, whole, entire, some, remaining,
            everything, project, "project's", repo, repository, code, codebase, code base, source,
-           syntax, old, legacy, outdated, existing, errors, warnings, findings, issues, problems,
-           violations, complaints, messages, fixes, fixable, automatic, automatically, with, using,
-           python, javascript, js, typescript, node, prettier, format, formatting, reformat, then,
+           files, syntax, old, ancient, crusty, legacy, outdated, existing, errors, error, warnings,
+           warning, findings, issues, issue, problems, violations, complaints, messages, failures,
+           suggestions, annoying, stuff, fixes, fixable, automatic, automatically, with, using,
+           python, javascript, js, typescript, node, rust, cargo, crate, workspace, prettier, black,
+           rustfmt, fmt, format, formatting, reformat, then, unused imports, sort the imports,
+           sort imports, what it finds, what it reports, whatever it finds, is complaining,
+           complains about, is complaining about, what, whatever, there are, we have, ruff check,
            what you can, whatever you can, where possible, as much as possible, safely, safe, only,
            without breaking anything, without breaking the tests, without breaking tests, but,
            "don't break anything", "don't break the tests", keep the tests passing,
@@ -24,25 +31,38 @@ goal:
            make sure the tests pass, make sure tests pass, without formatting, without reformatting,
            no formatting, no reformatting, "don't reformat", "tell me what is left",
            "tell me what's left", bring]
-  can_use: [Python, Node.js, JavaScript, TypeScript]
+  slots:
+    places:
+      kind: paths
+      after: [in, of, "on", for, under, from, lint, modernise, modernize, delint, clean up]
+      reads_as: those files
+      required: false
+    by_hand:
+      kind: phrase
+      one_of: ["{the rest,what is left,what's left,whatever is left,whatever's left,what remains}{, by hand, manually, yourself}",
+               "{by hand,manually}{, if needed, if necessary, where needed}"]
+      required: false
+  can_use: [Python, Node.js, JavaScript, TypeScript, Rust]
   example: clean up the lint
 
 let:
-  package: "{{ folder.read('package.json') }}"
+  package: "{{ folder.read('package.json') ~ workspace.read('package.json') }}"
   eslint: "{{ '\"eslint\"' in package }}"
   prettier: "{{ '\"prettier\"' in package }}"
-  wants_python: "{{ says('python', 'ruff', 'flake8', 'pyupgrade', 'pep8', 'pep 8') }}"
-  wants_node: "{{ says('javascript', 'js', 'typescript', 'node', 'eslint', 'prettier') }}"
-  # A stray script does not make a Node project a Python one.
-  has_python: >-
-    {{ folder.find('*.py') | length > 0
-       and (wants_python or 'Python' in project.languages or not package) }}
-  python: "{{ has_python and (wants_python or not wants_node) }}"
-  node: "{{ (eslint or prettier) and (wants_node or not wants_python) }}"
-  stacks: "{{ ['Python'] * python + ['Node'] * node }}"
-  others: >-
-    {{ [] if wants_python or wants_node else
-       project.languages | select('in', ['Go', 'Rust'] + ([] if node else ['Node'])) | list }}
+  said: >-
+    {{ ['Python'] * says('python', 'ruff', 'flake8', 'pyupgrade', 'pep8', 'pep 8', 'black')
+       + ['Node'] * says('javascript', 'js', 'typescript', 'node', 'eslint', 'prettier')
+       + ['Rust'] * says('rust', 'clippy', 'cargo', 'crate', 'rustfmt') }}
+  # A stray script does not make a Node or Rust project a Python one.
+  present: >-
+    {{ languages_in(places) if places else project.languages
+       + (['Python'] if folder.find('*.py') and ('Python' in said or not project.languages) else []) }}
+  wanted: "{{ said or present | unique | list }}"
+  python: "{{ 'Python' in wanted and 'Python' in present and folder.find('*.py') | length > 0 }}"
+  node: "{{ 'Node' in wanted and (eslint or prettier) }}"
+  rust: "{{ 'Rust' in wanted and 'Rust' in present and folder.has('Cargo.toml') }}"
+  stacks: "{{ ['Python'] * python + ['Node'] * node + ['Rust'] * rust }}"
+  others: "{{ [] if said else wanted | reject('in', stacks + ['Python']) | list }}"
   aim: >-
     {{ 'modernise' if says('modernise', 'modernize', 'modernising', 'modernizing', 'modern',
                            'pyupgrade') else 'clean' }}
@@ -50,25 +70,27 @@ let:
     {{ says('without formatting', 'without reformatting', 'no formatting', 'no reformatting',
             "don't reformat") }}
   must_format: >-
-    {{ says('format', 'formatting', 'reformat', 'prettier', 'pep8', 'pep 8') and not keeps_layout }}
+    {{ says('format', 'formatting', 'reformat', 'prettier', 'black', 'rustfmt', 'fmt', 'pep8', 'pep 8')
+       and not keeps_layout }}
   whole_aim: "{{ aim ~ '-and-format' if must_format else aim }}"
+  # Clippy has no unsafe fixes, and its users do not expect it to format.
   reaches: >-
-    {{ ['minimal'] if keeps_layout else
+    {{ ['minimal'] if keeps_layout else ['safe' if must_format else 'minimal'] if stacks == ['Rust'] else
        ['all'] * (not says('safe', 'safely')) + ['safe'] + ['minimal'] * (not must_format) }}
-  clauses: "{{ goal.lower().replace(',', ' and ').replace(' then ', ' and ').split(' and ') }}"
+  rules: "{{ ['F401'] * says('unused imports') + ['I001'] * says('sort imports', 'sort the imports') }}"
+  options: >-
+    {{ (['--in'] + places if places else []) + (['--rules'] + rules if rules else [])
+       + (['--with', 'black'] if says('black') else []) + (['--leave', 'nothing'] if by_hand else []) }}
+  clauses: "{{ reading.lower().replace(',', ' and ').replace(' then ', ' and ').split(' and ') }}"
   # In "fix the errors and run ruff", the errors are not the linter's.
   fixes_first: >-
-    {{ clauses | length > 1 and 'fix ' in clauses[0] and not ['lint', 'ruff', 'flake8', 'pep', 'style',
-       'format', 'modern', 'pyupgrade', 'prettier'] | select('in', clauses[0]) | list }}
+    {{ clauses | select('ne', '') | list | length > 1 and 'fix ' in clauses[0]
+       and not ['lint', 'ruff', 'flake8', 'pep', 'style', 'format', 'modern', 'pyupgrade', 'prettier',
+                'clippy', 'imports'] | select('in', clauses[0]) | list }}
   must_pass: "{{ says('make sure the tests pass', 'make sure tests pass') }}"
   tested: "{{ project.test_commands | length > 0 }}"
-  scripts: >-
-    {{ bundle('lint.py', 'findings.py', 'common/chore.py', 'common/bench.py', 'common/judge.py',
-              'common/results.py', 'tests_running/shell.py', 'tests_running/python.sh',
-              'tests_running/outcome.py',
-              *(['ruff_linter.py', 'ruff_settings.py', 'common/python_tests.py',
-                 'tests_running/known_packages.py'] * python
-                + ['node_linters.py', 'common/node_tests.py'] * node)) }}
+  names: "{% include 'lint/scripts.j2' %}"
+  scripts: "{{ bundle(*names.split()) }}"
   ways:
     - id: A
       reach: all
@@ -94,10 +116,13 @@ let:
       summary: Applies the same safe fixes, formats nothing, and leaves out any rule that loses a test.
 
 decline:
+  - when: by_hand and not has_model
+    because: what no tool fixes needs a model. "Clean up the lint" makes the automatic fixes
   - when: says('python 3', 'python3', 'to python', 'to javascript', 'to typescript', 'to node', 'to js')
     because: it keeps to the language and versions that the project declares
   - when: >-
-      says('use ruff', 'use eslint', 'use prettier', 'use flake8', 'use a linter', 'use the linter',
+      says('use ruff', 'use eslint', 'use prettier', 'use flake8', 'use clippy', 'use black', 'to black', 'to rust', 'use rust', 'use a linter',
+           'use the linter',
            'to ruff', 'to eslint', 'to prettier', 'to flake8', 'use python', 'use typescript',
            'use javascript', 'use node') and not says('to fix', 'to clean', 'to tidy', 'to modernise',
            'to modernize')
@@ -106,7 +131,7 @@ decline:
              'remove', 'eliminate', 'rid of ruff', 'rid of flake8', 'rid of eslint',
              'rid of prettier', 'rid of the linter', 'rid of linting')
       and not says('errors', 'warnings', 'findings', 'issues', 'problems', 'violations',
-                   'complaints', 'messages')
+                   'complaints', 'messages', 'error', 'warning', 'unused imports', 'failures')
     because: it fixes what a linter finds, and not the linter's own set-up
   - when: fixes_first
     because: it fixes only what a linter finds, and will not do part of a goal
@@ -117,24 +142,33 @@ decline:
       it has no linter for the {{ others | listing }} code (for Node, the project needs its own
       ESLint or Prettier), and will not do part of a goal{{ '. "Clean up the Python lint" asks for
       that part alone' if python }}
-  - when: (wants_node and not node) or (says('eslint') and not eslint) or (says('prettier') and not prettier)
+  - when: ('Node' in said and not node) or (says('eslint') and not eslint) or (says('prettier') and not prettier)
     because: it uses the project's own ESLint and Prettier, and package.json lacks what the goal needs
   - when: node and ((aim == 'modernise' and not eslint) or (must_format and not prettier))
     because: package.json has no {{ 'Prettier to format' if eslint else 'ESLint to modernise' }} with
-  - when: not stacks or (wants_python and not python)
-    because: it found no Python code{{ '' if wants_python else ', and no ESLint or Prettier,' }} in the folder
+  - when: not stacks or said | reject('in', stacks) | list
+    because: >-
+      it found no {{ said | reject('in', stacks) | listing or 'Python or Rust' }}
+      code{{ '' if said else ', and no ESLint or Prettier,' }} in {{ places | listing or 'the folder' }}
+  - when: rust and aim == 'modernise'
+    because: it does not move Rust code to a newer edition. "Fix the clippy warnings" makes Clippy's fixes
+  - when: rules and stacks != ['Python'] and (node or 'I001' in rules)
+    because: it tidies imports only in Python and Rust, and will not do part of a goal
 
 notes:
   - >-
     {{ 'No tests were found, so nothing will show that the code still behaves as it did.'
        if not tested else 'Tests that already fail can judge nothing; the result counts them.' }}
-  - Only automatic fixes are made, in test files too. The result lists the findings that are left.
+  - >-
+    {{ 'The model fixes what is left after the automatic fixes, and may silence no rule.' if by_hand else
+       'Only automatic fixes are made, in test files too. The result lists the findings that are left.' }}
+  - "{{ 'Only ' ~ places | listing ~ ' will change.' if places }}"
 
 benchmark:
   summary: >-
     Lint is usually cleaned up a few files at a time, by running the linter's own fixes and reading
     the rest.
-  tools: [ruff, ESLint, Prettier, pre-commit]
+  tools: [ruff, ESLint, Prettier, Clippy, pre-commit]
   sequence: [Run the linter, Apply its safe fixes, Format, Mend the rest by hand, Run the tests]
   assumptions: [A fix that is called safe is safe, A large diff cannot be trusted]
   ideas:
@@ -159,13 +193,14 @@ project_tests: false
 # Test files are linted like any others. The linters' settings must not change.
 protect: ["!*",
           "{{ ['pyproject.toml', 'ruff.toml', '.ruff.toml', 'setup.cfg', 'tox.ini', '.flake8'] * python }}",
-          "{{ ['package.json', '.eslint*', 'eslint.config.*', '.prettier*', 'prettier.config.*'] * node }}"]
+          "{{ ['package.json', '.eslint*', 'eslint.config.*', '.prettier*', 'prettier.config.*'] * node }}",
+          "{{ ['Cargo.toml', '{,.}clippy.toml', '{,.}rustfmt.toml'] * rust }}"]
 
 checks:
-  - name: there is less lint, or none could be fixed
+  - name: "{{ 'no lint is left' if by_hand else 'there is less lint, or none could be fixed' }}"
     run: >-
       sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/lint.py" findings {{ reaches[0] }}
-      {{ reaches[-1] }} {{ whole_aim }} {{ stacks }}
+      {{ reaches[-1] }} {{ whole_aim }} {{ stacks }} {{ options }}
     files: "{{ scripts }}"
     network: packages
     needs_change: true
@@ -193,7 +228,28 @@ paths:
         params:
           command: >-
             sh "$XYGLUE_FILES/python.sh" "$XYGLUE_FILES/lint.py" fix {{ item.reach }} {{ whole_aim }}
-            {{ stacks }}
+            {{ stacks }} {{ options }}
+        files: "{{ scripts }}"
+        network: packages
+        idempotent: true
+        answers: "{{ not by_hand }}"
+        timeout: 3600
+      - when: by_hand
+        id: mend
+        label: Fix the findings that are left
+        tool: agent
+        params:
+          instruction: >-
+            Fix each finding that the step before lists as left, and keep what the code does. Silence
+            no rule, change no linter's settings, and add or delete no file. If none is left, finish.
+      - when: by_hand
+        id: report
+        label: Count the findings again
+        tool: shell_exec
+        params:
+          command: >-
+            sh "$XYGLUE_FILES/python.sh" "$XYGLUE_FILES/lint.py" report {{ whole_aim }} {{ stacks }}
+            {{ options }}
         files: "{{ scripts }}"
         network: packages
         idempotent: true
@@ -201,6 +257,9 @@ paths:
         timeout: 3600
 
 recommend:
+  - when: stacks == ['Rust'] and 'minimal' in reaches
+    path: C
+    because: It makes Clippy's fixes, and the goal asks for no formatting.
   - when: tested and 'all' in reaches
     path: A
     because: The tests judge it, and a more careful path follows if it loses one.

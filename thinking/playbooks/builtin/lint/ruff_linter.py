@@ -1,6 +1,7 @@
 """Finds, fixes and formats with ruff."""
 
 import json
+import os
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,11 +9,11 @@ from pathlib import Path
 
 import python_tests
 from bench import files_in
-from chore import SCRATCH, START, Stop, call, output_of, program
-from findings import UNPARSED, Finding, Findings
+from chore import SCRATCH, START, Stop, call, option, output_of, program, root_of
+from findings import UNPARSED, Aim, Finding, Findings
 from results import Results
 from ruff_settings import Settings
-from shell import text_of
+from shell import Done, text_of
 
 _SUFFIXES = (".py", ".pyi", ".ipynb")
 
@@ -26,11 +27,16 @@ def _as_argument(files: list[str]) -> str:
 class Ruff:
     stack = "Python"
 
-    def __init__(self, modernise: bool) -> None:
-        self._settings = Settings(START)
+    def __init__(self, aim: Aim) -> None:
+        self._settings, self._aim = Settings(START), aim
         self._ruff = program("ruff", self._settings.version())
-        self._modernise = modernise
-        self._rules = self._settings.modernising() if modernise else []
+        self._modernise = aim.work == "modernise"
+        self._rules = self._settings.modernising() if self._modernise else []
+        if asked := ",".join(option("rules") or (["E902"] if aim.is_narrow else [])):
+            self._rules.append(f"--{'select' if aim.is_narrow else 'extend-select'}={asked}")
+        # ruff's layout is close enough in passing, but not where formatting is the goal.
+        chosen = option("with") or (["black"] if self._settings.uses_black() else [])
+        self._uses_black = aim.formats and chosen == ["black"]
         # A bench also holds what builds and tests leave there.
         self._own = {name for name in files_in(START) if name.endswith(_SUFFIXES)}
 
@@ -41,9 +47,20 @@ class Ruff:
         known = {rule["code"] for rule in stable if rule["code"] and not rule["preview"]}
         return ["--no-cache", "--force-exclude", *self._settings.options(known)]
 
+    def owns(self, file: str) -> bool:
+        return file in self._own
+
+    def _black(self, folder: Path, *words: str) -> Done:
+        pinned = self._settings.pinned("black")
+        black = program("black", f"=={pinned}" if pinned else "")
+        return call([black, *words], folder)
+
     def describe(self, folder: Path) -> str:
         version = call([self._ruff, "--version"], folder).output.strip()
         text = f"{version}, with {self._settings.source()}"
+        if self._uses_black:
+            black = " ".join(self._black(folder, "--version").output.replace(",", "").split()[:2])
+            text = black if self._aim.work == "format" else f"{text}, and {black}"
         if oldest := self._modernise and self._settings.oldest_python():
             return f"{text}, for Python 3.{oldest} and later"
         return text
@@ -66,7 +83,13 @@ class Ruff:
         return found
 
     def _unformatted(self, folder: Path) -> list[str]:
-        """`--diff` is the one listing that reads the same in every release."""
+        if self._uses_black:
+            done = self._black(folder, "--check", ".")
+            if done.status not in (0, 1) and "cannot" not in done.output.lower():
+                raise Stop(f"Black could not run: {done.reason()}")
+            listed = re.findall(r"(?m)^would reformat (.+)", done.output)
+            return sorted(self._own & {n.removeprefix(f"{folder.resolve()}/") for n in listed})
+        # `--diff` is the one listing that reads the same in every release.
         text, _ = output_of([self._ruff, "format", *self._options, "--diff", "."], folder)
         return sorted(self._own & set(re.findall(r"(?m)^--- (.+?)(?::cell \d+)?$", text)))
 
@@ -86,12 +109,17 @@ class Ruff:
                     folder, "--fix", safety, "--config", spared, _as_argument(sorted(group))
                 )
         if reach != "minimal" and (unformatted := self._unformatted(folder)):
-            call([self._ruff, "format", *self._options, _as_argument(unformatted)], folder)
+            if self._uses_black:
+                self._black(folder, ".")
+            else:
+                call([self._ruff, "format", *self._options, _as_argument(unformatted)], folder)
 
     def _passing_imports_on(self, folder: Path, found: list[Finding]) -> set[str]:
         """Files with an "unused" import that another file takes from them. ruff sees one file at
         a time, and calls its removal safe."""
-        texts = {name: text_of(folder / name) for name in self._own}
+        root = root_of(folder)
+        sources = (root / name for name in files_in(root) if name.endswith(_SUFFIXES))
+        texts = {os.path.relpath(file, folder): text_of(file) for file in sources}
         files = set()
         for finding in found:
             unused = finding.rule == "F401" and re.match(r"`([\w.]+)`", finding.message)

@@ -6,11 +6,12 @@ import re
 from pathlib import Path
 from typing import Any
 
-from chore import toml_of
+from chore import root_of, toml_of
 
 from xyglue_core.project.declared import Declared
 from xyglue_core.project.folder import whole_text
 from xyglue_core.project.locks import python_versions
+from xyglue_core.project.requirements import name_in
 from xyglue_core.project.specifiers import name_of, parse
 
 # ruff's defaults grow with each release. These are the ones that flake8's users expect too.
@@ -22,10 +23,17 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\s,]+", re.sub(r"#.*", "", text))
 
 
+def _has_settings(folder: Path) -> bool:
+    tools = toml_of(folder / "pyproject.toml").get("tool", {})
+    files = (".ruff.toml", "ruff.toml", ".flake8", "tox.ini", "setup.cfg")
+    return bool({"ruff", "black"} & tools.keys()) or any((folder / n).exists() for n in files)
+
+
 class Settings:
     def __init__(self, root: Path) -> None:
-        self._root = root
         self._declared = Declared(root)
+        # A workspace's package with no settings has those of the root.
+        root = self._root = root if _has_settings(root) else root_of(root)
         tools = toml_of(root / "pyproject.toml").get("tool", {})
         own = [name for name in (".ruff.toml", "ruff.toml") if (root / name).exists()]
         self.file = own[0] if own else "pyproject.toml" if "ruff" in tools else None
@@ -48,6 +56,12 @@ class Settings:
         pinned = self.pinned("ruff")
         # Before 0.3 there is no stable formatter, and no way to pass settings.
         return f"=={pinned}" if pinned and [int(n) for n in pinned.split(".")] >= [0, 3] else ""
+
+    def uses_black(self) -> bool:
+        hooks = whole_text(self._root / ".pre-commit-config.yaml")
+        named = "black" in map(name_in, self._declared.requirements) or "id: black" in hooks
+        has_moved_on = "format" in self._ruff or "ruff-format" in hooks
+        return bool(self._black or named) and not has_moved_on
 
     def pinned(self, tool: str) -> str | None:
         """By a requirement, a lock or a pre-commit hook."""

@@ -6,6 +6,7 @@ Bundle python.sh and the modules of this folder, then `for stack in stacks_in(ro
 import shutil
 from pathlib import Path
 
+from compiled_stacks import CargoStack, GoStack
 from node_stack import NodeStack
 from python_stack import PythonStack
 from recipe import Recipe, Stack, Trial, try_recipe
@@ -15,7 +16,7 @@ _MOST_ROUNDS = 8
 
 def stacks_in(root: Path) -> list[Stack]:
     """Those that have tests."""
-    stacks: list[Stack] = [PythonStack(root), NodeStack(root)]
+    stacks: list[Stack] = [PythonStack(root), NodeStack(root), CargoStack(root), GoStack(root)]
     return [stack for stack in stacks if stack.has_tests()]
 
 

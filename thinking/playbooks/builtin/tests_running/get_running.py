@@ -29,7 +29,7 @@ def main(way: str, script: str) -> None:
     with scratch_copy(root, environments=False) as copy:
         trials = {stack: _find(stack, way) for stack in stacks_in(copy)}
         if not trials:
-            sys.exit("No tests were found: no Python test file, and no test script that runs any.")
+            sys.exit("No tests were found: no test file, and no test script that runs any.")
         for stack in trials:
             kept = root / stack.environment.name
             if stack.environment.is_dir() and not kept.exists():

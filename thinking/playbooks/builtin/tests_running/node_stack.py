@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+from node_managers import LOCKS, manager_of
 from recipe import Recipe, Trial
 
 from xyglue_core.project.folder import whole_text
@@ -17,7 +18,6 @@ _NOT_TESTS = re.compile(
 )
 _CALLS_SCRIPT = re.compile(r"(?:npm run(?:-script)?|(?:yarn|pnpm)(?: run)?) (?:-\S+ )*([\w:.-]+)")
 _QUIET = "--no-audit --no-fund --loglevel=error"
-_LOCKS = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock")
 
 
 class NodeStack:
@@ -48,10 +48,10 @@ class NodeStack:
         )
 
     def has_lock(self) -> bool:
-        return any((self.root / name).is_file() for name in _LOCKS)
+        return any((self.root / name).is_file() for name in LOCKS)
 
     def dependencies(self) -> str:
-        return repr(self._packages) + "".join(whole_text(self.root / name) for name in _LOCKS)
+        return repr(self._packages) + "".join(whole_text(self.root / name) for name in LOCKS)
 
     def foreign(self, missing: list[str]) -> list[str]:
         return missing
@@ -91,19 +91,14 @@ class NodeStack:
 
     def _locked(self) -> tuple[str, str] | None:
         """pnpm and Yarn come through npx, so they need not be installed."""
-        lock = next((name for name in _LOCKS if (self.root / name).is_file()), None)
-        pinned = re.match(r"(pnpm|yarn)@(\d[\d.]*)", str(self._manifest.get("packageManager")))
-        text = whole_text(self.root / (lock or ""))
-        if lock == "pnpm-lock.yaml":
-            written = re.search(r"lockfileVersion: '?(\d)", text)
-            version = {"5": "7", "6": "8"}.get(written[1] if written else "", "10")
-            return lock, f"npx --yes pnpm@{pinned[2] if pinned else version} i --frozen-lockfile"
-        if lock == "yarn.lock" and "__metadata:" in text:
-            yarn = f"npx --yes -p @yarnpkg/cli-dist@{pinned[2] if pinned else 4} yarn"
-            return lock, f"YARN_NODE_LINKER=node-modules {yarn} install --immutable"
-        if lock == "yarn.lock":
-            return lock, "npx --yes yarn@1 install --frozen-lockfile"
-        return (lock, f"npm ci {_QUIET}") if lock else None
+        manager = manager_of(self.root)
+        frozen = {
+            "npm": f"ci {_QUIET}",
+            "pnpm": "i --frozen-lockfile",
+            "berry": "install --immutable",
+        }
+        install = frozen.get(manager.kind, "install --frozen-lockfile")
+        return (manager.lock, f"{manager.through_npx} {install}") if manager.lock else None
 
     @property
     def _runner(self) -> str:

@@ -4,8 +4,9 @@ domain: testing
 
 goal:
   needs:
-    - [test, tests, test suite, testsuite, specs]
-    - [run, runs, running, runnable, set up, setup, bootstrap, going, environment, env]
+    - [test, tests, test suite, testsuite, specs, pytest]
+    - [run, runs, running, runnable, set up, setup, bootstrap, going, environment, env,
+       rerun, execute, kick off, cargo test, go test, npm test]
   allows: [get, getting, make, the, this, these, that, my, our, its, it, them, all, existing, unit,
            to, up, "for", of, "on", in, from, here, locally, again, so, i, we, can, be, able, how,
            do, are, is, what, which, command, commands, work out, figure out, find out, tell me,
@@ -16,8 +17,9 @@ goal:
            build a test environment, create a test environment, prepare, "can't", cannot, "won't",
            "don't run", "do not run", "doesn't run", even, clean checkout, clean clone,
            clean machine, clean environment, clean env, clean test, clean venv, clean virtual,
-           clean virtualenv]
-  can_use: [Python, Node.js, JavaScript, TypeScript]
+           clean virtualenv, cargo, crate, workspace, whole, entire, full, suite, rust, what fails,
+           "what's failing", what is failing, which ones fail]
+  can_use: [Python, Node.js, JavaScript, TypeScript, Rust, Go, pytest]
   example: get the tests running
 
 let:
@@ -25,9 +27,15 @@ let:
   node: >-
     {{ project.stacks | selectattr('language', 'eq', 'Node') | selectattr('test_command') | list
        | length > 0 }}
-  others: >-
-    {{ project.stacks | selectattr('test_command') | map(attribute='language')
-       | reject('in', ['Python', 'Node', 'Make']) | list }}
+  tested: "{{ project.stacks | selectattr('test_command') | map(attribute='language') | list }}"
+  rust: "{{ folder.has('Cargo.toml') }}"
+  go: "{{ folder.has('go.mod') and 'Go' in tested }}"
+  stacks: "{{ ['Python'] * python + ['Node'] * node + ['Rust'] * rust + ['Go'] * go }}"
+  others: "{{ tested | reject('in', ['Python', 'Node', 'Make'] + stacks) | list }}"
+  said: >-
+    {{ ['Python'] * says('python', 'pytest')
+       + ['Node'] * (says('npm') or uses | select('in', ['Node.js', 'JavaScript', 'TypeScript']) | list != [])
+       + ['Rust'] * says('rust', 'cargo', 'crate') + ['Go'] * ('Go' in uses or says('go test')) }}
   ours: "{{ 'Written by XYGLUE' in folder.read('run-tests.sh') }}"
   script: "{{ 'run-tests.sh' if ours or not folder.has('run-tests.sh') else 'run-tests-xyglue.sh' }}"
   locked: >-
@@ -35,7 +43,8 @@ let:
        'pnpm-lock.yaml', 'yarn.lock') }}
   helpers: >-
     {{ bundle('python.sh', 'shell.py', 'scratch.py', 'known_packages.py', 'outcome.py',
-       'recipe.py', 'python_stack.py', 'node_stack.py', 'environment.py',
+       'recipe.py', 'python_stack.py', 'node_stack.py', 'node_managers.py',
+       'compiled_stacks.py', 'environment.py',
        'prove_running.py', 'get_running.py') }}
   ways:
     A:
@@ -44,26 +53,36 @@ let:
       breaks: [Install every development dependency, Lint as part of the tests]
       python: Installs the project and its runner, then adds only what a run shows to be missing.
       node: Installs with no lock file and no install scripts, and runs the tests without the linters.
+      rust: Runs `cargo test`.
+      go: Runs `go test`.
     B:
       label: What the project declares for its tests
       risk: low
       breaks: [Install every development dependency]
       python: Installs the extras, groups, requirements files and tox dependencies that are named for tests.
       node: Installs with the project's own package manager, and runs `npm test` as it is.
+      rust: Turns every feature on.
+      go: Adds missing sums to go.sum first.
     C:
       label: The lock file, or everything
       risk: low
       breaks: []
       python: Installs the locked versions, or else every extra, or else as much as will install.
       node: Installs the locked versions or overlooks peer conflicts, builds, and runs the tests without the linters.
+      rust: Renews Cargo.lock first.
+      go: Runs `go mod tidy` first.
 
 decline:
   - when: others
-    because: it knows Python and Node, and the folder has {{ others | listing }} tests
-  - when: not python and not node
-    because: the folder has no tests to run (no Python test file, and no test script in package.json)
-  - when: "'Python' in uses and not python or uses | reject('eq', 'Python') | list and not node"
-    because: the folder has no tests in {{ uses | listing }}
+    because: >-
+      it knows Python and Node, and Rust and Go at the top of a folder, and this one has other
+      {{ others | listing }} tests
+  - when: not stacks
+    because: the folder has no tests to run (no test file, and no test script in package.json)
+  - when: said | reject('in', stacks) | list
+    because: the folder has no tests in {{ said | reject('in', stacks) | listing }}
+  - when: says('pytest') and not says('run', 'running')
+    because: it runs the tests that there are, and does not set a runner up for the project
   - when: >-
       says('new test', 'new tests', 'new unit', 'make a test', 'make tests for')
       and not says('new test environment')
@@ -118,7 +137,7 @@ paths:
   - each: "['A', 'B', 'C']"
     id: "{{ item }}"
     label: "{{ ways[item].label }}"
-    summary: "{{ ([ways[item].python] * python + [ways[item].node] * node) | join(' ') }}"
+    summary: "{% for stack in stacks %}{{ ways[item][stack | lower] }}{{ ' ' if not loop.last }}{% endfor %}"
     risk: "{{ ways[item].risk }}"
     breaks: "{{ ways[item].breaks }}"
     steps:
@@ -134,6 +153,9 @@ paths:
         answers: true
 
 recommend:
+  - when: not python and not node
+    path: A
+    because: The language's own tool fetches and builds what the tests need.
   - when: locked
     path: C
     because: The lock file has the versions with which the tests are known to have run.

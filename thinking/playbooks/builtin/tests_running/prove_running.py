@@ -11,11 +11,13 @@ import re
 import sys
 from pathlib import Path
 
+from compiled_stacks import CompiledStack
 from environment import as_it_is, stacks_in
 from outcome import Outcome, watch_tests
 from python_stack import PythonStack
 from recipe import Stack, evidence, problem_with
 from scratch import scratch_copy
+from shell import some
 
 _NODE_TESTS = re.compile(r"(?i)test|spec|mocha|jest|\bava\b|\btape?\b|jasmine|uvu|karma|\blab\b")
 
@@ -24,7 +26,7 @@ def already_running(root: Path, script: str) -> list[str]:
     """A line for each test command that works with no change to the folder, if all of them do."""
     if (root / script).is_file():
         outcome, problem = _from_a_fresh_checkout(root, script)
-        return [] if problem else [f"    sh {script}  # {outcome.summary()}"]
+        return [] if problem else [f"    sh {script}  # {outcome.summary()}", *_failing(outcome)]
     lines = []
     with scratch_copy(root, environments=True) as copy:
         for stack in stacks_in(copy):
@@ -32,7 +34,14 @@ def already_running(root: Path, script: str) -> list[str]:
             if not trial or trial.problem or not trial.outcome:
                 return []
             lines.append(f"    {trial.recipe.test}  # {trial.outcome.summary()}")
+            lines += _failing(trial.outcome)
     return lines
+
+
+def _failing(outcome: Outcome) -> list[str]:
+    return (
+        [f"Failing, and not fixed: {some(sorted(outcome.failed), 10)}."] if outcome.failed else []
+    )
 
 
 def _from_a_fresh_checkout(root: Path, script: str) -> tuple[Outcome, str | None]:
@@ -54,14 +63,16 @@ def _from_a_fresh_checkout(root: Path, script: str) -> tuple[Outcome, str | None
         outcome = watch_tests(f"sh {script}", copy, 1500, extra)
         signed = log.read_text().replace(str(copy.parent), "").splitlines()
     lacking = [name for name in outcome.missing if all(s.foreign([name]) for s in stacks)]
-    idle = [stack.name for stack in stacks if not _started(stack, signed)]
+    idle = [stack.name for stack in stacks if not _started(stack, signed, outcome)]
     problem = problem_with(outcome, lacking)
     if not problem and (idle or not stacks):
         problem = f"it did not run the project's {' or '.join(idle) or 'own'} tests"
     return outcome, problem
 
 
-def _started(stack: Stack, signed: list[str]) -> bool:
+def _started(stack: Stack, signed: list[str], outcome: Outcome) -> bool:
+    if isinstance(stack, CompiledStack):
+        return outcome.ran > 0
     if isinstance(stack, PythonStack):
         return "python" in signed
     # Outside the project are npm itself and the folders above it, whatever they are called.

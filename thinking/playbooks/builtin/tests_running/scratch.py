@@ -35,15 +35,20 @@ def scratch_copy(root: Path, *, environments: bool) -> Iterator[Path]:
     """Without its environments, the copy is what a fresh checkout would be."""
 
     def left_out(parent: str, names: list[str]) -> list[str]:
-        return [] if environments else [n for n in names if is_environment(Path(parent, n))]
+        # Cargo's build folder is large, and names the place where it was built.
+        built = ["target"] if "Cargo.toml" in names else []
+        return built + [n for n in names if not environments and is_environment(Path(parent, n))]
 
     # Not under /tmp, which in the sandbox is memory.
     with tempfile.TemporaryDirectory(dir=Path.home(), ignore_cleanup_errors=True) as place:
         copy = Path(place).resolve() / "project"
-        shutil.copytree(root, copy, symlinks=True, ignore=left_out)
-        for environment in filter(is_environment, copy.iterdir()):
-            relocate(environment, root, copy)
-        yield copy
+        # A package of a workspace needs its siblings.
+        package = os.environ.get("XYGLUE_PACKAGE", "") if root == Path.cwd() else ""
+        top = root.parents[package.count("/")] if package else root
+        shutil.copytree(top, copy, symlinks=True, ignore=left_out)
+        for environment in filter(is_environment, {*copy.iterdir(), *(copy / package).iterdir()}):
+            relocate(environment, top, copy)
+        yield copy / package
 
 
 def relocate(environment: Path, old: Path, new: Path) -> None:

@@ -33,7 +33,9 @@ class Done:
         if self.status is None:
             return "it ran out of time"
         lines = [line.strip() for line in self.output.splitlines() if line.strip()]
-        errors = [line for line in lines if re.match(r"(E +)?[\w.]*Error\b|ERROR|npm error", line)]
+        errors = [
+            line for line in lines if re.match(r"(E +)?[\w.]*Error\b|ERROR|(npm )?error\b", line)
+        ]
         return (errors or lines[-1:] or [f"exit status {self.status}"])[0][:160]
 
 

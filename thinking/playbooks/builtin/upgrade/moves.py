@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from chore import option
 from results import Results
+
+from xyglue_core.project.requirements import canonical
 
 T = TypeVar("T")
 Versions = dict[str, str]
@@ -21,7 +24,12 @@ def numbers(version: str) -> tuple[int, int, int]:
 
 
 def ceiling(version: str, reach: str) -> str | None:
-    """The first version that is out of reach. Below 1.0 a new minor number counts as major."""
+    """The first version that is out of reach. Below 1.0 a new minor number counts as major.
+
+    `reach` is "latest", "minor", "patch", or the start of a version, such as "4.2"."""
+    if reach[0].isdigit():
+        *same, last = reach.split(".")
+        return ".".join([*same, str(int(last) + 1)])
     major, minor, _ = numbers(version)
     if reach == "latest":
         return None
@@ -31,6 +39,21 @@ def ceiling(version: str, reach: str) -> str | None:
 def within(version: str, old: str, reach: str) -> bool:
     limit = ceiling(old, reach)
     return limit is None or numbers(version) < numbers(limit)
+
+
+def name_in_key(key: str) -> str:
+    """A key may go on to say which member of a workspace it belongs to."""
+    return key.split()[0]
+
+
+def is_wanted(key: str) -> bool:
+    """The goal may name the packages to upgrade, or those to leave."""
+    name, only = canonical(name_in_key(key)), list(map(canonical, option("only")))
+    return (not only or name in only) and not is_spared(key)
+
+
+def is_spared(key: str) -> bool:
+    return canonical(name_in_key(key)) in map(canonical, option("except"))
 
 
 def for_each(names: Iterable[str], ask: Callable[[str], T]) -> dict[str, T]:

@@ -7,7 +7,8 @@ goal:
     - [upgrade, update, bump, refresh, upgrading, updating, bumping, upgraded, updated, up to date,
        outdated, out of date, freshen, renew, to the latest, to latest, to the newest,
        dependency updates, dependency upgrades, dependencies current, deps current,
-       modernise the dependencies, modernize the dependencies]
+       modernise the dependencies, modernize the dependencies, latest version of, newest version of,
+       modernise the deps, modernize the deps]
     - [dependencies, deps, dependency versions, dependency upgrade, dependency update, packages,
        dependency updates, dependency upgrades,
        package versions, requirements.txt, the requirements file, the requirements files,
@@ -15,7 +16,10 @@ goal:
        upgrade my requirements, upgrade our requirements, pinned requirements, python requirements,
        update the requirements, update requirements, update my requirements, update our requirements,
        npm update, everything to the latest, everything to latest,
-       libraries, pins, pinned versions, package.json, uv.lock, node modules, node_modules]
+       libraries, pins, pinned versions, package.json, uv.lock, node modules, node_modules, crates,
+       cargo update, poetry update, pdm update, pnpm update, yarn upgrade, lock file, lockfile,
+       poetry.lock, pdm.lock, cargo.lock, cargo.toml, yarn.lock, pnpm-lock.yaml, package-lock.json,
+       upgrade everything, update everything except, named package]
   allows: [the, my, our, its, their, all, all of, every, everything in, this, these, of, in, for,
            project, "project's", repo, repository, codebase, app, here, third party, old, stale,
            pinned, bring, get, move, do, run, them, are, is, up, pip, npm, uv, python, node,
@@ -37,8 +41,30 @@ goal:
            to their most recent, to current, to the current, to their current, to newer,
            to compatible, to semver compatible, to minor, to patch,
            including major, including majors, latest major, newest major, avoid major, skip major,
-           see if the tests still pass, as long as the tests still pass, as long as the tests pass]
-  can_use: [Python, Node.js]
+           see if the tests still pass, as long as the tests still pass, as long as the tests pass,
+           poetry, pdm, pnpm, yarn, cargo, rust, js, javascript, with, using, via, workspace, monorepo,
+           across, whole, entire, everything, it, way, really old, ancient, getting, a bunch of,
+           upgrade to, update to, use, need, available, possible, we use]
+  slots:
+    spared:
+      kind: packages
+      after: [except, except for, but not, apart from, other than, excluding, but leave, but skip]
+      required: false
+    only:
+      kind: packages
+      after: [upgrade, update, bump, refresh, upgrading, updating, bumping, bump up, only, just, bring,
+              get, move, latest, newest, version of, upgrade to, update to]
+      reads_as: named package
+      required: false
+    target: {kind: version, after: [to, to version, up to], required: false}
+    mend:
+      kind: phrase
+      one_of:
+        - "{fix,fix up,repair,mend,deal with,handle,sort out,address,resolve,fixing} {what,whatever,anything that,everything that,all that,anything,stuff that,things that} {breaks,broke,fails,it breaks,that breaks,they break,gets broken}"
+        - "{fix,fix up,repair,deal with,handle,sort out,address,resolve,fixing} {,any ,the ,all }{,resulting }{breakage,breakages,fallout,breaking changes,incompatibilities,regressions,failures,test failures,failing tests,broken tests,tests that break,issues that come up,errors that come up}"
+        - "{adapt,adjust,fix,update} the code {to match,accordingly,if needed,as needed,where needed,if anything breaks}"
+      required: false
+  can_use: [Python, Node.js, JavaScript, Rust]
   example: upgrade the dependencies
 
 let:
@@ -46,46 +72,55 @@ let:
     {{ folder.find('*requirements*.txt', '*requirements*.in')
        + (['requirements'] if folder.has('requirements') else []) }}
   pyproject: "{{ folder.read('pyproject.toml') }}"
-  has_python: >-
-    {{ lists | length > 0 or folder.has('uv.lock')
-       or ('dependencies' in pyproject and '[project' in pyproject)
-       or '[dependency-groups]' in pyproject }}
-  wants_python: >-
-    {{ says('python', 'pip', 'uv', 'uv.lock', 'requirements', 'requirements.txt', 'pyproject',
-            'pyproject.toml') }}
-  wants_node: "{{ says('node', 'npm', 'package.json', 'node_modules') }}"
-  python: "{{ has_python and (wants_python or not wants_node) }}"
-  node: "{{ folder.has('package.json') and (wants_node or not wants_python) }}"
-  stacks: "{{ ['Python'] * python + ['Node'] * node }}"
+  present: >-
+    {{ ['Python'] * (lists | length > 0 or folder.has('uv.lock', 'poetry.lock', 'pdm.lock', 'Pipfile')
+                     or 'dependencies' in pyproject or '[dependency-groups]' in pyproject)
+       + ['Node'] * folder.has('package.json') + ['Rust'] * folder.has('Cargo.toml') }}
+  said: >-
+    {{ ['Python'] * says('python', 'pip', 'uv', 'poetry', 'pdm', 'requirements', 'pyproject')
+       + ['Node'] * says('node', 'npm', 'pnpm', 'yarn', 'js', 'javascript', 'package.json',
+                         'package-lock.json', 'node_modules')
+       + ['Rust'] * says('rust', 'cargo', 'crates') }}
+  holding: "{{ only | map(attribute='language') | unique | list }}"
+  wanted: "{{ said or holding or present }}"
+  stacks: "{{ present | select('in', wanted) | list }}"
+  python: "{{ 'Python' in stacks }}"
+  node: "{{ 'Node' in stacks }}"
+  rust: "{{ 'Rust' in stacks }}"
+  locks: >-
+    {{ {'uv': 'uv.lock', 'poetry': 'poetry.lock', 'pdm': 'pdm.lock', 'pnpm': 'pnpm-lock.yaml',
+        'yarn': 'yarn.lock'} }}
+  not_used: >-
+    {% for tool in locks if says('with ' ~ tool, 'using ' ~ tool, 'via ' ~ tool, 'use ' ~ tool, locks[tool])
+       and not workspace.has(locks[tool]) %}{{ locks[tool] }} {% endfor %}
   others: >-
-    {{ ((['poetry.lock', 'pdm.lock', 'Pipfile'] if wants_python or not wants_node else [])
-        + (['yarn.lock', 'pnpm-lock.yaml', 'bun.lock', 'bun.lockb'] if node else [])
-        + (['go.mod', 'Cargo.toml', 'Gemfile', 'composer.json', 'pom.xml']
-           if not (wants_python or wants_node) else []))
-       | select('in', folder.entries) | list }}
+    {{ ((['Pipfile'] if python else []) + (['bun.lock', 'bun.lockb'] if node else [])
+        + (['go.mod', 'Gemfile', 'composer.json', 'pom.xml'] if not (said or only) else []))
+       | select('in', folder.entries + workspace.entries) | list }}
   widest: >-
-    {{ 'minor' if says('minor') else 'patch' if says('patch', 'patches')
+    {{ target if target else 'minor' if says('minor') else 'patch' if says('patch', 'patches')
        else 'minor' if says('no major', 'no majors', 'without major', 'avoid major', 'skip major',
                             'within', 'no breaking changes', 'compatible') else 'latest' }}
-  must_pass: "{{ says('make sure the tests pass', 'make sure tests pass') }}"
+  must_pass: >-
+    {{ says('make sure the tests pass', 'make sure tests pass', 'failing tests', 'broken tests') }}
   tested: "{{ project.test_commands | length > 0 }}"
-  scripts: >-
-    {{ bundle('upgrade.py', 'moves.py', 'common/chore.py', 'common/bench.py', 'common/judge.py',
-              'common/results.py', 'tests_running/shell.py', 'tests_running/python.sh',
-              'tests_running/outcome.py',
-              *(['python_packages.py', 'uv_packages.py', 'rewriting.py',
-                 'common/python_tests.py',
-                 'tests_running/known_packages.py'] * python
-                + ['npm_packages.py', 'common/node_tests.py'] * node)) }}
+  named: "{{ only | map(attribute='name') | unique | list }}"
+  options: >-
+    {{ (['--only'] + named if only else [])
+       + (['--except'] + spared | map(attribute='name') | unique | list if spared else []) }}
+  names: "{% include 'scripts.j2' %}"
+  scripts: "{{ bundle(*names.split()) }}"
+  if_lost: >-
+    {{ 'If a test is lost, the model adapts the code.' if mend else 'If a test is lost, none of it is kept.' }}
   ways:
     - id: A
-      reach: latest
-      label: Everything to the latest
+      reach: "{{ target or 'latest' }}"
+      label: "{{ named | listing or 'Everything' }} to {{ target or 'the latest' }}"
       risk: high
       breaks: [Upgrade one package at a time, Stay within major versions]
       summary: >-
-        Takes the newest releases that can be installed together, across major versions, and lifts
-        upper bounds that stand in the way. If a test is lost, none of it is kept.
+        Takes the newest releases {{ 'of that version ' if target }}that can be installed together,
+        across major versions, and lifts upper bounds that stand in the way. {{ if_lost }}
     - id: B
       reach: minor
       label: Within major versions
@@ -93,38 +128,49 @@ let:
       breaks: [Upgrade one package at a time]
       summary: >-
         Takes the newest release of each major version (of each minor version below 1.0), within
-        the project's upper bounds. If a test is lost, none of it is kept.
+        the project's upper bounds. {{ if_lost }}
     - id: C
       reach: patch
       label: Patches only
       risk: low
       breaks: []
       summary: Takes patch releases only, and leaves out any that loses a test.
-  reaches: "{{ ['latest', 'minor', 'patch'][['latest', 'minor', 'patch'].index(widest):] }}"
+  reaches: >-
+    {{ [target] if target else ['latest', 'minor', 'patch'][['latest', 'minor', 'patch'].index(widest):] }}
 
 decline:
-  - when: goal.lower().split()[0] in ['are', 'is']
+  - when: reading.lower().split()[0] in ['are', 'is'] or says('do i need', 'do we need', 'do we use', 'are we')
     because: the goal asks a question, and it would change the files. "Upgrade the dependencies" does that
   - when: >-
       uses and not says('python dependencies', 'python deps', 'python packages', 'python libraries',
       'python requirements', 'python project', 'node dependencies', 'node deps', 'node packages',
-      'node modules', 'node project')
-    because: it upgrades packages, and not the language that they run on
+      'node modules', 'node project', 'rust dependencies', 'rust deps', 'rust crates', 'rust project',
+      'js dependencies', 'js deps', 'js packages', 'javascript dependencies', 'javascript packages')
+      or says('pip and', 'npm and', 'uv and', 'poetry and', 'pdm and', 'pnpm and', 'yarn and')
+      and not says('with', 'using', 'pip and npm')
+    because: it upgrades packages, and not the language or the tools that they run on
+  - when: >-
+      only and says('dependencies', 'deps', 'packages', 'libraries', 'crates', 'everything', 'all')
+      and not says('only', 'just')
+    because: it upgrades either the packages that a goal names or all of them, and this goal has both
+  - when: (says('named package') and not only) or (target and named | length != 1)
+    because: a version belongs to one package, as in "upgrade django to 5.2"
+  - when: mend and not has_model
+    because: '"{{ mend }}" needs a model. Without those words, an upgrade that loses a test is left out'
   - when: others
     because: it cannot keep {{ others | listing }} up to date, and will not do part of a goal
-  - when: python and '[tool.poetry.dependencies]' in pyproject
-    because: it does not edit Poetry's dependency tables
+  - when: not_used.strip()
+    because: the project has no {{ not_used.split() | listing }}, and it does not change a project's tools
   - when: python and '--hash' in folder.read('requirements.txt')
     because: requirements.txt has hashes, which the tool that compiled it has to renew
-  - when: >-
-      (node and '"workspaces"' in folder.read('package.json'))
-      or (python and '[tool.uv.workspace]' in pyproject)
-    because: it edits one package's dependencies, and this is a workspace of several
-  - when: not stacks or (wants_python and not python) or (wants_node and not node)
+  - when: not stacks or wanted | reject('in', stacks) | list
+    let:
+      lacking: >-
+        {{ {'Python': 'requirements file and no dependencies in pyproject.toml',
+            'Node': 'package.json', 'Rust': 'Cargo.toml'} }}
     because: >-
-      it found no {{ 'package.json' if wants_node and not node else 'requirements file and no
-      dependencies in pyproject.toml' if wants_python else 'requirements file, no dependencies in
-      pyproject.toml and no package.json' }} in the folder
+      it found no {{ lacking[wanted | reject('in', stacks) | first] if wanted else 'requirements file,
+      no dependencies in pyproject.toml, no package.json and no Cargo.toml' }} at the top of the folder
 
 notes:
   - >-
@@ -165,7 +211,7 @@ checks:
   - name: versions went up, or none could
     run: >-
       sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/upgrade.py" versions {{ widest }}
-      {{ reaches[-1] }} {{ stacks }}
+      {{ reaches[-1] }} {{ stacks }} {{ options }}
     files: "{{ scripts }}"
     network: packages
     needs_change: true
@@ -173,7 +219,7 @@ checks:
   - name: "{{ 'every test passes' if must_pass else 'every test that passed still passes' }}"
     run: >-
       sh "$XYGLUE_CHECKS/python.sh" "$XYGLUE_CHECKS/upgrade.py" tests
-      {{ 'all' if must_pass else 'same' }} {{ stacks }}
+      {{ 'all' if must_pass else 'same' }} {{ stacks }} {{ options }}
     files: "{{ scripts }}"
     network: packages
     needs_change: true
@@ -193,15 +239,27 @@ paths:
         params:
           command: >-
             sh "$XYGLUE_FILES/python.sh" "$XYGLUE_FILES/upgrade.py" move {{ item.reach }} {{ stacks }}
+            {{ options }} {{ ['--keep', 'broken'] if mend else [] }}
         files: "{{ scripts }}"
         network: packages
         idempotent: true
         timeout: 3600
+      - when: mend and item.reach != 'patch'
+        id: mend
+        label: Adapt the code to the new versions
+        tool: agent
+        params:
+          instruction: >-
+            The step before wrote the new versions into the manifests and locks, and says which tests
+            that breaks. If it breaks none{{ ' and every test passes' if must_pass }}, finish.
+            Otherwise install the new versions, run the tests, and change the project's code until
+            they pass. Take no upgrade back, and edit no test.
+        network: packages
       - id: report
         label: List what moved, and find out what holds the rest back
         tool: shell_exec
         params:
-          command: sh "$XYGLUE_FILES/python.sh" "$XYGLUE_FILES/upgrade.py" report {{ stacks }}
+          command: sh "$XYGLUE_FILES/python.sh" "$XYGLUE_FILES/upgrade.py" report {{ stacks }} {{ options }}
         files: "{{ scripts }}"
         network: packages
         idempotent: true
@@ -209,6 +267,9 @@ paths:
         timeout: 3600
 
 recommend:
+  - when: target
+    path: A
+    because: The goal names the version.
   - when: widest == 'patch' or not tested
     path: C
     because: >-

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -10,16 +11,17 @@ import python_tests
 import rewriting as lists
 from bench import bench
 from chore import SCRATCH, Stop, call, output_of, pip, python, toml_of
-from moves import Plan, Versions, ceiling, for_each
+from judge import sift
+from moves import Plan, Versions, ceiling, for_each, is_spared, is_wanted
 from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 from results import Results
 from shell import some, text_of
 
+from xyglue_core.project.declared import Declared
 from xyglue_core.project.folder import whole_text
-from xyglue_core.project.requirements import published_arrays
+from xyglue_core.project.manifests import table
+from xyglue_core.project.requirements import canonical
 from xyglue_core.project.specifiers import name_of, parse
 
 _INDEX_OPTION = re.compile(r"(?m)^(?:-[if]\b|--(?:(?:extra-)?index-url|find-links|no-index)).*")
@@ -37,6 +39,10 @@ def applies(requirement: Requirement) -> bool:
     return not requirement.marker or requirement.marker.evaluate(here)
 
 
+def _is_among(requirement: Requirement, names: Versions) -> bool:
+    return name_of(requirement) in names and applies(requirement) and not requirement.url
+
+
 def _index_options(folder: Path) -> list[str]:
     lines = _INDEX_OPTION.findall("\n".join(map(whole_text, lists.list_files(folder))))
     return shlex.split("\n".join(lines), comments=True)
@@ -47,10 +53,11 @@ class PipPackages:
     order = staticmethod(Version)
 
     def movable(self, folder: Path) -> list[Requirement]:
-        document = toml_of(folder / "pyproject.toml")
-        elsewhere = [*document.get("tool", {}).get("uv", {}).get("sources", {})]
-        elsewhere.append(document.get("project", {}).get("name", ""))
-        skipped = set(map(canonicalize_name, elsewhere))
+        skipped = set[str]()
+        for document in map(toml_of, lists.pyprojects(folder)):
+            places = table(document, "tool", "uv", "sources")
+            skipped |= {canonical(n) for n in places if "index" not in table(places, n)}
+            skipped.add(canonical(table(document, "project").get("name", "")))
         listed = lists.requirements(folder)
         return [r for r in listed if applies(r) and not r.url and name_of(r) not in skipped]
 
@@ -74,31 +81,66 @@ class PipPackages:
         current, plan = self.versions(folder), Plan()
         if not current:
             return plan
-        bounds = {name: self.bounds(version, reach) for name, version in current.items()}
+        # A pinned package may have to come along with one that the goal names.
+        bounds = {
+            name: self.bounds(version, reach if is_wanted(name) else "latest", version)
+            for name, version in current.items()
+            if not is_spared(name)
+        }
+        if not any(map(is_wanted, bounds)):
+            return plan
         self._keep_oldest_python(folder, current, bounds, plan)
         trial = self.opened(folder, bounds, reach, plan)
         for name, version in self._resolve(trial, current, plan).items():
-            if name in current and Version(version) > Version(current[name]):
+            if name in bounds and Version(version) > Version(current[name]):
                 plan.moves[name] = version
+        plan.moves = self._with_companions(folder, plan.moves)
         return self.visible(folder, plan)
 
-    def bounds(self, version: str, reach: str) -> str:
+    def _with_companions(self, folder: Path, moves: Versions) -> Versions:
+        """The moves that the goal asks for, and those without which pip refuses them."""
+
+        def conflict(staying: list[str]) -> str:
+            trial = bench("resolving", folder)
+            self.apply(trial, {name: v for name, v in moves.items() if name not in staying})
+            try:
+                self._resolve(trial, moves, Plan())
+            except Stop as error:
+                return str(error)
+            return ""
+
+        if not any(map(is_wanted, moves)):
+            return {}
+        staying, _ = sift([name for name in moves if not is_wanted(name)], conflict)
+        return {name: version for name, version in moves.items() if name not in staying}
+
+    def bounds(self, version: str, reach: str, lowest: str) -> str:
         limit = ceiling(version, reach)
-        return f">={Version(version).public}" + (f",<{limit}" if limit else "")
+        return f">={Version(lowest).public}" + (f",<{limit}" if limit else "")
 
     def opened(self, folder: Path, bounds: dict[str, str], reach: str, plan: Plan) -> Path:
-        def edit(requirement: Requirement, text: str) -> str:
-            name = name_of(requirement)
-            if name not in bounds or not applies(requirement) or requirement.url:
-                return text
-            limiting = ("!=", *(lists.CAPS if reach != "latest" else ()))
+        lift_caps = reach not in ("minor", "patch")
+        limiting = ("!=", *(() if lift_caps else lists.CAPS))
+        for requirement in self.movable(folder):
             if own := [str(s) for s in requirement.specifier if s.operator in limiting]:
-                plan.limits.setdefault(name, f"the project asks for {','.join(own)}")
-            return lists.opened(requirement, bounds[name], lift_caps=reach == "latest")
-
+                plan.limits.setdefault(
+                    name_of(requirement), f"the project asks for {','.join(own)}"
+                )
         trial = bench("resolving", folder)
-        lists.rewrite(trial, edit)
+        self.opened_in_place(trial, bounds, lift_caps)
         return trial
+
+    def opened_in_place(self, folder: Path, bounds: dict[str, str], lift_caps: bool = True) -> None:
+        def in_a_table(requirement: Requirement, text: str) -> str:
+            if not _is_among(requirement, bounds):
+                return text
+            return lists.opened(requirement, bounds[name_of(requirement)], lift_caps)
+
+        def in_a_list(requirement: Requirement, text: str) -> str:
+            versions = in_a_table(requirement, "")
+            return lists.with_range(requirement, versions) if versions else text
+
+        lists.rewrite(folder, in_a_list, in_a_table)
 
     def visible(self, folder: Path, plan: Plan) -> Plan:
         """Without the moves that no file would show, such as 1.4.2 for `~=1.4`."""
@@ -112,14 +154,13 @@ class PipPackages:
         self, folder: Path, current: Versions, bounds: dict[str, str], plan: Plan
     ) -> None:
         """What a package asks of its users must exist for the oldest Python that it supports."""
-        document = toml_of(folder / "pyproject.toml")
-        supported = SpecifierSet(document.get("project", {}).get("requires-python", ""))
-        minors = (f"3.{minor}" for minor in range(Version(python_version()).minor))
-        oldest = next((minor for minor in minors if f"{minor}.99" in supported), None)
-        if not supported or not oldest:
+        declared = Declared(folder)
+        oldest = f"3.{min(declared.python_minors, default=0)}"
+        if not declared.python or Version(oldest) >= Version(python_version().rpartition(".")[0]):
             return
-        listed = (parse(text) for array in published_arrays(document) for text in array)
-        names = {name_of(r) for r in listed if r and "python" not in str(r.marker)} & bounds.keys()
+        extras = (r for s in declared.sources if s.kind == "extra" for r in s.requirements)
+        listed = map(Requirement, (*declared.runtime, *extras))
+        names = {name_of(r) for r in listed if "python" not in str(r.marker)} & bounds.keys()
         for name, top in for_each(names, lambda n: self._newest_for(folder, n, oldest)).items():
             if top and top != self._newest(folder, name):
                 bounds[name] += f",<={max(Version(top), Version(current[name])).public}"
@@ -127,20 +168,15 @@ class PipPackages:
                 plan.limits[name] = why
 
     def _newest_for(self, folder: Path, name: str, minor: str) -> str | None:
-        """By the wheels' own metadata: a folder or a mirror may not list which Python they need."""
+        """What pip would install there. Without wheels, it can only go by the index's list."""
         option = f"--python-version={minor}.99"
-        words = [*pip(), "install", "-q", "--dry-run", "--no-deps", "--only-binary=:all:", option]
+        words = [*pip(), "install", "-q", "--dry-run", "--only-binary=:all:", option]
         words += [f"--target={SCRATCH / 'unused'}", "--report=-", *_index_options(folder)]
-        below = ""
-        # With --no-deps, an older pip does not read Requires-Python itself.
-        while True:
-            report, done = output_of([*words, name + below], folder, PIP_REQUIRE_VIRTUALENV="0")
-            if not done.ok:
-                return "0" if below else self._newest(folder, name, option)
-            found = json.loads(report)["install"][0]["metadata"]
-            if f"{minor}.99" in SpecifierSet(found.get("requires_python", "")):
-                return str(found["version"])
-            below = f"<{Version(found['version']).public}"
+        report, done = output_of([*words, name], folder, PIP_REQUIRE_VIRTUALENV="0")
+        if not done.ok:
+            return self._newest(folder, name, option)
+        asked = (item for item in json.loads(report)["install"] if item["requested"])
+        return str(next(asked)["metadata"]["version"])
 
     def _resolve(self, trial: Path, current: Versions, plan: Plan) -> Versions:
         tested = [word for piece in python_tests.pieces(trial) for word in piece]
@@ -175,26 +211,29 @@ class PipPackages:
         if not done.ok:
             return {}, done.reason()
         packages = [item["metadata"] for item in json.loads(text_of(report))["install"]]
-        own = canonicalize_name(
-            toml_of(trial / "pyproject.toml").get("project", {}).get("name", "")
-        )
-        for package in (p for p in packages if canonicalize_name(p["name"]) != own):
+        own = canonical(toml_of(trial / "pyproject.toml").get("project", {}).get("name", ""))
+        for package in (p for p in packages if canonical(p["name"]) != own):
             for need in filter(None, map(parse, package.get("requires_dist", []))):
                 if applies(need) and any(s.operator not in lists.FLOORS for s in need.specifier):
                     needs = f"{package['name']} {package['version']} needs {need.specifier}"
                     plan.limits.setdefault(name_of(need), needs)
-        return {canonicalize_name(p["name"]): p["version"] for p in packages}, ""
+        return {canonical(p["name"]): p["version"] for p in packages}, ""
 
     def apply(self, folder: Path, moves: Versions) -> None:
         settled = self.settled(folder)
 
-        def edit(requirement: Requirement, text: str) -> str:
-            name = name_of(requirement)
-            if name not in moves or not applies(requirement) or requirement.url:
-                return text
-            return lists.moved(text, moves[name], raise_floor=name not in settled)
+        def by(move: Callable[[str, str, bool], str]) -> lists.Edit:
+            def edit(requirement: Requirement, text: str) -> str:
+                name = name_of(requirement)
+                return (
+                    move(text, moves[name], name not in settled)
+                    if _is_among(requirement, moves)
+                    else text
+                )
 
-        lists.rewrite(folder, edit)
+            return edit
+
+        lists.rewrite(folder, by(lists.moved), by(lists.moved_poetrys))
 
     def settled(self, folder: Path) -> set[str]:
         """Packages whose version a pin decides, so that a range elsewhere can stay as wide."""
@@ -205,10 +244,13 @@ class PipPackages:
         }
 
     def left_alone(self, folder: Path) -> list[str]:
-        versioned, listed = self.versions(folder), list(lists.requirements(folder))
+        versioned = self.versions(folder)
+        listed = [r for r in lists.requirements(folder) if is_wanted(r.name)]
         kinds = {
             "they name no version to move from": {
-                name_of(r) for r in self.movable(folder) if name_of(r) not in versioned
+                name_of(r)
+                for r in self.movable(folder)
+                if name_of(r) not in versioned and r in listed
             },
             "they are for another Python or system": {r.name for r in listed if not applies(r)},
             "they come from an address": {r.name for r in listed if r.url},

@@ -7,20 +7,22 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from chore import toml_of
+from chore import PACKAGE, members_in, toml_of
 from moves import ceiling, numbers
 from packaging.requirements import Requirement
-from packaging.specifiers import Specifier
+from packaging.specifiers import Specifier, SpecifierSet
 from packaging.version import Version
 
 from xyglue_core.project.declared import list_names, with_includes
 from xyglue_core.project.folder import whole_text
-from xyglue_core.project.requirements import development_arrays, published_arrays
-from xyglue_core.project.specifiers import parse, requirements_in
+from xyglue_core.project.requirements import development_arrays, poetry_tables, published_arrays
+from xyglue_core.project.specifiers import from_table, parse, pips_range, requirements_in
 
 _LINE = re.compile(r"(?m)^([ \t]*)([A-Za-z0-9][^\r\n]*?)(?=[ \t]+#|[ \t]*\r?$)")
 _CLAUSE = re.compile(r"(===|[=~!<>]=|[<>])(\s*)([^\s,;)]+)")
 PINS, FLOORS, CAPS = ("==", "===", "~="), (">=", ">"), ("<", "<=")
+
+Edit = Callable[[Requirement, str], str]
 
 
 def least(requirement: Requirement) -> Version | None:
@@ -54,13 +56,36 @@ def arrays(document: Any) -> list[list[Any]]:
     return [*published_arrays(document), *development_arrays(document)]
 
 
+def pyprojects(folder: Path) -> list[Path]:
+    """The folder's and, at the root of a workspace, those of its members."""
+    places = [""] if PACKAGE else ["", *members_in("Python")]
+    return [file for place in places if (file := folder / place / "pyproject.toml").is_file()]
+
+
+def manifests(folder: Path) -> list[Path]:
+    return [*pyprojects(folder), *list_files(folder)]
+
+
+def _poetry_entries(document: Any) -> Iterator[tuple[Requirement, Any, str]]:
+    """Each with the table and key that hold its range. Alternatives are the user's to move."""
+    for listed in poetry_tables(document).values():
+        for name, wanted in listed.items():
+            holder, key = (wanted, "version") if isinstance(wanted, dict) else (listed, name)
+            if name != "python" and isinstance(holder.get(key), str) and "|" not in holder[key]:
+                yield from ((Requirement(line), holder, key) for line in from_table(name, wanted))
+
+
 def requirements(folder: Path) -> Iterator[Requirement]:
-    lists = [*arrays(toml_of(folder / "pyproject.toml")), *map(whole_text, list_files(folder))]
-    return (Requirement(line) for listed in lists for line in requirements_in(listed))
+    documents = list(map(toml_of, pyprojects(folder)))
+    lists = [array for document in documents for array in arrays(document)]
+    for listed in (*lists, *map(whole_text, list_files(folder))):
+        yield from map(Requirement, requirements_in(listed))
+    yield from (entry[0] for document in documents for entry in _poetry_entries(document))
 
 
-def rewrite(folder: Path, edit: Callable[[Requirement, str], str]) -> None:
-    """Put each requirement through `edit`. Every other byte stays."""
+def rewrite(folder: Path, edit: Edit, edit_poetrys: Edit) -> None:
+    """Put each requirement through `edit`, and each range in Poetry's tables through the other.
+    Every other byte stays."""
 
     def edited(text: str) -> str:
         requirement = parse(text)
@@ -72,21 +97,37 @@ def rewrite(folder: Path, edit: Callable[[Requirement, str], str]) -> None:
             for place, entry in enumerate(array):
                 if isinstance(entry, str):
                     set_string(array, place, edited(str(entry)))
+        for requirement, holder, key in list(_poetry_entries(document)):
+            set_string(holder, key, edit_poetrys(requirement, str(holder[key])))
         return tomlkit.dumps(document)
 
     for file in list_files(folder):
         edit_file(file, lambda text: _LINE.sub(lambda line: line[1] + edited(line[2]), text))
-    if any(arrays(toml_of(folder / "pyproject.toml"))):
-        edit_file(folder / "pyproject.toml", in_pyproject)
+    for file in pyprojects(folder):
+        edit_file(file, in_pyproject)
 
 
 def opened(requirement: Requirement, bounds: str, lift_caps: bool) -> str:
-    """The requirement with `bounds` in place of its pin, for a resolver to choose within."""
+    """Its range with `bounds` in place of its pin, for a resolver to choose within."""
     dropped = (*PINS, *(CAPS if lift_caps else ()))
     kept = [str(clause) for clause in requirement.specifier if clause.operator not in dropped]
+    return ",".join([bounds, *kept])
+
+
+def with_range(requirement: Requirement, versions: str) -> str:
     extras = f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else ""
     marker = f"; {requirement.marker}" if requirement.marker else ""
-    return f"{requirement.name}{extras}{','.join([bounds, *kept])}{marker}"
+    return f"{requirement.name}{extras}{versions}{marker}"
+
+
+def moved_poetrys(text: str, target: str, raise_floor: bool) -> str:
+    """Poetry has npm's `^` and `~` beside pip's signs, and a bare version is a pin."""
+    if short := re.fullmatch(r"([\^~] ?)\d[^,\s]*", text):
+        allows = SpecifierSet(pips_range(text)).contains(target, prereleases=True)
+        return text if allows and not raise_floor else short[1] + target.partition("+")[0]
+    if bare := re.fullmatch(r"(=? ?)(\d[^,\s]*)", text):
+        return bare[1] + moved(f"=={bare[2]}", target, raise_floor).removeprefix("==")
+    return moved(text, target, raise_floor)
 
 
 def moved(text: str, target: str, raise_floor: bool) -> str:

@@ -1,4 +1,8 @@
-"""Upgrades a project's dependencies, and checks an upgrade. Each command takes the stacks last."""
+"""Upgrades a project's dependencies, and checks an upgrade.
+
+Each command takes the stacks last. Then `--only` or `--except` may name packages, and with
+`--keep broken` an upgrade that loses a test is written all the same, for a later step to mend.
+"""
 
 import time
 from collections.abc import Sequence
@@ -6,9 +10,9 @@ from functools import cached_property
 from pathlib import Path
 
 from bench import bench, bring_back, changed_files
-from chore import COPY, START, Stop, count, main, reach_to_check, recall, remember
+from chore import COPY, START, Stop, count, main, option, reach_to_check, recall, remember
 from judge import lost, require_all_to_pass, sift
-from moves import Packages, Versions, for_each, within
+from moves import Packages, Versions, for_each, is_spared, is_wanted, numbers, within
 from results import Results
 from shell import some
 
@@ -18,14 +22,18 @@ _REACHES = {"latest": "", "minor": " within their major versions", "patch": " by
 
 
 def packages_of(stack: str) -> Packages:
+    """A Brief holds only the scripts of its own stacks."""
     if stack == "Node":
-        from npm_packages import NpmPackages
+        from node_packages import NodePackages
 
-        return NpmPackages()
-    from python_packages import PipPackages
-    from uv_packages import UvPackages
+        return NodePackages()
+    if stack == "Rust":
+        from cargo_packages import CargoPackages
 
-    return UvPackages() if (START / "uv.lock").exists() else PipPackages()
+        return CargoPackages()
+    from locked_packages import python_packages
+
+    return python_packages()
 
 
 class Trials:
@@ -48,6 +56,8 @@ class Trials:
             self.packages.apply(folder, moves)
         except Stop as error:
             return str(error)
+        if spared := list(filter(is_spared, moved(self.packages, folder))):
+            return f"{some(spared)} would have to move too"
         under_trial = moved(self.packages, source) | moves
         broken = lost(self.before, lambda: self.packages.run_tests(folder, under_trial))
         return f"it breaks {some(broken)}" if broken else ""
@@ -72,7 +82,9 @@ def move(reach: str, *stacks: str) -> None:
 
 def _move(packages: Packages, reach: str) -> None:
     print(f"Looking for newer {packages.stack} packages.")
+    _require_target(packages.versions(START), reach, may_be_older=True)
     plan, trials = packages.plan(START, reach), Trials(packages)
+    _require_target(packages.versions(START) | plan.moves, reach, limits=plan.limits)
     moves, held, tests = plan.moves, dict[str, str](), ""
     if moves:
         print(f"Testing with {some([f'{name} {v}' for name, v in moves.items()], 12)}.")
@@ -84,12 +96,39 @@ def _move(packages: Packages, reach: str) -> None:
             held = {name: f"with {moves[name]}, {why}" for name, why in held.items()}
             moves = _only(moves, kept)
         elif objection := trials.objection(START, moves):
-            raise Stop(f"With {count(len(moves), 'package')} upgraded, {objection}.")
+            damage = f"With {count(len(moves), 'package')} upgraded, {objection}."
+            if not option("keep"):
+                raise Stop(damage)
+            print(damage)
+        elif option("keep"):
+            print(f"The {packages.stack} upgrade loses no test, so there is nothing to mend.")
         folder = bench("writing", COPY)
         packages.apply(folder, moves)
         bring_back(folder)
         tests = trials.before.describe(packages.stack)
     remember(packages.stack, {"limits": plan.limits | held, "tests": tests})
+    remember(f"{packages.stack}-moves", moved(packages, COPY))
+
+
+def _require_target(
+    versions: Versions,
+    reach: str,
+    *,
+    may_be_older: bool = False,
+    limits: dict[str, str] | None = None,
+) -> None:
+    """Where the goal names a version, no other will do."""
+    if not reach[0].isdigit():
+        return
+    named = {name: version for name, version in versions.items() if is_wanted(name)}
+    if not named:
+        raise Stop(f"No version of {some(option('only'))} is named, so there is none to move from.")
+    for name, version in named.items():
+        if not within(version, version, reach):
+            raise Stop(f"{name} is at {version}, which is past {reach}. An upgrade goes only up.")
+        if numbers(version) < numbers(reach) and not may_be_older:
+            why = (limits or {}).get(name, "there is no such release for this project")
+            raise Stop(f"{name} gets no further than {version}, short of {reach}: {why}.")
 
 
 def report(*stacks: str) -> None:
@@ -99,14 +138,28 @@ def report(*stacks: str) -> None:
 def _report(packages: Packages) -> list[str]:
     reach, notes = recall("reach"), recall(packages.stack)
     old, now, moves = packages.versions(START), packages.versions(COPY), moved(packages, COPY)
-    newest = for_each(packages.direct(COPY), lambda name: packages.newest(COPY, name))
+    if undone := [n for n, v in recall(f"{packages.stack}-moves").items() if moves.get(n) != v]:
+        raise Stop(
+            f"The upgrade of {some(undone)} was taken back, where it was to be made to work."
+        )
+    direct = filter(is_wanted, packages.direct(COPY))
+    newest = for_each(direct, lambda name: packages.newest(COPY, name))
     behind = {n: v for n, v in newest.items() if v and packages.order(v) > packages.order(now[n])}
-    reasons = _beyond_reach(packages, [n for n in behind if not within(behind[n], old[n], reach)])
+    if reach[0].isdigit():
+        reasons = dict.fromkeys(behind, f"the goal asks for {reach}")
+    else:
+        far = [name for name in behind if not within(behind[name], old[name], reach)]
+        reasons = _beyond_reach(packages, far)
     if moves:
         lines = [f"Moved {count(len(moves), packages.stack + ' package')}:"]
         lines += [f"- {name} {old[name]} → {moves[name]}" for name in sorted(moves)]
     else:
-        lines = [f"Nothing to do: no {packages.stack} package can move{_REACHES[reach]}."]
+        which = (
+            f"{some(option('only'))} cannot"
+            if option("only")
+            else f"no {packages.stack} package can"
+        )
+        lines = [f"Nothing to do: {which} move{_REACHES.get(reach, ' any further')}."]
     lines += ["Held back:"] * bool(behind)
     for name, version in behind.items():
         why = reasons.get(name) or notes["limits"].get(name)
@@ -155,7 +208,12 @@ def check_versions(widest: str, narrowest: str, *stacks: str) -> None:
         up = [name for name in moves if packages.order(moves[name]) > packages.order(old[name])]
         if down := [name for name in moves if name in direct and name not in up]:
             raise Stop(f"These went down: {some(down)}.")
-        if far := [name for name in up if not within(moves[name], old[name], widest)]:
+        if spared := list(filter(is_spared, moves)):
+            raise Stop(f"These were to stay: {some(spared)}.")
+        _require_target(packages.versions(COPY), widest)
+        # What the others need of an indirect package is for them to say.
+        up = list(filter(is_wanted, up))
+        if far := [n for n in up if n in direct and not within(moves[n], old[n], widest)]:
             raise Stop(f"These went further than the goal allows: {some(far)}.")
         any_moved |= bool(up)
     if any_moved:
