@@ -6,6 +6,7 @@ from typing import Any
 
 from asgiref.sync import async_to_sync
 from django.contrib import messages
+from django.contrib.admin.models import DELETION, LogEntry
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -54,6 +55,7 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     except StateError as error:
         messages.error(request, str(error))
         return redirect("session", pk)
+    LogEntry.objects.log_actions(request.user.pk or 0, [conversation], DELETION)
     messages.success(request, f"The session '{conversation.name}' is deleted.")
     return redirect("sessions")
 

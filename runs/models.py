@@ -61,6 +61,8 @@ class Run(models.Model):
     owner = models.CharField(max_length=32, blank=True)
     epoch = models.PositiveIntegerField(default=0)
     cancel_requested = models.BooleanField(default=False)
+    # Who asked for that. It is no event, since only the run's holder can add one.
+    cancelled_by = models.TextField(blank=True, default="")
     last_seq = models.PositiveIntegerField(default=0)
 
     class Meta:

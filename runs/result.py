@@ -78,6 +78,7 @@ def _result(run: Run, stored: Brief | None, savings: dict[str, Saved]) -> RunRes
         workspace=str(run.workspace.copy(shown.path).path) if shown and not run.is_proof else None,
         output=shown.output if shown and succeeded else None,
         error=run.error or None,
+        cancelled_by=(run.cancelled_by or None) if run.status == Status.CANCELLED else None,
         created_at=run.created_at,
         finished_at=run.finished_at,
         brief=RunBrief.model_construct(**dict(brief)),

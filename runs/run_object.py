@@ -105,6 +105,7 @@ class RunResult(Record):
     pruned: bool
     output: str | None
     error: str | None
+    cancelled_by: str | None = None
     created_at: datetime
     finished_at: datetime | None
     brief: RunBrief
@@ -156,4 +157,6 @@ class RunResult(Record):
             }[self.waiting_for.kind]
         if self.status == Status.INTERRUPTED:
             return "Interrupted. It can be resumed."
+        if self.cancelled_by:
+            return f"Cancelled by {self.cancelled_by}."
         return f"{self.status.capitalize()}."

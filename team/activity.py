@@ -1,52 +1,34 @@
-"""Who changed what. It is the admin's own log, to which the pages and the API add their changes.
+"""Who changed what: the actions that record themselves, and the admin's log, as one list.
 
-A run's journal also names who approved and applied it, but goes when the run is deleted.
+The admin's log holds the libraries and the accounts, and all entries of XYGLUE 0.1.0.
 """
 
-import json
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from urllib.parse import urlsplit
+from typing import Any
 
+from django.apps import apps
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth.models import User
-from django.db.models import Model, Q, QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
-from django.urls import Resolver404, get_script_prefix, resolve
-from django.utils.text import Truncator, capfirst
+from django.db.models import F, Model, Q, QuerySet, TextField, Value
+from django.db.models.functions import Cast
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
+from django.urls import reverse
+from django.utils.text import capfirst
 
-from runs.models import Run
+from capture.activity import shortened
+from capture.models import Action, Template
+from runs.evaluation import store as evaluations
+from xyglue_core.errors import XyglueError
 
-# These keep a record of their own, in better words, or change nothing that others share.
-_NOT_BY_ADDRESS = re.compile(
-    r"/(admin|account|sign-in|sign-out)/|(/api)?/(assistant|patterns|templates)(?!/[^/]+/run/?$)"
-)
-_DONE = {
-    "accept": "Accepted",
-    "add": "Added",
-    "amend": "Sent a review back",
-    "answer": "Answered a question",
-    "apply": "Applied",
-    "approve": "Approved",
-    "brief": "Edited the Brief",
-    "cancel": "Cancelled",
-    "delete": "Deleted",
-    "deliver": "Made a branch or a pull request",
-    "dismiss": "Dismissed",
-    "edit": "Edited",
-    "follow": "Followed up",
-    "model": "Chose the model",
-    "pause": "Paused",
-    "reject": "Rejected",
-    "resume": "Resumed",
-    "rethink": "Asked for a new Brief",
-    "run": "Fired",
-    "save": "Edited",
-    "start": "Started",
-    "stop": "Stopped",
-    "undo": "Undid the apply",
+# The subjects that have a page: their table, and the column that names them.
+_TABLES = {
+    "run": ("runs.Run", "goal"),
+    "schedule": ("away.Schedule", "goal"),
+    "template": ("capture.Template", "goal"),
+    "memory": ("capture.Memory", "text"),
 }
 
 
@@ -58,93 +40,105 @@ class Change:
     kind: str
     subject: str
     url: str | None
+    detail: str = ""
 
 
 def record(by: User, what: str, subject: Model) -> None:
     LogEntry.objects.log_actions(by.pk, [subject], CHANGE, what)
 
 
-def record_request(request: HttpRequest, response: HttpResponseBase) -> None:
-    """Notes a changing request that was carried out, so that no route has to remember to."""
-    if response.status_code >= 400 or _NOT_BY_ADDRESS.match(request.path_info):
-        return
-    kind, key, action = _parts(request.path_info)
-    if request.method == "DELETE":
-        action = "delete"
-    elif kind == "templates" or (not key and action in ("", "add")):
-        kind, key = _what_was_made("runs" if kind in ("templates", "proofs") else kind, response)
-        action = "start" if kind == "runs" else "add"
-    elif kind == "runs":
-        # The address may hold only the start of the id.
-        key = _id_in(response) or key
-    action = action or request.POST.get("action", "edit")
-    what = _DONE.get(action) or capfirst(re.sub(r"[\W_]+", " ", action)[:100])
-    LogEntry.objects.create(
-        user_id=request.user.pk or 0,
-        object_id=f"/{kind}/{key}/" if key else f"/{kind}/",
-        object_repr=(_run_in_words(key) if kind == "runs" else key)[:200],
-        action_flag=CHANGE,
-        change_message=what,
+def entries(text: str = "", *, with_accounts: bool) -> QuerySet[Any]:
+    """Newest first: those that hold every word of `text`. Give a part of them to `changes_of`."""
+    actions, logged = Action.objects.all(), LogEntry.objects.order_by()
+    if not with_accounts:
+        logged = logged.exclude(content_type__app_label="team")
+    columns = (
+        "user__username",
+        "change_message",
+        "object_repr",
+        "object_id",
+        "content_type__model",
+    )
+    for word in text[:200].replace("\0", "").split():
+        actions = actions.filter(_in_any(word, "by", "what", "detail", "kind", "key", "name"))
+        templates = Template.objects.filter(goal__icontains=word).values(
+            key=Cast("pk", TextField())
+        )
+        as_shown = Q(content_type__model="template", object_id__in=templates)
+        if word.lower() in "session":
+            as_shown |= Q(content_type__model="conversation")
+        logged = logged.filter(_in_any(word, *columns) | as_shown)
+    return (
+        actions.values(time=F("at"), is_logged=Value(False), number=F("pk"))
+        .union(
+            logged.values(time=F("action_time"), is_logged=Value(True), number=F("pk")), all=True
+        )
+        .order_by("-time", "-number")
     )
 
 
-def _run_in_words(run_id: str) -> str:
-    goal = Run.objects.filter(pk=run_id).values_list("goal", flat=True).first()
-    return f"{run_id[:8]}: {Truncator(' '.join(goal.split())).chars(60)}" if goal else run_id[:8]
+def changes_of(found: Iterable[dict[str, Any]]) -> list[Change]:
+    places = [(bool(entry["is_logged"]), entry["number"]) for entry in found]
+    own = Action.objects.in_bulk([number for is_logged, number in places if not is_logged])
+    logged = LogEntry.objects.select_related("user", "content_type").in_bulk(
+        [number for is_logged, number in places if is_logged]
+    )
+    actions = [_as_action(logged[n]) if is_logged else own[n] for is_logged, n in places]
+    names = _present_names(actions)
+    return [_change(action, names.get((action.kind, action.key))) for action in actions]
 
 
-def _parts(path: str) -> tuple[str, str, str]:
-    """`/api/runs/4f2a/apply` is the kind `runs`, the key `4f2a` and the action `apply`."""
-    kind, key, action = [*path.removeprefix("/api").strip("/").split("/", 2), "", ""][:3]
-    has_a_key = kind in ("runs", "evaluations") or key.isdecimal()
-    return (kind, key, action) if has_a_key else (kind, "", key)
+def _in_any(word: str, *columns: str) -> Q:
+    return Q(*((f"{column}__icontains", word) for column in columns), _connector=Q.OR)
 
 
-def _what_was_made(kind: str, response: HttpResponseBase) -> tuple[str, str]:
-    """A page redirects to it, and the API answers with it."""
-    if response.has_header("Location"):
-        address = urlsplit(response["Location"])
-        kind, key, _ = _parts(address.path.removeprefix(get_script_prefix()))
-        return kind, key or address.fragment.removeprefix("entry-")
-    return kind, _id_in(response)
-
-
-def _id_in(response: HttpResponseBase) -> str:
-    if isinstance(response, HttpResponse) and response.content[:1] == b"{":
-        return str(json.loads(response.content).get("id", ""))
-    return ""
-
-
-def entries(text: str = "", *, with_accounts: bool) -> QuerySet[LogEntry]:
-    """Newest first: those that hold every word of `text`."""
-    found = LogEntry.objects.select_related("user", "content_type").order_by("-pk")
-    if not with_accounts:
-        found = found.exclude(content_type__app_label="team")
-    places = ("user__username", "change_message", "object_repr", "object_id", "content_type__model")
-    for word in text[:200].split():
-        found = found.filter(Q(*((f"{p}__icontains", word) for p in places), _connector=Q.OR))
-    return found
-
-
-def change_of(entry: LogEntry) -> Change:
+def _as_action(entry: LogEntry) -> Action:
     what = "Deleted" if entry.is_deletion() else entry.get_change_message().rstrip(".")
     what = "Imported" if what.endswith(" through import_export") else what
     if entry.content_type:
-        kind = entry.content_type.name
-        url = f"/templates/{entry.object_id}/" if kind == "template" else None
+        kind = entry.content_type.name.replace("conversation", "session")
+        key = (entry.object_id or "") if kind in _TABLES else ""
     else:
-        url = entry.object_id or "/"
-        kind = _parts(url)[0].removesuffix("s")
-        if kind == "memory" and entry.object_repr:
-            # Entries have no page of their own.
-            url = f"/memory/#entry-{entry.object_repr}"
-    subject = entry.object_repr.removeprefix(f"{capfirst(kind)} ")
-    url = get_script_prefix() + url[1:] if url and what != "Deleted" and _is_a_page(url) else None
-    return Change(entry.action_time, entry.user.username, what, kind, subject, url)
+        # Such an entry holds its subject's address.
+        kind, _, key = (entry.object_id or "").strip("/").partition("/")
+        kind = kind.removesuffix("s")
+    name = entry.object_repr.removeprefix(f"{capfirst(kind)} ")
+    name = name.partition(": ")[2] if key else name
+    return Action(
+        at=entry.action_time, by=entry.user.username, what=what, kind=kind, key=key, name=name
+    )
 
 
-def _is_a_page(url: str) -> bool:
-    try:
-        return bool(resolve(urlsplit(url).path))
-    except Resolver404:
-        return False
+def _present_names(actions: list[Action]) -> dict[tuple[str, str], str]:
+    """By kind and key, for the subjects that still exist."""
+    names: dict[tuple[str, str], str] = {}
+    for kind, (label, column) in _TABLES.items():
+        keys = {a.key for a in actions if a.kind == kind and (kind == "run" or a.key.isdecimal())}
+        rows = apps.get_model(label)._default_manager.filter(pk__in=keys).values_list("pk", column)
+        names |= {(kind, str(key)): name for key, name in rows}
+    for key in {action.key for action in actions if action.kind == "evaluation"}:
+        try:
+            names["evaluation", key] = str(evaluations.find(key).terms.folder)
+        except XyglueError:
+            continue
+    return names
+
+
+def _change(action: Action, present_name: str | None) -> Change:
+    kind, key = action.kind, action.key
+    url = None
+    if kind == "settings":
+        url = reverse("settings")
+    elif present_name is not None:
+        # Entries of the memory have no page of their own.
+        url = f"{reverse(kind)}#entry-{key}" if kind == "memory" else reverse(kind, args=[key])
+    name = action.name or shortened(present_name or "")
+    subject = ": ".join(filter(None, [key[:8] if kind == "run" else key, name]))
+    return Change(action.at, action.by, action.what, kind, subject, url, action.detail)
+
+
+@receiver(pre_delete, sender=Template)
+def _keep_its_name(instance: Template, **_: Any) -> None:
+    """The admin's log knows a template by its number, which will soon tell nothing."""
+    own = LogEntry.objects.filter(content_type__model="template", object_id=str(instance.pk))
+    own.update(object_repr=f"{instance}: {shortened(instance.goal)}")

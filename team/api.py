@@ -37,5 +37,5 @@ def list_activity(
 ) -> ActivityList:
     """Who changed what, newest first. Only an admin sees changes to accounts."""
     found = activity.entries(q, with_accounts=request.user.is_superuser)
-    items = [activity.change_of(entry) for entry in found[offset : offset + limit]]
+    items = activity.changes_of(found[offset : offset + limit])
     return ActivityList(items=items, count=found.count())

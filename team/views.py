@@ -81,5 +81,5 @@ def activity_page(request: HttpRequest) -> HttpResponse:
     text = request.GET.get("q", "")
     found = activity.entries(text, with_accounts=request.user.is_superuser)
     page = Paginator(found, _ENTRIES_A_PAGE).get_page(request.GET.get("page"))
-    context = {"text": text, "page": page, "changes": list(map(activity.change_of, page))}
+    context = {"text": text, "page": page, "changes": activity.changes_of(page)}
     return render(request, "team/activity.html", context)

@@ -47,11 +47,11 @@ class Desk:
         await advance(run_id, self._host)
 
     def start(self, goal: GivenGoal, **options: Any) -> RunResult:
-        return result_of(start_run(self._host, goal_from(goal), **options))
+        return result_of(start_run(self._host, goal_from(goal), by=person(), **options))
 
     def start_proof(self, goal: GivenGoal | None = None, **given: Any) -> RunResult:
         goal = None if goal is None else goal_from(goal)
-        return result_of(start_proof(self._host, goal=goal, **given))
+        return result_of(start_proof(self._host, by=person(), goal=goal, **given))
 
     def result(self, reference: str) -> RunResult:
         return result_of(find_run(reference))
@@ -102,13 +102,13 @@ class Desk:
         return result_of(steering.reject(run_id, by=person(), revision=revision, reason=reason))
 
     def delete(self, reference: str, force: bool) -> None:
-        delete_run(find_run(reference).id, force=force)
+        delete_run(find_run(reference).id, by=person(), force=force)
 
     def resume(self, reference: str) -> str:
-        return steering.resume(find_run(reference).id, self._host).id
+        return steering.resume(find_run(reference).id, self._host, by=person()).id
 
     def cancel(self, reference: str) -> RunResult:
-        return result_of(steering.cancel(find_run(reference).id))
+        return result_of(steering.cancel(find_run(reference).id, by=person()))
 
     def diff(self, reference: str, path: str | None) -> bytes:
         return results.diff_of(find_run(reference), path)

@@ -10,8 +10,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
 from runs.web.api.errors import error_response
-from team.activity import record_request
-from team.roles import is_a_change, role_needed, role_of
+from team.roles import role_needed, role_of
 from xyglue_site.credentials import Credential, account_of, bearer_token
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
@@ -89,8 +88,6 @@ def _as_its_role_allows(
             request, f"This takes {needed.with_article}, and {request.user} is {yours}."
         )
     response = get_response(request)
-    if is_a_change(request.method):
-        record_request(request, response)
     if isinstance(response, StreamingHttpResponse) and response.is_async:
         response.streaming_content = _while_it_counts(credential, response.streaming_content)
     return response

@@ -1,13 +1,10 @@
 """What both a person's commands and the model's tools do. A run begun here stops at its Brief."""
 
-from collections.abc import Sequence
-
 from away.assistant.history import Post
 from away.assistant.settings import assistant_config
 from away.assistant.wording import one_line
 from away.schedules.managing import create_schedule
 from away.schedules.schedule_object import all_schedules, object_of
-from runs.actions.starting import CheckInput
 from runs.models import Run
 from runs.web import steering
 from runs.web.presenters.standing import standing_of
@@ -16,9 +13,9 @@ AGENT = "assistant"
 _RUNS_LISTED = 10
 
 
-def start_run(goal: str, folder: str | None, checks: Sequence[CheckInput] = ()) -> Post:
+def start_run(goal: str, folder: str | None, *, by: str) -> Post:
     folder = folder or assistant_config().folder
-    run = steering.start(goal, folder=folder, checks=list(checks), mode="semi")
+    run = steering.start(goal, by=by, folder=folder, mode="semi")
     return Post(
         f"Started run {run} in {run.folder or 'an empty folder'}. Its Brief will follow.", run=run
     )

@@ -115,7 +115,7 @@ def _diff(asker: Asker, run: str) -> Post:
 @_command("/run GOAL [--folder DIR]", rf"(?P<goal>.*?\S){_FOLDER}", "start")
 def _run(asker: Asker, goal: str, folder: str | None = None) -> Post:
     """Start a run, which stops at its Brief"""
-    return acts.start_run(goal, _unquoted(folder))
+    return acts.start_run(goal, _unquoted(folder), by=asker.by)
 
 
 @_command("/approve RUN A|B|C [REVISION]", rf"{_RUN}\s+(?P<path>[a-z]){_REVISION}", "approve")
@@ -149,14 +149,14 @@ def _answer(asker: Asker, run: str, decision: str, question: str) -> Post:
 @_command("/resume RUN", _RUN, "approve")
 def _resume(asker: Asker, run: str) -> Post:
     """Carry on a run that is paused or was interrupted"""
-    found = steering.resume(find_run(run))
+    found = steering.resume(find_run(run), by=asker.by)
     return Post(f"Resumed run {found}.", run=found)
 
 
 @_command("/cancel RUN", _RUN, "approve")
 def _cancel(asker: Asker, run: str) -> Post:
     """Stop a run"""
-    found = cancel(find_run(run).pk)
+    found = cancel(find_run(run).pk, by=asker.by)
     return Post(f"Run {found} has ended: {found.status}.", run=found)
 
 
@@ -206,7 +206,7 @@ def _unpause(asker: Asker, number: str) -> Post:
 @_command("/unschedule SCHEDULE", "(?P<number>[0-9]{1,18})", "approve")
 def _unschedule(asker: Asker, number: str) -> Post:
     """Delete a schedule"""
-    delete_schedule(int(number))
+    delete_schedule(int(number), by=asker.by)
     return Post(f"Schedule {int(number)} is deleted. Its runs stay.")
 
 

@@ -20,7 +20,7 @@ MOST_STARTS = 5
 
 
 def tools_for(asked: Line) -> list[Tool]:
-    starts = 0
+    starts, by = 0, f"the assistant, for {asked.by}"
 
     async def attempt(work: Callable[[], str]) -> str:
         try:
@@ -66,7 +66,7 @@ def tools_for(asked: Line) -> list[Tool]:
     @tool(writes_files=False)
     async def start_run(goal: str, folder: str = "") -> str:
         """Start a run. The user is sent its Brief to approve. `folder` is an absolute path."""
-        return await start(lambda: acts.start_run(goal, folder))
+        return await start(lambda: acts.start_run(goal, folder, by=by))
 
     @tool(writes_files=False)
     async def list_schedules() -> str:
@@ -79,7 +79,6 @@ def tools_for(asked: Line) -> list[Tool]:
 
         Give `timezone`, such as Europe/Berlin, only if the user names one.
         """
-        by = f"the assistant, for {asked.by}"
         return await start(
             lambda: acts.add_schedule(goal, cron, folder, by=by, mode="semi", timezone=timezone)
         )

@@ -9,7 +9,7 @@ from django.db.models import F, Q
 from django.utils import timezone as clock
 
 from away.models import Firing, Schedule
-from away.schedules.managing import find_schedule, run_request
+from away.schedules.managing import find_schedule, note, run_request
 from away.schedules.outcomes import needing_a_person
 from away.schedules.timing import next_after
 from runs.actions.starting import start_run
@@ -58,6 +58,7 @@ def fire_now(number: int, *, by: str, for_server: bool = True) -> Run:
             raise StateError(f"Run {last.run_id[:8]} of schedule {number} has not ended yet.")
         run = start_run(server_host(), for_server=for_server, **run_request(schedule))
         _record(schedule, run_id=run.pk, by=by)
+        note(by, "Fired", schedule, f"as run {run}")
     if for_server:
         enqueue(run.pk)
     return run

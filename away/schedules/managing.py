@@ -10,6 +10,7 @@ from django.utils import timezone as clock
 from away.models import Schedule
 from away.schedules.outcomes import needing_a_person
 from away.schedules.timing import clean_cron, clean_zone, next_after
+from capture.activity import record
 from capture.library.storage import recipe_of
 from capture.models import Template
 from runs.actions.starting import start_run
@@ -29,6 +30,7 @@ def find_schedule(number: int, *, lock: bool = False) -> Schedule:
     raise NotFoundError(f"There is no schedule {number}. `xyglue schedule list` shows them.")
 
 
+@transaction.atomic
 def create_schedule(
     *,
     by: str,
@@ -53,6 +55,7 @@ def create_schedule(
     _rehearse(schedule)
     _reckon(schedule, paused)
     schedule.save()
+    note(by, "Added", schedule)
     return schedule
 
 
@@ -61,8 +64,9 @@ def change_schedule(number: int, *, by: str, **changes: Any) -> Schedule:
     """None leaves a field as it is, and an empty value clears it."""
     schedule = find_schedule(number, lock=True)
     given = {name: value for name, value in changes.items() if value is not None}
-    timing = (schedule.cron, schedule.timezone, schedule.next_at is None)
-    paused = given.pop("paused", schedule.next_at is None)
+    before, was_paused = _terms_of(schedule), schedule.next_at is None
+    timing = (schedule.cron, schedule.timezone, was_paused)
+    paused = given.pop("paused", was_paused)
     if "cron" in given:
         schedule.cron = clean_cron(given.pop("cron"))
     if "timezone" in given:
@@ -79,20 +83,38 @@ def change_schedule(number: int, *, by: str, **changes: Any) -> Schedule:
         _reckon(schedule, paused)
     schedule.changed_by = by
     schedule.save()
+    after = _terms_of(schedule)
+    if edited := [name for name in before | after if before.get(name) != after.get(name)]:
+        note(by, "Edited", schedule, ", ".join(edited))
+    if paused != was_paused:
+        note(by, "Paused" if paused else "Resumed", schedule)
     return schedule
 
 
 @transaction.atomic
-def delete_schedule(number: int) -> None:
+def delete_schedule(number: int, *, by: str) -> None:
     """Its runs stay."""
-    find_schedule(number, lock=True).delete()
+    schedule = find_schedule(number, lock=True)
+    note(by, "Deleted", schedule)
+    schedule.delete()
 
 
-def dismiss(number: int) -> None:
+@transaction.atomic
+def dismiss(number: int, *, by: str) -> None:
     """Take its results and failures off "Needs you". A run that has not ended is still to come."""
     schedule = find_schedule(number)
     seen = list(needing_a_person().filter(schedule=schedule).values_list("pk", flat=True))
-    schedule.firings.filter(pk__in=seen).update(dismissed=True)
+    if schedule.firings.filter(pk__in=seen).update(dismissed=True):
+        note(by, "Dismissed", schedule)
+
+
+def note(by: str, what: str, schedule: Schedule, detail: str = "") -> None:
+    record(by, what, "schedule", schedule.pk, schedule.goal, detail)
+
+
+def _terms_of(schedule: Schedule) -> dict[str, Any]:
+    own = {"goal": schedule.goal, "time": schedule.cron, "time zone": schedule.timezone}
+    return {**own, **schedule.options}
 
 
 def run_request(schedule: Schedule) -> dict[str, Any]:

@@ -81,7 +81,7 @@ def change_schedule(request: HttpRequest, id: int, body: ScheduleChange) -> Sche
 @router.delete("/schedules/{id}", response={204: None})
 def delete_schedule(request: HttpRequest, id: int) -> Status[None]:
     """Its runs stay."""
-    managing.delete_schedule(id)
+    managing.delete_schedule(id, by=request.user.get_username())
     return Status(204, None)
 
 
@@ -94,7 +94,7 @@ def run_schedule(request: HttpRequest, id: int) -> Status[RunResult]:
 @router.post("/schedules/{id}/dismiss", response=ScheduleObject)
 def dismiss_schedule(request: HttpRequest, id: int) -> ScheduleObject:
     """Takes its diffs and failures off "Needs you"."""
-    managing.dismiss(id)
+    managing.dismiss(id, by=request.user.get_username())
     return object_of(managing.find_schedule(id))
 
 

@@ -99,13 +99,13 @@ def _act(request: HttpRequest, number: int) -> HttpResponse:
         case "run":
             return redirect("run", fire_now(number, by=by).pk)
         case "delete":
-            managing.delete_schedule(number)
+            managing.delete_schedule(number, by=by)
             messages.info(request, f"Schedule {number} is deleted. Its runs stay.")
             return redirect("schedules")
         case "pause" | "resume" as action:
             managing.change_schedule(number, by=by, paused=action == "pause")
         case "dismiss":
-            managing.dismiss(number)
+            managing.dismiss(number, by=by)
         case "save":
             fields = _fields(request.POST)
             managing.change_schedule(number, by=by, **fields)

@@ -9,6 +9,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from capture.activity import record
 from capture.models import Forgotten, Memory
 from capture.recipes.recipe import digest
 from xyglue_core.errors import InputError, NotFoundError
@@ -68,11 +69,11 @@ def real_folder(folder: str) -> str:
 def add(text: str, place: Place, *, by: str) -> Memory:
     """An entry that counts at once. Adding what is already proposed accepts it."""
     text, place = _cleaned(text), place.checked()
-    entry, _ = Memory.objects.get_or_create(
+    entry, is_new = Memory.objects.get_or_create(
         key=place.key(text), defaults={**vars(place), "text": text, "added_by": by}
     )
     Forgotten.objects.filter(key=entry.key).delete()
-    return accept(entry.pk, by=by)
+    return _accept(entry, by, "Added" if is_new else "Accepted")
 
 
 def propose(
@@ -90,11 +91,16 @@ def propose(
     return Memory.objects.get_or_create(key=key, defaults=defaults)[0]
 
 
+@transaction.atomic
 def accept(entry_id: int, *, by: str) -> Memory:
-    Memory.objects.filter(pk=find(entry_id).pk, accepted=False).update(
-        accepted=True, accepted_by=by, updated_at=timezone.now()
-    )
-    return find(entry_id)
+    return _accept(find(entry_id), by, "Accepted")
+
+
+def _accept(entry: Memory, by: str, what: str) -> Memory:
+    waiting = Memory.objects.filter(pk=entry.pk, accepted=False)
+    if waiting.update(accepted=True, accepted_by=by, updated_at=timezone.now()):
+        record(by, what, "memory", entry.pk, entry.text)
+    return find(entry.pk)
 
 
 @transaction.atomic
@@ -112,6 +118,7 @@ def edit(entry_id: int, text: str, *, by: str) -> Memory:
         raise InputError("Another entry already says that.") from None
     if key != entry.key:
         Forgotten.objects.update_or_create(key=entry.key, defaults={"by": by})
+    record(by, "Edited", "memory", entry.pk, text)
     return find(entry_id)
 
 
@@ -120,6 +127,7 @@ def delete(entry_id: int, *, by: str) -> None:
     entry = find(entry_id)
     Forgotten.objects.update_or_create(key=entry.key, defaults={"by": by, "at": timezone.now()})
     Memory.objects.filter(pk=entry.pk).delete()
+    record(by, "Deleted", "memory", entry.pk, entry.text)
 
 
 def delete_run(run: str) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from django.db import transaction
 from pydantic import TypeAdapter, ValidationError
 
+from runs.actions.activity import note
 from runs.actions.starting import attempt_to_follow, start_run
 from runs.host import Host
 from runs.journal.reading import brief_of
@@ -91,6 +92,8 @@ def amend(
         # The checks are the ones that a person approved then.
         if earlier.approved_by:
             write(run, approved_by=by)
+        note(by, "Sent a review back", earlier, f"as run {run}")
+        note(by, "Started", run, f"to amend run {earlier}")
     return run
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from runs.actions.activity import note
 from runs.actions.following import whole_lineage_of
 from runs.actions.results import (
     apply_result,
@@ -110,6 +111,7 @@ class _Handover:
         goals = dict.fromkeys(run.goal for run in self._runs_among(runs))
         commit = committer.commit(draft.plan, "\n\n".join(goals), self._message)
         committer.create(name, commit)
+        note(self._by, "Made a branch", self._run, name)
         return self._recorded(
             Delivery(
                 path=self._attempt.path,
@@ -136,6 +138,7 @@ class _Handover:
             delivery = previous if is_same else self._added(publisher, previous, done)
             notes = publisher.push(delivery, previous.commit)
             pull = github.describe(pull, self._description(delivery, notes, pull.body))
+            note(self._by, "Updated a pull request", self._run, pull.url)
         else:
             if pull and is_same:
                 raise StateError(
@@ -153,6 +156,7 @@ class _Handover:
             text = self._description(delivery, notes)
             title = self._committer.subject_of(f"refs/heads/{delivery.branch}")
             pull = github.open(delivery.branch, base, title[:250], text)
+            note(self._by, "Opened a pull request", self._run, pull.url)
         self._recorded(delivery.model_copy(update={"pull_request": pull.url, "notes": notes}))
 
     @cached_property
@@ -206,7 +210,7 @@ class _Handover:
 
     def _description(self, delivery: Delivery, notes: list[str], existing: str = "") -> str:
         """The names of the user's uncommitted files stay on this machine."""
-        warnings = [note for note in notes if note == OTHER_COMMITS]
+        warnings = [text for text in notes if text == OTHER_COMMITS]
         if delivery.unlike:
             files = counted(len(delivery.unlike), "file")
             warnings.append(

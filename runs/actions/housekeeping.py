@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from runs.actions.activity import note
 from runs.actions.following import tell_follow_ups
 from runs.lifecycle import Status
 from runs.models import Run
@@ -18,7 +19,7 @@ PRUNING_RULE = (
 )
 
 
-def delete_run(run_id: str, *, force: bool = False) -> None:
+def delete_run(run_id: str, *, by: str, force: bool = False) -> None:
     """Delete a run that has ended, and its files. What was learned from it stays."""
     with transaction.atomic():
         run = Run.objects.select_for_update().get(pk=run_id)
@@ -32,6 +33,7 @@ def delete_run(run_id: str, *, force: bool = False) -> None:
                 "Apply it first, or delete with force."
             )
         tell_follow_ups(run)
+        note(by, "Deleted", run)
         workspace = run.workspace
         run.delete()
     workspace.delete()

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
+from runs.actions.activity import note_change_of_folder
 from runs.actions.following import path_applied_to
 from runs.events import Applied, Event, Notice, Undone
 from runs.journal.owners import is_alive, this_process
@@ -54,10 +55,9 @@ def _settle(run: Run, applied_to: str) -> None:
     meant = run.applying["event"]
     events: list[Event] = [Notice(text=TAKEN_BACK)]
     if applied_to != run.applied_to:
-        events = [
-            (Applied if meant["type"] == "applied" else Undone)(**meant),
-            Notice(text=FINISHED),
-        ]
+        done = Applied(**meant) if meant["type"] == "applied" else Undone(**meant)
+        events = [done, Notice(text=FINISHED)]
+        note_change_of_folder(run, done)
     write(run, events, applied_to=applied_to, applying=None)
     write(run, applied_path=path_applied_to(applied_to, run))
     logger.warning("Run %s: %s", run, FINISHED if len(events) > 1 else TAKEN_BACK)

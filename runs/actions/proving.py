@@ -7,6 +7,7 @@ from typing import Literal
 from django.db import transaction
 from pydantic import ValidationError
 
+from runs.actions.activity import note
 from runs.actions.folders import folder_named, is_allowed
 from runs.actions.starting import CheckInput, named_checks, redactor_for, secret_files_of
 from runs.events import StateChanged
@@ -29,6 +30,7 @@ from xyglue_core.workspace.proposed import capture_change, find_change
 def start_proof(
     host: Host,
     *,
+    by: str,
     folder: str | os.PathLike[str],
     ref: str | None = None,
     base: str | None = None,
@@ -83,6 +85,7 @@ def start_proof(
             run.save(force_insert=True)
             BriefRevision.objects.create(run=run, revision=1, content=stored)
             write(run, [StateChanged(previous=None, state=State.CREATED)])
+            note(by, "Started", run, "as a proof")
     except BaseException:
         run.workspace.delete()
         raise

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
+from runs.actions.activity import note_change_of_folder
 from runs.actions.folders import folder_named
 from runs.actions.following import missing_from, path_applied_to, require_no_follow_up_in, root_of
 from runs.actions.interrupted_applies import changing_a_folder
@@ -181,3 +182,5 @@ def refuse_to_lose_a_file(run: Run, attempt: Attempt) -> None:
 def record(run: Run, event: Event, **fields: Any) -> None:
     run.refresh_from_db(from_queryset=Run.objects.select_for_update())
     write(run, [event], **fields)
+    if isinstance(event, Applied | Undone):
+        note_change_of_folder(run, event)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from django.db import transaction
 
+from runs.actions.activity import note
 from runs.actions.steering import options_with_model, waiting_brief
 from runs.events import RethinkAsked
 from runs.journal.reading import event_of
@@ -48,6 +49,7 @@ def rethink(
     )
     options = options_with_model(run, model) if model else run.options
     move(run, State.PLANNING, [asked], status=Status.QUEUED, options=options, for_server=for_server)
+    note(by, "Asked for a new Brief", run)
     return run
 
 

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from django.db import transaction
 
+from runs.actions.activity import note
 from runs.actions.starting import redactor_for, requirements
 from runs.actions.steering import options_with_model, waiting_brief
 from runs.events import BriefEdited, BriefReady, Notice
@@ -64,6 +65,7 @@ def edit_brief(
         waiting_for=run.waiting_for_brief(brief.revision),
         requires=sorted({*run.requires, *requirements(host, options, brief)}),
     )
+    note(by, "Edited the Brief", run, f"as revision {brief.revision}")
     return run
 
 
@@ -72,8 +74,9 @@ def choose_model(run_id: str, model: str, *, by: str) -> Run:
     """Set the model that the Brief's `agent` steps will use, without thinking again."""
     run, _ = waiting_brief(run_id)
     options = options_with_model(run, model)
-    chosen = Notice(text=f"{by} chose the model {', '.join(options['config']['model'])}.")
-    write(run, [chosen], options=options)
+    chosen = ", ".join(options["config"]["model"])
+    write(run, [Notice(text=f"{by} chose the model {chosen}.")], options=options)
+    note(by, "Chose the model", run, chosen)
     return run
 
 

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from django.db import transaction
 from pydantic import ValidationError
 
+from runs.actions.activity import note
 from runs.actions.folders import folder_named
 from runs.actions.results import attempt_of
 from runs.actions.workers import Workers, checked_workers
@@ -55,12 +56,14 @@ def start_run(
     follows_path: str | None = None,
     dropped: Sequence[str] | None = None,
     mcp_config: McpConfig | None = None,
+    by: str = "",
     for_server: bool = False,
     **settings: Any,
 ) -> Run:
     """Store a new run, ready for `advance`. `settings` override the host's configuration.
 
     With `dropped`, even empty, it amends the result that it follows. So it does if that failed.
+    `by` is whoever asked for it, unless the caller records that in words of its own.
     """
     goal = clean_goal(goal)
     config = host.config.changed(**settings)
@@ -127,6 +130,8 @@ def start_run(
         if brief:
             BriefRevision.objects.create(run=run, revision=brief.revision, content=stored)
         write(run, [StateChanged(previous=None, state=State.CREATED)])
+        if by:
+            note(by, "Started", run, f"as a follow-up of run {earlier}" if earlier else "")
     return run
 
 

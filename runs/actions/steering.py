@@ -5,6 +5,7 @@ from typing import Any, cast, get_args
 
 from django.db import transaction
 
+from runs.actions.activity import note
 from runs.actions.interrupted_applies import settle_interrupted_applies, was_just_settled
 from runs.actions.workers import Workers, checked_workers
 from runs.events import Answer, Approved, PermissionAnswered
@@ -59,6 +60,7 @@ def approve(
         options=run.options | manner | {"workers": chosen},
         for_server=for_server,
     )
+    note(by, "Approved", run, "a comparison of every path" if compare else f"path {first}")
     return run
 
 
@@ -68,6 +70,7 @@ def reject(run_id: str, *, by: str, revision: int | None = None, reason: str = "
     run, _ = waiting_brief(run_id, revision)
     why = Redactor.for_run(None, ()).text(reason).strip()
     move(run, State.CANCELLED, error=f"Rejected by {by}{f': {why}' if why else '.'}")
+    note(by, "Rejected", run, why)
     return run
 
 
@@ -120,6 +123,7 @@ def answer(
         by=by,
     )
     move(run, _where_it_stopped(run), [answered], status=Status.QUEUED, for_server=for_server)
+    note(by, "Answered a question", run, f"{choice} {answered.tool}")
     return run
 
 
@@ -128,7 +132,7 @@ def _where_it_stopped(run: Run) -> State:
 
 
 @transaction.atomic
-def resume(run_id: str, host: Host, *, for_server: bool = False) -> Run:
+def resume(run_id: str, host: Host, *, by: str = "", for_server: bool = False) -> Run:
     """Make ready for `advance` a run that was interrupted, or paused for its model provider."""
     settle_interrupted_applies()
     run = _locked(run_id)
@@ -142,6 +146,8 @@ def resume(run_id: str, host: Host, *, for_server: bool = False) -> Run:
         move(run, _where_it_stopped(run), status=Status.QUEUED, for_server=for_server)
     else:
         write(run, status=Status.QUEUED, owner="", epoch=run.epoch + 1, for_server=for_server)
+    if by:
+        note(by, "Resumed", run)
     return run
 
 
@@ -153,13 +159,16 @@ def require_capable(run: Run, host: Host) -> None:
         )
 
 
-def cancel(run_id: str) -> Run:
+def cancel(run_id: str, *, by: str) -> Run:
     """Cancel a run, and wait until the process that holds it has stopped its commands."""
     with transaction.atomic():
         run = _locked(run_id)
         if run.is_finished:
             raise StateError(f"Run {run} cannot be cancelled: {_standing(run)}.")
-        Run.objects.filter(pk=run_id).update(cancel_requested=True)
+        is_first = not run.cancel_requested
+        Run.objects.filter(pk=run_id).update(
+            cancel_requested=True, cancelled_by=run.cancelled_by or by
+        )
     deadline = time.monotonic() + _CANCEL_PATIENCE_SECONDS
     while True:
         with transaction.atomic():
@@ -168,6 +177,9 @@ def cancel(run_id: str) -> Run:
             if not run.is_finished and (not is_held(run) or time.monotonic() > deadline):
                 move(run, State.CANCELLED)
         if run.is_finished:
+            # It may have ended by itself meanwhile.
+            if is_first and run.status == Status.CANCELLED:
+                note(by, "Cancelled", run)
             return run
         time.sleep(0.05)
 

@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_http_methods, require_safe
 
+from capture.activity import record
 from runs.evaluation import actions, store
 from runs.evaluation.presenting import page_of, standing_of
 from runs.evaluation.trials import RESULT_DIFF
@@ -32,6 +33,7 @@ def library(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         try:
             evaluation = actions.begin(server_host().config, **_fields(request.POST))
+            _note(request, "Added", evaluation)
             _in_the_background(actions.plan, evaluation)
             return redirect("evaluation", evaluation.id)
         except XyglueError as error:
@@ -91,15 +93,23 @@ def _act(request: HttpRequest, evaluation: Evaluation) -> HttpResponse:
             # A search that was cut short ends at the sum again, so nothing is spent unseen.
             action = actions.carry_on if evaluation.search.summary else actions.plan
             _in_the_background(action, evaluation)
+            _note(request, "Started", evaluation)
         case "stop":
             actions.stop(evaluation.id)
+            _note(request, "Stopped", evaluation)
         case "delete":
             actions.delete(evaluation.id)
+            _note(request, "Deleted", evaluation)
             messages.info(request, f"Evaluation {evaluation.id} is deleted.")
             return redirect("evaluations")
         case _:
             raise InputError("The form does not say what to do.")
     return redirect("evaluation", evaluation.id)
+
+
+def _note(request: HttpRequest, what: str, evaluation: Evaluation) -> None:
+    folder = str(evaluation.terms.folder)
+    record(request.user.get_username(), what, "evaluation", evaluation.id, folder)
 
 
 def _in_the_background(action: Action, evaluation: Evaluation) -> None:

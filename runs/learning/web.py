@@ -52,22 +52,23 @@ def run_template(request: HttpRequest, id: int, body: RunAgain | None = None) ->
     template = Template.objects.filter(pk=id).first()
     if template is None:
         raise NotFoundError(f"There is no template {id}.")
-    return Status(201, result_of(_start(template, body.folder if body else None)))
+    return Status(201, result_of(_start(request, template, body.folder if body else None)))
 
 
 @require_POST
 def run_again(request: HttpRequest, template_id: int) -> HttpResponse:
     template = get_object_or_404(Template, pk=template_id)
     try:
-        run = _start(template, request.POST.get("folder"))
+        run = _start(request, template, request.POST.get("folder"))
     except XyglueError as error:
         return problem_page(request, error)
     return redirect("run", run.pk)
 
 
-def _start(template: Template, folder: str | None) -> Run:
+def _start(request: HttpRequest, template: Template, folder: str | None) -> Run:
     return steering.start(
         template.goal,
+        by=request.user.get_username(),
         folder=(template.folder if folder is None else folder).strip() or None,
         checks=[check for check in recipe_of(template).brief.checks if check.source == "user"],
         path=template.path,

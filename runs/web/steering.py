@@ -10,8 +10,8 @@ from runs.worker import enqueue, server_host
 from thinking.goal import goal_from
 
 
-def start(goal: str, **options: Any) -> Run:
-    return _carried_on(start_run(server_host(), goal_from(goal), for_server=True, **options))
+def start(goal: str, *, by: str, **options: Any) -> Run:
+    return _carried_on(start_run(server_host(), goal_from(goal), by=by, for_server=True, **options))
 
 
 def prove(**given: Any) -> Run:
@@ -42,8 +42,8 @@ def answer(run: Run, question: str | None, decision: str, reason: str, *, by: st
     )
 
 
-def resume(run: Run) -> Run:
-    return _carried_on(steering.resume(run.pk, server_host(), for_server=True))
+def resume(run: Run, *, by: str) -> Run:
+    return _carried_on(steering.resume(run.pk, server_host(), by=by, for_server=True))
 
 
 def _carried_on(run: Run) -> Run:

@@ -87,3 +87,4 @@ def test_the_page_deletes_a_session_unless_it_is_at_work(stored, admin_client):
         thread.join()
     assert "is deleted" in admin_client.post(f"/sessions/{stored.pk}/delete/", follow=True).text
     assert admin_client.get(f"/sessions/{stored.pk}/").status_code == 404
+    assert admin_client.get("/activity/?q=session+planner/launch").text.count("Deleted") == 1

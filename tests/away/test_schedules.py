@@ -39,7 +39,7 @@ def fire(now):
     """The times that fired. Their runs are ended, so that none stands in a later one's way."""
     firings = fire_due(now)
     for each in firings:
-        cancel(each.run_id)
+        cancel(each.run_id, by="tester")
     return [each.due_at for each in firings]
 
 
@@ -119,7 +119,7 @@ def test_it_is_skipped_while_its_last_run_has_not_ended(schedule, enqueued):
     assert Firing.objects.get().skipped == 1
     with pytest.raises(StateError, match="has not ended"):
         fire_now(schedule.pk, by="tester")
-    cancel(first.run_id)
+    cancel(first.run_id, by="tester")
     assert len(fire_due(schedule.next_at + 2 * HOUR)) == 1
 
 
@@ -138,7 +138,7 @@ def test_one_that_cannot_start_says_so_once_and_holds_up_no_other(schedule, proj
     assert enqueued == [started.run_id]
     assert fire_due(schedule.next_at + 2 * HOUR) == []
     assert badges() == ["Could not start"]
-    dismiss(schedule.pk)
+    dismiss(schedule.pk, by="tester")
     assert badges() == []
     fire_due(schedule.next_at + 3 * HOUR)
     assert badges() == ["Could not start"]

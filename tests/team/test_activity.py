@@ -1,5 +1,6 @@
 """Every library edit says who made it, however it was made."""
 
+from django.contrib.admin.models import CHANGE, LogEntry
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from capture.library.exchange import dump_templates, entry_of
@@ -105,6 +106,10 @@ def test_the_api_imports_edits_and_deletes_templates_under_the_librarys_rules(pe
     assert ada.api.delete(address).status_code == 204
     assert ada.api.post("/api/templates", entry, JSON).json()["status"] == "candidate"
     assert done(ada, "template") == ["ada: Edited", "ada: Deleted", "ada: Imported"]
+    new, deleted, _ = ada.api.get("/api/activity", {"q": "template"}).json()["items"]
+    assert new["url"] and new["subject"].endswith(f": {proven.goal}")
+    assert (deleted["url"], deleted["subject"]) == (None, f"{proven.pk}: Another goal")
+    assert done(ada, proven.goal) == ["ada: Imported"]
 
 
 def test_only_an_admin_reads_what_was_done_to_accounts(person):
@@ -113,7 +118,7 @@ def test_only_an_admin_reads_what_was_done_to_accounts(person):
     assert done(approver, "") == [] and "Added as" not in approver.pages.get("/activity/").text
 
 
-def test_a_route_that_keeps_no_record_of_its_own_is_recorded_by_its_address(person):
+def test_schedules_and_memory_name_who_changed_them(person):
     ada, bob = person("ada", "admin"), person("bob", "approver")
     made = bob.api.post("/api/schedules", {"cron": "0 9 * * mon", "goal": "Tidy"}, JSON).json()
     page = f"/schedules/{made['id']}/"
@@ -130,3 +135,19 @@ def test_a_route_that_keeps_no_record_of_its_own_is_recorded_by_its_address(pers
     assert f'href="/memory/#entry-{entry}"' in bob.pages.get("/activity/").text
     admin = ada.pages.get("/admin/").text
     assert 'href="/activity/"' in admin and "Unknown content" not in admin
+
+
+def test_entries_that_hold_an_address_are_read_among_the_others(person):
+    ada = person("ada", "approver")
+    made = ada.api.post("/api/schedules", {"cron": "@daily", "goal": "Tidy"}, JSON).json()["id"]
+    for address, name in [(f"/schedules/{made}/", made), (f"/runs/{'a' * 32}/", "aaaaaaaa: Old")]:
+        stored = {"object_id": address, "object_repr": name, "change_message": "Resumed"}
+        LogEntry.objects.create(user=ada, action_flag=CHANGE, **stored)
+    ada.api.patch(f"/api/schedules/{made}", {"goal": "Sweep"}, JSON)
+    items = ada.api.get("/api/activity").json()["items"]
+    assert [(each["what"], each["subject"], each["url"]) for each in items] == [
+        ("Edited", f"{made}: Sweep", f"/schedules/{made}/"),
+        ("Resumed", "aaaaaaaa: Old", None),
+        ("Resumed", f"{made}: Sweep", f"/schedules/{made}/"),
+        ("Added", f"{made}: Tidy", f"/schedules/{made}/"),
+    ]

@@ -24,6 +24,19 @@ def click(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def say(page, text):
+    """Sends a message from the assistant's page, and gives XYGLUE's answer to it."""
+    page.get_by_label("Your message").fill(text)
+    with page.expect_navigation():
+        click(page, "Send")
+    return page.locator(".said.reply").last
+
+
+def expect_refusals(console):
+    """The browser complains of each form that was answered with an error."""
+    console[:] = [line for line in console if "responded with a status of 4" not in line]
+
+
 def badge(page):
     return page.locator(".run-header .badge").first
 

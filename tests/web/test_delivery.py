@@ -61,6 +61,11 @@ def follow_up(page, server, command, path=None):
     watch(page, server, server.wait_for(run["id"], "success"))
 
 
+def done(server, words):
+    listed = server.api.get("/api/activity", params={"q": words}).json()["items"]
+    return [change["what"] for change in reversed(listed)]
+
+
 def refusal(page, console):
     expect(page.get_by_role("alert").first).to_be_visible()
     assert "status of 4" in console.pop()
@@ -171,6 +176,10 @@ def test_a_review_goes_back_and_its_result_updates_the_pull_request(
     watch(page, server, run)
     expect(page.locator(".verdict")).to_contain_text("amends this result")
     expect(page.locator("#amend output")).to_have_text("")
+    assert done(server, "Mend the top line") == [
+        *("Started", "Made a branch", "Opened a pull request", "Sent a review back"),
+        *("Started", "Updated a pull request"),
+    ]
 
 
 def test_a_failed_path_is_applied_only_after_its_warning(page, server, project):
@@ -199,3 +208,4 @@ def test_the_api_amends_and_makes_a_branch(server, project):
     server.wait_for(amended.json()["id"], "success")
     made = server.api.post("/api/runs/last/apply", json={"branch": True}).json()["delivery"]
     assert git(project, "diff", "--name-only", "main", made["branch"]) == "a\n"
+    assert done(server, amended.json()["id"]) == ["Started", "Made a branch"]

@@ -145,7 +145,7 @@ def dismiss(number: int) -> None:
     from away.schedules import managing
 
     open_database()
-    managing.dismiss(number)
+    managing.dismiss(number, by=person())
     say("Dismissed.")
 
 
@@ -156,7 +156,7 @@ def delete(number: int) -> None:
     from away.schedules.managing import delete_schedule
 
     open_database()
-    delete_schedule(number)
+    delete_schedule(number, by=person())
     say("Deleted.")
 
 

@@ -67,14 +67,14 @@ def start_run(request: HttpRequest, body: NewRun) -> Status[RunResult]:
     options = dict(body)
     if body.brief is not None:
         options["brief"] = brief_from_data(body.brief)
-    return Status(201, result_of(steering.start(**options)))
+    return Status(201, result_of(steering.start(by=_by(request), **options)))
 
 
 @router.post("/proofs", response={201: RunResult})
 def start_proof(request: HttpRequest, body: NewProof) -> Status[RunResult]:
     """Answers once the change is captured. Follow it as a run, whose `proof` is set at the end."""
     diff = None if body.diff is None else body.diff.encode(errors="replace")
-    return Status(201, result_of(steering.prove(**dict(body) | {"diff": diff})))
+    return Status(201, result_of(steering.prove(by=_by(request), **dict(body) | {"diff": diff})))
 
 
 @router.get("/runs/{id}/proof", response=Proof, openapi_extra=_file("text/markdown"))
@@ -116,7 +116,7 @@ def get_run(request: HttpRequest, id: str) -> RunResult:
 @router.delete("/runs/{id}", response={204: None})
 def delete_run(request: HttpRequest, id: str, force: bool = False) -> Status[None]:
     """409 for a live run and, without `force`, for a result that was never applied."""
-    housekeeping.delete_run(find_run(id).pk, force=force)
+    housekeeping.delete_run(find_run(id).pk, by=_by(request), force=force)
     return Status(204, None)
 
 
@@ -233,12 +233,12 @@ def answer_question(request: HttpRequest, id: str, body: Reply) -> RunResult:
 
 @router.post("/runs/{id}/cancel", response=RunResult)
 def cancel_run(request: HttpRequest, id: str) -> RunResult:
-    return result_of(cancel(find_run(id).pk))
+    return result_of(cancel(find_run(id).pk, by=_by(request)))
 
 
 @router.post("/runs/{id}/resume", response=RunResult)
 def resume_run(request: HttpRequest, id: str) -> RunResult:
-    return result_of(steering.resume(find_run(id)))
+    return result_of(steering.resume(find_run(id), by=_by(request)))
 
 
 @router.post("/runs/{id}/apply", response=RunResult)

@@ -1,6 +1,7 @@
 """The forms of a run's page. Each is an ordinary POST, answered with the page."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
@@ -72,7 +73,7 @@ def reject(run: Run, typed: QueryDict, by: str) -> None:
 
 @_form
 def follow(run: Run, typed: QueryDict, by: str) -> str:
-    start = {"follows": run.pk, "follows_path": typed.get("path") or None}
+    start: dict[str, Any] = {"by": by, "follows": run.pk, "follows_path": typed.get("path") or None}
     checks = lines_of(typed.get("checks", ""))
     return reverse("run", args=[steering.start(text_of(typed, "goal"), checks=checks, **start).pk])
 
@@ -93,7 +94,7 @@ def amend(run: Run, typed: QueryDict, by: str) -> str:
 
 @_form
 def delete(run: Run, typed: QueryDict, by: str) -> str:
-    delete_run(run.pk, force="force" in typed)
+    delete_run(run.pk, by=by, force="force" in typed)
     return reverse("home")
 
 
@@ -105,12 +106,12 @@ def answer(run: Run, typed: QueryDict, by: str) -> None:
 
 @_form
 def cancel(run: Run, typed: QueryDict, by: str) -> None:
-    cancel_run(run.pk)
+    cancel_run(run.pk, by=by)
 
 
 @_form
 def resume(run: Run, typed: QueryDict, by: str) -> None:
-    steering.resume(run)
+    steering.resume(run, by=by)
 
 
 @_form

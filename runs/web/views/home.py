@@ -56,7 +56,7 @@ def page(request: HttpRequest) -> HttpResponse:
     try:
         config, recent = server_host().config, recent_folders()
         if request.method == "POST":
-            return redirect("run", _start(request.POST).pk)
+            return redirect("run", _start(request.POST, request.user.get_username()).pk)
         if again := request.GET.get("again"):
             typed = _as_typed(find_run(again))
     except XyglueError as error:
@@ -100,9 +100,10 @@ def folders(request: HttpRequest) -> HttpResponse:
     return render(request, "parts/folders.html", context)
 
 
-def _start(typed: QueryDict) -> Run:
+def _start(typed: QueryDict, by: str) -> Run:
     return steering.start(
         text_of(typed, "goal"),
+        by=by,
         folder=typed.get("folder", "").strip() or None,
         checks=lines_of(typed.get("checks", "")),
         protect=lines_of(typed.get("protect", "")),

@@ -33,6 +33,7 @@ _MEANINGS = {
     "budget": "The most dollars that one run may spend.",
     "max_seconds": "The most time that one run may work.",
     "max_concurrent_runs": "The most runs that one process works on at once. The rest queue.",
+    "setup": "Whether a copy that lacks its dependencies has them installed.",
     "step_timeout": "Seconds that a step gets, unless it says otherwise.",
     "check_timeout": "Seconds that a check gets, unless it says otherwise.",
     "sandbox": "auto uses it where it works; required refuses to run without it; off.",

@@ -1,0 +1,16 @@
+"""Puts what was done to a run into the record of activity."""
+
+from capture.activity import record
+from runs.events import Applied, Undone
+from runs.models import Run
+
+
+def note(by: str, what: str, run: Run, detail: str = "") -> None:
+    record(by, what, "run", run.pk, run.goal, detail)
+
+
+def note_change_of_folder(run: Run, event: Applied | Undone) -> None:
+    if isinstance(event, Applied):
+        note(event.by, "Applied", run, f"path {event.path}, to {event.to}")
+    else:
+        note(event.by, "Undid the apply", run, f"from {event.to}")
