@@ -35,6 +35,11 @@ def says(goal: str, phrases: Iterable[str]) -> bool:
     return any(_table(phrases).find(words_of(goal)))
 
 
+def clauses_of(goal: str) -> list[str]:
+    parts = re.split(r"(?i)\b(?:and|then)\b|[,;&!?\n]|\.(?!\S)", goal)
+    return [part.strip() for part in parts if part.strip()]
+
+
 class Matcher:
     def __init__(self, name: str, goal: Goal) -> None:
         self._name, self._goal = name, goal

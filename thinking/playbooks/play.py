@@ -11,7 +11,7 @@ from thinking.agents import Match, Request
 from thinking.language.technologies import Demand
 from thinking.playbooks.format import Entry, StepEntry
 from thinking.playbooks.library import Playbook
-from thinking.playbooks.matching import says
+from thinking.playbooks.matching import clauses_of, says
 from thinking.playbooks.slots import languages_in
 from thinking.playbooks.templating import Variables, templates_in
 from xyglue_core.brief.model import Benchmark, Brief, Check, Constraint, Path, PathId
@@ -41,7 +41,8 @@ class Play:
         facts = {
             "reading": reading,
             "goal": request.own_words,
-            "says": lambda *phrases: says(reading, phrases),
+            "clauses": clauses_of(reading),
+            "says": lambda *phrases, within=reading: says(within, phrases),
             "divergence": request.divergence,
             "has_model": request.has_model,
             "uses": [demand.name for demand in demands if demand.wanted],

@@ -123,7 +123,8 @@ def _bare(chunk: str) -> str:
 
 def _without(goal: str, slot: Slot, chunks: list[re.Match[str]], value: range, lead: int) -> str:
     start = chunks[value.start if slot.reads_as else value.start - lead].start()
-    return f"{goal[:start]} {slot.reads_as} {goal[chunks[value[-1]].end() :]}"
+    last = chunks[value[-1]]
+    return f"{goal[:start]} {slot.reads_as} {goal[last.start() + len(last[0].rstrip('.,;')) :]}"
 
 
 def _leads(slot: Slot) -> list[list[str]]:

@@ -21,7 +21,7 @@ goal:
   slots:
     places:
       kind: paths
-      after: [in, of, "on", for, under, over, format, reformat, autoformat, prettify, blacken]
+      after: [in, of, "on", for, under, over, format, reformat, autoformat, prettify, blacken, only, just]
       reads_as: those files
       required: false
   can_use: [Python, Node.js, JavaScript, TypeScript, Rust]
@@ -47,17 +47,24 @@ let:
   options: >-
     {{ (['--in'] + places if places else [])
        + (['--with', 'black'] if says('black', 'blacken') else ['--with', 'ruff'] if says('ruff') else []) }}
+  other_work: >-
+    {% for clause in clauses if says('run', 'fix', 'apply', 'make', 'get', within=clause)
+       and not says('format', 'reformat', 'formatting', 'formatted', 'formatter', 'indentation', 'black',
+                    'prettier', 'rustfmt', 'fmt', 'the tests', 'tests still', 'nothing breaks', within=clause) %}{{ clause }}{% endfor %}
+  everywhere: >-
+    {% for clause in clauses if places and not says('those files', within=clause)
+       and says('code', 'codebase', 'everything', 'project', 'repo', within=clause) %}{{ clause }}{% endfor %}
   names: "{% include 'lint/scripts.j2' %}"
   scripts: "{{ bundle(*names.split()) }}"
 
 decline:
+  - when: everywhere
+    because: it works either on the files that a goal names or on all of them, and this goal has both
   - when: reading.lower().split()[0] == 'is'
     because: the goal asks a question, and it would change the files. "Format the code" does that
   - when: >-
-      says('fix the code', 'fix my code', 'fix the project', 'fix everything', 'fix it', 'fix this',
-           'fix those files', 'fix the issues', 'fix all issues', 'fix the formatter', 'fix the format',
-           'fix prettier', 'fix black', 'file format', 'format of', 'run the code', 'run the project')
-      and not says('code formatting')
+      other_work or says('fix the formatter', 'fix the format', 'fix prettier', 'fix black', 'file format',
+                         'format of', 'fix the code with', 'code black')
     because: it only lays code out, and will not do part of a goal
   - when: others
     because: >-

@@ -44,15 +44,23 @@ let:
     {{ (['--in'] + places if places else [])
        + (['--rules'] + ['F401'] * removes + ['I001'] * sorts) * python }}
   settings: "{{ folder.read('pyproject.toml') ~ folder.read('setup.cfg') ~ folder.read('tox.ini') }}"
+  other_work: >-
+    {% for clause in clauses if says('remove', 'delete', 'drop', 'strip', 'prune', 'rid', 'kill', 'eliminate',
+       'clean', 'cleanup', 'clear', 'tidy', 'fix', 'take', 'sort', 'organise', 'organize', 'reorder', within=clause)
+       and not says('import', 'imports', 'them', 'ones', within=clause) %}{{ clause }}{% endfor %}
+  everywhere: >-
+    {% for clause in clauses if places and not says('those files', within=clause)
+       and says('code', 'codebase', 'everything', 'project', 'repo', within=clause) %}{{ clause }}{% endfor %}
   names: "{% include 'lint/scripts.j2' %}"
   scripts: "{{ bundle(*names.split()) }}"
 
 decline:
+  - when: everywhere
+    because: it works either on the files that a goal names or on all of them, and this goal has both
   - when: >-
       (not unused and (says('import') and not says('import order', 'import statements')
                        or says('remove', 'delete', 'drop', 'strip', 'kill', 'eliminate', 'rid', 'out')))
-      or says('fix the code', 'clean up the code', 'clean the code', 'tidy the code', 'tidy up the code',
-              'code and', 'files and remove', 'project and', 'repo and')
+      or other_work or says('imports and the', 'imports and all', 'imports and files', 'imports and code')
     because: it removes only imports that nothing uses, and will not do part of a goal
   - when: others
     because: it has no tool for the imports of the {{ others | listing }} code, and will not do part of a goal

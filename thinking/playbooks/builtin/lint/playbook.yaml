@@ -81,14 +81,17 @@ let:
   options: >-
     {{ (['--in'] + places if places else []) + (['--rules'] + rules if rules else [])
        + (['--with', 'black'] if says('black') else []) + (['--leave', 'nothing'] if by_hand else []) }}
-  clauses: "{{ reading.lower().replace(',', ' and ').replace(' then ', ' and ').split(' and ') }}"
+  about_lint: [lint, lints, linting, linter, linters, delint, ruff, eslint, flake8, clippy, pep8, pep 8,
+               style, format, formatting, modern, modernise, modernize, pyupgrade, prettier, imports]
   # In "fix the errors and run ruff", the errors are not the linter's.
   fixes_first: >-
-    {{ clauses | select('ne', '') | list | length > 1 and 'fix ' in clauses[0]
-       and not ['lint', 'ruff', 'flake8', 'pep', 'style', 'format', 'modern', 'pyupgrade', 'prettier',
-                'clippy', 'imports'] | select('in', clauses[0]) | list }}
+    {% for clause in clauses if says('fix', *about_lint, within=clause)
+       %}{{ clause if loop.first and not says(*about_lint, within=clause) }}{% endfor %}
   must_pass: "{{ says('make sure the tests pass', 'make sure tests pass') }}"
   tested: "{{ project.test_commands | length > 0 }}"
+  everywhere: >-
+    {% for clause in clauses if places and not says('those files', within=clause)
+       and says('code', 'codebase', 'everything', 'project', 'repo', within=clause) %}{{ clause }}{% endfor %}
   names: "{% include 'lint/scripts.j2' %}"
   scripts: "{{ bundle(*names.split()) }}"
   ways:
@@ -116,6 +119,8 @@ let:
       summary: Applies the same safe fixes, formats nothing, and leaves out any rule that loses a test.
 
 decline:
+  - when: everywhere
+    because: it works either on the files that a goal names or on all of them, and this goal has both
   - when: by_hand and not has_model
     because: what no tool fixes needs a model. "Clean up the lint" makes the automatic fixes
   - when: says('python 3', 'python3', 'to python', 'to javascript', 'to typescript', 'to node', 'to js')

@@ -6,7 +6,7 @@ goal:
   needs:
     - [test, tests, test suite, testsuite, specs, pytest]
     - [run, runs, running, runnable, set up, setup, bootstrap, going, environment, env,
-       rerun, execute, kick off, cargo test, go test, npm test]
+       rerun, re run, execute, kick off, cargo test, go test, npm test]
   allows: [get, getting, make, the, this, these, that, my, our, its, it, them, all, existing, unit,
            to, up, "for", of, "on", in, from, here, locally, again, so, i, we, can, be, able, how,
            do, are, is, what, which, command, commands, work out, figure out, find out, tell me,

@@ -48,7 +48,8 @@ goal:
   slots:
     spared:
       kind: packages
-      after: [except, except for, but not, apart from, other than, excluding, but leave, but skip]
+      after: [except, except for, but not, apart from, other than, excluding, but leave, but skip,
+              but keep, skip]
       required: false
     only:
       kind: packages
@@ -56,7 +57,8 @@ goal:
               get, move, latest, newest, version of, upgrade to, update to]
       reads_as: named package
       required: false
-    target: {kind: version, after: [to, to version, up to], required: false}
+    source: {kind: version, after: [from], required: false}
+    target: {kind: version, after: [to, to version, up to, to the latest, to latest], required: false}
     mend:
       kind: phrase
       one_of:
@@ -153,7 +155,7 @@ decline:
       only and says('dependencies', 'deps', 'packages', 'libraries', 'crates', 'everything', 'all')
       and not says('only', 'just')
     because: it upgrades either the packages that a goal names or all of them, and this goal has both
-  - when: (says('named package') and not only) or (target and named | length != 1)
+  - when: (says('named package') and not only) or ((target or source) and named | length != 1)
     because: a version belongs to one package, as in "upgrade django to 5.2"
   - when: mend and not has_model
     because: '"{{ mend }}" needs a model. Without those words, an upgrade that loses a test is left out'
