@@ -5,11 +5,11 @@ from typing import Any
 
 from thinking.agents import how_to_connect
 from xyglue_core.acp.agents import InstalledAgent, installed_agents
-from xyglue_core.acp.status import lacks_only_its_adapter, status_of
+from xyglue_core.acp.status import lacks_only_its_adapter, last_call_of, status_of
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.sandbox import probe_sandbox
 from xyglue_core.errors import InputError, SetupError
-from xyglue_core.models.registry import describe_models, resolve_models
+from xyglue_core.models.registry import ModelStatus, describe_models, resolve_models
 from xyglue_core.redaction import Redactor
 from xyglue_core.workspace.git import git_version
 
@@ -22,6 +22,14 @@ class Finding:
     remedy: str = ""
     # Without this, runs fail; otherwise they only do less.
     essential: bool = False
+    # It was asked, and did not answer.
+    failed: bool = False
+    # The model or agent that runs use, if the finding is about one.
+    model: str | None = None
+
+    @property
+    def is_red(self) -> bool:
+        return self.failed or (self.essential and not self.ok)
 
 
 def examine(config: EngineConfig) -> list[Finding]:
@@ -41,12 +49,7 @@ def _workers(config: EngineConfig) -> list[Finding]:
         agents = list(installed_agents().values())
     except InputError as error:
         return [Finding("Model", False, str(error), "Correct XYGLUE_MODEL or config.toml.", True)]
-    findings = [
-        Finding("Model", True, f"{model.spec}. {model.detail}")
-        if model.ready
-        else Finding("Model", False, f"{model.spec} cannot be called.", model.detail, True)
-        for model in statuses
-    ]
+    findings = [_model(status) for status in statuses]
     if not chosen:
         detail = "No model is connected. Playbooks and Brief files work without one."
         findings.append(Finding("Model", False, detail, how_to_connect()))
@@ -59,15 +62,27 @@ def _workers(config: EngineConfig) -> list[Finding]:
     return findings
 
 
+def _model(status: ModelStatus) -> Finding:
+    spec = status.spec
+    if not status.ready:
+        return Finding("Model", False, f"{spec} cannot be called.", status.detail, True, model=spec)
+    if status.failure:
+        return Finding("Model", False, status.failure, failed=True, model=spec)
+    return Finding("Model", True, f"{spec}. {status.detail}", model=spec)
+
+
 def _agent(agent: InstalledAgent, *, is_chosen: bool) -> Finding:
     ready, detail, remedy = status_of(agent)
     if is_chosen:
         detail = f"Runs use it, as {agent.spec}. {detail}"
     elif ready:
-        remedy = f"To use it: --model {agent.spec}, or `model` in config.toml."
+        remedy = f"To use it: --model {agent.spec}, or connect it in Settings."
     # It may have a way to sign in that cannot be seen from outside.
     name = f"Agent {agent.name}" if agent.title == agent.spec else agent.title
-    return Finding(name, ready, detail, remedy, is_chosen and not agent.program)
+    model = agent.spec if is_chosen else None
+    if agent.program and (failure := last_call_of(agent).failure):
+        return Finding(name, False, f"When it was last tested: {failure}", failed=True, model=model)
+    return Finding(name, ready, detail, remedy, is_chosen and not agent.program, model=model)
 
 
 def _sandbox(config: EngineConfig) -> Finding:

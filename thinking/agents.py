@@ -26,16 +26,13 @@ from xyglue_core.brief.model import (
     Voice,
 )
 from xyglue_core.guidance.roles import ProjectRole
+from xyglue_core.models.registry import HOW_TO_CONNECT
 from xyglue_core.project.facts import Project
 from xyglue_core.quotations import own_words
 from xyglue_core.tools.base import Tool
 from xyglue_core.trust import Trust
 
 DECLINED = "declined this goal because"
-HOW_TO_CONNECT = (
-    "To connect one, set ANTHROPIC_API_KEY, or set XYGLUE_MODEL to provider:model "
-    "together with that provider's key."
-)
 
 
 def how_to_connect() -> str:

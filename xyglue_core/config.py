@@ -1,6 +1,7 @@
 """The settings of an engine: defaults, then `config.toml`, then the caller's own."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -39,6 +40,7 @@ P = TypeVar("P", bound=Part)
 
 # Tables of `config.toml` that describe the installation, so that no run or caller can change them.
 SECTIONS = ("server", "assistant", "telegram", "mcp", "acp")
+_VARIABLE = re.compile(r"(?i)\w{1,20}_(API_KEY|BASE_URL)|OLLAMA_HOST|XYGLUE_MODEL")
 
 
 class AgentNames(Part):
@@ -146,6 +148,11 @@ def load_config(home: Path) -> EngineConfig:
     """The settings of `config.toml`, if any. `XYGLUE_MODEL` and `XYGLUE_SETUP` come first."""
     file = home / "config.toml"
     settings = {name: value for name, value in _read(file).items() if name not in SECTIONS}
+    if variable := next(filter(_VARIABLE.fullmatch, settings), None):
+        raise InputError(
+            f"{file}: {variable} is a variable of the environment, and no setting. Take that line "
+            "out. Then export it, or connect the model on the dashboard's Settings page."
+        )
     try:
         config = EngineConfig().changed(**settings)
     except InputError as error:

@@ -22,13 +22,13 @@ from runs.models import Run
 from runs.worker import server_host
 from xyglue_core.errors import InputError, XyglueError
 from xyglue_core.limits import MAX_GOAL_CHARACTERS
-from xyglue_core.models.registry import resolve_models
+from xyglue_core.models.registry import HOW_TO_CONNECT, resolve_models
 
 logger = logging.getLogger(__name__)
 
 NO_MODEL = (
     "No model is connected, so I understand only commands: /help lists them, and /run GOAL starts "
-    "a run. To connect one, set ANTHROPIC_API_KEY or XYGLUE_MODEL."
+    f"a run. {HOW_TO_CONNECT}"
 )
 
 

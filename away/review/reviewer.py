@@ -11,7 +11,6 @@ from away.review.findings import SEVERITIES, Finding, Opinion, Review
 from away.review.reading import PART_BYTES, SECRET_FILE, Part, divide, lay_out
 from runs.actions.starting import redactor_for
 from runs.run_object import UsageTotal
-from thinking.agents import HOW_TO_CONNECT
 from xyglue_core.agent.budget import Budget, BudgetSpent
 from xyglue_core.agent.calls import clip
 from xyglue_core.agent.prompts import prompt
@@ -20,7 +19,7 @@ from xyglue_core.agent.structured import NoAnswer
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError
 from xyglue_core.models.provider import ProviderError
-from xyglue_core.models.registry import connect, resolve_models
+from xyglue_core.models.registry import HOW_TO_CONNECT, connect, resolve_models
 from xyglue_core.sessions.agent import Agent
 from xyglue_core.sessions.events import Subscriber, listening
 from xyglue_core.sessions.store import SessionKey

@@ -21,6 +21,7 @@ from xyglue_core.evaluation.model import Evaluation, Strategy, Task
 from xyglue_core.evaluation.past import starting_folder
 from xyglue_core.evaluation.report import Trial
 from xyglue_core.home import data_folder
+from xyglue_core.models.credentials import CREDENTIALS_VARIABLE, credentials_file
 from xyglue_core.proof.wording import error_in
 from xyglue_core.sessions.locks import to_the_end
 from xyglue_core.workspace.files import explaining, remove
@@ -81,6 +82,7 @@ async def _run(job: Job, home: Path, tell: Callable[[str], None], lead: str) -> 
     variables = {
         "XYGLUE_HOME": str(home),
         "XYGLUE_DATABASE_URL": "",
+        CREDENTIALS_VARIABLE: str(credentials_file()),
         "PYTHONPATH": os.pathsep.join(filter(None, [str(packages), os.environ.get("PYTHONPATH")])),
     }
     with explaining("start a run"):

@@ -45,7 +45,9 @@ def doctor(as_json: bool) -> int:
         click.echo(json.dumps([asdict(finding) for finding in findings], indent=2))
     else:
         for finding in findings:
-            mark, colour = ("✓", "green") if finding.ok else ("!", "yellow")
+            mark, colour = (
+                ("✓", "green") if finding.ok else ("!", "red" if finding.is_red else "yellow")
+            )
             say(f"{mark} {finding.name}: {finding.detail}", fg=colour)
             for line in finding.remedy.splitlines():
                 say(f"  {line}")

@@ -45,10 +45,13 @@ def worker() -> None:
 @click.argument("file", type=click.Path(path_type=Path))
 def backup(file: Path) -> None:
     """Write the database and the data folder to FILE, a .tar.gz. Runs may go on meanwhile."""
+    from xyglue_core.models.credentials import stored_keys
     from xyglue_site.storage.backup import back_up
 
     back_up(file)
     say(f"Wrote {file}. It holds your API token and settings, so keep it private.")
+    if stored_keys():
+        say("The keys and addresses that were entered in Settings are left out.")
 
 
 @click.command()

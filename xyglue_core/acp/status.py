@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from xyglue_core.acp.agents import InstalledAgent, installed_agents, variable_of
 from xyglue_core.errors import InputError
+from xyglue_core.models.last_calls import LastCall
 
 
 class AgentStatus(NamedTuple):
@@ -25,6 +26,10 @@ def lacks_only_its_adapter(agent: InstalledAgent) -> bool:
     return bool(not agent.program and agent.adapts and shutil.which(agent.adapts))
 
 
+def last_call_of(agent: InstalledAgent) -> LastCall:
+    return LastCall(agent.spec, agent.command, *map(variable_of, agent.keys))
+
+
 def status_of(agent: InstalledAgent) -> AgentStatus:
     if lacks_only_its_adapter(agent):
         detail = f"`{agent.adapts}` is here, but not its adapter `{agent.command[0]}`."
@@ -34,6 +39,8 @@ def status_of(agent: InstalledAgent) -> AgentStatus:
             False, f"There is no program `{agent.command[0]}`.", agent.how_to_install
         )
     found = f"Found at {agent.program}."
+    if last_call_of(agent).failure == "":
+        return AgentStatus(True, f"{found} It answered when it was last tested.")
     signs = [f"{name} is set" for name in agent.keys if variable_of(name)]
     signs += [f"{place} is there" for place in map(agent.place_of, agent.sign_in) if place.exists()]
     if signs:

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from xyglue_core.environment.network import network_settings
+from xyglue_core.models.credentials import stored_keys
 from xyglue_core.secret_files import secret_text
 
 SHORTEST_SECRET = 8
@@ -51,9 +52,10 @@ def is_secret_name(name: str) -> bool:
 
 
 def machine_secrets() -> Iterator[str]:
-    """From this process's environment, and the index settings that network steps can read."""
+    """From this process's environment, the stored keys, and the package indexes' settings."""
     for name, value in os.environ.items():
         yield from _in_setting(name, value)
+    yield from stored_keys()
     yield from index_secrets()
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from xyglue_core.errors import without_secrets
+from xyglue_core.models.last_calls import LastCall
 from xyglue_core.models.provider import ErrorKind, ProviderError
 
 CONNECT_SECONDS = 10.0
@@ -72,6 +73,12 @@ class Endpoint:
     is_custom: bool = False
     # The user's setting.
     context_tokens: int | None = None
+    # The key and the address were entered in Settings.
+    is_stored: bool = False
+
+    @property
+    def last_call(self) -> LastCall:
+        return LastCall(self.spec, self.api_key, self.base_url)
 
     @property
     def spec(self) -> str:
@@ -105,11 +112,12 @@ class Endpoint:
             detail = detail.replace(self.api_key, "[redacted]")
         detail = " ".join(without_secrets(detail).split())[:400].rstrip(".")
         key = self.key_variable or "the API key"
+        mend = "Enter a valid key in Settings" if self.is_stored else f"Set {key} to a valid key"
         what, advice = {
-            "auth": ("refused the key", f" Set {key} to a valid key, then resume."),
+            "auth": ("refused the key", f" {mend}, then resume."),
             "quota": (
                 "is out of credit or quota",
-                " Add credit, raise the limit or set another XYGLUE_MODEL, then resume.",
+                " Add credit, raise the limit or choose another model, then resume.",
             ),
             "rate_limit": ("is limiting requests", ""),
             "server": ("failed", ""),

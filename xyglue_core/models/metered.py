@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 
+from xyglue_core.models.last_calls import LastCall
 from xyglue_core.models.messages import Message, Usage
 from xyglue_core.models.prices import Price, dearest_price, listed_context_tokens, listed_cost
 from xyglue_core.models.provider import BYTES_PER_TOKEN, OnText, Provider, ProviderError, Request
@@ -22,10 +23,12 @@ class Metered(Provider):
         on_notice: Callable[[str], None] | None = None,
         context_tokens: int | None = None,
         max_reply_tokens: int | None = None,
+        last_call: LastCall | None = None,
     ) -> None:
         self.name = spec
         self.context_tokens = context_tokens
         self._build = build
+        self._last_call = last_call
         self._price = price
         self._is_local = is_local
         self._on_notice = on_notice
@@ -70,7 +73,11 @@ class Metered(Provider):
         except ProviderError as error:
             if error.usage.model_calls:
                 error.usage = self._priced(error.usage, request)
+            if self._last_call and error.kind in ("auth", "quota"):
+                self._last_call.note(error.cause)
             raise
+        if self._last_call:
+            self._last_call.note()
         usage = self._priced(reply.usage, request, reply)
         return reply.model_copy(update={"usage": usage, "model": self.name})
 

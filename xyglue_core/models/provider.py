@@ -1,6 +1,7 @@
 """What a model provider is asked, and how it fails."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -26,6 +27,9 @@ ErrorKind = Literal[
 # Prose runs near four bytes a token and code near three. Guessing high only compacts sooner.
 BYTES_PER_TOKEN = 3
 ROOM_FOR_A_REPLY = 8_000
+_ON_RESUMING = re.compile(
+    r", then resume(?=\.)| (Then resume|Resume) the run[^.]*\.| If its token[^.]*\."
+)
 
 
 class ProviderError(XyglueError):
@@ -47,6 +51,11 @@ class ProviderError(XyglueError):
         # Of the server's answer, if one came.
         self.status: int | None = None
         self.pauses = False
+
+    @property
+    def cause(self) -> str:
+        """The message, for where there is no run to resume."""
+        return _ON_RESUMING.sub("", str(self))
 
     @property
     def needs_person(self) -> bool:

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from xyglue_core.acp.names import PREFIX, is_installed_agent
 from xyglue_core.errors import InputError, did_you_mean, quoted
+from xyglue_core.models.credentials import Credentials, stored_credentials
 from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.failover import Failover, Retries
 from xyglue_core.models.metered import Metered
@@ -18,6 +19,10 @@ from xyglue_core.models.prices import read_prices
 from xyglue_core.models.provider import Provider, ProviderError
 
 DEFAULT_MODEL = "anthropic:claude-opus-5-6"
+HOW_TO_CONNECT = (
+    "To connect one, set ANTHROPIC_API_KEY, or XYGLUE_MODEL=provider:model and that provider's "
+    "key, in the environment. Or use the dashboard's Settings page."
+)
 _UNSPECIFIED = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
 Factory = Callable[[Endpoint], Provider]
@@ -55,7 +60,7 @@ def _openai(endpoint: Endpoint) -> Provider:
 
 
 @dataclass(frozen=True)
-class _Service:
+class Service:
     factory: Factory
     base_url: str | None
     key_variables: Sequence[str]
@@ -63,18 +68,16 @@ class _Service:
 
 
 _SERVICES = {
-    "anthropic": _Service(anthropic_messages, "https://api.anthropic.com", ["ANTHROPIC_API_KEY"]),
-    "openai": _Service(_openai, "https://api.openai.com/v1", ["OPENAI_API_KEY"]),
-    "gemini": _Service(
+    "anthropic": Service(anthropic_messages, "https://api.anthropic.com", ["ANTHROPIC_API_KEY"]),
+    "openai": Service(_openai, "https://api.openai.com/v1", ["OPENAI_API_KEY"]),
+    "gemini": Service(
         chat_completions,
         "https://generativelanguage.googleapis.com/v1beta/openai",
         ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
     ),
-    "openrouter": _Service(
-        chat_completions, "https://openrouter.ai/api/v1", ["OPENROUTER_API_KEY"]
-    ),
-    "nvidia": _Service(chat_completions, "https://integrate.api.nvidia.com/v1", ["NVIDIA_API_KEY"]),
-    "ollama": _Service(_ollama, "http://127.0.0.1:11434", ["OLLAMA_API_KEY"], False),
+    "openrouter": Service(chat_completions, "https://openrouter.ai/api/v1", ["OPENROUTER_API_KEY"]),
+    "nvidia": Service(chat_completions, "https://integrate.api.nvidia.com/v1", ["NVIDIA_API_KEY"]),
+    "ollama": Service(_ollama, "http://127.0.0.1:11434", ["OLLAMA_API_KEY"], False),
 }
 
 
@@ -85,6 +88,8 @@ class ModelStatus:
     spec: str
     ready: bool
     detail: str
+    # Why it did not answer when it was last asked.
+    failure: str = ""
 
 
 def register_provider(
@@ -105,7 +110,7 @@ def register_provider(
     if factory in (chat_completions, anthropic_messages) and not base_url:
         raise InputError(f"The provider '{name}' needs a base_url, or a factory of its own.")
     variables = [key_variable] if key_variable else []
-    _SERVICES[name] = _Service(factory, base_url, variables, needs_key=bool(variables))
+    _SERVICES[name] = Service(factory, base_url, variables, needs_key=bool(variables))
 
 
 def resolve_models(specs: Sequence[str], *, api_key: str | None = None) -> list[str]:
@@ -130,30 +135,31 @@ def connect(
 
     `prices` and the numbers of tokens are keyed by spec or by model name.
     """
-    endpoints = _endpoints(specs, api_key)
-    if not endpoints and (agents := resolve_models(specs, api_key=api_key)):
+    found = endpoints(specs, api_key)
+    if not found and (agents := resolve_models(specs, api_key=api_key)):
         raise InputError(
             f"{agents[0]} is an installed agent, which works only in runs. This needs a model: "
             "name one as provider:model, and set its key."
         )
-    if not endpoints:
-        raise InputError("No model is connected. Set ANTHROPIC_API_KEY or XYGLUE_MODEL.")
+    if not found:
+        raise InputError(f"No model is connected. {HOW_TO_CONNECT}")
     known_prices = read_prices(prices or {})
-    endpoints = [
+    found = [
         replace(each, context_tokens=_tokens("context_tokens", context_tokens, each))
-        for each in endpoints
+        for each in found
     ]
     providers = [
         Metered(
             endpoint.spec,
-            partial(_build, endpoint),
+            partial(build, endpoint),
             price=_setting(known_prices, endpoint),
             is_local=endpoint.is_local,
             on_notice=on_notice,
             context_tokens=endpoint.context_tokens,
             max_reply_tokens=_tokens("max_reply_tokens", max_reply_tokens, endpoint),
+            last_call=endpoint.last_call,
         )
-        for endpoint in endpoints
+        for endpoint in found
     ]
     return Failover(providers, retries, on_notice)
 
@@ -161,14 +167,19 @@ def connect(
 def describe_models(specs: Sequence[str], api_key: str | None = None) -> list[ModelStatus]:
     """A status for each model, or none when no model is connected. It never holds a key."""
     statuses = []
-    for endpoint in _endpoints(specs, api_key):
+    for endpoint in endpoints(specs, api_key):
         problem = _problem(endpoint)
         detail = "The key is set." if endpoint.api_key else "No key is set; it may need none."
+        if endpoint.api_key and endpoint.is_stored:
+            detail = "Its key is stored."
         if endpoint.provider == "openai":
             protocol = "the Responses API" if endpoint.prefers_responses else "Chat Completions"
             detail += f" It will be asked by {protocol}."
-        detail += " No request was made to try it."
-        statuses.append(ModelStatus(endpoint.spec, problem is None, problem or detail))
+        failure = endpoint.last_call.failure
+        detail += " It answered when it was last asked." if failure == "" else ""
+        detail += " No request was made to try it." if failure is None else ""
+        status = ModelStatus(endpoint.spec, problem is None, problem or detail, failure or "")
+        statuses.append(status)
     return statuses
 
 
@@ -201,28 +212,48 @@ def _validated(spec: str) -> str:
     return f"{provider.lower()}:{model}"
 
 
-def _endpoints(specs: Sequence[str], api_key: str | None) -> list[Endpoint]:
+def providers() -> Mapping[str, Service]:
+    return _SERVICES
+
+
+def variables_set_for(provider: str) -> list[str]:
+    """Those that give it a key or an address here. They come before what is stored."""
+    names = [*_SERVICES[provider].key_variables, f"{provider.upper()}_BASE_URL"]
+    if provider == "ollama":
+        names.append("OLLAMA_HOST")
+    return [name for name in names if _variable(name)]
+
+
+def endpoints(specs: Sequence[str], api_key: str | None) -> list[Endpoint]:
     chosen = resolve_models(specs, api_key=api_key)
-    models = [spec.split(":", 1) for spec in chosen if not is_installed_agent(spec)]
+    models = [spec for spec in chosen if not is_installed_agent(spec)]
     given = (api_key or "").strip()
     # A key goes to one provider only: failover must not hand it to another company.
-    owner = "anthropic" if given.startswith("sk-ant-") or not models else models[0][0]
-    endpoints = []
-    for provider, model in models:
-        service = _SERVICES[provider]
-        keys = [given if provider == owner else "", *map(_variable, service.key_variables)]
+    owner = "anthropic" if given.startswith("sk-ant-") or not models else models[0].split(":")[0]
+    return [endpoint_of(spec, given if spec.startswith(f"{owner}:") else "") for spec in models]
+
+
+def endpoint_of(spec: str, key: str = "", credentials: Credentials | None = None) -> Endpoint:
+    """Stored `credentials` are taken whole or not at all, so no key goes to another's address."""
+    provider, model = spec.split(":", 1)
+    service = _SERVICES[provider]
+    if not (credentials or key or variables_set_for(provider)):
+        credentials = stored_credentials().get(provider)
+    if credentials:
+        key, url = credentials.key, credentials.address
+        url = url.removesuffix("/v1") if provider in ("ollama", "anthropic") else url
+    else:
+        key = next(filter(None, [key, *map(_variable, service.key_variables)]), "")
         url = _address(provider).rstrip("/")
-        endpoints.append(
-            Endpoint(
-                provider,
-                model,
-                api_key=next(filter(None, keys), None),
-                base_url=url or service.base_url,
-                key_variable=next(iter(service.key_variables), None),
-                is_custom=url not in ("", service.base_url),
-            )
-        )
-    return endpoints
+    return Endpoint(
+        provider,
+        model,
+        api_key=key or None,
+        base_url=url or service.base_url,
+        key_variable=next(iter(service.key_variables), None),
+        is_custom=url not in ("", service.base_url),
+        is_stored=credentials is not None,
+    )
 
 
 def _address(provider: str) -> str:
@@ -249,18 +280,18 @@ def _ollamas_address(written: str) -> str:
 
 def _problem(endpoint: Endpoint) -> str | None:
     key, variable = endpoint.api_key, endpoint.key_variable or "the API key"
-    if endpoint.is_custom and not _is_address(endpoint.base_url or ""):
+    if endpoint.is_custom and not is_address(endpoint.base_url or ""):
         name = f"{endpoint.provider.upper()}_BASE_URL"
         name = name if _variable(name) else "OLLAMA_HOST"
         return f"{endpoint.spec} has a bad address. Set {name} to an http:// or https:// URL."
     if key and not (key.isascii() and key.isprintable()):
         return f"The key of {endpoint.spec} holds a character that no key has. Set {variable} anew."
     if not key and _SERVICES[endpoint.provider].needs_key and not endpoint.is_custom:
-        return f"{endpoint.spec} has no key. Set {variable}."
+        return f"{endpoint.spec} has no key. Set {variable}, or enter one in Settings."
     return None
 
 
-def _is_address(url: str) -> bool:
+def is_address(url: str) -> bool:
     try:
         parts = urlsplit(url)
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
@@ -268,7 +299,7 @@ def _is_address(url: str) -> bool:
         return False
 
 
-def _build(endpoint: Endpoint) -> Provider:
+def build(endpoint: Endpoint) -> Provider:
     if problem := _problem(endpoint):
         raise ProviderError(problem, "auth")
     return _SERVICES[endpoint.provider].factory(endpoint)

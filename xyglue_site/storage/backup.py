@@ -19,6 +19,8 @@ from django.db import DEFAULT_DB_ALIAS, connection
 
 from runs.actions.housekeeping import prunable
 from xyglue_core.errors import InputError
+from xyglue_core.models.credentials import CREDENTIALS_FILE
+from xyglue_core.models.last_calls import LAST_CALLS_FILE
 from xyglue_core.workspace.files import explaining
 from xyglue_core.workspace.workspace import Workspace
 from xyglue_site.databases import SQLITE_FILE
@@ -32,6 +34,8 @@ _SCRATCH = "scratch-"
 _LEFT_OUT = (
     *("downloads", "installed", "compiled", "owners", "reserve", "migrate.lock"),
     *(SQLITE_FILE, _SCRATCH, _MARK),
+    # Backups travel, and a provider's key can be entered again.
+    *(CREDENTIALS_FILE, LAST_CALLS_FILE),
 )
 
 

@@ -3,14 +3,22 @@
 from typing import Any
 
 from django.conf import settings
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-from django.views.decorators.http import require_safe
+from django.shortcuts import redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods
 from pydantic import ByteSize
 
+from runs.web.statuses import status_for
 from runs.worker import server_host
+from thinking.agents import how_to_connect
+from xyglue_core.acp.names import is_installed_agent
+from xyglue_core.acp.status import agents_found
 from xyglue_core.config import EngineConfig
-from xyglue_core.errors import XyglueError
+from xyglue_core.errors import InputError, XyglueError
+from xyglue_core.models import registry
+from xyglue_core.models.credentials import Credentials, stored_credentials
 
 _MEANINGS = {
     "mode": "semi stops at the Brief; auto goes on at path A.",
@@ -46,17 +54,89 @@ _MEANINGS = {
 }
 
 
-@require_safe
+_TITLES = {
+    "anthropic": "Anthropic",
+    "openai": "OpenAI, or a server like it",
+    "gemini": "Gemini",
+    "openrouter": "OpenRouter",
+    "nvidia": "NVIDIA",
+    "ollama": "Ollama",
+}
+
+
+@sensitive_post_parameters("key")
+@require_http_methods(["GET", "HEAD", "POST"])
 def page(request: HttpRequest) -> HttpResponse:
     from runs.diagnosis import examine
 
-    context: dict[str, Any] = {"home": settings.XYGLUE_HOME}
+    context: dict[str, Any] = {"home": settings.XYGLUE_HOME, "how_to_connect": how_to_connect()}
+    status = 200
+    if request.method == "POST":
+        try:
+            _act(request, server_host().config)
+            return redirect("settings")
+        except XyglueError as error:
+            context["problem"], status = error, status_for(error)
     try:
         config = server_host().config
         context |= {"config": config, "findings": examine(config), "defaults": _defaults(config)}
+        context |= _form(request, config)
     except XyglueError as error:
         context["problem"] = error
-    return render(request, "runs/settings.html", context)
+    return render(request, "runs/settings.html", context, status=status)
+
+
+def _act(request: HttpRequest, config: EngineConfig) -> None:
+    # It loads the agents' protocol, which takes a second.
+    from runs.actions import connecting
+
+    typed, by = request.POST, request.user.get_username()
+    provider, model = typed.get("provider", ""), typed.get("model", "").strip()
+    if "test" in typed:
+        if not connecting.try_connection(config, typed["test"]):
+            messages.success(request, f"{typed['test']} answered.")
+    elif "forget" in typed:
+        connecting.forget_credentials(config, typed["forget"], by=by)
+        messages.success(request, f"What was stored for {typed['forget']} is deleted.")
+    else:
+        if not is_installed_agent(provider):
+            if not model:
+                raise InputError("Enter the model's name, as its provider writes it.")
+            provider = f"{provider}:{model.removeprefix(f'{provider}:')}"
+        key, address = typed.get("key", ""), typed.get("address", "")
+        spec = connecting.connect_model(config, provider, key=key, address=address, by=by)
+        messages.success(request, f"{spec} answered, and is connected.")
+
+
+def _form(request: HttpRequest, config: EngineConfig) -> dict[str, Any]:
+    """Whether a key is stored, and never the key: neither that one nor one that was typed."""
+    stored = stored_credentials()
+    models = dict(s.partition(":")[::2] for s in [registry.DEFAULT_MODEL, *reversed(config.model)])
+    providers = {}
+    for name, service in registry.providers().items():
+        own, hint = stored.get(name, Credentials()), "" if service.needs_key else "None is needed"
+        if variables := registry.variables_set_for(name):
+            hint = f"The server has {variables[0]}"
+        elif own.key:
+            hint = "Leave it empty to keep the stored one"
+        providers[name] = {
+            "title": _TITLES.get(name, name),
+            "usual_address": service.base_url or "",
+            "address": own.address,
+            "hint": hint,
+            "model": models.get(name, ""),
+        }
+    present = config.model[0] if config.model else registry.DEFAULT_MODEL
+    chosen = present if is_installed_agent(present) else present.partition(":")[0]
+    typed = {"provider": chosen, **providers.get(chosen, {})}
+    if "provider" in request.POST:
+        typed = {name: request.POST.get(name, "") for name in ("provider", "model", "address")}
+    return {
+        "providers": providers,
+        "agents": agents_found(),
+        "stored": [(name, bool(each.key), each.address) for name, each in stored.items()],
+        "typed": typed,
+    }
 
 
 def _defaults(config: EngineConfig) -> list[tuple[str, str, str]]:
