@@ -5,6 +5,8 @@ import os
 import subprocess
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.version import Version
 
 from tests.playbooks.chore_projects import changed_in, crates, script
 from tests.programs import require
@@ -121,6 +123,13 @@ async def test_a_python_lock_is_renewed_by_its_own_tool(engine, tmp_path, tool, 
         "2.8.0", *locked["python-dateutil"]
     )
     sh(folder, check)
+
+
+@pytest.mark.parametrize(("asked", "named"), [("a==1", "2"), ("a>=1,<2", "4"), ("a~=2.0", "2.5")])
+def test_a_pin_moves_only_as_far_as_suits_every_python(asked, named):
+    versions = [Version(version) for version in ("2", "2.5", "4")]
+    with script("upgrade", "locked_packages") as locked:
+        assert str(locked._newest_to_name(versions, [Requirement(asked)])) == named
 
 
 def uv_workspace(folder):

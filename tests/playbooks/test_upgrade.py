@@ -144,6 +144,21 @@ async def test_a_major_that_breaks_a_test_falls_through_and_is_named(engine, tmp
 
 
 @pytest.mark.network
+async def test_one_package_moves_with_only_the_pins_that_it_needs(engine, tmp_path):
+    folder = tmp_path / "shop"
+    for version, needs in (("1.0", []), ("2.0", ["xyg_coin>=2"])):
+        wheel(folder / "wheels", "xyg_till", version, needs=needs)
+        wheel(folder / "wheels", "xyg_coin", version)
+        wheel(folder / "wheels", "xyg_bell", version)
+    listed = "--find-links wheels\nxyg_till=={0}\nxyg_coin=={0}\nxyg_bell==1.0\n"
+    fill(folder, {"requirements.txt": listed.format("1.0").encode("utf-16")})
+    result = await engine.run("bump xyg-till to latest", folder=folder, mode="auto")
+    assert result.verified, result.error
+    await engine.apply(result)
+    assert (folder / "requirements.txt").read_text("utf-16") == listed.format("2.0")
+
+
+@pytest.mark.network
 async def test_a_path_with_nothing_to_do_is_an_unverified_success(engine, tmp_path):
     folder = shop(tmp_path / "shop", "xyg_coin==1.0.0\n")
     (folder / "tests/test_shop.py").unlink()

@@ -14,6 +14,7 @@ from chore import SCRATCH, Stop, call, output_of, pip, python, toml_of
 from judge import sift
 from moves import Plan, Versions, ceiling, for_each, is_spared, is_wanted
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 from results import Results
 from shell import some, text_of
@@ -168,15 +169,20 @@ class PipPackages:
                 plan.limits[name] = why
 
     def _newest_for(self, folder: Path, name: str, minor: str) -> str | None:
-        """What pip would install there. Without wheels, it can only go by the index's list."""
+        """By the wheels' own metadata: a folder or a mirror may not list which Python they need."""
         option = f"--python-version={minor}.99"
-        words = [*pip(), "install", "-q", "--dry-run", "--only-binary=:all:", option]
+        words = [*pip(), "install", "-q", "--dry-run", "--no-deps", "--only-binary=:all:", option]
         words += [f"--target={SCRATCH / 'unused'}", "--report=-", *_index_options(folder)]
-        report, done = output_of([*words, name], folder, PIP_REQUIRE_VIRTUALENV="0")
-        if not done.ok:
-            return self._newest(folder, name, option)
-        asked = (item for item in json.loads(report)["install"] if item["requested"])
-        return str(next(asked)["metadata"]["version"])
+        below = ""
+        # With --no-deps, an older pip does not read Requires-Python itself.
+        while True:
+            report, done = output_of([*words, name + below], folder, PIP_REQUIRE_VIRTUALENV="0")
+            if not done.ok:
+                return "0" if below else self._newest(folder, name, option)
+            found = json.loads(report)["install"][0]["metadata"]
+            if f"{minor}.99" in SpecifierSet(found.get("requires_python", "")):
+                return str(found["version"])
+            below = f"<{Version(found['version']).public}"
 
     def _resolve(self, trial: Path, current: Versions, plan: Plan) -> Versions:
         tested = [word for piece in python_tests.pieces(trial) for word in piece]
