@@ -151,6 +151,8 @@ class RunContext:
         await self._servers.close()
         if self.run.is_finished:
             self.host.held_servers.pop(self.run.pk, None)
+        if "experiments" in vars(self):
+            await self.experiments.close()
         if "model" in vars(self):
             await self.model.close()
 

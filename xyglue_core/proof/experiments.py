@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import uuid
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
@@ -15,6 +14,7 @@ from xyglue_core.brief.model import Check
 from xyglue_core.environment.environment import Environment
 from xyglue_core.project.outcomes.report import Case
 from xyglue_core.proof.baselines import SHARED_SECONDS, Baselines, digest, surroundings
+from xyglue_core.proof.copies import PREFIX, Copies, Copy
 from xyglue_core.proof.running import CheckRun, run_check
 from xyglue_core.workspace.copy import WorkingCopy
 from xyglue_core.workspace.patch import Edits, lay
@@ -24,8 +24,6 @@ T = TypeVar("T")
 Runs = dict[str, CheckRun]
 # For each command's name, the only tests that it needs to run.
 Selection = Mapping[str, Mapping[str, Case]]
-
-_COPY_PREFIX = "proof-"
 
 
 @dataclass(frozen=True)
@@ -76,10 +74,14 @@ class Experiments:
         self._taking: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._cores = asyncio.Semaphore(os.cpu_count() or 1)
         self._machine = asyncio.Lock()
-        self._left_by_a_crash = workspace.copies_named(_COPY_PREFIX)
+        self._copies = Copies(workspace)
+
+    async def close(self) -> None:
+        """Removes the copies that were kept for later experiments."""
+        await asyncio.to_thread(self._copies.close)
 
     def is_isolated(self, commands: Iterable[Check]) -> bool:
-        environment = self._environment_in(self.workspace.copy(_COPY_PREFIX))
+        environment = self._environment_in(self.workspace.copy(PREFIX))
         return all(environment.allowing(check.network).is_isolated for check in commands)
 
     async def run(
@@ -143,7 +145,7 @@ class Experiments:
         self, setup: Sequence[Check], commands: Sequence[Check], only: Selection | None = None
     ) -> str:
         """The user may hand settings over, or have the capture set up, while a Brief waits."""
-        handed = self._environment_in(self.workspace.copy(_COPY_PREFIX)).handed
+        handed = self._environment_in(self.workspace.copy(PREFIX)).handed
         return digest(
             [check.model_dump(exclude={"source"}) for check in (*setup, *commands)],
             {name: sorted(tests) for name, tests in (only or {}).items()},
@@ -176,23 +178,22 @@ class Experiments:
 
     @asynccontextmanager
     async def _fresh(self, edits: Edits) -> AsyncIterator[Environment]:
-        copy = self.workspace.copy(_COPY_PREFIX + uuid.uuid4().hex[:12])
-        stale, self._left_by_a_crash = self._left_by_a_crash, []
+        sandbox = self._environment_in(self.workspace.copy(PREFIX)).sandbox
+        taken: list[Copy] = []
 
         def prepare() -> None:
-            for old in stale:
-                old.remove()
-            copy.clone()
-            lay(edits, self.workspace, copy.path)
+            taken.append(self._copies.take(to_keep=bool(sandbox and sandbox.has_namespaces)))
+            lay(edits, self.workspace, taken[0].files.path)
 
         preparing = asyncio.ensure_future(asyncio.to_thread(prepare))
         try:
             await asyncio.shield(preparing)
-            yield self._environment_in(copy)
+            yield self._environment_in(taken[0].files)
         finally:
             # A thread cannot be cancelled, and would go on writing into what is being removed.
             await asyncio.wait([preparing])
-            await asyncio.to_thread(copy.remove)
+            for copy in taken:
+                await asyncio.to_thread(self._copies.give_back, copy)
 
 
 async def together(*work: Awaitable[T]) -> list[T]:

@@ -37,16 +37,16 @@ class WorkingCopy:
     def exists(self) -> bool:
         return self._memory.is_file() and self.path.is_dir() and not self.path.is_symlink()
 
-    def clone(self) -> None:
-        """Only the files and the home, for a copy that will take no checkpoint."""
+    def clone(self) -> list[str]:
+        """Only the files and a home, and no checkpoint. Gives the files that now name this copy."""
         origin = self._layout.origin()
         self.remove()
         with explaining(f"make working copy {self.name}"):
             self.home.mkdir(mode=0o700, parents=True)
             if not clone(self._layout.files, self.path):
                 raise XyglueError(f"Could not make working copy {self.name}: permission denied.")
-            for dependencies in origin.dependency_folders:
-                relocate(dependencies, origin, self.path)
+            folders = origin.dependency_folders
+            return [file for folder in folders for file in relocate(folder, origin, self.path)]
 
     def create(self) -> None:
         self.clone()

@@ -24,8 +24,9 @@ _LONGEST_SHEBANG = 127
 _PIP_SCRIPT = b"import sys\nfrom pip._internal.cli.main import main\nsys.exit(main())\n"
 
 
-def relocate(dependencies: DependencyFolder, origin: Origin, project: Path) -> None:
-    """Replaces the user's folder with `project` wherever the environment names it."""
+def relocate(dependencies: DependencyFolder, origin: Origin, project: Path) -> list[str]:
+    """Replaces the user's folder with `project` wherever the environment names it; those files."""
+    changed = []
     environment = project / dependencies.path
     olds = (origin.folder, origin.given_as, dependencies.made_in)
     moves = {old: str(project) for old in olds if old}
@@ -44,6 +45,8 @@ def relocate(dependencies: DependencyFolder, origin: Origin, project: Path) -> N
                 _rewrite(file, _mend_script(moved, os.fsencode(environment)))
                 for bytecode in file.parent.glob("__pycache__/*editable*.pyc"):
                     bytecode.unlink()
+                changed.append(file.relative_to(project).as_posix())
+    return changed
 
 
 def _replace_paths(text: bytes, moves: dict[bytes, bytes]) -> bytes:
