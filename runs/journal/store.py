@@ -1,10 +1,12 @@
 """The one way to change a run: its row and its events, in one transaction, under its epoch."""
 
+import json
 import logging
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models.signals import post_delete
 from django.dispatch import Signal, receiver
 from django.utils import timezone
@@ -21,6 +23,13 @@ logger = logging.getLogger(__name__)
 # Sent with `run_id` after each commit of this process, on the thread that made it.
 events_written = Signal()
 
+# Every step makes these two, and the ORM takes longer to build them than the disk to store them.
+_COUNT = f"UPDATE {Run._meta.db_table} SET last_seq = %s WHERE id = %s AND epoch = %s"
+_APPEND = (
+    f'INSERT INTO {EventRecord._meta.db_table} (run_id, seq, "at", "type", "data") '
+    "VALUES (%s, %s, %s, %s, %s)"
+)
+
 
 class LeaseLost(StateError):
     """Someone else has changed the run since this copy of its row was read."""
@@ -33,23 +42,34 @@ def write(run: Run, events: Sequence[Event] = (), **fields: Any) -> None:
     if fields.get("status") == Status.QUEUED:
         fields["queued_at"] = now
     with transaction.atomic(savepoint=False):
-        if not Run.objects.filter(pk=run.pk, epoch=run.epoch).update(**fields):
+        if not _update(run, fields):
             raise LeaseLost(f"Run {run} was taken over by another process.")
-        EventRecord.objects.bulk_create(
-            EventRecord(
-                run_id=run.pk,
-                seq=seq,
-                at=now,
-                type=event.type,
-                data=event.model_dump(mode="json", exclude={"seq", "at", "type"}),
-            )
-            for seq, event in enumerate(events, first_seq)
-        )
+        _append(run, first_seq, events, now)
         if first_seq == 1 and events:
             index_goal(run)
         transaction.on_commit(lambda: events_written.send(Run, run_id=run.pk))
     for name, value in fields.items():
         setattr(run, name, value)
+
+
+def _update(run: Run, fields: dict[str, Any]) -> bool:
+    if len(fields) > 1:
+        return bool(Run.objects.filter(pk=run.pk, epoch=run.epoch).update(**fields))
+    with connection.cursor() as cursor:
+        cursor.execute(_COUNT, [fields["last_seq"], run.pk, run.epoch])
+        return bool(cursor.rowcount)
+
+
+def _append(run: Run, first_seq: int, events: Sequence[Event], now: datetime) -> None:
+    at = connection.ops.adapt_datetimefield_value(now)
+    contents = (event.model_dump(mode="json", exclude={"seq", "at", "type"}) for event in events)
+    rows = [
+        (run.pk, seq, at, event.type, json.dumps(data))
+        for seq, (event, data) in enumerate(zip(events, contents, strict=True), first_seq)
+    ]
+    if rows:
+        with connection.cursor() as cursor:
+            cursor.executemany(_APPEND, rows)
 
 
 def move(run: Run, state: State, events: Sequence[Event] = (), **fields: Any) -> None:

@@ -12,7 +12,7 @@ from runs.actions.results import attempt_of, changes_of, diff_of
 from runs.journal.lease import status_of
 from runs.journal.reading import find_run
 from runs.models import Run
-from runs.result import result_of
+from runs.result import results_of
 from xyglue.cli.proof import print_diff
 from xyglue.cli.report import json_list_option, json_option, path_option, report
 from xyglue.cli.terminal import say
@@ -103,7 +103,7 @@ def list_runs(limit: int, as_json: bool) -> None:
 
 def print_runs(runs: list[Run], as_json: bool, when_empty: str) -> None:
     if as_json:
-        click.echo(json.dumps([result_of(run).to_dict() for run in runs], indent=2))
+        click.echo(json.dumps([result.to_dict() for result in results_of(runs)], indent=2))
         return
     for run in runs:
         status = str(status_of(run))

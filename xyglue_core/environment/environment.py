@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing
+from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -111,7 +112,10 @@ class Environment:
 
     def allowing(self, network: Network, timeout: float | None = None) -> Self:
         """The same copy, under the network policy and time limit of one step, check or call."""
-        return replace(self, network=network, timeout=timeout or self.timeout)
+        # Not by `replace`, which would look its folders up again for every step.
+        allowed = copy(self)
+        vars(allowed).update(network=network, timeout=timeout or self.timeout)
+        return allowed
 
     @property
     def is_isolated(self) -> bool:
