@@ -5,7 +5,7 @@ from functools import cache
 
 from django.db import connection
 
-from runs.actions.housekeeping import prune
+from runs.actions.housekeeping import PRUNE_SECONDS, prune
 from runs.actions.interrupted_applies import settle_interrupted_applies
 from runs.background.local import Worker
 from runs.background.upkeep import abandoned, keep_doing
@@ -14,7 +14,6 @@ from runs.lifecycle import Status
 from xyglue_core.errors import InputError
 
 _SWEEP_SECONDS = 1.0
-_PRUNE_SECONDS = 3600
 
 _worker = cache(Worker)
 _unredacted: dict[str, Unredacted] = {}
@@ -41,7 +40,7 @@ def resume_server_runs(*, take_runs: bool = True) -> None:
 
         _worker().start(jobs.work(server_host, server_host().config.max_concurrent_runs))
     keep_doing(sweep, _SWEEP_SECONDS, _stop)
-    keep_doing(prune, _PRUNE_SECONDS, _stop)
+    keep_doing(prune, PRUNE_SECONDS, _stop)
 
 
 def stop_worker() -> None:

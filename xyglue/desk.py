@@ -1,8 +1,10 @@
 """The Engine's side of the database: finds the run, acts on it, and returns plain values."""
 
+import asyncio
 import getpass
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from django.db import connection, transaction
@@ -10,7 +12,7 @@ from django.db import connection, transaction
 from runs.actions import results, steering
 from runs.actions.amending import amend
 from runs.actions.delivering import take
-from runs.actions.housekeeping import delete_run
+from runs.actions.housekeeping import delete_run, is_time_to_prune, prune_by_size
 from runs.actions.proving import start_proof
 from runs.actions.rethinking import rethink
 from runs.actions.revising import edit_brief
@@ -21,12 +23,13 @@ from runs.journal.lease import status_of
 from runs.journal.reading import events_of, find_run
 from runs.learning.stats import all_stats
 from runs.lifecycle import Status
-from runs.result import result_of
+from runs.result import result_of, results_of
 from runs.run_object import RunResult
 from runs.runner.advance import advance
 from runs.search.query import search
 from thinking.goal import GivenGoal, goal_from
 from xyglue_core.brief.files import ExportFormat
+from xyglue_core.errors import XyglueError
 
 T = TypeVar("T")
 
@@ -45,6 +48,10 @@ class Desk:
 
     async def advance(self, run_id: str) -> None:
         await advance(run_id, self._host)
+        # Without a server, nothing else would.
+        if is_time_to_prune():
+            with suppress(XyglueError):
+                await asyncio.to_thread(self.on_own_connection, lambda _: prune_by_size())
 
     def start(self, goal: GivenGoal, **options: Any) -> RunResult:
         return result_of(start_run(self._host, goal_from(goal), by=person(), **options))
@@ -57,7 +64,7 @@ class Desk:
         return result_of(find_run(reference))
 
     def search(self, text: str, limit: int) -> list[RunResult]:
-        return [result_of(run) for run in search(text, limit)]
+        return results_of(search(text, limit))
 
     def stats(self) -> dict[str, Any]:
         return all_stats()

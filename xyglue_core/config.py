@@ -23,6 +23,7 @@ from xyglue_core.environment.settings import CommandSettings
 from xyglue_core.errors import InputError, describe_invalid, quoted
 from xyglue_core.limits import (
     DEFAULT_CHECK_SECONDS,
+    DEFAULT_MAX_COPIES_BYTES,
     DEFAULT_MAX_DISK_BYTES,
     DEFAULT_MAX_DOLLARS,
     DEFAULT_MAX_PROCESSES,
@@ -115,6 +116,7 @@ class EngineConfig(Part):
     max_memory: Size | None = None
     max_processes: PositiveInt = DEFAULT_MAX_PROCESSES
     max_disk: Size = ByteSize(DEFAULT_MAX_DISK_BYTES)
+    max_copies: Size = ByteSize(DEFAULT_MAX_COPIES_BYTES)
     permissions: dict[str, Annotated[Rule, AnyCase]] = {}
 
     @field_validator("permissions")

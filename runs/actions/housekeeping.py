@@ -1,7 +1,12 @@
 """Deleting runs, and freeing the space of old working copies."""
 
+import time
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -10,12 +15,14 @@ from runs.actions.activity import note
 from runs.actions.following import tell_follow_ups
 from runs.lifecycle import Status
 from runs.models import Run
+from xyglue_core.config import load_config
 from xyglue_core.errors import StateError
 
 KEEP_COPIES_DAYS = 7
+PRUNE_SECONDS = 3600
 PRUNING_RULE = (
-    f"Working copies are removed {KEEP_COPIES_DAYS} days after a run ends. Its diff can still be "
-    "read, downloaded and applied until you delete the run."
+    f"Working copies are removed {KEEP_COPIES_DAYS} days after a run ends, or sooner if they take "
+    "too much room. Its diff can still be read, downloaded and applied until you delete the run."
 )
 
 
@@ -41,7 +48,34 @@ def delete_run(run_id: str, *, by: str, force: bool = False) -> None:
 
 def prune(keep_days: float = KEEP_COPIES_DAYS) -> list[str]:
     """Follow PRUNING_RULE; the ids of the runs whose copies were removed."""
-    run_ids = list(prunable(keep_days).values_list("pk", flat=True))
+    return [*_prune(prunable(keep_days)), *prune_by_size()]
+
+
+def prune_by_size() -> list[str]:
+    """The oldest go first, until the copies of all runs that have ended fit `max_copies`."""
+    ended = Run.objects.filter(pruned=False).exclude(finished_at=None)
+    sizes = {run.pk: run.workspace.size_of_copies() for run in ended.only("pk")}
+    excess, doomed = sum(sizes.values()) - load_config(Path(settings.XYGLUE_HOME)).max_copies, []
+    for run in prunable(0).order_by("finished_at") if excess > 0 else ():
+        if excess > 0 and not _holds_an_unapplied_result(run):
+            excess -= sizes.get(run.pk, 0)
+            doomed.append(run)
+    return _prune(doomed)
+
+
+def is_time_to_prune() -> bool:
+    """True once an hour, for whichever process asks first."""
+    stamp = Path(settings.XYGLUE_HOME) / "pruned-at"
+    with suppress(OSError):
+        is_due = stamp.exists() and time.time() - stamp.stat().st_mtime > PRUNE_SECONDS
+        if is_due or not stamp.exists():
+            stamp.touch()
+        return is_due
+    return False
+
+
+def _prune(runs: Iterable[Run]) -> list[str]:
+    run_ids = [run.pk for run in runs]
     for run_id in run_ids:
         Run(pk=run_id).workspace.prune()
         Run.objects.filter(pk=run_id).update(pruned=True)

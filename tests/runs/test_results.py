@@ -1,3 +1,4 @@
+import os
 from datetime import timedelta
 from pathlib import Path
 
@@ -83,3 +84,23 @@ async def test_apply_refuses_to_delete_a_file_that_was_moved_out_of_the_diff(eng
     with pytest.raises(StateError, match=r"delete notes\.txt and leave out notes\.bak"):
         await engine.apply(result)
     assert (project / "notes.txt").read_text() == "one\ntwo\nthree\n"
+
+
+async def test_past_their_room_the_oldest_copies_go_but_no_result_that_was_not_taken(
+    engine, project
+):
+    home = Path(os.environ["XYGLUE_HOME"])
+    (project / "large").write_bytes(os.urandom(2**20))
+    untaken = await run_auto(engine, [write("a.txt", "a")], folder=project)
+    waiting = await engine.run("Wait", brief=brief([sh("true")]), folder=project)
+    older, newer = [await run_auto(engine, [sh("true")], folder=project) for _ in range(2)]
+    try:
+        # Each that has ended holds the file twice.
+        (home / "config.toml").write_text('max_copies = "7MB"')
+        os.utime(home / "pruned-at", (0, 0))
+        newest = await run_auto(engine, [sh("true")], folder=project)
+    finally:
+        (home / "config.toml").unlink()
+    runs = [await engine.result(run) for run in (untaken, waiting, older, newer, newest)]
+    assert [run.id for run in runs if run.pruned] == [older.id]
+    assert not Path(older.workspace).exists() and Path(untaken.workspace).exists()

@@ -1,12 +1,13 @@
 """File operations that the rest of the package shares. Paths within a folder use `/`."""
 
 import os
+import re
 import shutil
 import stat
 import subprocess
 import sys
 import uuid
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -70,6 +71,12 @@ def clone(source: Path, destination: Path) -> bool:
         reason = serious[0] if serious else "cp was stopped"
         raise XyglueError(f"Could not copy {printable(str(source))}: {reason}")
     return finished.returncode == 0
+
+
+def size_on_disk(folders: Iterable[Path]) -> int:
+    """Of what exists and can be read."""
+    listed = subprocess.run(["du", "-sk", "--", *folders], capture_output=True).stdout
+    return 1024 * sum(map(int, re.findall(rb"(?m)^(\d+)\t", listed)))
 
 
 def remove(path: Path) -> None:

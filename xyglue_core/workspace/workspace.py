@@ -6,6 +6,7 @@ copies can be used at the same time. A `tree` is what `WorkingCopy.checkpoint` r
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from xyglue_core.errors import InputError
@@ -13,7 +14,7 @@ from xyglue_core.workspace.apply import Journal
 from xyglue_core.workspace.capture import capture, list_project
 from xyglue_core.workspace.changes import Changes, Comparison, FileChange, read_file
 from xyglue_core.workspace.copy import WorkingCopy
-from xyglue_core.workspace.files import explaining, remove
+from xyglue_core.workspace.files import explaining, remove, size_on_disk
 from xyglue_core.workspace.origin import Layout, Origin
 from xyglue_core.workspace.store import EMPTY
 
@@ -98,6 +99,16 @@ class Workspace:
     @property
     def prunable(self) -> list[Path]:
         return [self._layout.copies, self._layout.files, self._layout.filtered]
+
+    def size_of_copies(self) -> int:
+        """What `prune` would free. It is measured once, so ask only after the run has ended."""
+        note = self._layout.copies / "size"
+        with suppress(OSError, ValueError):
+            return int(note.read_text())
+        size = size_on_disk(self.prunable)
+        with suppress(OSError):
+            note.write_text(str(size))
+        return size
 
     def prune(self) -> None:
         """Frees all but the checkpoints, from which a result can still be read and applied."""
