@@ -132,3 +132,14 @@ def test_installed_runners_are_read_without_changing_what_they_do(tmp_path, rele
         project.write({"test/b.test.js": 'it("s", () => { expect(1).toMatchSnapshot() })'})
         project.run(f"{plain} test/b.test.js -u")
         assert not list((project.folder / "test").rglob("*.snap"))
+
+
+@pytest.mark.network
+def test_vitest_5_does_not_take_the_reader_for_one_of_the_projects_reporters(tmp_path):
+    """Its other features need a newer Node than the rest of these tests do."""
+    project = sample(tmp_path, IMPORTS)
+    project.write({"test/one.test.js": 'test("one", () => {})'})
+    install = [require("npm"), "install", "--no-audit", "--no-fund", "--no-save", "vitest@5"]
+    subprocess.run(install, cwd=project.folder, check=True, capture_output=True)
+    report = project.run("node_modules/.bin/vitest run --globals test/one.test.js")
+    assert outcomes(report) == {"test/one.test.js::one": "passed"}

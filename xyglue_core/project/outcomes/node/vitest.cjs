@@ -5,13 +5,14 @@ const path = require("path");
 const { pathToFileURL } = require("url");
 const records = require("./records.cjs");
 
+const REPORTER = path.join(__dirname, "vitest_reporter.mjs");
 let installation, displaced;
 
 function addTo(argv, script) {
   if (!/\/vitest\.mjs$/.test(script) || ["bench", "list", "init"].includes(argv[2])) return;
   installation = path.dirname(script);
   displaced = !argv.some((word) => /^--reporter(=|$)/.test(word));
-  const added = [`--reporter=${path.join(__dirname, "vitest_reporter.mjs")}`];
+  const added = [`--reporter=${REPORTER}`];
   if (!argv.includes("--run")) added.push("--run");
   argv.splice(argv.includes("--") ? argv.indexOf("--") : argv.length, 0, ...added);
   records.excludeChildren();
@@ -20,7 +21,9 @@ function addTo(argv, script) {
 async function ownReporters(vitest) {
   const load = (name) => import(pathToFileURL(path.join(installation, "dist", name)));
   const builtIn = (await load("node.js")).ReportersMap || (await load("reporters.js")).ReportersMap;
-  const configured = [].concat(((vitest.vite || vitest.server).config.test || {}).reporters || []);
+  const listed = [].concat(((vitest.vite || vitest.server).config.test || {}).reporters || []);
+  // From vitest 5 on, these include the command line's, and this one would add itself forever.
+  const configured = listed.filter((entry) => [].concat(entry)[0] !== REPORTER);
   const create = async (entry) => {
     const [name, options = {}] = [].concat(entry);
     if (typeof name !== "string") return name;
