@@ -46,13 +46,17 @@ class TemplateForm(forms.ModelForm):  # type: ignore[type-arg]
         super().__init__(*args, **kwargs)
         self.initial["text"] = dump_brief(recipe_of(self.instance).brief)
         self.initial["words"] = " ".join(self.instance.slot_words)
+        for field in self.fields.values():
+            field.show_hidden_initial = True
 
     def clean(self) -> dict[str, Any]:
         if self.errors:
             return {}
-        slots = self.cleaned_data["words"].replace(",", " ").split()
+        # What was left alone stays as it is now, which may not be as this form showed it.
+        given = dict(self.initial) | {name: self.cleaned_data[name] for name in self.changed_data}
+        slots = given["words"].replace(",", " ").split()
         try:
-            brief = parse_brief(self.cleaned_data["text"].encode(), "The Brief")
+            brief = parse_brief(given["text"].encode(), "The Brief")
             curation.edited_recipe(self.instance, brief, slots)
         except XyglueError as error:
             raise forms.ValidationError(str(error)) from None

@@ -28,6 +28,8 @@ class Trial:
     recipe: Recipe | None = None
     # The path as it ran, where healing changed its steps.
     mended: Recipe | None = None
+    # As in `Template.patterns`, for the path as it ran.
+    patterns: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     recording: dict[str, RecordedStep] = field(default_factory=dict)
     # What the run spent on Briefs that were set aside and on paths that ran beside this one.

@@ -106,6 +106,9 @@ class Template(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
+    # The patterns whose fixes healing wrote into its steps: each key, with a digest of that fix.
+    patterns = models.JSONField(default=dict)
+
     # Last, because SQLite reads a row from its start and these are large.
     files = models.JSONField(default=dict)
     brief = models.JSONField()

@@ -12,6 +12,8 @@ class Conversation(models.Model):
     updated = models.DateTimeField(db_index=True)
     prompts = models.PositiveIntegerField(default=0)
     usage = models.JSONField(default=dict)
+    # Its agent's name and its own, folded as an entry's words are.
+    words = models.TextField(default="")
 
     class Meta:
         constraints = [
@@ -19,7 +21,7 @@ class Conversation(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.agent}/{self.name}"
+        return str(self.key)
 
     @property
     def key(self) -> SessionKey:

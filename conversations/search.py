@@ -12,18 +12,18 @@ _MOST_ENTRIES_WEIGHED = 20
 
 
 def conversations_with(text: str, agent: str | None = None) -> QuerySet[Conversation]:
-    """Those that hold every word, the latest first."""
+    """Those whose names or entries hold every word, the latest first."""
     found = Conversation.objects.order_by("-updated", "-pk")
     for word in words_of(text):
         holding = Entry.objects.filter(conversation=OuterRef("pk"), words__contains=word)
-        found = found.filter(Exists(holding))
+        found = found.filter(Q(words__contains=word) | Exists(holding))
     return found if agent is None else found.filter(agent=agent)
 
 
 def describe(conversation: Conversation, text: str = "") -> SessionInfo:
     words = words_of(text)
     entries = entries_with(conversation, words)[: _MOST_ENTRIES_WEIGHED if words else 1]
-    texts = [searched_text(entry.message) for entry in entries]
+    texts = [searched_text(entry.message) for entry in entries or conversation.entries.all()[:1]]
     passage = excerpt(texts, words)
     return SessionInfo(*conversation.key, conversation.updated, conversation.prompts, passage)
 

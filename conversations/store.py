@@ -99,7 +99,7 @@ def _advisory(function: str, digest: str) -> bool:
 def _append(key: SessionKey, place: int, message: Message) -> None:
     now = timezone.now()
     conversation, _ = Conversation.objects.select_for_update().get_or_create(
-        agent=key.agent, name=key.name, defaults={"updated": now}
+        agent=key.agent, name=key.name, defaults={"updated": now, "words": folded(str(key))}
     )
     last = conversation.entries.values_list("place", flat=True).last()
     if place != (0 if last is None else last + 1):

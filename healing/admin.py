@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import URLPattern, path, reverse
-from django.utils.functional import cached_property
 from import_export.admin import ImportExportModelAdmin
 from pydantic import ValidationError
 from unfold.admin import ModelAdmin
@@ -45,28 +44,27 @@ class PatternForm(forms.ModelForm):  # type: ignore[type-arg]
         widget=_code(2),
         help_text="An RE2 expression, found anywhere in the error. Case is ignored.",
     )
-    fix = forms.CharField(widget=_code(7), help_text=f"YAML. Kinds: {', '.join(KINDS)}.")
+    fix = forms.CharField(
+        strip=False, widget=_code(7), help_text=f"YAML. Kinds: {', '.join(KINDS)}."
+    )
     project = forms.CharField(
         required=False, widget=_code(1), help_text="A folder, if the fix is for that project alone."
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["fix"] = dump_yaml(self.instance.fix).strip() if self.instance.fix else ""
-        self._old_fix = self.instance.fix
-
-    @cached_property
-    def changed_data(self) -> list[str]:
-        """The same fix, typed another way or sent with a browser's CRLF, is no change."""
-        is_same = self.cleaned_data.get("fix") == self._old_fix
-        return [name for name in super().changed_data if not (name == "fix" and is_same)]
+        self.initial["fix"] = dump_yaml(self.instance.fix) if self.instance.fix else ""
+        for field in self.fields.values():
+            field.show_hidden_initial = bool(self.instance.pk)
 
     def clean_key(self) -> str:
         return str(self.cleaned_data["key"]).lower()
 
     def clean_fix(self) -> Any:
+        # Whether a `|` block ends in a newline must not hang on where the cursor was left.
+        text = self.cleaned_data["fix"].removesuffix("\n") + "\n"
         try:
-            return parse_yaml(self.cleaned_data["fix"].encode(), "The fix")
+            return parse_yaml(text.encode(), "The fix")
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
 
@@ -75,12 +73,18 @@ class PatternForm(forms.ModelForm):  # type: ignore[type-arg]
         given = self.cleaned_data
         if self.errors:
             return given
+        if self.instance.pk:
+            # What was left alone stays as it is now, which may not be as this form showed it.
+            given |= {n: getattr(self.instance, n) for n in given if n not in self.changed_data}
         values = {name: given[name] for name in DEFINITION}
         try:
             spec = PatternSpec.model_validate(values | {"key": given.get("key", self.instance.key)})
         except ValidationError as error:
             raise forms.ValidationError(describe_invalid(error)) from None
-        return given | spec.definition()
+        given |= spec.definition()
+        # The same fix, typed another way, is no change.
+        self.changed_data = [n for n in given if given[n] != getattr(self.instance, n)]
+        return given
 
 
 class TrialForm(forms.Form):

@@ -67,6 +67,17 @@ class BriefReady(_Event):
     revision: int
 
 
+class OwnParts(BaseModel):
+    """What a person has put into a Brief or taken out. Checks are digests, as some are held out."""
+
+    checks: list[str] = []
+    protect: list[str] = []
+    removed_checks: list[str] = []
+    removed_protect: list[str] = []
+    # Steps were edited too, which new paths cannot keep.
+    had_steps: bool = False
+
+
 class RethinkAsked(_Event):
     """A person wants a new Brief, which will be `revision`. Earlier thinking is set aside."""
 
@@ -76,12 +87,16 @@ class RethinkAsked(_Event):
     # Everything that was said so far, not only this time.
     remarks: list[str] = []
     settled: list[Constraint] = []
+    # None leaves the checks and protected files that the run began with.
+    own: OwnParts | None = None
 
 
 class BriefEdited(_Event):
     type: Literal["brief_edited"] = "brief_edited"
     revision: int
     by: str
+    # The earlier revision that this one brings back, with all that had been asked by then.
+    restores: int | None = None
 
 
 class Approved(_Event):

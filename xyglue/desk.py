@@ -15,7 +15,7 @@ from runs.actions.delivering import take
 from runs.actions.housekeeping import delete_run, is_time_to_prune, prune_by_size
 from runs.actions.proving import start_proof
 from runs.actions.rethinking import rethink
-from runs.actions.revising import edit_brief
+from runs.actions.revising import edit_brief, restore_brief
 from runs.actions.starting import start_run
 from runs.events import Event
 from runs.host import Host
@@ -103,6 +103,10 @@ class Desk:
 
     def edit(self, reference: str, **parts: Any) -> RunResult:
         return result_of(edit_brief(find_run(reference).id, self._host, by=person(), **parts))
+
+    def restore(self, reference: str, to: int, revision: int | None) -> RunResult:
+        run_id = find_run(reference).id
+        return result_of(restore_brief(run_id, self._host, to=to, revision=revision, by=person()))
 
     def reject(self, reference: str, revision: int | None, reason: str) -> RunResult:
         run_id = find_run(reference).id

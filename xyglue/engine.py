@@ -253,12 +253,25 @@ class Engine:
         result: RunReference,
         remark: str = "",
         *,
+        take_back: str | Sequence[str] = (),
         kinds: Mapping[str, str] | None = None,
         model: str | None = None,
     ) -> RunResult:
         """Think afresh, with no template. `kinds` makes constraints "physics" or "habit"."""
-        wishes = {"revision": _seen(result), "remark": remark, "kinds": kinds, "model": model}
+        wishes: dict[str, Any] = {
+            "revision": _seen(result),
+            "remark": remark,
+            "kinds": kinds,
+            "model": model,
+        }
+        wishes["take_back"] = [take_back] if isinstance(take_back, str) else list(take_back)
         return await self._steer(result, lambda desk, run: desk.rethink(run, **wishes))
+
+    async def restore(self, result: RunReference, revision: int) -> RunResult:
+        """Go back to an earlier revision of a waiting Brief. That makes a new one."""
+        return await self._quickly(
+            lambda desk: desk.restore(_id_of(result), revision, _seen(result))
+        )
 
     async def edit(
         self,

@@ -69,7 +69,7 @@ def _count(run: FinishedRun, trial: Trial) -> str:
         template=template,
         run_id=run.id,
         what=trial.outcome,
-        effect=_effect(before, after) if counts else "",
+        effect=_effect(before, after) if counts or after.streak < before.streak else "",
         quality=trial.quality,
         streak=after.streak,
         detail=trial.error,
@@ -92,7 +92,7 @@ def _template_for(run: FinishedRun, trial: Trial, recipe: Recipe) -> Template | 
     cost = run.cost_usd and max(run.cost_usd - trial.aside.known_cost_usd, 0)
     calls = max(run.model_calls - trial.aside.model_calls, 0)
     first = {"first_calls": calls, "first_cost_usd": cost, "files": trial.files}
-    defaults = fields_of(recipe) | first
+    defaults = fields_of(recipe) | first | {"patterns": trial.patterns}
     return locked.get_or_create(fingerprint=recipe.fingerprint, defaults=defaults)[0]
 
 
@@ -103,6 +103,12 @@ def _learn_from(run: FinishedRun, trial: Trial, template: Template) -> None:
     varied = {slot for slot, value in enumerate(values) if value != template.values[slot]}
     template.slots = sorted({*template.slots, *varied})
     template.setbacks_in_a_row = 0
+    if template.playbook and trial.recipe.playbook:
+        # Another edition of the playbook wrote the very same steps, and only it can be offered.
+        template.playbook, template.fingerprint = trial.recipe.playbook, trial.recipe.fingerprint
+    if template.patterns and trial.patterns:
+        # Healing arrived at the same steps by the fixes that the library has now.
+        template.patterns = trial.patterns
     if not varied:
         template.folder, template.files = run.folder, trial.files
     if trial.recording:

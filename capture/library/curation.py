@@ -27,7 +27,7 @@ def retire(template_id: int, *, by: str) -> Template:
 
 
 def reinstate(template_id: int, *, by: str) -> Template:
-    """Make a rejected or retired template a candidate again, with no runs to its name."""
+    """Put a rejected or retired template back in use, with the verified runs that it had."""
     return _change(template_id, "reinstated", by, Standing.reinstated)
 
 
@@ -40,6 +40,9 @@ def edit(template_id: int, brief: Brief, slots: Sequence[str], *, by: str) -> Te
     template = _locked(template_id)
     recipe, places = edited_recipe(template, brief, slots)
     before = _what_runs(template)
+    if recipe.path.steps != recipe_of(template).path.steps:
+        # The steps are now this person's, whichever pattern first wrote them.
+        template.patterns = {}
     for name, value in (fields_of(recipe) | {"slots": places}).items():
         setattr(template, name, value)
     effect = ""

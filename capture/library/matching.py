@@ -11,7 +11,7 @@ from capture.recipes.recipe import Recipe
 from xyglue_core.brief.model import TemplateUse
 
 # One setback may be bad luck. After two in a row the goal is thought about again.
-_MOST_SETBACKS = 2
+MOST_SETBACKS = 2
 _MOST_OFFERS = 5
 
 
@@ -21,6 +21,7 @@ class Offer:
     recipe: Recipe
     fingerprint: str
     files: dict[str, str]
+    patterns: dict[str, str]
 
 
 def is_known(goal: str) -> bool:
@@ -38,7 +39,7 @@ def offers_for(
     under = {} if memory is None else {"memory": memory_key(memory)}
     rows = (
         Template.objects.filter(shape=wanted.shape, stack=stack, **under)
-        .filter(setbacks_in_a_row__lt=_MOST_SETBACKS)
+        .filter(setbacks_in_a_row__lt=MOST_SETBACKS)
         .exclude(status__in=SET_ASIDE)
         .values_list("pk", "values", "slots", "path", "status", "streak")
     )
@@ -63,4 +64,4 @@ def _offer(template: Template, values: tuple[str, ...]) -> Offer:
         needed=template.needed,
         filled=recipe.swaps_for(values),
     )
-    return Offer(use, recipe, template.fingerprint, template.files)
+    return Offer(use, recipe, template.fingerprint, template.files, template.patterns)

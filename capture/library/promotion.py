@@ -59,11 +59,9 @@ class Standing:
     def after_run(
         self, outcome: Outcome, *, needed: int, supervised: bool, model_checked: bool
     ) -> "Standing":
-        if self.status in SET_ASIDE:
-            return self
         if outcome in SETBACKS:
             return self.reset()
-        if outcome != Outcome.PROVEN:
+        if outcome != Outcome.PROVEN or self.status in SET_ASIDE:
             return self
         streak = self.streak + 1
         if self.status == Status.PROMOTED:
@@ -97,9 +95,11 @@ class Standing:
     def set_aside(self, status: Status) -> "Standing":
         if self.status in SET_ASIDE:
             raise StateError(f"It is already {self.status}.")
-        return Standing(status, needed=self.needed)
+        return replace(self, status=status, promoted_by="")
 
     def reinstated(self) -> "Standing":
         if self.status not in SET_ASIDE:
             raise StateError("It is neither rejected nor retired.")
-        return Standing(needed=self.needed)
+        # Whoever set it aside doubted it, so it is not promoted again at once.
+        is_proven = self.streak >= self.needed
+        return replace(self, status=Status.NEEDS_REVIEW if is_proven else Status.CANDIDATE)

@@ -44,6 +44,10 @@ def fields_of(recipe: Recipe) -> dict[str, Any]:
     }
 
 
+def patterns_of(template_id: int) -> dict[str, str]:
+    return Template.objects.filter(pk=template_id).values_list("patterns", flat=True).first() or {}
+
+
 def memory_key(texts: Sequence[str]) -> str:
     return digest(sorted(texts)) if texts else ""
 

@@ -70,9 +70,14 @@ class TemplateEdit(BaseModel):
 class NewTemplate(TemplateEdit):
     """An entry of a template file."""
 
+    slots: list[str] | None = None  # type: ignore[assignment]
     path: str = "A"
     stack: str = ""
     playbook: str = ""
+    status: str = Field("", description="`rejected` or `retired`, to keep it out of use.")
+    setbacks: int = 0
+    files: dict[str, str] = {}
+    patterns: dict[str, str] = {}
 
 
 class TemplateList(Schema):

@@ -1,13 +1,17 @@
 """Fits template files to django-import-export, which gives the admin its preview and its forms."""
 
+from collections.abc import Callable
 from typing import IO, Any
 
 import tablib  # type: ignore[import-untyped]
+from django.template.defaultfilters import truncatechars
 from import_export import fields, resources
 from import_export.formats.base_formats import Format
 
 from capture.library import exchange
+from capture.library.storage import recipe_of
 from capture.models import Template
+from capture.web.views import subject_of
 from xyglue_core.brief.files import BriefFormat
 
 _COLUMNS = list(exchange.Entry.model_fields)
@@ -47,27 +51,40 @@ class JsonFile(YamlFile):
     form: BriefFormat = "json"
 
 
+class _Shown(fields.Field):  # type: ignore[misc]
+    """A column of the preview, which reads fields and never a resource's `dehydrate_` methods."""
+
+    def __init__(self, describe: Callable[[Template], str]) -> None:
+        super().__init__(readonly=True)
+        self._describe = describe
+
+    def export(self, instance: Template, **_: Any) -> str:
+        return self._describe(instance)
+
+
+def _outline(template: Template) -> str:
+    brief = recipe_of(template).brief
+    steps = (f"{p.id}: {step.tool} {subject_of(step)}" for p in brief.paths for step in p.steps)
+    lines = [*steps, *(f"Check: {check.run}" for check in brief.checks)]
+    return "\n".join(truncatechars(line, 120) for line in lines)
+
+
 class TemplateResource(resources.ModelResource):  # type: ignore[misc]
-    """Its fields are only what the preview shows. No column can set a status or a count."""
+    """Its fields are only what the preview shows. `exchange` decides what is stored."""
 
     goal = fields.Field("goal", readonly=True)
     path = fields.Field("path", readonly=True)
     stack = fields.Field("stack", readonly=True)
-    slots = fields.Field(readonly=True)
-    brief = fields.Field(readonly=True)
+    status = _Shown(Template.get_status_display)
+    slots = _Shown(lambda template: " ".join(template.slot_words))
+    files = _Shown(lambda template: truncatechars(", ".join(template.files), 200))
+    brief = _Shown(_outline)
 
     class Meta:
         model = Template
-        fields = ("goal", "path", "stack", "slots", "brief")
+        fields = ("goal", "path", "stack", "status", "slots", "files", "brief")
         import_id_fields: list[str] = []
         use_transactions = True
-
-    def dehydrate_slots(self, template: Template) -> str:
-        return " ".join(template.slot_words)
-
-    def dehydrate_brief(self, template: Template) -> str:
-        brief = template.brief or {}
-        return f"{len(brief.get('paths', []))} paths, {len(brief.get('checks', []))} checks"
 
     def export(self, queryset: Any = None, **_: Any) -> tablib.Dataset:
         entries = map(exchange.entry_of, Template.objects.all() if queryset is None else queryset)

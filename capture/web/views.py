@@ -11,12 +11,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from capture.ground.stats import DAYS, ground_stats, template_counts
+from capture.library.matching import MOST_SETBACKS
 from capture.library.promotion import QUALITY_BAR, Status
 from capture.library.storage import recipe_of
 from capture.models import Template
 from capture.web import changes
 from capture.web.charts import DailyChart, QualityChart
-from xyglue_core.brief.model import Path
+from xyglue_core.brief.model import Path, Step
 from xyglue_core.errors import StateError, XyglueError
 
 _TEMPLATES_A_PAGE = 50
@@ -61,6 +62,7 @@ def template(request: HttpRequest, template_id: int) -> HttpResponse:
         "page": page,
         "chart": QualityChart(list(page)[::-1]),
         "bar": QUALITY_BAR,
+        "has_failed_too_often": found.setbacks_in_a_row >= MOST_SETBACKS,
         "problem": problem,
     }
     status = 409 if isinstance(problem, StateError) else 400 if problem else 200
@@ -84,6 +86,12 @@ def insights(request: HttpRequest) -> HttpResponse:
     return render(request, "capture/insights.html", context)
 
 
+def subject_of(step: Step) -> Any:
+    return next(
+        (step.params[k] for k in ("command", "path", "instruction") if k in step.params), ""
+    )
+
+
 def _steps(path: Path) -> Iterator[dict[str, Any]]:
     """Every parameter is shown, because a person who promotes a template vouches for it."""
 
@@ -93,8 +101,6 @@ def _steps(path: Path) -> Iterator[dict[str, Any]]:
         }
 
     for step in (step for layer in path.layers() for step in layer):
-        subject = next(
-            (step.params[k] for k in ("command", "path", "instruction") if k in step.params), ""
-        )
+        subject = subject_of(step)
         fallback = step.fallback and fields(step.fallback.params)
         yield {"step": step, "subject": subject, "call": fields(step.params), "fallback": fallback}

@@ -1,5 +1,9 @@
 """What a person does to patterns, and what the runner reads."""
 
+import hashlib
+import json
+from collections.abc import Mapping
+
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -23,6 +27,26 @@ def known_patterns() -> list[Known]:
             # Written by another version of XYGLUE. Its page says what is wrong with it.
             continue
     return known
+
+
+def fix_digest(fix: object) -> str:
+    return hashlib.sha256(json.dumps(fix, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def withdrawn_fix(fixes: Mapping[str, str]) -> str:
+    """Names the first of these fixes that healing would no longer apply, and says why."""
+    patterns = library().in_bulk(fixes, field_name="key") if fixes else {}
+    for key, digest in fixes.items():
+        if key not in patterns:
+            why = "is not in the library"
+        elif patterns[key].status != Pattern.Status.ACTIVE:
+            why = f"is {patterns[key].get_status_display().lower()}"
+        elif digest not in ("", fix_digest(patterns[key].fix)):
+            why = "has another fix now"
+        else:
+            continue
+        return f"a fix from the pattern {key}, which {why}"
+    return ""
 
 
 def approve(patterns: QuerySet[Pattern], by: str) -> int:

@@ -8,7 +8,11 @@ from import_export.widgets import Widget
 from tablib import Dataset  # type: ignore[import-untyped,unused-ignore]
 
 from healing.library.files import COLUMNS, FileFormat, dump_patterns, parse_patterns, row_of
+from healing.library.seeding import ensure_seeded
 from healing.models import Pattern
+
+# A row that leaves one of these out leaves it as it is.
+_STANDING = {"status", "confidence"}
 
 
 class _File(Format):  # type: ignore[misc]
@@ -28,7 +32,10 @@ class _File(Format):  # type: ignore[misc]
     can_export = can_import
 
     def create_dataset(self, content: bytes) -> Dataset:
-        rows = map(row_of, parse_patterns(content, self.form))
+        rows = (
+            row_of(entry) | dict.fromkeys(_STANDING - entry.model_fields_set)
+            for entry in parse_patterns(content, self.form)
+        )
         return Dataset(*(list(row.values()) for row in rows), headers=list(COLUMNS))
 
     def export_data(self, dataset: Dataset, **_: Any) -> bytes:
@@ -66,6 +73,9 @@ class PatternResource(ModelResource):  # type: ignore[misc]
         for field in self.fields.values():
             field.widget = _AsItIs()
 
+    def before_import(self, dataset: Dataset, **kwargs: Any) -> None:
+        ensure_seeded()
+
     def import_instance(self, pattern: Pattern, row: dict[str, Any], **kwargs: Any) -> None:
         """A file cannot vouch for a fix: not by claiming to be a seed, nor by an old approval."""
         if pattern.pk:
@@ -75,4 +85,5 @@ class PatternResource(ModelResource):  # type: ignore[misc]
         elif row["origin"] == Pattern.Origin.SEEDED:
             row["origin"] = Pattern.Origin.CUSTOM
         for name in COLUMNS:
-            setattr(pattern, name, row[name])
+            if row[name] is not None:
+                setattr(pattern, name, row[name])

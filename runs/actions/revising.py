@@ -13,6 +13,7 @@ from runs.host import Host, Unredacted
 from runs.journal.store import write
 from runs.models import BriefRevision, Run
 from runs.options import RunOptions
+from runs.revisions import revision_of
 from runs.servers import RunToolbox, read_listings, secrets_of
 from xyglue_core.brief.files import brief_from_data
 from xyglue_core.brief.model import Brief, Check, Path
@@ -51,28 +52,51 @@ def edit_brief(
         edited, before, RunToolbox(host.toolbox, options.mcp_servers, read_listings(run.workspace))
     )
     brief = with_idle_patterns(_as_the_users(edited, before), run.workspace)
+    return _revise(run, host, brief, BriefEdited(revision=brief.revision, by=by))
+
+
+@transaction.atomic
+def restore_brief(run_id: str, host: Host, *, to: int, revision: int | None, by: str) -> Run:
+    """Make the next revision a copy of revision `to`. What was asked since then holds no more."""
+    run, current = waiting_brief(run_id, revision)
+    earlier, number = revision_of(run, to), current.revision + 1
+    if to == current.revision:
+        return run
+    kept = host.unredacted.get(run.pk)
+    if kept and kept.brief and kept.brief.revision == to:
+        earlier = earlier.model_copy(
+            update={"checks": kept.brief.checks, "paths": kept.brief.paths}
+        )
+    brief = earlier.model_copy(update={"revision": number})
+    return _revise(run, host, brief, BriefEdited(revision=number, by=by, restores=to))
+
+
+def _revise(run: Run, host: Host, brief: Brief, edited: BriefEdited) -> Run:
+    options = RunOptions.model_validate(run.options)
     content = brief.model_dump(mode="json")
     stored = redactor_for(run.folder, host.config, secrets=secrets_of(run, options, host)).value(
         content
     )
     if stored != content:
-        host.unredacted[run.pk] = Unredacted(run.goal, run.options["checks"], brief)
+        kept = host.unredacted.get(run.pk) or Unredacted(run.goal, run.options["checks"], None)
+        host.unredacted[run.pk] = Unredacted(kept.goal, kept.checks, brief)
     BriefRevision.objects.create(run=run, revision=brief.revision, content=stored)
     write(
         run,
-        [BriefEdited(revision=brief.revision, by=by), BriefReady(revision=brief.revision)],
+        [edited, BriefReady(revision=brief.revision)],
         revision=brief.revision,
         waiting_for=run.waiting_for_brief(brief.revision),
         requires=sorted({*run.requires, *requirements(host, options, brief)}),
     )
-    note(by, "Edited the Brief", run, f"as revision {brief.revision}")
+    what = f"Went back to revision {edited.restores}" if edited.restores else "Edited the Brief"
+    note(edited.by, what, run, f"as revision {brief.revision}")
     return run
 
 
 @transaction.atomic
-def choose_model(run_id: str, model: str, *, by: str) -> Run:
+def choose_model(run_id: str, model: str, *, by: str, revision: int | None = None) -> Run:
     """Set the model that the Brief's `agent` steps will use, without thinking again."""
-    run, _ = waiting_brief(run_id)
+    run, _ = waiting_brief(run_id, revision)
     options = options_with_model(run, model)
     chosen = ", ".join(options["config"]["model"])
     write(run, [Notice(text=f"{by} chose the model {chosen}.")], options=options)

@@ -77,6 +77,7 @@ class History:
         self.paths: dict[str, PathHistory] = defaultdict(PathHistory)
         self.findings: dict[str, dict[str, Any]] = {}
         self.rethink: e.RethinkAsked | None = None
+        self._rethink_at: dict[int, e.RethinkAsked | None] = {}
         self.transcripts: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self.answers: dict[str, e.PermissionAnswered] = {}
         self.allowed_tools: set[str] = set()
@@ -127,6 +128,10 @@ class History:
             case e.RethinkAsked():
                 self.rethink = event
                 self.findings.clear()
+            case e.BriefEdited(restores=int(earlier)):
+                self.rethink = self._rethink_at.get(earlier)
+            case e.BriefReady():
+                self._rethink_at[event.revision] = self.rethink
             case e.PermissionAnswered():
                 self.answers[event.id] = event
                 if event.decision == "allow-all":

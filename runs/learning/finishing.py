@@ -7,13 +7,14 @@ from capture.finished import FinishedRun, Trial
 from capture.intake import take_in
 from capture.library.matching import is_known
 from capture.library.promotion import Outcome, outcome_of_success
+from capture.library.storage import patterns_of
 from capture.memory.entries import listed
 from capture.recipes.files import files_assumed
 from capture.recipes.recipe import Recipe
 from runs import events as e
 from runs.journal.history import History
 from runs.journal.reading import brief_of, event_of, events_of
-from runs.learning.healed import heals_in, path_as_run
+from runs.learning.healed import fixes_of, heals_in, path_as_run
 from runs.learning.recording import recording_of
 from runs.learning.reflection import reflect_on
 from runs.learning.setting import playbook_edition, stack_of
@@ -103,12 +104,14 @@ class _Ending:
         history = self._history.paths[trial.path]
         as_run = path_as_run(recipe.path, history)
         path = as_run.path
+        if self._brief.template:
+            trial = replace(trial, patterns=patterns_of(self._brief.template.id))
         if path != recipe.path:
             if Redactor.holds_marker(path.model_dump(mode="json")):
                 return replace(trial, recipe=None)
             paths = [path if other.id == path.id else other for other in self._brief.paths]
             recipe = Recipe(self._brief.model_copy(update={"paths": paths}), path.id, self._stack)
-            trial = replace(trial, mended=recipe)
+            trial = replace(trial, mended=recipe, patterns=trial.patterns | fixes_of(as_run.heals))
         folder = self._run.workspace.start_folder
         recording = recording_of(as_run, history, folder, self._run.pk)
         files = {} if recipe.playbook else files_assumed(recipe, folder)
@@ -128,13 +131,15 @@ class _Ending:
     def _aside(self, letter: str) -> Usage:
         """What a plain run of this path would not have spent, so that no replay saves it."""
         rethink, compared = self._history.rethink, self._options.compare
-        if not (rethink or compared):
+        if not (compared or any(isinstance(event, e.RethinkAsked) for event in self._events)):
             return Usage()
 
         def is_aside(transcript: str) -> bool:
             spender = transcript.partition("/")[0]
             if spender == "thinking":
-                return rethink is not None and not transcript.endswith(f"/{rethink.revision}")
+                # Thinking again puts the revision at the end of the name.
+                last = transcript.rpartition("/")[2]
+                return last != str(rethink.revision) if rethink else last.isdecimal()
             return compared and spender != letter
 
         messages = self._run.events.filter(type="message_added").order_by("seq")

@@ -17,6 +17,8 @@ class PathAsRun:
     path: Path
     # For each `agent` step, the names that the journal has its calls under.
     worked_as: dict[str, list[str]]
+    # The heals that were written into its steps.
+    heals: list[Heal]
 
 
 def heals_in(history: History) -> list[dict[str, Any]]:
@@ -25,6 +27,15 @@ def heals_in(history: History) -> list[dict[str, Any]]:
         heal.started.model_dump(include=told) | {"outcome": heal.finished and heal.finished.outcome}
         for heal in history.heals.values()
     ]
+
+
+def fixes_of(heals: list[Heal]) -> dict[str, str]:
+    """The key of each pattern among them, with a digest of its fix."""
+    # Imported here, since a run in which nothing fails has no use for it.
+    from healing.library.curation import fix_digest
+
+    by_patterns = (heal.started for heal in heals if heal.started.pattern)
+    return {started.pattern: fix_digest(started.fix) for started in by_patterns}
 
 
 def path_as_run(path: Path, history: PathHistory) -> PathAsRun:
@@ -56,11 +67,13 @@ def path_as_run(path: Path, history: PathHistory) -> PathAsRun:
             add(step if is_the_same_work else healed, step.id)
             written_in += [heal for heal in heals if heal.change and not is_the_same_work]
     if not written_in:
-        return PathAsRun(path, worked_as)
+        return PathAsRun(path, worked_as, [])
     # The steps are now in running order, so each simply follows the one before.
     steps = [step.model_copy(update={"needs": None}) for step in steps]
     source = path.source if all(heal.started.vouched for heal in written_in) else "model"
-    return PathAsRun(path.model_copy(update={"steps": steps, "source": source}), worked_as)
+    return PathAsRun(
+        path.model_copy(update={"steps": steps, "source": source}), worked_as, written_in
+    )
 
 
 def _steps_of(heal: Heal, taken: set[str]) -> list[Step]:

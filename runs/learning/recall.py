@@ -30,21 +30,33 @@ async def may_be_recalled(context: RunContext) -> bool:
 
 
 async def recall(context: RunContext, thinking: Thinking) -> tuple[Brief | None, list[str]]:
-    """The Brief, or else a note on any template that memory alone kept from serving."""
+    """The Brief, or else a note on any template that memory or a pattern kept from serving."""
     if not await may_be_recalled(context):
         return None, []
     stack = await asyncio.to_thread(stack_of, context.workspace.start_folder)
     memory = sorted(each.entry.text for each in thinking.recalled()[0])
     offers = await in_database(offers_for, context.run.goal, stack, context.options.path, memory)
+    notes = []
     for offer in offers:
-        if brief := await _brief_from(offer, context, thinking):
+        if fix := await in_database(_withdrawn_fix, offer):
+            notes.append(f"Template {offer.use.id} is not used: it holds {fix}.")
+        elif brief := await _brief_from(offer, context, thinking):
             advice = {"recommended_path": offer.use.path, "recommendation": _reason(offer)}
             return brief.model_copy(update={"template": offer.use, **advice}), []
     others = [] if offers else await in_database(offers_for, context.run.goal, stack)
-    return None, [
+    return None, notes + [
         f"Template {other.use.id} is not used: it worked under other memory than this run recalls."
         for other in others[:1]
     ]
+
+
+def _withdrawn_fix(offer: Offer) -> str:
+    if not offer.patterns:
+        return ""
+    # A run in which nothing fails should not pay for loading the fixes.
+    from healing.library.curation import withdrawn_fix
+
+    return withdrawn_fix(offer.patterns)
 
 
 async def _brief_from(offer: Offer, context: RunContext, thinking: Thinking) -> Brief | None:

@@ -8,6 +8,7 @@ from ninja import P, QueryEx, Router, Schema, Status
 
 from capture.library.storage import recipe_of
 from capture.models import Template
+from conversations.search import conversations_with
 from runs.learning.stats import all_stats
 from runs.learning.stats_schema import Stats
 from runs.models import Run
@@ -19,6 +20,7 @@ from runs.web.api.schemas import RunList
 from runs.web.presenters.standing import standing_of
 from runs.web.views.common import problem_page
 from xyglue_core.errors import NotFoundError, XyglueError
+from xyglue_core.sessions.words import words_of
 
 _MOST_HITS = 50
 router = Router(tags=["runs"])
@@ -81,6 +83,7 @@ def search_page(request: HttpRequest) -> HttpResponse:
     text = request.GET.get("q", "")
     hits = [(hit, standing_of(hit.run)) for hit in search_with_excerpts(text, _MOST_HITS)]
     context = {"text": text, "hits": hits, "is_cut": len(hits) == _MOST_HITS}
+    context["sessions"] = conversations_with(text).count() if words_of(text) else 0
     return render(request, "capture/search.html", context)
 
 

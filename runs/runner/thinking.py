@@ -8,6 +8,7 @@ from typing import TypeVar
 from runs.events import ThinkingFinished, ThinkingStarted
 from runs.journal.output import OutputStream
 from runs.learning.setting import playbook_folders, project_trust
+from runs.revisions import check_digest
 from runs.runner.baseline import run_before_approval
 from runs.runner.context import RunContext
 from runs.runner.following import earlier_work
@@ -66,13 +67,18 @@ class Thinking:
         goal = kept.goal if kept else context.run.goal
         checks = [Check.model_validate(c) for c in kept.checks] if kept else options.checks
         given = context.brief if context.run.is_proof else options
+        protect = given.protect
+        self._own = rethink.own if rethink else None
+        if self._own:
+            checks = [c for c in context.brief.checks if self._digest(c) in self._own.checks]
+            protect = self._own.protect
         self._request = Request(
             goal="\n".join([goal, *(rethink.remarks if rethink else ())]),
             folder=context.workspace.start_folder,
             divergence=context.config.divergence,
             names=dict(context.config.agents),  # type: ignore[arg-type]
             checks=given.checks if context.run.is_proof else checks,
-            protect=given.protect,
+            protect=protect,
             suite=given.suite,
             suite_found=context.suite_found,
             tools={tool.name: tool for tool in context.offered_tools()},
@@ -104,11 +110,30 @@ class Thinking:
         analysis = await self._ask(
             "physicist", Analysis, lambda t, request: t.physicist.analyse(request, survey)
         )
-        analysis = analysis_with(self._settled, analysis)
+        analysis = self._less_what_was_removed(analysis_with(self._settled, analysis))
         design = await self._ask(
             "architect", Design, lambda t, request: t.architect.design(request, survey, analysis)
         )
         return assemble(self._request, survey, analysis, design_with(self._settled, design))
+
+    def _less_what_was_removed(self, analysis: Analysis) -> Analysis:
+        own = self._own
+        if own is None:
+            return analysis
+        notes = list(analysis.notes)
+        if own.had_steps:
+            notes.append(
+                "The paths are new, so the steps that you edited are only in revision "
+                f"{self._context.brief.revision}."
+            )
+        checks = [c for c in analysis.checks if self._digest(c) not in own.removed_checks]
+        protect = [line for line in analysis.protect if line not in own.removed_protect]
+        return analysis.model_copy(update={"checks": checks, "protect": protect, "notes": notes})
+
+    def _digest(self, check: Check) -> str:
+        """As it is stored, which is without its secrets."""
+        stored = self._context.journal.redactor.value(check.model_dump(mode="json"))
+        return check_digest(Check.model_validate(stored))
 
     async def blind_analysis(self) -> Analysis:
         """The Physicist alone, for a change that needs no path."""

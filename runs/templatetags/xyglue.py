@@ -10,16 +10,19 @@ from django.urls import NoReverseMatch, reverse
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
+from healing.library.curation import withdrawn_fix
 from runs.web.presenters.calls import CHECK_WORDS
-from runs.web.presenters.terminal import Piece, uncoloured
+from runs.web.presenters.terminal import Piece
 from runs.web.presenters.text import exact
 from xyglue_core.environment.levels import network_label
+from xyglue_core.environment.screen import uncoloured
 
 register = template.Library()
 
 register.filter(exact)
 register.filter(uncoloured)
 register.filter(network_label)
+register.filter(withdrawn_fix)
 
 
 @register.simple_tag(takes_context=True)

@@ -12,6 +12,7 @@ _of_a_run = [
     path("find/", run.find, name="run-find"),
     path("edit/", editor.edit, name="run-edit"),
     path("rethink/", actions.rethink, name="run-rethink"),
+    path("restore/", actions.restore, name="run-restore"),
     path("model/", actions.model, name="run-model"),
     path("reject/", actions.reject, name="run-reject"),
     path("follow/", actions.follow, name="run-follow"),

@@ -85,7 +85,9 @@ const listen = (address, { onMessage, onDrop = () => {} }) => {
   document.addEventListener("keydown", (event) => {
     const { key, target } = event;
     const isModified = event.ctrlKey || event.metaKey;
-    if (key === "Enter" && isModified && target.matches("[data-submits]")) target.form.requestSubmit();
+    if (key === "Enter" && isModified && target.matches("[data-submits]")) {
+      target.form.requestSubmit(document.getElementById(target.dataset.submits));
+    }
     // Enter there would press the form's first button, which approves a path.
     if (key === "Enter" && target.matches("[data-no-enter]")) event.preventDefault();
     const search = key === "/" && !isModified && document.querySelector("[data-search], [type=search]");

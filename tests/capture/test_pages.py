@@ -87,7 +87,7 @@ def test_an_imported_template_starts_unproven_and_unvouched(owner, form):
     bring_in(exported)
     after = Template.objects.get()
     assert (after.status, after.streak, after.slot_words) == ("candidate", 0, ["books"])
-    assert (after.fingerprint, after.brief["paths"][0]["source"]) == (before.fingerprint, "project")
+    assert (after.fingerprint, after.brief["paths"][0]["source"]) == (before.fingerprint, "import")
 
 
 def test_a_template_file_reads_as_people_save_it_and_cannot_carry_proof(db):
@@ -96,7 +96,7 @@ def test_a_template_file_reads_as_people_save_it_and_cannot_carry_proof(db):
         b"\xef\xbb\xbf" + text.replace("templates:", "Templates:").replace("\n", "\r\n").encode()
     )
     assert parse_templates(saved, "yaml") == parse_templates(text.encode(), "yaml")
-    with pytest.raises(InputError, match="'status' is not a known name"):
+    with pytest.raises(InputError, match="a file carries no proof"):
         parse_templates(f"{text}  status: promoted\n".encode(), "yaml")
 
 

@@ -33,34 +33,33 @@ def test_only_an_unbroken_streak_of_separate_runs_is_ever_promoted(events, neede
         brief, last = brief_for(), finished(**config)
         take_in(last)
         pk = Template.objects.get().pk
-        streak, signed, set_aside = [False], False, False
+        streak, signed, by_itself, set_aside = [False], False, False, False
         for number, event in enumerate(events):
             if event == "repeat":
                 assert take_in(last) == ""
             elif event == "edit":
                 brief = brief_for(checks=[{"name": "c", "run": f"test {number}"}])
                 curation.edit(pk, brief, [], by="me")
-                streak, signed = [], False
+                streak, signed, by_itself = [], False, False
             elif event == "promote":
                 with suppress(StateError):
                     curation.promote(pk, by="me")
-                signed = len(streak) >= needed
+                signed = len(streak) >= needed and not set_aside
             elif isinstance(event, str):
                 with suppress(StateError):
                     curation.ACTIONS[event](pk, by="me")
-                if set_aside or event != "reinstate":
-                    streak, signed = [], False
-                set_aside = event != "reinstate"
+                if set_aside := event != "reinstate":
+                    signed, by_itself = False, False
             else:
                 outcome, by_model = event
                 take_in(last := finished(outcome, brief, model_checked=bool(by_model), **config))
                 if outcome in (Outcome.FAILED, Outcome.LOW_SCORE):
-                    streak, signed = [], False
+                    streak, signed, by_itself = [], False, False
                 elif outcome == PROVEN and not set_aside:
-                    streak.append(by_model)
+                    streak.append(by_model and not (signed or by_itself))
+                    by_itself |= len(streak) >= needed and not supervised and not any(streak)
 
             template = Template.objects.get()
-            by_itself = not supervised and not any(streak[:needed])
             assert template.streak == len(streak)
             assert (template.status == "promoted") == (
                 len(streak) >= needed and (signed or by_itself)

@@ -3,6 +3,8 @@ import pytest
 from runs.actions.revising import choose_model
 from runs.journal.thread import in_database
 from tests.runs.helpers import agent, brief, call, files_in, sh, write
+from thinking.language.technologies import demands_in
+from thinking.language.words import words_of
 from xyglue import Engine, InputError, MockTool, StateError
 
 BOOKS = "a REST API for books"
@@ -84,3 +86,60 @@ async def test_the_chosen_model_is_the_one_that_runs(model, transactional_db):
     model.play(["Done."])
     await engine.approve(pending)
     assert model.requests[0].body["model"] == "claude-haiku-5-5"
+
+
+async def test_thinking_again_keeps_to_what_was_put_in_and_taken_out(engine):
+    first = await engine.run(BOOKS, checks=["ls gone", "ls kept"], protect=["gone", "kept"])
+    kept, theirs, *others = (check.model_dump() for check in first.brief.checks[1:])
+    hidden = {"name": "hidden", "run": "ls wombat", "held_out": True}
+    paths = brief([sh("true")])["paths"]
+    checks = [kept, hidden, *others]
+    edited = await engine.edit(first, checks=checks, protect=["kept", "new"], paths=paths)
+    second = await engine.rethink(edited)
+    third = await engine.rethink(second)
+    for later in (second.brief, third.brief):
+        assert [check.name for check in later.checks] == [check["name"] for check in checks]
+        assert later.checks[1].held_out and later.protect == ["kept", "new"]
+    assert theirs["source"] == "playbook"
+    assert "only in revision 2" in " ".join(second.brief.notes)
+    assert "only in revision" not in " ".join(third.brief.notes)
+
+    back = await engine.rethink(await engine.restore(third, 1))
+    assert (back.brief.checks, back.brief.protect) == (first.brief.checks, first.brief.protect)
+    with pytest.raises(StateError, match="no revision 9"):
+        await engine.restore(back, 9)
+    with pytest.raises(InputError, match="no remark 'use Go' to take back"):
+        await engine.rethink(back, take_back="use Go")
+
+
+async def test_a_check_keeps_its_secret_through_thinking_again(engine, monkeypatch):
+    secret = "sk-ant-api03-" + "q7Zx" * 12
+    monkeypatch.setenv("SHOP_API_KEY", secret)
+    run = f"test $(printf %s {secret} | wc -c) = {len(secret)}"
+    first = await engine.run("Back up the photos")
+    second = await engine.rethink(await engine.edit(first, checks=[{"name": "key", "run": run}]))
+    assert secret not in second.brief.checks[0].run
+    assert engine._host.unredacted[first.id].brief.checks[0].run == run
+
+
+@pytest.mark.parametrize(
+    ("goal", "demands"),
+    [
+        ("use PostgreSQL\nforget PostgreSQL, use SQLite", ["Use SQLite"]),
+        ("use PostgreSQL and Flask\nuse SQLite instead", ["Use Flask", "Use SQLite"]),
+        (
+            "use PostgreSQL\nuse SQLite instead of PostgreSQL",
+            ["Use SQLite", "Do without PostgreSQL"],
+        ),
+        ("no Docker\nuse Docker", ["Use Docker"]),
+        ("never mind Docker\nuse Docker", ["Use Docker"]),
+        ("use Flask, and don't forget Docker", ["Use Flask", "Use Docker"]),
+        ("use Redis for jobs\ndon't use Redis for logins", ["Use Redis", "Do without Redis"]),
+        (
+            "migrate from Flask to FastAPI\nit is in Flask",
+            ["Do without Flask", "Use FastAPI", "Use Flask"],
+        ),
+    ],
+)
+def test_later_words_take_a_demand_back_only_where_they_say_so(goal, demands):
+    assert [demand.sentence for demand in demands_in(words_of(goal))] == demands

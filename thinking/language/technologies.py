@@ -14,6 +14,8 @@ _FOR = {"in", "with", "using", "use", "uses", "on", "via", "to"}
 _AGAINST = {"no", "not", "don't", "dont", "never", "without", "avoid", "avoiding", "except"}
 _AGAINST_PAIRS = {("instead", "of"), ("rather", "than"), ("anything", "but"), ("away", "from")}
 _LEAVING = {"replace", "drop", "remove"}
+_FORGETTING = {("forget",), ("forget", "about"), ("scratch",), ("never", "mind")}
+_ENDS_A_CLAUSE = {"", "\n", ".", ",", ";", "!", "and", "instead"}
 _MOVING = {"migrate", "move", "port", "switch", "convert", "rewrite"}
 _BETWEEN = {"a", "an", "the", "any", "plain", "pure", "only"}
 _IN_CODE = {"import", "install"}
@@ -65,11 +67,52 @@ def technologies_in(text: str) -> set[str]:
 
 
 def demands_in(words: Words) -> list[Demand]:
-    return list(dict.fromkeys(demand for _, _, demand in mentions(words)))
+    return list(dict.fromkeys(demand for _, _, demand in mentions(words) if demand))
 
 
-def mentions(words: Words) -> Iterator[tuple[int, int, Demand]]:
-    """Each demand with its span, which takes in a "using" or a "without" that leads to it."""
+def mentions(words: Words) -> list[tuple[int, int, Demand | None]]:
+    """Each demand with its span, which takes in a "using" or a "without" that leads to it.
+
+    It is None where later words take it back: "forget X", "use Y instead", or a flat "no X".
+    """
+    found: list[tuple[int, int, Demand | None]] = []
+    forgotten: set[str] = set()
+    decided: dict[str, bool] = {}
+    replaced: set[str] = set()
+    for start, end, demand in reversed(list(_as_written(words))):
+        following = words[end] if end < len(words) else ""
+        is_flat = following in _ENDS_A_CLAUSE
+        if is_flat and (lead := _forgetting(words, start)):
+            forgotten.add(demand.name)
+            start -= lead
+        stands = (
+            demand.name not in forgotten
+            and decided.get(demand.name, demand.wanted) == demand.wanted
+            and not (demand.wanted and demand.kind in replaced and demand.name not in decided)
+        )
+        # A bare name, as in "the Flask app", decides nothing.
+        if stands and is_flat and (not demand.wanted or words[start] in ("use", "using")):
+            decided[demand.name] = demand.wanted
+            if demand.wanted and following == "instead" and words[end + 1 : end + 2] != ("of",):
+                replaced.add(demand.kind)
+                end += 1
+        found.append((start, end, demand if stands else None))
+    return found[::-1]
+
+
+def _forgetting(words: Words, start: int) -> int:
+    """How many words before `start` say to forget what is there. "Don't forget" does not."""
+    for length in (2, 1):
+        if start >= length and words[start - length : start] in _FORGETTING:
+            return (
+                length
+                if _AGAINST.isdisjoint(words[max(start - length - 1, 0) : start - length])
+                else 0
+            )
+    return 0
+
+
+def _as_written(words: Words) -> Iterator[tuple[int, int, Demand]]:
     moving = not _MOVING.isdisjoint(words)
     last_end, last_wanted, compared_end = -2, True, -2
     for start, end, (name, kind, everyday) in spellings().find(words):

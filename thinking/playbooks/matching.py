@@ -132,7 +132,8 @@ class Matcher:
     def _demanded(self, words: Words) -> set[int]:
         places: set[int] = set()
         for start, end, demand in mentions(words):
-            if demand.name not in (self._goal.can_use if demand.wanted else self._goal.can_avoid):
+            can = self._goal.can_use if demand and demand.wanted else self._goal.can_avoid
+            if demand and demand.name not in can:
                 raise Declined(f'not all of its paths can meet the demand "{demand.sentence}"')
             places.update(range(start, end))
         return places

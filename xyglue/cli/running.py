@@ -100,17 +100,24 @@ def approve(run: str, compare: bool, only: bool, as_json: bool, **choice: Any) -
 @click.command()
 @click.argument("run")
 @click.option("--remark", default="", help="Add this to the goal.")
+@click.option("--take-back", metavar="TEXT", multiple=True, help="An earlier remark to drop.")
 @click.option("--physics", metavar="NAME", multiple=True, help="A habit that must be kept.")
 @click.option("--habit", metavar="NAME", multiple=True, help="Physics that may be broken.")
 @click.option("--model", metavar="SPEC", help="Think, and run, with this model.")
 @json_option
 def rethink(
-    run: str, remark: str, physics: list[str], habit: list[str], model: str | None, as_json: bool
+    run: str,
+    remark: str,
+    take_back: list[str],
+    physics: list[str],
+    habit: list[str],
+    model: str | None,
+    as_json: bool,
 ) -> int:
     """Think afresh: replace a waiting Brief with a new one, made with no template."""
     engine = Engine()
     kinds = dict.fromkeys(physics, "physics") | dict.fromkeys(habit, "habit")
-    action = partial(engine.rethink, remark=remark, kinds=kinds, model=model)
+    action = partial(engine.rethink, remark=remark, take_back=take_back, kinds=kinds, model=model)
     return _conclude(Foreground(engine, as_json).steer(run, action), as_json)
 
 

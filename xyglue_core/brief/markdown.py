@@ -139,7 +139,7 @@ def _about_path(path: Path) -> str:
             "Risk": path.risk or "",
             "Record": path.past.describe(path.id) if path.past else "",
             "Breaks": "; ".join(path.breaks),
-            "Source": path.source if path.source in ("project", "model") else "",
+            "Source": path.source if path.source in ("project", "model", "import") else "",
         }
     )
 

@@ -21,6 +21,10 @@ _MOVE = re.compile(r"\x1b\[([0-9]{0,6})(?:;[0-9]*)?([A-HJK])")
 _WORD = re.compile(r"\S*")
 
 
+def uncoloured(text: object) -> str:
+    return _COLOUR.sub("", str(text))
+
+
 class Screen:
     """Text that moves no cursor passes through as it is, CRLF included, but for its colours."""
 

@@ -24,6 +24,9 @@ class SessionKey(NamedTuple):
     agent: str
     name: str
 
+    def __str__(self) -> str:
+        return f"{self.agent}/{self.name}"
+
     def within(self, address: str) -> str:
         """A short name that no session of another agent or store has."""
         return f"{self.agent:.60}/{self.name:.100} {digest_of(address, *self)}"
@@ -81,7 +84,7 @@ def matching(
     words, found = words_of(text), []
     for key, updated, messages in sessions:
         texts = [searched_text(message) for message in messages]
-        whole = folded("\n".join(texts))
+        whole = folded("\n".join([str(key), *texts]))
         if messages and all(word in whole for word in words):
             prompts = sum(message.is_prompt for message in messages)
             found.append(SessionInfo(*key, updated, prompts, excerpt(texts, words)))

@@ -26,6 +26,7 @@ from runs.web.api.schemas import (
     OtherWaiting,
     Rejection,
     Reply,
+    Restoration,
     Rethink,
     Review,
     RunList,
@@ -211,6 +212,14 @@ def edit_brief(request: HttpRequest, id: str, body: BriefEdit) -> RunResult:
 def think_again(request: HttpRequest, id: str, body: Rethink = Rethink()) -> RunResult:  # noqa: B008
     """Answers at once. The next revision is made with no template."""
     return result_of(steering.rethink(find_run(id), by=_by(request), **dict(body)))
+
+
+@router.post("/runs/{id}/restore", response=RunResult)
+def restore_brief(request: HttpRequest, id: str, body: Restoration) -> RunResult:
+    """The next revision is a copy of an earlier one."""
+    return result_of(
+        revising.restore_brief(find_run(id).pk, server_host(), by=_by(request), **dict(body))
+    )
 
 
 @router.post("/runs/{id}/model", response=RunResult)

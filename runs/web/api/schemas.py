@@ -65,8 +65,13 @@ class Approval(OfARevision):
 
 class Rethink(OfARevision):
     remark: str = Field("", description="It joins the goal, for every later revision.")
+    take_back: list[str] = Field([], description="Earlier remarks, which then leave the goal.")
     kinds: dict[str, Literal["physics", "habit"]] = Field({}, description="By constraint name.")
     model: str | None = Field(None, description="provider:model, in failover order.")
+
+
+class Restoration(OfARevision):
+    to: int = Field(ge=1, lt=2**31, description="The earlier revision.")
 
 
 class Rejection(OfARevision):

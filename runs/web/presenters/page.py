@@ -10,15 +10,18 @@ from runs.actions.following import applies_of, root_of
 from runs.actions.housekeeping import PRUNING_RULE
 from runs.actions.results import attempt_of, changes_of, diff_of, step_changes, step_diff
 from runs.events import Applied
+from runs.journal.history import History
 from runs.journal.reading import brief_of
 from runs.lifecycle import Status
 from runs.models import Run
 from runs.result import as_taken, result_of
+from runs.revisions import revision_events
 from runs.run_object import AttemptResult, CheckResult, RunResult, UsageTotal
 from runs.web.presenters.brief import BriefView
 from runs.web.presenters.calls import Call
 from runs.web.presenters.diff import Diff
 from runs.web.presenters.regions import versions_of
+from runs.web.presenters.revisions import stories_of
 from runs.web.presenters.standing import standing_of
 from runs.web.presenters.timeline import Timeline
 from runs.worker import server_host
@@ -67,6 +70,16 @@ class RunPage:
         has_model = bool(self.model) or _server_has_a_model()
         recorded, workers = self._recorded_steps(brief), self.run.options.get("workers", {})
         return BriefView(brief, recorded=recorded, has_model=has_model, workers=workers)
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        asked = History(revision_events(self.run)).rethink
+        return asked.remarks if asked else []
+
+    @cached_property
+    def earlier_revisions(self) -> list[tuple[int, str]]:
+        stories = stories_of(revision_events(self.run))
+        return [told for told in reversed(stories.items()) if told[0] != self.run.revision]
 
     def _recorded_steps(self, brief: Brief) -> set[str]:
         if brief.template is None or not brief.template.promoted:

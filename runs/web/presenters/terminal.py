@@ -62,11 +62,6 @@ class Terminal:
                 self._style[layer] = f"{layer}-{_COLOURS[code % 10]}"
 
 
-def uncoloured(text: object) -> str:
-    """For a message that quotes a command's output."""
-    return _STYLE.sub("", str(text))
-
-
 def _plain(text: str) -> str:
     return _CONTROL.sub("", _ESCAPE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
 

@@ -16,6 +16,7 @@ from runs.web.presenters.calls import CHECK_WORDS, Call
 from runs.web.presenters.clock import Clock
 from runs.web.presenters.graph import MOST_STEPS, graph_of
 from runs.web.presenters.nodes import Lane, Log, Mark, Node, Note, Plan, Root, Row, Span
+from runs.web.presenters.revisions import wishes_of
 from xyglue_core.brief.model import Brief
 
 THINKING = "thinking"
@@ -167,15 +168,17 @@ def _(event: events.BriefReady, timeline: Timeline) -> None:
 
 @show.register
 def _(event: events.RethinkAsked, timeline: Timeline) -> None:
-    said = [f"“{remark}”" for remark in event.remarks]
-    said += [f"{constraint.name}: {constraint.kind}." for constraint in event.settled]
+    said = wishes_of(event)
     timeline.root.add(Note(text=" ".join([f"A new Brief was asked for by {event.by}.", *said])))
     timeline.retire(THINKING)
 
 
 @show.register
 def _(event: events.BriefEdited, timeline: Timeline) -> None:
-    timeline.root.add(Note(text=f"The Brief was edited by {event.by}: revision {event.revision}."))
+    what = (
+        f"Revision {event.restores} was brought back" if event.restores else "The Brief was edited"
+    )
+    timeline.root.add(Note(text=f"{what} by {event.by}: revision {event.revision}."))
 
 
 @show.register

@@ -10,15 +10,16 @@ from django.urls import reverse
 from runs.actions.delivering import take
 from runs.actions.housekeeping import delete_run
 from runs.actions.results import apply_result, undo_result
-from runs.actions.revising import choose_model
+from runs.actions.revising import choose_model, restore_brief
 from runs.actions.steering import cancel as cancel_run
 from runs.actions.steering import reject as reject_brief
 from runs.models import Run
 from runs.web import steering
-from runs.web.views.common import View, lines_of, of_run, revision_seen, text_of
+from runs.web.views.common import View, lines_of, number_of, of_run, revision_seen, text_of
 from runs.web.views.run import render_run
+from runs.worker import server_host
 from xyglue_core.brief.model import PATH_IDS
-from xyglue_core.errors import XyglueError
+from xyglue_core.errors import StateError, XyglueError
 
 
 def _form(act: Callable[[Run, QueryDict, str], str | None]) -> View:
@@ -41,6 +42,14 @@ def _form(act: Callable[[Run, QueryDict, str], str | None]) -> View:
 
 @_form
 def approve(run: Run, typed: QueryDict, by: str) -> None:
+    if unsent := _unsent(typed):
+        raise StateError(
+            f"Nothing was approved, because this Brief was made without {' and '.join(unsent)}. "
+            "Press Think again for one that follows what you asked, or clear that and approve."
+        )
+    if chosen := _new_model(typed):
+        choose_model(run.pk, chosen, by=by, revision=revision_seen(typed))
+        run.refresh_from_db()
     compare = "compare" in typed
     steering.approve(
         run,
@@ -55,10 +64,41 @@ def approve(run: Run, typed: QueryDict, by: str) -> None:
 
 @_form
 def rethink(run: Run, typed: QueryDict, by: str) -> None:
-    # A flip is sent as the kind that it should become, with the constraint's name.
-    kinds = {name: kind for kind in ("physics", "habit") for name in typed.getlist(kind)}
-    remark = text_of(typed, "remark")
-    steering.rethink(run, revision=revision_seen(typed), remark=remark, kinds=kinds, by=by)
+    steering.rethink(
+        run,
+        revision=revision_seen(typed),
+        remark=text_of(typed, "remark"),
+        take_back=typed.getlist("take_back"),
+        kinds=_flips(typed),
+        model=_new_model(typed),
+        by=by,
+    )
+
+
+def _flips(typed: QueryDict) -> dict[str, str]:
+    """A flip is sent as the kind that it should become, with the constraint's name."""
+    return {name: kind for kind in ("physics", "habit") for name in typed.getlist(kind)}
+
+
+def _unsent(typed: QueryDict) -> list[str]:
+    """What the Brief's form holds that only thinking again can take in."""
+    unsent = [f"“{name}” as {kind}" for name, kind in _flips(typed).items()]
+    if typed.get("remark", "").strip():
+        unsent.append("your remark")
+    if "take_back" in typed:
+        unsent.append("taking a remark back")
+    return unsent
+
+
+def _new_model(typed: QueryDict) -> str | None:
+    model = typed.get("model", "").strip()
+    return model if model and model != typed.get("model_seen") else None
+
+
+@_form
+def restore(run: Run, typed: QueryDict, by: str) -> None:
+    to = number_of(typed, "to", int) or 0
+    restore_brief(run.pk, server_host(), to=to, revision=revision_seen(typed), by=by)
 
 
 @_form

@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from runs.actions.revising import edit_brief
 from runs.journal.reading import brief_of
 from runs.models import Run
+from runs.revisions import revision_of
 from runs.web.editing import Box, FormRow, checks_from, path_from, rows_of
 from runs.web.statuses import status_for
 from runs.web.views.common import lines_of, of_run, revision_seen
@@ -20,7 +21,7 @@ def edit(request: HttpRequest, run: Run) -> HttpResponse:
     if typed is None and (run.waiting_for or {}).get("kind") != "brief":
         raise StateError(f"Run {run} has no Brief waiting for approval, so none to edit.")
     # A form's rows are places in the revision that it was drawn from.
-    brief = brief_of(run) if typed is None else _revision(run, revision_seen(typed))
+    brief = brief_of(run) if typed is None else revision_of(run, revision_seen(typed))
     assert brief is not None
     path = brief.path(request.GET["path"]) if request.GET.get("path") else None
     rows, problem = rows_of(path.steps if path else brief.checks, typed), None
@@ -41,12 +42,6 @@ def edit(request: HttpRequest, run: Run) -> HttpResponse:
     }
     status = status_for(problem) if problem else 200
     return render(request, "runs/editor.html", context, status=status)
-
-
-def _revision(run: Run, revision: int) -> Brief:
-    if stored := run.briefs.filter(revision=revision).first():
-        return Brief.model_validate(stored.content)
-    raise StateError(f"The Brief of run {run} has no revision {revision}.")
 
 
 def _save(

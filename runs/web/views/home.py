@@ -8,9 +8,10 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from runs.journal.reading import find_run
+from runs.journal.reading import brief_of, find_run
 from runs.models import Run
 from runs.options import RunOptions
+from runs.revisions import asked_so_far, checks_among
 from runs.web import steering
 from runs.web.presenters.attention import Attention
 from runs.web.presenters.board import Board, attention_version
@@ -115,14 +116,20 @@ def _start(typed: QueryDict, by: str) -> Run:
 def _as_typed(run: Run) -> dict[str, Any]:
     """The goal box, filled in to ask for the same again."""
     options = RunOptions.model_validate(run.options)
+    checks, protect, remarks = options.checks, options.protect, list[str]()
+    if brief := brief_of(run):
+        asked = asked_so_far(run, brief)
+        assert asked.own
+        checks = checks_among(brief.checks, asked.own.checks)
+        protect, remarks = asked.own.protect, asked.remarks
+    # The box takes a command a line, so it would break a longer one apart.
+    fitting = [check for check in visible(checks) if "\n" not in check.run and not check.files]
     return {
-        "goal": run.goal,
+        "goal": "\n".join([run.goal, *remarks]),
         "folder": run.folder,
-        # The box takes a command a line, so it would break a longer one apart.
-        "checks": "\n".join(
-            check.run for check in visible(options.checks) if "\n" not in check.run
-        ),
-        "protect": "\n".join(options.protect),
+        "checks": "\n".join(check.run for check in fitting),
+        "left_out": [check.name for check in checks if check not in fitting],
+        "protect": "\n".join(protect),
         "compare": options.compare,
         **{name: getattr(options.config, name) for name in CONTROLS},
     }

@@ -25,6 +25,9 @@ def render_run(request: HttpRequest, run: Run, error: XyglueError | None = None)
         "typed": request.POST,
     }
     context["flipped"] = [*request.POST.getlist("physics"), *request.POST.getlist("habit")]
+    context["taken_back"] = [
+        text.replace("\r\n", "\n") for text in request.POST.getlist("take_back")
+    ]
     return render(request, "runs/run.html", context, status=status_for(error) if error else 200)
 
 
