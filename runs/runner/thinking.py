@@ -254,8 +254,6 @@ class Thinking:
         from runs.runner.agents.thinker import provider_for_thinking
         from thinking.model import model_thinkers
 
-        expected = () if self._request.is_blind else (await self.by_rules()).checks
-        await set_up(context, expected, vouched=None)
         roles = thinking_roles(guidance_of(context))
         specs = roles[role].models(context.models) if role in roles else context.models
         ran: list[str] = []
@@ -274,6 +272,10 @@ class Thinking:
         journal = self._context.journal
         if role in journal.history.findings:
             return kind.model_validate(journal.history.findings[role])
+        if self._context.models:
+            # A model is told what is installed, and runs commands.
+            expected = () if self._request.is_blind else (await self.by_rules()).checks
+            await set_up(self._context, expected, vouched=None)
         journal.note(ThinkingStarted(role=role, name=self._request.names[role]))
         with OutputStream(journal, "thinking", role) as self._emit, pausing_for_the_provider():
             answer = await self._answer(role, think)

@@ -24,7 +24,7 @@ from runs.web.presenters.board import RUNS_A_PAGE, Board
 from runs.web.presenters.highlighting import highlighted
 from runs.web.presenters.nodes import KEPT_CHARACTERS, Root
 from runs.web.presenters.terminal import Terminal
-from runs.web.presenters.timeline import Timeline, show
+from runs.web.presenters.timeline import BASELINE, THINKING, Timeline, show
 from tests.web.processes import brief_of
 from xyglue_core.brief.model import Path
 from xyglue_core.workspace.workspace import Workspace
@@ -211,3 +211,13 @@ def test_a_diff_gives_each_file_its_own_numbered_lines(tmp_path, monkeypatch):
 )
 def test_values_are_shown_plainly(shown, expected):
     assert shown == expected
+
+
+def test_a_blind_proof_thinks_and_then_runs_the_old_code_beside_the_new():
+    timeline = Timeline(Run(is_proof=True))
+    lanes = [timeline.lane(name) for name in (THINKING, BASELINE, "A")]
+    assert [(lane.title, lane.mark) for lane in lanes] == [
+        ("Thinking", "passed"),
+        ("On the old code", "running"),
+        ("On the new code", "running"),
+    ]

@@ -60,10 +60,10 @@ class Timeline:
     def lane(self, name: str) -> Lane:
         if name not in self.lanes:
             # A proof of a given change runs its baseline beside the change.
-            if not self.is_proof:
+            if not self.is_proof or BASELINE not in self.lanes:
                 self.end_preparation()
             titles = {THINKING: "Thinking", BASELINE: "Checks on the untouched copy"}
-            if self.is_proof:
+            if self.is_proof and name != THINKING:
                 titles = {name: "On the old code" if name == BASELINE else "On the new code"}
             lane = Lane(name=name, title=titles.get(name, f"Path {name}"))
             self.lanes[name] = self.root.add(lane)
