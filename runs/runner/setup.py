@@ -1,6 +1,7 @@
 """Sets the capture up for the project's tests, before anything else runs in a copy of it."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,8 +20,9 @@ from xyglue_core.project.folder import Folder
 from xyglue_core.project.requirements import ecosystem_of
 from xyglue_core.project.settings import FILE
 from xyglue_core.project.setup_plan import Install, plan_setup
+from xyglue_core.project.task_runners import RECIPE_FILES
 from xyglue_core.project.workspace_tests import run_in
-from xyglue_core.proof.baselines import digest
+from xyglue_core.proof.baselines import digest, installed_packages
 from xyglue_core.proof.dependencies import INSTALL_SECONDS
 from xyglue_core.proof.suite import as_commands
 from xyglue_core.proof.wording import error_in
@@ -104,7 +106,7 @@ def setup_notes(context: RunContext, is_done: bool) -> list[str]:
 async def _carry_out(context: RunContext, install: Install, vouched: bool | None) -> str:
     """What the Brief says of it, unless it had nothing to do."""
     workspace, is_the_users = context.workspace, context.project.found.settings.setup is not None
-    key = await asyncio.to_thread(_key, context, install)
+    key = await asyncio.to_thread(_key, context, install, is_the_users)
     installed = Installed(Path(settings.XYGLUE_HOME) / "installed", key, workspace)
     if installed.exists():
         await asyncio.to_thread(installed.lend)
@@ -160,14 +162,23 @@ def _why_refused(
     )
 
 
-def _key(context: RunContext, install: Install) -> str:
+def _key(context: RunContext, install: Install, is_the_users: bool) -> str:
     workspace, origin = context.workspace, context.origin
     entries = Layout(workspace.root).store.entries(origin.start_tree)
+    named: set[str] = set()
+    starts_from: list[object] = [origin.set_up_with]
+    if is_the_users:
+        # It may run a script, add to the user's own packages, and write their settings down.
+        named = {*re.findall(r"[\w.-]+", install.command), *RECIPE_FILES}
+        packages = installed_packages(origin, workspace.origin_path)
+        starts_from += [packages, dict(context.project.handed.variables)]
     deciding = {
         path: entry.blob
         for path, entry in entries.items()
-        if ecosystem_of(path) or path.endswith(_ALSO_DECIDE)
+        if ecosystem_of(path) or path.endswith(_ALSO_DECIDE) or path.rpartition("/")[2] in named
     }
     toolchains = find_toolchains()
     programs = [(place, place.stat().st_mtime_ns) for place in toolchains.search_path]
-    return digest(context.run.folder, install.command, deciding, toolchains.variables, programs)
+    return digest(
+        context.run.folder, install.command, deciding, starts_from, toolchains.variables, programs
+    )

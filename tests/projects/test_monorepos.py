@@ -3,7 +3,7 @@
 import pytest
 
 from tests.programs import require
-from tests.projects.files import changed_by, commit, make, run
+from tests.projects.files import changed_by, commit, make, run, unit_test
 from tests.runs.helpers import agent, brief, call, run_auto, sh, write
 from xyglue import Engine
 from xyglue_core.project.workspaces import workspace_root
@@ -208,7 +208,31 @@ def test_a_repository_inside_a_workspace_stands_alone(project):
 def test_a_change_to_the_roots_settings_tests_every_package_and_one_to_its_lock_does_not(project):
     make(project, WORKSPACES["Cargo, with a renamed dependency"][0])
     assert len(suite_in(project, "libs/a", ["Cargo.lock", "README.md"])) == 2
-    assert "cd ../c && cargo test" in suite_in(project, "libs/a", ["Cargo.toml"])
+    for changed in ("Cargo.toml", "shared/clock.rs"):
+        assert "cd ../c && cargo test" in suite_in(project, "libs/a", [changed])
+
+
+def test_the_roots_own_tests_count_though_it_declares_no_package(project):
+    make(project / "py", WORKSPACES["uv"][0] | {"tests/test_all.py": ""})
+    assert suite_in(project / "py", "libs/c")[-1] == "cd ../.. && python3 -m pytest -q tests"
+    root = {"package.json": {"workspaces": ["a"], **TEST}, "test/all.js": ""}
+    make(project / "js", root | {"a/package.json": {"name": "a", **TEST}})
+    assert suite_in(project / "js", "a") == ["npm test", "cd .. && npm test"]
+
+
+def test_a_package_keeps_its_tests_in_another_language(project):
+    files = {"package.json": {"workspaces": ["a"]}, "a/package.json": {"name": "a", **TEST}}
+    make(project, files | {"a/Cargo.toml": "package.name = 'a'"})
+    assert suite_in(project, "a") == ["npm test", "cargo test"]
+
+
+@pytest.mark.parametrize("manifest", ["package.json", "requirements.txt"])
+def test_a_project_of_its_own_inside_a_member_stands_alone(project, manifest):
+    files = {"package.json": {"workspaces": ["a"]}, "a/package.json": {"name": "a", **TEST}}
+    make(project, files | {f"a/tools/own/{manifest}": "{}", "a/tools/own/src/x": ""})
+    assert workspace_root(project / "a/tools") == project
+    assert workspace_root(project / "a/tools/own") is None
+    assert workspace_root(project / "a/tools/own/src") is None
 
 
 BEHIND_A_TASK_RUNNER = {
@@ -242,6 +266,38 @@ BEHIND_A_TASK_RUNNER = {
         },
         "DJANGO_SETTINGS_MODULE=t django-admin test",
     ),
+    "tox with a linter first, and two runs": (
+        {
+            "setup.py": "",
+            "tox.ini": "[testenv]\ncommands =\n python -m flake8 src tests\n"
+            " django-admin check --settings=tests.a\n"
+            " python -Wd -m django test --settings=tests.a\n"
+            " django-admin test --settings=tests.b\n",
+        },
+        "python3 -Wd -m django test --settings=tests.a && django-admin test --settings=tests.b",
+    ),
+    "tox in another folder": (
+        {
+            "setup.py": "",
+            "tox.ini": "[testenv]\nchangedir = {toxinidir}/tests\ncommands = python runtests.py\n"
+            "setenv =\n PYTHONPATH = {toxinidir}\n PATH = bin:{env:PATH:}\n DB = {env:DB:sqlite}\n",
+        },
+        'cd tests && PYTHONPATH=.. DB="${DB-sqlite}" python3 runtests.py',
+    ),
+    "nox with a word that is computed": (
+        {
+            "test_a.py": "def test_a(): pass",
+            "noxfile.py": "def tests(s):\n  s.run('python', '-m', 'unittest', '-k', WHICH)\n",
+        },
+        "python3 -m pytest -q",
+    ),
+    **{
+        f"tox with {command}, which is no better than the usual": (
+            {"test_a.py": unit_test("pass"), "tox.ini": f"[testenv]\ncommands = {command}\n"},
+            "python3 -m unittest",
+        )
+        for command in ("python setup.py test", "nose2 -v", "python -m unittest test_a.T")
+    },
     "Gradle": ({"app/src/test/A.kt": "", "settings.gradle.kts": ""}, "gradle --continue test"),
 }
 

@@ -15,8 +15,11 @@ from tests.projects.files import (
     unit_test,
 )
 from tests.projects.registries import USES_TINYLIB, uses_tinylib
+from tests.projects.test_environments import SAYS, virtualenv
 from tests.runs.helpers import brief, files_in, run_auto, sh, write
 from xyglue import Engine
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.setup_plan import plan_setup
 
 MENDS = [write("calc.py", ADDS)]
 ADDS_UP = unit_test("self.assertEqual(calc.add(1, 2), 3)", "import calc, tinylib")
@@ -187,3 +190,78 @@ async def test_a_link_that_an_install_leaves_in_a_store_uncovers_nothing(engine,
     looks = sh(f"cat {home}/private/file $CARGO_HOME/registry/file; true", answers=True)
     result = await run_auto(engine, [looks], folder=project, suite=False)
     assert "was set up" in notes_of(result) and result.output.count("No such file") == 2
+
+
+@pytest.mark.long
+async def test_a_check_finds_the_siblings_built(setting_up, project):
+    require("npm")
+    scripts = {"build": "mkdir -p dist && cp one.js dist/"}
+    files = {
+        "package.json": {"workspaces": ["base", "app"]},
+        ".gitignore": "node_modules\ndist\n",
+        "base/package.json": {"name": "base", "main": "dist/one.js", "scripts": scripts},
+        "base/one.js": "exports.one = 1\n",
+        "app/package.json": {"name": "app", "dependencies": {"base": "*"}},
+        "app/index.js": "exports.two = require('base').one\n",
+    }
+    (make(project, files) / "node_modules").mkdir()
+    (project / "node_modules/base").symlink_to("../base")
+    check = "node -e 'process.exit(require(\"./\").two - 2)'"
+    mends = [sh("sed -i 's/one$/one + 1/' index.js")]
+    result = await run_auto(setting_up, mends, checks=[check], folder=project / "app")
+    assert result.verified and await changed_by(setting_up, result) == ["app/index.js"]
+    assert not (project / "base/dist").exists()
+
+
+@pytest.mark.network
+async def test_a_pytest_that_the_lock_lacks_is_added(setting_up, project):
+    require("uv")
+    manifest = "project = {name = 'calc', version = '1', requires-python = '>=3.9'}\n[tool.uv]\n"
+    test = "import calc\ndef test_it():\n    assert calc.add(1, 2) == 3\n"
+    make(project, {"pyproject.toml": manifest, "calc.py": SUBTRACTS, "test_calc.py": test})
+    run(project, "uv", "lock", "--offline")
+    assert (await run_auto(setting_up, MENDS, folder=project)).verified
+
+
+def test_only_packages_are_asked_for_and_an_odd_marker_is_left_to_pip(project):
+    nox = "def test(s):\n s.install('-r', 'tests.in', '-c', 'pins', '-U', 'mock')\n s.run('pytest')"
+    make(project, {"requirements.txt": "a; os_name ~= 'posix'\n", "noxfile.py": nox})
+    (install,) = plan_setup(Folder(project), "", (), project)
+    assert install.title == "`pip install -r requirements.txt mock`"
+
+
+@pytest.mark.long
+async def test_an_install_does_not_keep_the_users_environment_of_that_day(
+    setting_up, index, project, tmp_path, monkeypatch
+):
+    require("npm")
+    make(project, {"package.json": {"dependencies": {"tinylib": "1"}}, "tool.py": ""})
+    for name in ("first", "second"):
+        monkeypatch.setenv("VIRTUAL_ENV", str(virtualenv(tmp_path / name)))
+        result = await run_auto(setting_up, [SAYS], folder=project)
+        assert result.output.strip() == name
+    assert "on an earlier run" in notes_of(result)
+
+
+@pytest.mark.long
+async def test_the_projects_own_command_runs_again_when_what_it_starts_from_changes(
+    engine, project, monkeypatch
+):
+    site = next(virtualenv(project / ".venv").glob("lib/*/site-packages"))
+    make(project, {"prepare.sh": "echo a $MODE > .venv/made"})
+    monkeypatch.setenv("MODE", "b")
+    trust(project, "setup = 'sh prepare.sh'\nenv = ['MODE']")
+
+    async def seen():
+        looks = sh("cat .venv/made; python -c 'import only_here as o; print(o.WORD)'", answers=True)
+        result = await run_auto(engine, [looks], folder=project)
+        return result.output.split(), "on an earlier run" in notes_of(result)
+
+    assert [await seen(), await seen()] == [(["a", "b", ".venv"], kept) for kept in (False, True)]
+    make(site, {"only_here.py": "WORD = 'upgraded'"})
+    assert await seen() == (["a", "b", "upgraded"], False)
+    make(project, {"prepare.sh": "echo c $MODE > .venv/made"})
+    assert await seen() == (["c", "b", "upgraded"], False)
+    monkeypatch.setenv("MODE", "d")
+    assert await seen() == (["c", "d", "upgraded"], False)
+    assert not (project / ".venv/made").exists()

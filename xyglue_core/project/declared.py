@@ -193,6 +193,10 @@ class Declared:
         return lines_in(commands)
 
     @property
+    def tox_folder(self) -> str:
+        return str(self._tox.get("change_dir") or self._tox.get("changedir") or "")
+
+    @property
     def tox_variables(self) -> dict[str, str]:
         given = self._tox.get("set_env") or self._tox.get("setenv")
         if isinstance(given, dict):

@@ -11,7 +11,7 @@ from xyglue_core.project.manifests import (
     frameworks_among,
 )
 from xyglue_core.project.requirements import REQUIREMENTS_FILE, name_in, python_lists
-from xyglue_core.project.task_runners import read_session
+from xyglue_core.project.task_runners import read_session, runs_pytest
 from xyglue_core.project.workspaces import members_of
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "manage.py")
@@ -53,18 +53,16 @@ def _is_requirements_at_the_top(path: str) -> bool:
 
 
 def _test_command(folder: Folder, settings: str) -> str | None:
-    session = read_session(folder)
-    command = session.command
-    if not command or re.search(r"\bpy\.?test\b", command):
+    session, usual = read_session(folder), _usual_test_command(folder, settings)
+    if any(map(runs_pytest, session.commands)):
         # Its other options are mostly for plugins that only tox or nox would install.
-        django = re.findall(r" --d[sc][= ]\S+", command)
-        command = "".join([_usual_test_command(folder, settings) or "", *django])
-    variables = (
-        f"{name}={shlex.quote(value)} "
-        for name, value in session.variables.items()
-        if not name.startswith(("COVERAGE", "PIP_", "PYTEST_"))
-    )
-    return "".join([*variables, command]) if command.strip() else None
+        django = re.findall(r" --d[sc][= ]\S+", session.commands[0])
+        return usual and "".join([session.variables, usual, *django])
+    # tox may name only some of the tests, or a runner that only it would install.
+    is_a_guess = not usual or (runs_pytest(usual) and "pytest" not in settings)
+    if session.has_its_own_runner or (session.commands and is_a_guess):
+        return session.command
+    return usual and (usual if session.enter else session.variables + usual)
 
 
 def _usual_test_command(folder: Folder, settings: str) -> str | None:

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from packaging.requirements import Requirement
+
 from xyglue_core.environment.toolchains import VIRTUALENV_NAMES
 from xyglue_core.project.declared import Declared
 from xyglue_core.project.facts import Stack
@@ -18,13 +20,14 @@ from xyglue_core.project.installing import (
     workspace_above,
 )
 from xyglue_core.project.manifests import parsed, table
+from xyglue_core.project.python import read_python
 from xyglue_core.project.requirements import (
     node_dependencies,
 )
 from xyglue_core.project.specifiers import parse
 from xyglue_core.project.stacks import read_project
 from xyglue_core.project.task_runners import read_session
-from xyglue_core.project.workspace_tests import run_in
+from xyglue_core.project.workspace_tests import missing_builds, run_in
 from xyglue_core.project.workspaces import languages_around
 
 _FOR_TESTS = re.compile(r"(?i)(^|[\W_])(tests?|testing|dev|develop|development|local)($|[\W_])")
@@ -59,6 +62,9 @@ def plan_setup(root: Folder, package: str, present: Collection[str], users: Path
                 c and run_in(stack.directory, package, c) for c in (command, offline)
             )
             installs.append(Install(command, title, offline))
+    if "Node" in languages and (builds := missing_builds(root, package, users)):
+        command = " && ".join(f"({build})" for build in builds)
+        installs.append(Install(command, "the build of the packages that it needs", command))
     return installs
 
 
@@ -120,7 +126,14 @@ def _with_a_lock(tool: str, folder: Folder, members: list[str]) -> Iterator[Inst
             words = ["pdm sync" if is_locked else "pdm install", *named("--group", *extras)]
         case _:
             words = ["pipenv sync --dev" if is_locked else "pipenv install --dev"]
-    yield Install(" ".join(words), f"`{' '.join(words)}`")
+    command = sync = " ".join(words)
+    # Many run a pytest that their project does not declare, which the new environment would hide.
+    tested = (read_python(folder.within(member), folder).test_command for member in members)
+    if any("-m pytest" in (test or "") for test in tested):
+        pip = "uv pip" if tool == "uv" else ".venv/bin/python -m pip"
+        has_it = ".venv/bin/python -c 'import pytest' 2>/dev/null"
+        command += f" && {{ {has_it} || {pip} install pytest || true; }}"
+    yield Install(command, f"`{sync}`")
 
 
 def _with_pip(folder: Folder) -> Iterator[Install]:
@@ -129,8 +142,7 @@ def _with_pip(folder: Folder) -> Iterator[Install]:
     loose = [line for source in sources if source.kind != "file" for line in source.requirements]
     loose += read_session(folder).requirements
     every = [*declared.runtime, *loose, *(line for s in sources for line in s.requirements)]
-    for_here = (r for r in map(parse, every) if r and (not r.marker or r.marker.evaluate()))
-    names = {requirement.name for requirement in for_here}
+    names = {r.name for r in map(parse, every) if r and _is_for_here(r)}
     # Code under src/ can be imported only once it is installed.
     must_be_installed = declared.installable and folder.has("src")
     if not names and not must_be_installed:
@@ -148,3 +160,10 @@ def _with_pip(folder: Folder) -> Iterator[Install]:
         f"`pip install {arguments}`",
         "" if must_be_installed else offline,
     )
+
+
+def _is_for_here(requirement: Requirement) -> bool:
+    try:
+        return not requirement.marker or requirement.marker.evaluate()
+    except (ValueError, KeyError):  # It compares what cannot be compared, which pip will say.
+        return True

@@ -57,8 +57,15 @@ def packages_in(root: Folder, language: str) -> dict[str, Package]:
 
 
 def languages_around(root: Folder, place: str) -> list[str]:
-    """Those in whose workspace `place` is a member, or lies in one."""
-    return [language for language in _KINDS if package_at(place, members_of(root, language))]
+    """Those in whose workspace `place` is a member, or lies in one and is no project of its own."""
+    steps = [place.rsplit("/", depth)[0] for depth in range(place.count("/") + 1)]
+    languages = []
+    for language in _KINDS:
+        if member := package_at(place, members_of(root, language)):
+            inside = (root.within(step) for step in steps[: steps.index(member)])
+            if not any(folder.has(*_MANIFESTS) for folder in inside):
+                languages.append(language)
+    return languages
 
 
 def workspace_root(folder: Path) -> Path | None:
@@ -216,3 +223,4 @@ _KINDS = {
     "Go": _Kind("go.mod", _go_patterns, _go_module),
     "Java": _Kind("pom.xml", _maven_patterns, _maven_module),
 }
+_MANIFESTS = (*(kind.manifest for kind in _KINDS.values()), "setup.py", "requirements.txt")

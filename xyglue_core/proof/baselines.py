@@ -57,7 +57,6 @@ def surroundings(origin: Origin, captured: Path) -> str:
     toolchains = find_toolchains()
     places = [*toolchains.search_path]
     places += (p for folder in toolchains.folders for name in _PACKAGES for p in folder.glob(name))
-    installed = [sorted(_looks(captured / each.path)) for each in origin.dependency_folders]
     return digest(
         origin.folder,
         origin.package,
@@ -65,8 +64,12 @@ def surroundings(origin: Origin, captured: Path) -> str:
         origin.start_tree,
         base_variables(Path(), Path(), Path(), toolchains),
         [place.stat().st_mtime_ns for place in places],
-        installed,
+        installed_packages(origin, captured),
     )
+
+
+def installed_packages(origin: Origin, captured: Path) -> str:
+    return digest([sorted(_looks(captured / each.path)) for each in origin.dependency_folders])
 
 
 def _looks(folder: Path | str) -> Iterator[tuple[str, int, int]]:

@@ -9,6 +9,7 @@ from xyglue_core.environment.access import Network
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.stacks import read_project
 from xyglue_core.project.workspace_tests import tests_around
+from xyglue_core.project.workspaces import languages_around
 from xyglue_core.proof.model import Criteria
 
 Suite = str | Sequence[str] | Literal[False]
@@ -19,8 +20,13 @@ def suite_in(root: Path, package: str = "", changed: Collection[str] = ()) -> li
 
     For a `package` of a monorepo, those that a change to it and to `changed` files can break.
     """
-    around = tests_around(Folder(root), package, changed) if package else []
-    return around or [s.test_command or "" for s in read_project(Folder(root / package)).tested]
+    whole = Folder(root)
+    around = tests_around(whole, package, changed) if package else []
+    own = read_project(Folder(root / package)).tested
+    if around:
+        # A package may have tests in a language of which the workspace knows nothing.
+        own = [s for s in own if s.language not in ("Make", *languages_around(whole, package))]
+    return [*around, *(stack.test_command or "" for stack in own)]
 
 
 def as_commands(suite: Suite) -> list[str]:

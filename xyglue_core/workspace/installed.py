@@ -121,7 +121,9 @@ class Installed:
             return Found.FILE if is_new else found
 
         for found, path, entry in walk(copy.path, overrule=stop_at_the_new):
-            is_new = path in origin.provided or not os.path.lexists(files / path)
+            # What another install or the user's environment provided is not this one's work.
+            is_redone = with_the_captured and path in origin.provided
+            is_new = is_redone or not os.path.lexists(files / path)
             if found is Found.DEPENDENCIES and (is_new or with_the_captured):
                 yield path, found
             elif found is Found.FILE and is_new and not path.endswith(_OF_ONE_COPY):
