@@ -88,6 +88,7 @@ async def test_the_chosen_model_is_the_one_that_runs(model, transactional_db):
     assert model.requests[0].body["model"] == "claude-haiku-5-5"
 
 
+@pytest.mark.long
 async def test_thinking_again_keeps_to_what_was_put_in_and_taken_out(engine):
     first = await engine.run(BOOKS, checks=["ls gone", "ls kept"], protect=["gone", "kept"])
     kept, theirs, *others = (check.model_dump() for check in first.brief.checks[1:])
