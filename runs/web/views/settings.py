@@ -50,6 +50,7 @@ _MEANINGS = {
     "max_memory": "The most memory for one command. Unset, three quarters of the machine's.",
     "max_processes": "The most processes and threads for one command.",
     "max_disk": "The most disk space that one command may fill.",
+    "max_copies": "The room for the working copies of runs that have ended.",
     "permissions": "allow, ask or deny, by tool.",
 }
 
