@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from runs.actions.folders import folder_named
+from runs.actions.folders import folder_named, is_allowed
 from runs.evaluation import store
 from runs.evaluation.trials import run_trials
 from xyglue_core.acp.agents import find_agent
@@ -28,6 +28,7 @@ from xyglue_core.models.registry import describe_models, resolve_models
 from xyglue_core.proof.protection import protect_spec
 from xyglue_core.proof.suite import suite_in
 from xyglue_core.redaction import Redactor
+from xyglue_core.workspace.capture import with_its_monorepo
 from xyglue_core.workspace.files import explaining, remove
 from xyglue_core.workspace.repository import Repository
 from xyglue_core.workspace.workspace import inspect_folder
@@ -187,14 +188,15 @@ def _project(terms: Terms, config: EngineConfig) -> Project:
     inspect_folder(folder)
     repository = Repository.required(folder)
     redactor = Redactor.for_run(None, (), filter(None, [config.api_key]))
-    return Project(repository, terms.suite, terms.keep, config, redactor)
+    _, package = with_its_monorepo(folder, is_allowed)
+    return Project(repository, terms.suite, terms.keep, config, redactor, package)
 
 
 def _head_of(project: Project) -> str:
     folder, head = project.repository.folder, project.repository.commit("HEAD")
     if head is None or project.repository.disowns_folder():
         raise InputError(f"{folder} has no commits to take tasks from.")
-    if not (project.suite or suite_in(folder)):
+    if not (project.suite or suite_in(project.root, project.package)):
         raise InputError(f"No tests were found in {folder}. Name their command with --suite.")
     return head
 

@@ -9,6 +9,7 @@ from tests.proof.trial import write
 from xyglue_core.config import EngineConfig
 from xyglue_core.evaluation.examining import Examination, Project
 from xyglue_core.redaction import Redactor
+from xyglue_core.workspace.capture import with_its_monorepo
 from xyglue_core.workspace.patch import Patch
 from xyglue_core.workspace.repository import Repository
 from xyglue_core.workspace.workspace import Workspace
@@ -63,15 +64,18 @@ def fix_shop(folder):
     return commit(folder, GOAL, {"shop.py": FIXED, "tests/test_shop.py": TESTS + NEW_TEST})
 
 
-async def examine(folder, root, *, suite=SUITE, keep=(), at="HEAD"):
-    project = Project(Repository.required(folder), suite, list(keep), EngineConfig(), Redactor())
+async def examine(folder, root, *, suite=SUITE, keep=(), at="HEAD", package=""):
+    project = Project(
+        Repository.required(folder), suite, list(keep), EngineConfig(), Redactor(), package
+    )
     parent, own = git(folder, "rev-parse", f"{at}^", at).split()
     return await Examination.of(project, parent, own, root)
 
 
 def result_with(start, root, files):
     workspace = Workspace(root)
-    workspace.capture(start)
+    top, package = with_its_monorepo(start, lambda _: True)
+    workspace.capture(top, None, package)
     copy = workspace.fresh_copy("A")
     write(copy.path, files)
     return Patch(workspace, copy.checkpoint())

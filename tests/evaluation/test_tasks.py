@@ -132,6 +132,23 @@ async def test_a_project_may_be_a_folder_of_its_repository(tmp_path):
     assert b"FUTURE" not in everything_in(start) and (start / "shop.py").read_text() == BROKEN
 
 
+@pytest.mark.long
+async def test_a_package_of_a_monorepo_has_its_siblings_as_they_were(tmp_path):
+    tests = f"import sys; sys.path.append('../base'); import base\n{TESTS}"
+    files = {f"{name}/pyproject.toml": f"project.name = '{name}'" for name in ("base", "shop")}
+    files |= {"pyproject.toml": "tool.uv.workspace.members = ['*']", "base/base.py": ""}
+    files |= {"shop/shop.py": BROKEN, "shop/tests/__init__.py": ""}
+    commit(top := tmp_path / "all", "Begin", files | {"shop/tests/test_shop.py": tests})
+    fix = commit(top, GOAL, {"shop/shop.py": FIXED, "shop/tests/test_shop.py": tests + NEW_TEST})
+    commit(top, "Elsewhere", {"base/base.py": "FUTURE"})
+    assert [t.commit for t in await Engine().find_tasks(folder=top / "shop")] == [fix]
+    examination = await examine(top / "shop", tmp_path / "task", at=fix, package="shop")
+    start = starting_folder(examination.workspace)
+    assert b"FUTURE" not in everything_in(start.parent)
+    result = result_with(start, tmp_path / "run", {"shop/shop.py": RIGHT})
+    assert await examination.why_unsolved(result) is None
+
+
 async def test_a_partial_clone_gives_the_parent_alone(shop, tmp_path):
     git(shop, "reset", "-q", "--hard", "HEAD^")
     commit(shop, "Another text", {"shop.py": f"{BROKEN}\n"})

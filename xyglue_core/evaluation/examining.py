@@ -12,6 +12,8 @@ from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.sandbox import sandbox_for
 from xyglue_core.errors import InputError, XyglueError
 from xyglue_core.evaluation.past import capture_commit
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.workspaces import languages_around
 from xyglue_core.proof.comparison import Results, Test
 from xyglue_core.proof.experiments import SILENT, Experiments, Variant
 from xyglue_core.proof.model import Circumstances, Criteria
@@ -49,14 +51,22 @@ class Project:
     keep: list[str]
     config: EngineConfig
     redactor: Redactor
+    # Where its folder lies in a monorepo, which is then captured whole.
+    package: str = ""
+
+    @property
+    def root(self) -> Path:
+        folder = self.repository.folder
+        return folder.parents[self.package.count("/")] if self.package else folder
 
     def environment_in(self, copy: WorkingCopy, start: Path) -> Environment:
         return Environment(
-            copy.path,
+            copy.path / self.package,
             copy.home,
             sandbox_for(self.config.sandbox),
             read_only=copy.read_only,
-            hidden=[self.repository.folder],
+            hidden=[self.root],
+            package=self.package,
             start=start,
             stores=copy.stores,
             settings=self.config.for_commands,
@@ -154,11 +164,17 @@ def _capture(
     workspace.delete()
     if not project.repository.inside(project.repository.files_of(parent)):
         raise NotATask("it begins the project")
+    package = project.package
     try:
-        tree = capture_commit(workspace, project.repository, parent, commit, project.keep)
+        whole = Repository.required(project.root) if package else project.repository
+        tree = capture_commit(workspace, whole, parent, commit, project.keep, package)
     except InputError as error:
         raise NothingRuns(str(error)) from None
-    suite = project.suite or suite_in(workspace.origin_path) or suite_in(project.repository.folder)
+    if package and not languages_around(Folder(workspace.origin_path), package):
+        raise NotATask("the project was not yet a member of its monorepo")
+    suite = (
+        project.suite or suite_in(workspace.origin_path, package) or suite_in(project.root, package)
+    )
     return Patch(workspace, tree), criteria_for((), suite, (), project.config.check_timeout)
 
 

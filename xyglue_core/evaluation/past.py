@@ -23,7 +23,12 @@ _BUNDLERS_CACHES = (".cache", ".vite", ".vitest")
 
 
 def capture_commit(
-    workspace: Workspace, repository: Repository, parent: str, commit: str, keep: list[str]
+    workspace: Workspace,
+    repository: Repository,
+    parent: str,
+    commit: str,
+    keep: list[str],
+    package: str,
 ) -> str:
     """Captures the parent with today's dependencies, and returns the checkpoint of the commit.
 
@@ -34,7 +39,7 @@ def capture_commit(
     tracked = {entry.path for entry in entries}
     folders = {"", *(folder for path in tracked for folder in parents(path))}
     submodules = [entry.path for entry in entries if entry.mode == SUBMODULE]
-    kept = protect_spec(keep)
+    kept = protect_spec(keep, package)
 
     def belongs(found: Found, path: str, entry: os.DirEntry[str]) -> bool:
         if path in tracked or is_within(path, submodules) or kept.match_file(path):
@@ -48,7 +53,7 @@ def capture_commit(
         return [item for item in listing if item[1] in wanted]
 
     change = ProposedChange(kind="ref", title=commit[:12], base=parent, head=commit)
-    tree = capture_change(workspace, repository.folder, change, narrow=narrow)
+    tree = capture_change(workspace, repository.folder, change, package=package, narrow=narrow)
     with explaining("capture the parent commit"):
         for dependencies in workspace.origin().dependency_folders:
             _remove_todays_code(workspace.origin_path / dependencies.path, repository.folder)
@@ -67,7 +72,7 @@ def starting_folder(workspace: Workspace) -> Path:
             else:
                 # The files that changed since would otherwise be the newest.
                 os.utime(entry.path, (now, now), follow_symlinks=False)
-    return copy.path
+    return copy.path / workspace.origin().package
 
 
 def _cut_off(git_folder: Path) -> None:
