@@ -89,6 +89,15 @@ async def test_a_variable_of_the_users_shell_is_offered_by_its_name(engine, calc
     assert (await run_auto(engine, MENDS, checks=[CHECK], folder=calc)).verified
 
 
+async def test_a_variable_of_the_shell_counts_where_only_the_configuration_names_it(
+    engine, calc, monkeypatch
+):
+    (calc / ".env").unlink()
+    monkeypatch.setenv("SHOP_TOKEN", SECRET)
+    result = await run_auto(engine, BREAKS_DOUBLE, checks=[CHECK], folder=calc)
+    assert result.proof.grade == "unproven" and '`env = ["SHOP_TOKEN"]`' in result.proof.reasons[0]
+
+
 async def test_commands_get_the_file_and_its_values_and_nothing_stores_them(engine, calc):
     trust(calc, 'env_files = ".env"\ntest = "true"\n[env]\nMODE = "quick"\nRETRIES = 3')
     shows = sh("echo $MODE $RETRIES $SHOP_TOKEN; cat .env; ! echo > .env", answers=True)

@@ -26,6 +26,13 @@ from xyglue_core.proof.running import CheckRun
 from xyglue_core.proof.wording import counted, error_in, some
 
 _CONTROLS = 10
+# Where a project reads the variables that its tests then ask about.
+_READ_SETTINGS = [
+    f"*{name}*.{ending}"
+    for name in ("conf", "settings", "env", "helper")
+    for ending in ("py", "js", "[cm]js", "ts", "go", "rs")
+]
+_MOST_READERS = 100
 _PLAIN_VALUE = re.compile(r"[A-Za-z_.]{1,40}|\d{1,5}")
 _FAILED_TO_CONNECT = re.compile(
     r"(?im)^.*(?:ECONNREFUSED|connection refused|connect call failed|error 111|can't connect).*$"
@@ -68,7 +75,8 @@ async def find_wants(
     said = {
         test: _said_of(case, project) for cases in unseen.values() for test, case in cases.items()
     }
-    words = set(re.findall(r"\w+", "\n".join(said.values())))
+    readers = project.find(*_READ_SETTINGS)[:_MOST_READERS] if said and withheld.variables else []
+    words = set(re.findall(r"\w+", "\n".join([*said.values(), *map(project.read, readers)])))
     variables = {name: value for name, value in withheld.variables.items() if name in words}
     names = {*variables, *(name for values in withheld.files.values() for name in values)}
     files = [re.escape(posixpath.basename(path)) for path in withheld.files]
