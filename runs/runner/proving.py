@@ -11,7 +11,7 @@ from runs.journal.output import OutputStream
 from runs.runner import gate
 from runs.runner.context import RunContext
 from runs.runner.lane import Lane
-from runs.runner.setup import set_up
+from runs.runner.setup import rebuilds, set_up
 from xyglue_core.brief.model import AGENT_TOOL, Check, visible
 from xyglue_core.errors import XyglueError
 from xyglue_core.project.requirements import ecosystem_of
@@ -181,7 +181,7 @@ def permitted_terms(
     entries = (patch.edits[path] for path in patch.files if ecosystem_of(path))
     place = " ".join(["install", *(entry.blob for entry in entries if entry)])
     installs, refused = [], []
-    for install in installs_for(patch):
+    for install in (*installs_for(patch), *(rebuilds(context) if patch.edits else ())):
         if refusal := _why_refused(context, place, install, vouched=vouched):
             refused.append(f"The {install.name} was not tried. {refusal}")
         else:

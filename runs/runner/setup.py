@@ -1,7 +1,9 @@
 """Sets the capture up for the project's tests, before anything else runs in a copy of it."""
 
 import asyncio
+import posixpath
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -85,6 +87,25 @@ def installs_of(context: RunContext) -> list[Install]:
     present |= {".venv"} if origin.python else set()
     users = context.project.root
     return plan_setup(Folder(context.workspace.origin_path), origin.package, present, users)
+
+
+def rebuilds(context: RunContext) -> list[Check]:
+    """The project's own `setup` again, for changed code, if it built something from the old."""
+    origin, own = context.origin, context.project.found.settings
+    if not (own.setup and origin.built):
+        return []
+    (install,) = installs_of(context)
+    added = (path for path in origin.built if path in origin.provided)
+    stale = [posixpath.relpath(f"/{path}", f"/{origin.package}") for path in added]
+    return [
+        Check(
+            name=f"setup of {FILE}",
+            run=f"{shlex.join(['rm', '-rf', '--', *stale])} && {install.command}",
+            network=own.network or "packages",
+            timeout=INSTALL_SECONDS,
+            source="project",
+        )
+    ]
 
 
 def setup_notes(context: RunContext, is_done: bool) -> list[str]:

@@ -5,6 +5,7 @@ import pytest
 from tests.programs import require
 from tests.projects.files import (
     ADDS,
+    CHECK,
     SUBTRACTS,
     changed_by,
     commit,
@@ -265,3 +266,19 @@ async def test_the_projects_own_command_runs_again_when_what_it_starts_from_chan
     monkeypatch.setenv("MODE", "d")
     assert await seen() == (["c", "d", "upgraded"], False)
     assert not (project / ".venv/made").exists()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("has_a_build", [False, True])
+async def test_what_the_projects_own_command_builds_is_built_from_the_change(
+    engine, project, has_a_build
+):
+    test = unit_test("assert calc.ONE == 1", "from built import calc")
+    code = {"calc.py": f"{SUBTRACTS}ONE = 1\n"}
+    make(project, code | {".gitignore": "built/\n", "test_calc.py": test})
+    make(project / "built", code if has_a_build else {})
+    trust(project, "setup = 'mkdir -p built && cp calc.py built/'\nnetwork = ['localhost:9']")
+    paths = ([write("calc.py", f"{ADDS}ONE = {one}\n")] for one in (2, 1))
+    result = await run_auto(engine, *paths, checks=[CHECK], folder=project)
+    assert [attempt.proof.grade for attempt in result.attempts] == ["broken", "verified"]
+    assert await changed_by(engine, result) == ["calc.py"]

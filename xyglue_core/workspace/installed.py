@@ -32,6 +32,10 @@ class _Record(BaseModel):
     # Ignored files and folders, such as a build's.
     generated: list[str]
 
+    @property
+    def built(self) -> list[str]:
+        return [path for path in self.generated if not path.endswith(_FROM_THE_MANIFESTS)]
+
 
 class Installed:
     """`key` stands for the commands, manifests and locks. An entry never changes."""
@@ -79,9 +83,8 @@ class Installed:
                 destination.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 source.rename(destination)
             (draft / "record.json").write_text(json.dumps(record.model_dump()))
-            is_general = all(path.endswith(_FROM_THE_MANIFESTS) for path in record.generated)
             with suppress(OSError):  # Another run was quicker.
-                draft.rename(self._for_the_lock if is_general else self._for_the_code)
+                draft.rename(self._for_the_code if record.built else self._for_the_lock)
             remove(draft)
 
     def lend(self) -> None:
@@ -110,6 +113,7 @@ class Installed:
                     source = f"{record.made_in}/{path}"
                     known[path] = DependencyFolder(path=path, source=source, made_in=record.made_in)
             origin.dependency_folders = list(known.values())
+            origin.built = sorted({*origin.built, *record.built})
             origin.stores |= {n: str(p) for n, p in stores_in(entry.resolve() / "home").items()}
             self._layout.save_origin(origin)
 
@@ -126,8 +130,10 @@ class Installed:
             is_new = is_redone or not os.path.lexists(files / path)
             if found is Found.DEPENDENCIES and (is_new or with_the_captured):
                 yield path, found
-            elif found is Found.FILE and is_new and not path.endswith(_OF_ONE_COPY):
-                new[f"{path}/" if entry.is_dir(follow_symlinks=False) else path] = path
+            elif found is Found.FILE and not path.endswith(_OF_ONE_COPY):
+                is_made = is_new or (with_the_captured and _was_rewritten(entry, files / path))
+                if is_made:
+                    new[f"{path}/" if entry.is_dir(follow_symlinks=False) else path] = path
         # Any other file would be part of a result without being in its diff.
         kept = ignored(self._layout, origin, list(new)) | {n for n in new if ".pnp." in n}
         yield from (
@@ -139,3 +145,7 @@ class Installed:
             with suppress(OSError):
                 if time.time() - entry.stat().st_mtime > KEPT_SECONDS:
                     remove(entry.rename(entry.with_name(f"draft-{uuid.uuid4().hex}")))
+
+
+def _was_rewritten(entry: os.DirEntry[str], captured: Path) -> bool:
+    return entry.stat(follow_symlinks=False).st_mtime_ns != captured.lstat().st_mtime_ns

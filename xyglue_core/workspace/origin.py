@@ -52,6 +52,8 @@ class Origin(BaseModel):
     python: str = ""
     stores: dict[str, FilePath] = {}
     set_up_with: list[str] = []
+    # Ignored files that setting up wrote from the code, and that a change therefore leaves stale.
+    built: list[FilePath] = []
     setup_notes: list[str] = []
     setup_failures: list[str] = []
 
