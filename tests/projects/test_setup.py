@@ -282,3 +282,11 @@ async def test_what_the_projects_own_command_builds_is_built_from_the_change(
     result = await run_auto(engine, *paths, checks=[CHECK], folder=project)
     assert [attempt.proof.grade for attempt in result.attempts] == ["broken", "verified"]
     assert await changed_by(engine, result) == ["calc.py"]
+
+
+@pytest.mark.long
+async def test_a_failed_install_does_not_stop_tests_that_do_without_it(setting_up, index, calc):
+    index.pages.clear()
+    make(calc, {"test_calc.py": unit_test("assert calc.add(1, 2) == 3", "import calc")})
+    result = await run_auto(setting_up, MENDS, folder=calc)
+    assert result.verified and "could not be set up" in notes_of(result)

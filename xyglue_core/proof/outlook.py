@@ -29,7 +29,9 @@ def baseline_of(
     for place, before in enumerate(suite if wants.lines or not is_set_up else ()):
         if before.status == "failed" and not before.passing and not before.load_error:
             error = error_in(runs[criteria.suite[place].name].output)
-            suite[place] = before.model_copy(update={"load_error": error})
+            # A test that gets as far as an assertion did without the install, as offline it must.
+            if wants.lines or "assert" not in error.lower():
+                suite[place] = before.model_copy(update={"load_error": error})
     return _with_best_grade(brief, checks, suite, bool(wants.tests))
 
 
