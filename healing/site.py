@@ -31,6 +31,8 @@ class Site:
     is_protected: Callable[[str], bool]
     # Whether a person stands behind what a file says.
     is_vouched: Callable[[str], bool]
+    # Where `folder` lies in a monorepo, if the copy holds all of that.
+    package: str = ""
 
     @property
     def command(self) -> str:

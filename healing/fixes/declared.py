@@ -1,6 +1,8 @@
 """How to install what a project declares, with its own tool. Only that may be done unasked."""
 
+import posixpath
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from healing.site import Site
@@ -22,6 +24,7 @@ from xyglue_core.project.requirements import (
     node_dependencies,
     sources_in,
 )
+from xyglue_core.project.workspace_tests import run_in
 
 _ONLY_IN_A_WORKSPACE = ("workspace:", "catalog:")
 # What else says where packages come from.
@@ -76,6 +79,20 @@ class Installer:
         if needs_siblings and not is_workspace("Node", self.read):
             return None
         return install_command(node_tool(self.read), self.read, keep_lock=True)
+
+    def for_node_at_the_root(self, package: str) -> str | None:
+        """The same for a package of a monorepo, which is installed as a whole."""
+        site = self._site
+        up = posixpath.relpath("/", f"/{site.package}")
+        root = replace(
+            site,
+            folder=(site.folder / up).resolve(),
+            read=lambda name: site.read(f"{up}/{name}"),
+            is_vouched=lambda name: site.is_vouched(f"{up}/{name}"),
+        )
+        is_a_member = site.package in read_node(Folder(root.folder)).members
+        command = Installer(root).for_node(package) if is_a_member else None
+        return command and run_in("", site.package, command)
 
     def _vouched_text(self, name: str) -> str:
         """A model that adds a line to a manifest has declared nothing."""

@@ -129,13 +129,12 @@ class InstallNode(BaseFix):
             return None
         package = _NODE_PACKAGES.get(named[0], named[0])
         project = Installer(site)
-        if project.lacks_its_workspace("Node"):
-            return None
-        if command := project.for_node(package):
+        is_a_member = project.lacks_its_workspace("Node")
+        if command := (project.for_node_at_the_root if is_a_member else project.for_node)(package):
             summary = f"Install {package} and what package.json lists with it."
             return Remedy(summary=summary, actions=[run(command, network="packages")])
         is_import = "cannot find" in failure.text.lower()
-        if site.is_check or not is_import or (site.folder / package).exists():
+        if is_a_member or site.is_check or not is_import or (site.folder / package).exists():
             return None
         question = _GUESSED.format(package=package)
         install = run(

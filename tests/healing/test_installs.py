@@ -40,11 +40,14 @@ async def commands_of_heals(scene, result):
     return [call.params["command"] for call in calls]
 
 
-async def test_a_member_of_a_workspace_asks_no_registry_for_its_sibling(scene, registry):
+async def test_a_member_without_its_workspace_asks_no_registry_for_its_sibling(
+    scene, registry, monkeypatch
+):
     scene.file("package.json", package(workspaces=["packages/*"]))
     scene.file("packages/utils/package.json", package(name="@acme/utils", private=True))
     scene.file("packages/app/package.json", package(dependencies={"@acme/utils": "*"}))
     scene.folder /= "packages/app"
+    monkeypatch.setattr("runs.actions.folders.allowed_roots", lambda: [scene.folder])
     result = await scene.run(sh(NEEDS_UTILS))
     assert (result.status, result.heal_count, registry.requests) == ("failed", 0, [])
 

@@ -290,3 +290,18 @@ async def test_a_failed_install_does_not_stop_tests_that_do_without_it(setting_u
     make(calc, {"test_calc.py": unit_test("assert calc.add(1, 2) == 3", "import calc")})
     result = await run_auto(setting_up, MENDS, folder=calc)
     assert result.verified and "could not be set up" in notes_of(result)
+
+
+@pytest.mark.long
+async def test_a_heal_installs_what_a_package_declares_from_the_root(engine, index, project):
+    require("npm")
+    files = {
+        "package.json": {"workspaces": ["packages/*"]},
+        "packages/base/package.json": {"name": "base", "version": "1.0.0"},
+        "packages/app/package.json": {"name": "app", "dependencies": {"base": "*", "tinylib": "1"}},
+        "packages/app/index.js": "require('tinylib')\n",
+    }
+    app = make(project, files) / "packages/app"
+    result = await run_auto(engine, [sh("node index.js")], folder=app)
+    assert result.status == "success", result.error
+    assert not [path for path, _ in index.requests if "base" in path]

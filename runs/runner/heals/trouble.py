@@ -117,7 +117,7 @@ def site_of(lane: Lane, trouble: Trouble, tree: str, earlier: list[Heal]) -> Sit
     a_person_wrote_all = lane.is_a_persons_work
 
     def read(path: str, tree: str = tree) -> bytes | None:
-        return workspace.read(tree, posixpath.join(package, path))
+        return workspace.read(tree, posixpath.normpath(posixpath.join(package, path)))
 
     def at_the_start(path: str) -> bytes | None:
         return read(path, workspace.start_tree)
@@ -135,4 +135,5 @@ def site_of(lane: Lane, trouble: Trouble, tree: str, earlier: list[Heal]) -> Sit
         read=read,
         is_protected=lambda path: protected.protects(path) and at_the_start(path) is not None,
         is_vouched=lambda path: a_person_wrote_all or read(path) == at_the_start(path),
+        package=package,
     )
