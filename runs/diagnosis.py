@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from thinking.agents import how_to_connect
+from thinking.warnings import how_to_connect
 from xyglue_core.acp.agents import InstalledAgent, installed_agents
 from xyglue_core.acp.status import lacks_only_its_adapter, last_call_of, status_of
 from xyglue_core.config import EngineConfig

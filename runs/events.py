@@ -277,6 +277,10 @@ class PermissionAsked(_Event):
     tool: str
     params: dict[str, Any]
     reason: str
+    # Empty where the answer is for the whole run.
+    path: str = ""
+    step: str = ""
+    check: str = ""
 
 
 class PermissionAnswered(_Event):

@@ -11,6 +11,7 @@ from runs.journal.reading import brief_of, briefs_of
 from runs.lifecycle import Status
 from runs.models import Attempt, Run
 from runs.run_object import AttemptResult, RunBrief, RunResult, Saved, UsageTotal
+from runs.warnings import with_present_warnings
 from xyglue_core.brief.model import Brief
 
 __all__ = ["RunResult", "result_of", "results_of"]
@@ -40,7 +41,7 @@ def results_of(runs: Iterable[Run]) -> list[RunResult]:
 
 
 def _result(run: Run, stored: Brief | None, savings: dict[str, Saved]) -> RunResult:
-    brief = stored or Brief(revision=0)
+    brief = with_present_warnings(run, stored) if stored else Brief(revision=0)
     rows = list(run.attempts.all())
     attempts = [_attempt_result(run, attempt) for attempt in rows]
     shown = next((a for a in reversed(rows) if run.path_used in ("", a.path)), None)

@@ -18,6 +18,16 @@ class WaitingFor(Record):
     tool: str | None = None
     params: dict[str, Any] | None = None
     reason: str | None = None
+    path: str | None = None
+    step: str | None = None
+    check: str | None = None
+
+    @property
+    def where(self) -> str:
+        """Whose question it is, as words to follow the tool's name."""
+        named = {"step": self.step, "check": self.check}
+        words = "".join(f" for the {kind} '{name}'" for kind, name in named.items() if name)
+        return f"{words} of path {self.path}" if self.path else words
 
 
 class CheckResult(Record):
@@ -149,10 +159,10 @@ class RunResult(Record):
         if self.status == Status.FAILED:
             return f"Failed. {self.error}"
         if self.waiting_for:
-            reason = self.waiting_for.reason
+            reason, where = self.waiting_for.reason, self.waiting_for.where
             return {
                 "brief": f"The Brief is waiting for approval. {reason or ''}".strip(),
-                "permission": f"Asking to call {self.waiting_for.tool}. {reason}",
+                "permission": f"Asking to call {self.waiting_for.tool}{where}. {reason}",
                 "provider": f"Paused. {reason}",
             }[self.waiting_for.kind]
         if self.status == Status.INTERRUPTED:

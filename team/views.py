@@ -1,5 +1,6 @@
 """One's own account, and the page of who did what."""
 
+import secrets
 from typing import Any, cast
 
 from django.contrib import messages
@@ -17,6 +18,7 @@ from team.throttle import TooManyAttempts
 from xyglue_core.errors import InputError, XyglueError
 
 _ENTRIES_A_PAGE = 50
+_FORMS_REMEMBERED = 50
 
 # After a refusal a form's address stays in the browser, which may later GET it.
 _a_form = require_http_methods(["GET", "POST"])
@@ -24,6 +26,7 @@ _a_form = require_http_methods(["GET", "POST"])
 
 def _page(request: HttpRequest, error: XyglueError | None = None, **context: Any) -> HttpResponse:
     context |= {"problem": error, "is_owner": request.user.get_username() == accounts.OWNER}
+    context["form_id"] = secrets.token_hex(8)
     status = 429 if isinstance(error, TooManyAttempts) else status_for(error) if error else 200
     return render(request, "team/account.html", context, status=status)
 
@@ -58,10 +61,16 @@ def new_token(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
     if request.method != "POST":
         return redirect("account")
+    # Reloading the page that shows a token sends its form again.
+    form_id, used = request.POST.get("form_id", "")[:16], request.session.get("token_forms", [])
+    if form_id and form_id in used:
+        messages.info(request, "That token was already made. It cannot be shown again.")
+        return redirect("account")
     try:
         token = api_tokens.issue(user, request.POST.get("label", ""), by=user)
     except XyglueError as error:
         return _page(request, error)
+    request.session["token_forms"] = [*used, form_id][-_FORMS_REMEMBERED:]
     # Shown in this answer, since a redirect would have to store it.
     return _page(request, token=token)
 

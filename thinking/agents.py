@@ -1,7 +1,7 @@
 """What the three agents are asked, what each answers, and how the answers become a Brief."""
 
 import pathlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 from thinking.language.technologies import Demand
 from thinking.recalling import Recalled
-from xyglue_core.acp.status import offer
+from thinking.warnings import warnings
 from xyglue_core.brief.model import (
     Benchmark,
     Brief,
@@ -26,18 +26,12 @@ from xyglue_core.brief.model import (
     Voice,
 )
 from xyglue_core.guidance.roles import ProjectRole
-from xyglue_core.models.registry import HOW_TO_CONNECT
 from xyglue_core.project.facts import Project
 from xyglue_core.quotations import own_words
 from xyglue_core.tools.base import Tool
 from xyglue_core.trust import Trust
 
 DECLINED = "declined this goal because"
-
-
-def how_to_connect() -> str:
-    """For a run, which an installed agent can do too. Those that were found are offered."""
-    return f"{HOW_TO_CONNECT} {offer()}".strip()
 
 
 @dataclass(frozen=True)
@@ -169,7 +163,7 @@ def assemble(request: Request, survey: Survey, analysis: Analysis, design: Desig
     checks = merge_checks(request.checks, analysis.checks)
     notes = [*survey.notes, *analysis.notes, *design.notes]
     suite = suite_for(request, analysis.suite, survey.project)
-    notes += warnings(request, design.paths, checks, suite)
+    notes += warnings([] if request.has_model else design.paths, checks, suite)
     return Brief(
         goal=request.goal,
         domain=survey.domain,
@@ -209,23 +203,3 @@ def suite_for(request: Request, planned: Suite | None, project: Project) -> Suit
     found = list(request.suite_found) or [stack.test_command or "" for stack in project.tested]
     choices = (request.suite, planned, found[0] if len(found) == 1 else found or None)
     return next((choice for choice in choices if choice is not None), None)
-
-
-def warnings(
-    request: Request, paths: Sequence[Path], checks: Sequence[Check], suite: Suite | None
-) -> Iterable[str]:
-    stranded = [path.id for path in paths if path.needs_model and not request.has_model]
-    if stranded:
-        which = f"path{'s' * (len(stranded) > 1)} {', '.join(stranded)}"
-        yield (
-            f"The agent steps of {which} need a model, and none is connected, so they would "
-            f"fail. {how_to_connect()}"
-        )
-    if not any(check.required for check in checks):
-        outlook = "the run can only end unverified"
-        if suite:
-            outlook = "only a test of the project's that fails now can verify the result"
-        yield (
-            f"This Brief has no {'required ' if checks else ''}checks, so {outlook}. Add a check "
-            "that fails now and passes once the goal is met (--check on the command line)."
-        )

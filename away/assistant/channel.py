@@ -44,10 +44,19 @@ class Channel:
         tier: Tier = getattr(assistant_config().tiers, self.name)
         return tier
 
-    def hear(self, text: str, *, by: str, key: str | None = None) -> MessageObject | None:
+    def hear(
+        self,
+        text: str,
+        *,
+        by: str,
+        key: str | None = None,
+        seen: int = 0,
+        timezone: str | None = None,
+    ) -> MessageObject | None:
         """A command is answered before this returns, and anything else when the model is done.
 
-        A message whose `key` has been heard before is dropped.
+        A message whose `key` has been heard before is dropped. `seen` is the last message that
+        the person has been shown, and `timezone` is theirs.
         """
         text, tier = text.replace("\r\n", "\n").strip("\ufeff").strip(), self.tier
         if not text:
@@ -60,11 +69,13 @@ class Channel:
         line = history.add(Line.Kind.PERSON, Post(text), key=key, owner=this_process(), **origin)
         if line is None:
             return None
+        # A chat with an address is sent each message as it comes.
+        asker = commands.Asker(line, tier, line.pk if self.address else seen, timezone)
         try:
             if commands.is_a_command(text):
-                history.answer(line, commands.obey(commands.Asker(line, tier), text))
+                history.answer(line, commands.obey(asker, text))
             else:
-                _pass_to_the_model(line, tier)
+                _pass_to_the_model(asker)
         except XyglueError as error:
             history.answer(line, Post(str(error)))
         except Exception as error:
@@ -100,12 +111,14 @@ def has_a_model() -> bool:
     return bool(assistant_config().model or resolve_models(config.model, api_key=config.api_key))
 
 
-def _pass_to_the_model(line: Line, tier: Tier) -> None:
+def _pass_to_the_model(asker: commands.Asker) -> None:
     if not has_a_model():
         raise InputError(NO_MODEL)
     from away.assistant.turn import answer
 
-    background.start(answer(line, tier, assistant_config(), server_host().config), "turn")
+    settings = assistant_config()
+    settings = settings.model_copy(update={"timezone": asker.timezone or settings.timezone})
+    background.start(answer(asker.line, asker.tier, settings, server_host().config), "turn")
 
 
 def _runs_at_work() -> list[str]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from away.assistant import acts, history
 from away.assistant.history import Post
 from away.assistant.settings import Tier, reaches
@@ -16,13 +18,17 @@ from capture.memory.recall import Viewpoint
 from runs.actions import results
 from runs.actions.steering import cancel, reject
 from runs.journal.reading import find_run
+from runs.models import Run
 from runs.web import steering
 from xyglue_core.errors import InputError, StateError, did_you_mean
 
 _LONGEST_DIFF = 7000
 _MOST_RECALLED = 30
 # Phones turn two hyphens into a dash.
-_FOLDER = r"(?:\s+(?:--|[—–])folder[ =]\s*(?P<folder>[^\n]+))?"
+_FLAG = r"(?:--|[—–])"
+_FOLDER = rf"(?:\s+{_FLAG}folder[ =]\s*(?P<folder>[^\n]+))?"
+# Before a goal, a name with spaces needs quotes.
+_FOLDER_FIRST = rf"(?:{_FLAG}folder[ =]\s*(?P<first>[\"“'][^\"”']+[\"”']|\S+)\s+)?"
 _RUN = r"(?P<run>\S+)"
 _REVISION = r"(?:\s+(?P<revision>[0-9]{1,9}))?"
 
@@ -31,6 +37,19 @@ _REVISION = r"(?:\s+(?P<revision>[0-9]{1,9}))?"
 class Asker:
     line: Line
     tier: Tier
+    # The last message that they have been shown, and their time zone, where the channel knows.
+    seen: int = 0
+    timezone: str | None = None
+
+    def revision_seen(self, run: Run, given: str) -> int:
+        """A Brief that the chat has not shown them counts as read only while it is unchanged."""
+        if given:
+            return int(given)
+        lines = Line.objects.filter(run_id=run.pk, about__startswith="brief:", pk__lte=self.seen)
+        if address := self.line.address:
+            lines = lines.filter(Q(kind=Line.Kind.NOTICE) | Q(address=address))
+        shown = lines.order_by("pk").last()
+        return int(shown.about.removeprefix("brief:")) if shown else 1
 
     @property
     def by(self) -> str:
@@ -112,16 +131,18 @@ def _diff(asker: Asker, run: str) -> Post:
     return Post(clipped(patch, _LONGEST_DIFF, mark) or f"Run {found} changed no file.")
 
 
-@_command("/run GOAL [--folder DIR]", rf"(?P<goal>.*?\S){_FOLDER}", "start")
-def _run(asker: Asker, goal: str, folder: str | None = None) -> Post:
+@_command("/run GOAL [--folder DIR]", rf"{_FOLDER_FIRST}(?P<goal>.*?\S){_FOLDER}", "start")
+def _run(asker: Asker, goal: str, folder: str = "", first: str = "") -> Post:
     """Start a run, which stops at its Brief"""
-    return acts.start_run(goal, _unquoted(folder), by=asker.by)
+    return acts.start_run(goal, _folder(goal, folder, first), by=asker.by)
 
 
 @_command("/approve RUN A|B|C [REVISION]", rf"{_RUN}\s+(?P<path>[a-z]){_REVISION}", "approve")
-def _approve(asker: Asker, run: str, path: str, revision: str = "1") -> Post:
+def _approve(asker: Asker, run: str, path: str, revision: str = "") -> Post:
     """Approve a path"""
-    found = steering.approve(find_run(run), path=path, revision=int(revision), by=asker.by)
+    found = find_run(run)
+    seen = asker.revision_seen(found, revision)
+    found = steering.approve(found, path=path, revision=seen, by=asker.by)
     text = f"Approved path {found.first_path} of run {found}."
     if found.requires:
         text += f" It needs {' and '.join(found.requires)}, so its own program must carry it on."
@@ -129,9 +150,10 @@ def _approve(asker: Asker, run: str, path: str, revision: str = "1") -> Post:
 
 
 @_command("/reject RUN [REVISION]", _RUN + _REVISION, "approve")
-def _reject(asker: Asker, run: str, revision: str = "1") -> Post:
+def _reject(asker: Asker, run: str, revision: str = "") -> Post:
     """Turn a Brief down"""
-    found = reject(find_run(run).pk, by=asker.by, revision=int(revision))
+    found = find_run(run)
+    found = reject(found.pk, by=asker.by, revision=asker.revision_seen(found, revision))
     return Post(f"Rejected the Brief of run {found}.", run=found)
 
 
@@ -160,11 +182,19 @@ def _cancel(asker: Asker, run: str) -> Post:
     return Post(f"Run {found} has ended: {found.status}.", run=found)
 
 
-@_command("/apply RUN", _RUN, "apply")
-def _apply(asker: Asker, run: str) -> Post:
-    """Merge its result into its folder"""
-    found = find_run(run)
-    results.apply_result(found, by=asker.by)
+@_command(
+    "/apply RUN [--folder DIR]",
+    rf"{_RUN}(?:\s+(?:{_FLAG}(?:folder|to)[ =]\s*|(?=[/~\"“']))(?P<folder>[^\n]+))?",
+    "apply",
+)
+def _apply(asker: Asker, run: str, folder: str = "") -> Post:
+    """Merge its result into its own folder, or another"""
+    found, to = find_run(run), _unquoted(folder)
+    if not (to or found.folder):
+        raise InputError(
+            f"Run {found} started from an empty folder. Name one: /apply {found} --folder DIR"
+        )
+    results.apply_result(found, by=asker.by, to=to or None)
     undo = f"`xyglue apply {found} --undo` takes it back."
     return Post(f"Applied run {found} to {found.applied_to}. {undo}", run=found)
 
@@ -178,17 +208,24 @@ def _schedules(asker: Asker) -> Post:
 @_command(
     "/schedule [auto] CRON GOAL [--folder DIR]",
     r"(?P<auto>auto\s+)?(?P<cron>@\w+|[\"“][^\"”]+[\"”]|\S+(?:\s+\S+){4})"
-    rf"\s+(?P<goal>.*?\S){_FOLDER}",
+    rf"\s+{_FOLDER_FIRST}(?P<goal>.*?\S){_FOLDER}",
     "start",
 )
 def _schedule(
-    asker: Asker, cron: str, goal: str, folder: str | None = None, auto: str = ""
+    asker: Asker, cron: str, goal: str, folder: str = "", first: str = "", auto: str = ""
 ) -> Post:
     """Add a schedule. Without `auto`, its runs stop at the Brief"""
     if auto:
         asker.require("approve", "A schedule that runs by itself")
     mode = "auto" if auto else "semi"
-    return acts.add_schedule(goal, _unquoted(cron), _unquoted(folder), by=asker.by, mode=mode)
+    return acts.add_schedule(
+        goal,
+        _unquoted(cron),
+        _folder(goal, folder, first),
+        by=asker.by,
+        mode=mode,
+        timezone=asker.timezone,
+    )
 
 
 @_command("/pause SCHEDULE", "(?P<number>[0-9]{1,18})", "approve")
@@ -231,6 +268,12 @@ def _new(asker: Asker) -> Post:
     place = {"created_at": asker.line.at, "after": asker.line.pk}
     Bookmark.objects.update_or_create(name=acts.AGENT, defaults=place)
     return Post("The model starts afresh. The history, and what is remembered, stay.")
+
+
+def _folder(goal: str, last: str, first: str) -> str:
+    if (last and first) or re.search(rf"^{_FLAG}folder\b|\s{_FLAG}folder$", goal):
+        raise InputError("Give the goal and one folder, as: GOAL --folder DIR")
+    return _unquoted(last or first)
 
 
 def _unquoted(text: str | None) -> str:

@@ -32,9 +32,9 @@ class RemoteChannel:
         headers = {"Authorization": f"Bearer {token}"}
         self._client = httpx2.Client(headers=headers, timeout=60, trust_env=not is_local)
 
-    def hear(self, text: str, *, by: str) -> MessageObject | None:
+    def hear(self, text: str, *, by: str, seen: int = 0) -> MessageObject | None:
         """The server names the token's account, whatever `by` says."""
-        return MessageObject.model_validate(self._ask("POST", json={"text": text}))
+        return MessageObject.model_validate(self._ask("POST", json={"text": text, "seen": seen}))
 
     def read(self, after: int | None = None) -> MessageList:
         params = {} if after is None else {"after": after}

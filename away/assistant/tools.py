@@ -19,7 +19,7 @@ NEEDS: dict[str, Tier] = {"start_run": "start", "add_schedule": "start", "rememb
 MOST_STARTS = 5
 
 
-def tools_for(asked: Line) -> list[Tool]:
+def tools_for(asked: Line, zone: str | None) -> list[Tool]:
     starts, by = 0, f"the assistant, for {asked.by}"
 
     async def attempt(work: Callable[[], str]) -> str:
@@ -80,7 +80,9 @@ def tools_for(asked: Line) -> list[Tool]:
         Give `timezone`, such as Europe/Berlin, only if the user names one.
         """
         return await start(
-            lambda: acts.add_schedule(goal, cron, folder, by=by, mode="semi", timezone=timezone)
+            lambda: acts.add_schedule(
+                goal, cron, folder, by=by, mode="semi", timezone=timezone or zone
+            )
         )
 
     return [list_runs, read_run, send_run, start_run, list_schedules, add_schedule]

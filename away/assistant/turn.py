@@ -50,7 +50,7 @@ def _agent(
     denied = {name: "deny" for name, needed in NEEDS.items() if not reaches(tier, needed)}
     return Agent(
         settings.model,
-        [*tools_for(asked), *memory_tools(Viewpoint(acts.AGENT, session))],
+        [*tools_for(asked, settings.timezone), *memory_tools(Viewpoint(acts.AGENT, session))],
         name=acts.AGENT,
         instructions=Path(__file__).with_name("instructions.md").read_text(encoding="utf-8"),
         guidance=False,

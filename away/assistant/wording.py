@@ -167,3 +167,5 @@ def _outcome(result: RunResult) -> Iterator[str]:
         yield f"Applied to {result.applied_to}."
     elif won.files_changed:
         yield f"Nothing is applied yet. /diff {result.id[:8]} shows the changes."
+        if not result.folder:
+            yield f"/apply {result.id[:8]} --folder DIR puts them in a folder."

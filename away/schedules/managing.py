@@ -79,6 +79,8 @@ def change_schedule(number: int, *, by: str, **changes: Any) -> Schedule:
         schedule.goal = goal
         schedule.options = {"mode": schedule.options["mode"]} | _set_ones(schedule.options | given)
         _rehearse(schedule)
+        # What kept it from starting was said of its earlier terms.
+        schedule.firings.filter(run_id="").update(dismissed=True, announced=True)
     if timing != (schedule.cron, schedule.timezone, paused):
         _reckon(schedule, paused)
     schedule.changed_by = by

@@ -5,6 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from away.models import Firing, Schedule
+from away.schedules.obstacles import obstacles_of
 from away.schedules.outcomes import needing_a_person
 from away.schedules.timing import in_words, on_the_clock
 from runs.journal.lease import status_of
@@ -18,6 +19,7 @@ class FiringObject(BaseModel):
     fired_at: datetime
     by: str | None
     run: str | None
+    goal: str | None = Field(None, description="The run's. The schedule's may have changed since.")
     status: str = Field(description="The run's; `failed` if none could start; or `deleted`.")
     verified: bool
     error: str | None
@@ -54,6 +56,9 @@ class ScheduleObject(BaseModel):
     changed_by: str | None
     created_at: datetime
     firings: list[FiringObject] = Field(description="The newest first; in a list, only that one.")
+    warnings: list[str] | None = Field(
+        None, description="Why its runs cannot work. Null in a list."
+    )
 
     @property
     def next_on_the_clock(self) -> str:
@@ -71,10 +76,14 @@ class ScheduleObject(BaseModel):
             f"Schedule {self.id}: {' '.join(self.goal.split())[:200]}\n"
             f"  {self.when} ({self.timezone}), in {self.folder or 'an empty folder'}.\n"
             f"  {self.manner}. {standing}.{last}"
-        )
+        ) + "".join(f"\n  Warning: {warning}" for warning in self.warnings or ())
 
 
-def object_of(schedule: Schedule, most_firings: int = FIRINGS_SHOWN) -> ScheduleObject:
+def object_of(schedule: Schedule) -> ScheduleObject:
+    return _object(schedule, FIRINGS_SHOWN).model_copy(update={"warnings": obstacles_of(schedule)})
+
+
+def _object(schedule: Schedule, most_firings: int) -> ScheduleObject:
     firings = list(schedule.firings.order_by("-pk")[:most_firings])
     runs = Run.objects.defer("options").in_bulk([firing.run_id for firing in firings])
     waiting = set(needing_a_person().filter(schedule=schedule))
@@ -96,7 +105,7 @@ def object_of(schedule: Schedule, most_firings: int = FIRINGS_SHOWN) -> Schedule
 
 
 def all_schedules(part: slice = slice(None)) -> list[ScheduleObject]:
-    return [object_of(schedule, 1) for schedule in Schedule.objects.order_by("pk")[part]]
+    return [_object(schedule, 1) for schedule in Schedule.objects.order_by("pk")[part]]
 
 
 def _firing_object(firing: Firing, run: Run | None, needs_you: bool) -> FiringObject:
@@ -106,6 +115,7 @@ def _firing_object(firing: Firing, run: Run | None, needs_you: bool) -> FiringOb
         fired_at=firing.fired_at,
         by=firing.by or None,
         run=firing.run_id or None,
+        goal=run.goal if run else None,
         status=status_of(run).value if run else "deleted" if firing.run_id else "failed",
         verified=bool(run and run.verified),
         error=(run and run.error) or firing.error or None,

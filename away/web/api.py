@@ -50,6 +50,7 @@ class ScheduleList(BaseModel):
 
 class NewMessage(Request):
     text: str = Field(examples=["/help"])
+    seen: int = Field(0, ge=0, lt=2**63, description="The last message that the person has read.")
 
 
 @router.get("/schedules", response=ScheduleList)
@@ -111,4 +112,5 @@ def list_messages(
 @router.post("/assistant/messages", response={201: MessageObject}, tags=["assistant"])
 def send_message(request: HttpRequest, body: NewMessage) -> Status[MessageObject | None]:
     """Gives the stored message. Its answer follows in the history, with its id as `reply_to`."""
-    return Status(201, Channel("api").hear(body.text, by=request.user.get_username()))
+    heard = Channel("api").hear(body.text, by=request.user.get_username(), seen=body.seen)
+    return Status(201, heard)

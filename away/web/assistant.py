@@ -8,6 +8,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from away.assistant.channel import Channel, has_a_model
 from away.assistant.telegram.keeper import standing
+from away.schedules.timing import zone_names
 from runs.web.presenters.regions import version_of
 from runs.web.statuses import status_for
 from runs.web.views.common import text_of
@@ -22,7 +23,12 @@ def page(request: HttpRequest) -> HttpResponse:
     context, status = {}, 200
     if request.method == "POST":
         try:
-            _CHANNEL.hear(text_of(request.POST, "text"), by=request.user.get_username())
+            _CHANNEL.hear(
+                text_of(request.POST, "text"),
+                by=request.user.get_username(),
+                seen=_number(request.POST.get("seen", "")) or 0,
+                timezone=zone_names().get(request.POST.get("timezone", "").lower()),
+            )
             return redirect("assistant")
         except XyglueError as error:
             context, status = {"problem": error, "typed": request.POST}, status_for(error)
@@ -38,9 +44,12 @@ def latest(request: HttpRequest) -> HttpResponse:
     return render(request, "away/conversation.html", context)
 
 
+def _number(given: str) -> int | None:
+    return int(given) if given.isdecimal() and len(given) < 19 else None
+
+
 def _conversation(request: HttpRequest) -> dict[str, Any]:
-    given = request.GET.get("after", "")
-    after = int(given) if given.isdecimal() and len(given) < 19 else None
+    after = _number(request.GET.get("after", ""))
     telegram, troubles = standing()
     context: dict[str, Any] = {"telegram": telegram, "troubles": troubles, "after": after}
     try:

@@ -27,4 +27,4 @@ def _entry(firing: Firing, run: Run | None) -> dict[str, str]:
         badge = "Verified diff" if run.verified else "Unverified diff"
         note, url = f"run {run}, path {run.path_used}", reverse("run", args=[run.pk])
     note = f"{schedule} · {note[:300]}"
-    return {"title": schedule.goal[:300], "note": note, "badge": badge, "url": url}
+    return {"title": (run or schedule).goal[:300], "note": note, "badge": badge, "url": url}

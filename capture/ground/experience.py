@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from capture.ground.tracker import subject_of
+from capture.ground.tracker import plan_subjects
 from capture.models import Tally
-from capture.recipes.goals import read_goal
 from xyglue_core.brief.model import Brief, PastRecord, Path
 
 # The Architect's own confidence weighs as much as this many runs of the same goal.
@@ -22,15 +21,20 @@ class Experience:
     paths: dict[str, tuple[int, int]]
 
 
-def experience_of(goal: str, domain: str) -> Experience:
-    def tallied(topic: str, subject: str) -> dict[str, tuple[int, int]]:
-        rows = Tally.objects.filter(topic=topic, subject=subject)
-        return {path: (won, tried) for path, won, tried in rows.values_list("path", "wins", "runs")}
+def experience_of(brief: Brief) -> Experience:
+    """Of the very plans that it holds, under whichever letters they ran."""
+    subjects = {path.id: plan_subjects(brief, path) for path in brief.paths}
 
-    same_goal = tallied("goal", read_goal(goal).shape)
-    if same_goal or domain == Brief().domain:
+    def tallied(topic: str) -> dict[str, tuple[int, int]]:
+        wanted = {letter: own[topic] for letter, own in subjects.items()}
+        rows = Tally.objects.filter(topic=topic, subject__in=wanted.values())
+        found = {tally.subject: (tally.wins, tally.runs) for tally in rows}
+        return {letter: found[subject] for letter, subject in wanted.items() if subject in found}
+
+    same_goal = tallied("goal plan")
+    if same_goal or brief.domain == Brief().domain:
         return Experience("goal", same_goal)
-    return Experience("domain", tallied("domain", subject_of(domain)))
+    return Experience("domain", tallied("domain plan"))
 
 
 def informed(brief: Brief, experience: Experience) -> Brief:

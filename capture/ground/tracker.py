@@ -10,6 +10,9 @@ from capture.finished import FinishedRun, Saving
 from capture.library.promotion import Outcome
 from capture.models import GroundRecord, Tally
 from capture.recipes.goals import read_goal
+from capture.recipes.recipe import digest
+from capture.recipes.slots import masked
+from xyglue_core.brief.model import Brief, Path
 
 _Key = tuple[str, str, str]
 # A cancellation, an outage and an unchecked success say nothing of whether a path works.
@@ -18,6 +21,21 @@ _TELLING = (Outcome.PROVEN, Outcome.LOW_SCORE, Outcome.FAILED)
 
 def subject_of(name: str) -> str:
     return " ".join(name.casefold().split())[:200]
+
+
+def plan_subjects(brief: Brief, path: Path) -> dict[str, str]:
+    """What a plan's record is kept under, by topic. A letter stands for another in each Brief."""
+    goal = read_goal(brief.goal)
+    steps = [[step.tool, step.params, step.files] for step in path.steps]
+    # A model follows the summary as closely as its instruction.
+    plan = masked([steps, path.summary if path.needs_model else ""], dict(enumerate(goal.values)))
+    if brief.playbook:
+        # It writes the steps anew for each goal and project.
+        plan = [brief.playbook, path.id]
+    return {
+        "goal plan": digest([goal.shape, plan]),
+        "domain plan": digest([subject_of(brief.domain), plan]),
+    }
 
 
 def add_record(run: FinishedRun, saving: Saving) -> None:
@@ -101,7 +119,8 @@ def tallies_of(run: FinishedRun, saving: Saving) -> Iterator[tuple[_Key, dict[st
                 ("worker", trial.worker[:200], ""),
                 tried | spent | {"model_calls": usage.model_calls},
             )
-        yield ("goal", read_goal(run.goal).shape, trial.path), tried
+        for topic, subject in plan_subjects(run.brief, run.brief.path(trial.path)).items():
+            yield (topic, subject, ""), tried
         yield ("domain", subject_of(run.brief.domain), trial.path), tried
         for habit in {subject_of(name) for name in run.brief.path(trial.path).breaks}:
             yield ("habit", habit, ""), tried

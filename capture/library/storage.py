@@ -16,10 +16,7 @@ def recipe_of(template: Template) -> Recipe:
 
 def fields_of(recipe: Recipe) -> dict[str, Any]:
     """The columns that follow from a recipe. What was true of one run only is left out."""
-    paths = [
-        path.model_copy(update={"past": None, "confidence": path.past.prior}) if path.past else path
-        for path in recipe.brief.paths
-    ]
+    paths = [path.without_its_record() for path in recipe.brief.paths]
     of_one_run = {"template", "revision", "notes", "left_out", "recommended_path", "recommendation"}
     of_one_run |= {"findings", "not_reproduced", "baseline"}
     playbook = recipe.brief.playbook if recipe.playbook else None

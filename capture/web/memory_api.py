@@ -63,7 +63,7 @@ def list_memory(
 
 @router.post("/memory", response={201: MemoryEntry})
 def add_memory(request: HttpRequest, entry: NewMemory) -> Status[Memory]:
-    """It counts at once. `owner` is a run's whole id or an agent's name."""
+    """It counts at once. `owner` is a run's id or an agent's name."""
     place = Place(entry.scope, entry.owner, entry.folder).as_typed()
     return Status(201, entries.add(entry.text, place, by=request.user.get_username()))
 

@@ -15,7 +15,7 @@ from runs.host import Host
 from runs.journal.reading import brief_of
 from runs.journal.store import write
 from runs.models import Run
-from thinking.agents import how_to_connect
+from thinking.warnings import how_to_connect
 from xyglue_core.agent.step import fenced
 from xyglue_core.brief.model import AGENT_TOOL, Brief, Path, Step
 from xyglue_core.delivery.dropping import ResultDiff

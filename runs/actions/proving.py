@@ -16,8 +16,8 @@ from runs.journal.store import write
 from runs.lifecycle import State
 from runs.models import BriefRevision, Run
 from runs.options import GivenChange, RunOptions
-from thinking.agents import how_to_connect
 from thinking.goal import clean_goal
+from thinking.warnings import how_to_connect
 from xyglue_core.brief.model import Brief
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError, describe_invalid

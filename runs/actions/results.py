@@ -16,6 +16,7 @@ from runs.journal.reading import brief_of, events_of
 from runs.journal.store import write
 from runs.lifecycle import Status
 from runs.models import Attempt, Run
+from runs.warnings import with_present_warnings
 from xyglue_core.brief.files import ExportFormat, dump_brief
 from xyglue_core.errors import InputError, NotFoundError, StateError
 from xyglue_core.proof.model import Proof
@@ -92,7 +93,7 @@ def export_brief(run: Run, form: ExportFormat = "yaml") -> str:
     brief = brief_of(run)
     if brief is None or (run.is_proof and not brief.checks):
         raise StateError(f"Run {run} has no Brief{'' if run.is_finished else ' yet'}.")
-    return dump_brief(brief, form)
+    return dump_brief(with_present_warnings(run, brief), form)
 
 
 def apply_result(

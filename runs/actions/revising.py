@@ -121,17 +121,23 @@ def _as_the_users(edited: Brief, before: Brief) -> Brief:
     def owned(part: Edited, originals: Sequence[Edited]) -> Edited:
         return part if part in originals else part.model_copy(update={"source": "user"})
 
+    paths = [
+        path if path in before.paths else owned(path, before.paths).without_its_record()
+        for path in edited.paths
+    ]
     letters = [path.id for path in edited.paths]
     still_there = before.recommended_path in letters
+    # The reason for it was given of other steps.
+    is_as_advised = any(p.id == before.recommended_path and p in before.paths for p in paths)
     return edited.model_copy(
         update={
             "revision": before.revision + 1,
             "template": None,
             "playbook": None,
             "baseline": baseline_after_an_edit(edited, before),
-            "paths": [owned(path, before.paths) for path in edited.paths],
+            "paths": paths,
             "checks": [owned(check, before.checks) for check in edited.checks],
             "recommended_path": before.recommended_path if still_there else min(letters),
-            "recommendation": before.recommendation if still_there else "",
+            "recommendation": before.recommendation if is_as_advised else "",
         }
     )

@@ -124,4 +124,6 @@ async def _with_fall_through(brief: Brief, context: RunContext, thinking: Thinki
 def _reason(offer: Offer) -> str:
     if offer.use.promoted:
         return "This path is proven for this goal. Its checks run afresh all the same."
+    if not offer.use.streak:
+        return "This path is a template's, and unproven: it has no verified run to its credit now."
     return "This path has worked for this goal before, and each verified run adds to its proof."

@@ -16,7 +16,8 @@ from runs.runner.pause import pausing_for_the_provider
 from runs.runner.proving import check_runs, criteria_of
 from runs.runner.summary import why_it_fell_short
 from runs.runner.unasked import call_unasked
-from thinking.agents import DECLINED, how_to_connect
+from thinking.agents import DECLINED
+from thinking.warnings import how_to_connect
 from xyglue_core.acp.names import in_turn, is_installed_agent
 from xyglue_core.agent.budget import BudgetSpent
 from xyglue_core.agent.excerpts import excerpts

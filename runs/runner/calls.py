@@ -1,7 +1,7 @@
 """The calls inside a step or a heal, whoever proposes them: gated, executed and journaled here."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from runs.events import CallFinished, CallStarted
@@ -45,7 +45,7 @@ class Calls:
         return await self.finish(place, ToolResult.fail(refusal), may_have_written=False)
 
     def why_refused(self, call: gate.Call, times_started: int = 0) -> str | None:
-        lane = self.lane
+        lane, call = self.lane, replace(call, path=self.lane.path.id, step=self.step.id)
         return lane.objection_to(call.tool.name, call.params) or gate.why_refused(
             lane.context, call, times_started
         )

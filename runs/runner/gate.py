@@ -29,6 +29,10 @@ class Call:
     vouched: bool
     environment: Environment
     granted: Network = False
+    # Whose call it is, for the person who is asked.
+    path: str = ""
+    step: str = ""
+    check: str = ""
 
 
 def why_refused(context: RunContext, call: Call, times_started: int = 0) -> str | None:
@@ -66,7 +70,8 @@ def undone_by_rollback(call: Call) -> bool:
 def ask(context: RunContext, call: Call, reason: str, occasion: str = "") -> str | None:
     """None if a person allowed the call, else their refusal. Raises Pause until they answer."""
     place, network = [call.place, occasion], call.environment.network
-    return ask_about(context, place, call.tool.name, call.params, reason, network)
+    whose = {"path": call.path, "step": call.step, "check": call.check}
+    return ask_about(context, place, call.tool.name, call.params, reason, network, **whose)
 
 
 def ask_about(
@@ -76,6 +81,7 @@ def ask_about(
     params: Mapping[str, Any],
     reason: str,
     network: Network = False,
+    **whose: str,
 ) -> str | None:
     params = context.journal.redactor.value(dict(params))
     subject = [context.run.pk, *place, tool, params, network]
@@ -84,6 +90,7 @@ def ask_about(
         if answer.decision != "deny":
             return None
         return f"Denied by the user: {answer.reason}" if answer.reason else "Denied by the user."
-    asked = PermissionAsked(id=question, tool=tool, params=dict(params), reason=reason)
-    details = asked.model_dump(include={"id", "tool", "params", "reason"})
+    details = {"id": question, "tool": tool, "params": dict(params), "reason": reason}
+    details |= {name: value for name, value in whose.items() if value}
+    asked = PermissionAsked.model_validate(details)
     raise Pause({"kind": "permission", **details}, (asked,))

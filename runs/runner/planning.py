@@ -115,7 +115,7 @@ async def _made(context: RunContext, thinking: Thinking) -> Brief:
     offered, notes = await recall(context, thinking)
     brief = offered or await thinking.brief()
     brief = brief.model_copy(update={"notes": [*brief.notes, *notes]})
-    brief = informed(brief, await in_database(experience_of, context.run.goal, brief.domain))
+    brief = informed(brief, await in_database(experience_of, brief))
     rethink = context.history.rethink
     return brief.model_copy(update={"revision": rethink.revision}) if rethink else brief
 

@@ -241,7 +241,7 @@ def _why_refused(context: RunContext, place: str, check: Check, *, vouched: bool
     environment = context.environment_in(context.workspace.copy(BASELINE)).allowing(check.network)
     vouched = vouched or (context.has_trusted_network(check) and context.sandbox is not None)
     call = gate.Call(place, context.host.toolbox.get("shell_exec"), params, vouched, environment)
-    return gate.why_refused(context, call)
+    return gate.why_refused(context, replace(call, check=check.name))
 
 
 def _acted_outside(lane: Lane, patch: Patch) -> bool:

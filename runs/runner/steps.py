@@ -63,7 +63,15 @@ def _why_refused(lane: Lane, step: Step) -> str | None:
     context = lane.context
     tool = context.host.toolbox.get(step.tool)
     place, environment = f"{lane.path.id}/{step.id}", lane.environment.allowing(step.network)
-    call = gate.Call(place, tool, step.shown_params, lane.is_vouched(step), environment)
+    call = gate.Call(
+        place,
+        tool,
+        step.shown_params,
+        lane.is_vouched(step),
+        environment,
+        path=lane.path.id,
+        step=step.id,
+    )
     repeatable = gate.undone_by_rollback(call) if step.idempotent is None else step.idempotent
     is_in_doubt = step.id in lane.history.unfinished and not repeatable
     return gate.why_refused(context, call, lane.history.tries[step.id] if is_in_doubt else 0)

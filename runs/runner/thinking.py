@@ -26,13 +26,13 @@ from thinking.agents import (
     Thinkers,
     assemble,
     suite_for,
-    warnings,
 )
 from thinking.language.technologies import demands_in
 from thinking.language.words import words_of
 from thinking.recalling import Recalled, recall, with_physics
 from thinking.rules import rule_thinkers
 from thinking.settled import analysis_with, design_with
+from thinking.warnings import warnings, with_warnings
 from xyglue_core.agent.trial import suite_report
 from xyglue_core.brief.model import Brief, Check, Recollection, Role
 from xyglue_core.environment.environment import Environment
@@ -172,6 +172,7 @@ class Thinking:
         anew = {
             "template": None,
             "not_reproduced": None,
+            "paths": [path.without_its_record() for path in brief.paths],
             "recalled": [each.entry for each in kept],
             "constraints": with_physics(kept, own),
             "notes": [*brief.notes, *notes],
@@ -180,11 +181,11 @@ class Thinking:
 
     def with_warnings(self, brief: Brief, replayed: str | None = None) -> Brief:
         """Adds those that a thought-out Brief would have. A replayed path needs no model."""
-        paths = [path for path in brief.paths if path.id != replayed]
+        paths = [] if self._request.has_model else [p for p in brief.paths if p.id != replayed]
         project = read_project(Folder(self._request.folder))
         suite = suite_for(self._request, brief.suite, project)
-        notes = [*brief.notes, *warnings(self._request, paths, brief.checks, suite)]
-        return brief.model_copy(update={"suite": suite, "notes": list(dict.fromkeys(notes))})
+        notes = with_warnings(brief.notes, list(warnings(paths, brief.checks, suite)))
+        return brief.model_copy(update={"suite": suite, "notes": notes})
 
     def transcript(self, name: str) -> JournalTranscript:
         rethink = self._context.history.rethink

@@ -5,17 +5,22 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import template
+from django.apps import apps
 from django.conf import settings
+from django.template.defaultfilters import stringfilter
 from django.urls import NoReverseMatch, reverse
-from django.utils.html import format_html_join
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from healing.library.curation import withdrawn_fix
 from runs.web.presenters.calls import CHECK_WORDS
+from runs.web.presenters.problems import in_page_words
 from runs.web.presenters.terminal import Piece
 from runs.web.presenters.text import exact
 from xyglue_core.environment.levels import network_label
 from xyglue_core.environment.screen import uncoloured
+
+_TABLES = {"run": "runs.Run", "template": "capture.Template"}
 
 register = template.Library()
 
@@ -23,6 +28,7 @@ register.filter(exact)
 register.filter(uncoloured)
 register.filter(network_label)
 register.filter(withdrawn_fix)
+register.filter(stringfilter(in_page_words))
 
 
 @register.simple_tag(takes_context=True)
@@ -44,6 +50,20 @@ def navigation(context: template.Context) -> dict[str, list[dict[str, Any]]]:
         is_current = path == url or path.startswith(f"{url}runs/" if is_home else url)
         links.append({"label": label, "url": url, "is_home": is_home, "is_current": is_current})
     return places
+
+
+@register.simple_tag(takes_context=True)
+def link_to(context: template.Context, kind: str, key: str | int, label: str = "") -> SafeString:
+    """A link to a run or a template that is known by its id alone, and may have been deleted."""
+    known: Any = context.render_context.dicts[0]
+    if (table := _TABLES[kind]) not in known:
+        # One query for the page, however many it names.
+        known[table] = set(apps.get_model(table)._default_manager.values_list("pk", flat=True))
+    name = str(key)[:8] if kind == "run" else key
+    if key in known[table]:
+        return format_html('<a href="{}">{}</a>', reverse(kind, args=[key]), label or name)
+    gone = f"{kind.capitalize()} {name}" if label else name
+    return format_html('{} <span class="tag">deleted</span>', gone)
 
 
 @register.filter

@@ -97,6 +97,25 @@ const listen = (address, { onMessage, onDrop = () => {} }) => {
     }
   });
 
+  // A refusal is drawn at the top of the page, and moves to the button that was pressed.
+  const nameOf = (button) => `${button.getAttribute("formaction") || button.form?.getAttribute("action")} ${button.name} ${button.value} ${button.textContent}`;
+  document.addEventListener("submit", ({ target, submitter }) => {
+    const button = submitter ?? [...target.elements].find(({ type }) => type === "submit");
+    sessionStorage.setItem("pressed", button ? nameOf(button) : "");
+  });
+  const refusal = document.querySelector("[data-refusal]");
+  if (refusal) {
+    const button = [...document.querySelectorAll("button")].find((each) => nameOf(each) === sessionStorage.getItem("pressed"));
+    const place = button?.closest("form") ?? button?.parentElement;
+    // A closed dialog would hide it, and a part that is redrawn each second would lose it.
+    if (place && !place.contains(refusal) && !place.closest("[popover], [hx-trigger^=every]")) {
+      reveal(place);
+      place.prepend(refusal);
+    }
+    refusal.focus({ preventScroll: true });
+    refusal.scrollIntoView({ block: "center" });
+  }
+
   // A double click sends a form once. Disabling the button would drop its name and value.
   document.addEventListener("submit", (event) => {
     const form = event.target;

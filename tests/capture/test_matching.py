@@ -120,13 +120,18 @@ def test_the_record_moves_confidence_and_the_recommendation(db):
         take_in(finished(outcome, before))
     take_in(finished(FAILED, before, path="B"))
 
-    after = informed(before, experience_of(goal_for("invoices"), "Web"))
+    after = informed(
+        before, experience_of(before.model_copy(update={"goal": goal_for("invoices")}))
+    )
     assert [path.confidence for path in after.paths] == [0.71, 0.43, 0.5]
     assert after.recommended_path == "A"
     assert "A won 4 of 5" in after.recommendation
     assert "B won 0 of 1 on goals like this one" in after.format()
-    assert "A won 4 of 5 in this domain" in informed(before, experience_of("Other", "web")).format()
-    assert informed(before, experience_of("Other", "general")) == before
+    other = before.model_copy(update={"goal": "Other", "domain": "web"})
+    assert "A won 4 of 5 in this domain" in informed(other, experience_of(other)).format()
+    assert experience_of(other.model_copy(update={"domain": "general"})).paths == {}
+    moved = Brief.model_validate(brief([sh("new")], [sh("a")]) | {"goal": goal_for()})
+    assert experience_of(moved).paths == {"B": (4, 5)}
 
 
 def test_a_domain_is_counted_in_any_case_and_shown_as_it_was_first_spelt(db):

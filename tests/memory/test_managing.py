@@ -43,7 +43,7 @@ def test_the_page_accepts_edits_and_deletes_and_records_who(owner, proposal):
     ("form", "message"),
     [
         ({"scope": "agent"}, "Say which agent"),
-        ({"scope": "run", "owner": "1a2b3c4d"}, "whole id"),
+        ({"scope": "run", "owner": "1a2b3c4d"}, "no run"),
         ({"scope": "world"}, "run, agent or profile"),
         ({"folder": "/no/such"}, "not the full path of a folder"),
         ({"text": "Typed with care\0"}, "control character"),

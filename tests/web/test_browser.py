@@ -182,7 +182,7 @@ def test_settings_the_admin_and_the_api_docs_load_from_this_server_alone(page, s
     run = server.start_run("Seen in the admin", brief=brief_of(["true"]), until="pending")
     click(page, "owner")
     page.get_by_role("link", name="Settings").click()
-    expect(page.locator(".finding", has_text="No model")).to_contain_text("ANTHROPIC_API_KEY")
+    expect(page.locator(".finding", has_text="No model")).to_contain_text("Connect one below")
     page.goto(f"{server.url}/admin/runs/run/{run['id']}/change/")
     expect(page.get_by_text("Seen in the admin")).to_be_visible()
     page.goto(f"{server.url}/api/docs")

@@ -71,7 +71,7 @@ def test_a_provider_is_connected_tested_and_used_with_no_restart(server, page, m
     assert findings(page, "settings-unconnected") == []
 
     connect(page, "openai", f"{model.url}/v1", NEXT_KEY)
-    expect(page.get_by_role("alert")).to_contain_text("refused the key")
+    expect(page.locator(".connect").get_by_role("alert")).to_contain_text("refused the key")
     assert NEXT_KEY not in page.content() and not (server.home / "credentials.json").exists()
     expect(page.get_by_label("Address")).to_have_value(f"{model.url}/v1")
     connect(page, "openai", f"{model.url}/v1", f" {KEY} ")

@@ -165,7 +165,7 @@ def test_a_review_goes_back_and_its_result_updates_the_pull_request(
 
     model.play([use("shell_exec", command="echo TOP >> a.txt"), "It shouts."])
     click(page, "Send back and prove again")
-    expect(page.get_by_role("link", name=f"Amends {run['id'][:8]}")).to_be_visible()
+    expect(page.locator(".facts").get_by_text(f"Amends {run['id'][:8]}")).to_be_visible()
     expect(badge(page)).to_have_text("Verified")
     assert f"Shout it. {MARKUP}" in model.requests[-1].texts[0]
     click(page, "Update the pull request")

@@ -100,7 +100,7 @@ def test_steps_and_checks_are_edited_and_a_stale_tab_cannot_approve(page, server
     page.get_by_role("link", name="Edit the checks").click()
     rows.first.get_by_label("command").fill(" ")
     click(page, "Save the Brief")
-    expect(page.get_by_role("alert")).to_contain_text("checks[0].run")
+    expect(page.get_by_role("alert")).to_contain_text("Check “it is done”, command: ")
     assert "422" in console.pop()
     rows.first.get_by_label("command").fill("grep added log")
     click(page, "Save the Brief")
@@ -181,7 +181,7 @@ def test_a_step_shows_its_own_change_and_a_follow_up_starts_from_the_result(page
     assert shown_run(page, server)["follows"] == run["id"]
     server.api.post(f"/api/runs/{shown_run(page, server)['id']}/reject")
 
-    page.get_by_role("link", name="Follows").click()
+    page.locator(".facts span", has_text="Follows").get_by_role("link").click()
     click(page, "Delete…")
     page.get_by_label("Lose its result").check()
     click(page, "Delete the run")

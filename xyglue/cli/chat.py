@@ -20,14 +20,14 @@ _PROMPT = "> "
 
 
 class Reachable(Protocol):
-    def hear(self, text: str, *, by: str) -> MessageObject | None: ...
+    def hear(self, text: str, *, by: str, seen: int) -> MessageObject | None: ...
     def read(self, after: int | None = None) -> MessageList: ...
 
 
 class Chat:
     def __init__(self, channel: Reachable, carries_runs: bool) -> None:
         self._channel, self._carries_runs = channel, carries_runs
-        self._after = 0
+        self._after = self._seen = 0
         self._own: set[int] = set()
         self._own_runs: set[str] = set()
         # For each run, the commands of the buttons that this terminal showed last.
@@ -91,7 +91,8 @@ class Chat:
             return
         try:
             with self._screen:
-                if message := self._channel.hear(self._pressed(text) or text, by=person()):
+                text = self._pressed(text) or text
+                if message := self._channel.hear(text, by=person(), seen=self._seen):
                     self._own.add(message.id)
         except InputError as error:
             say(str(error), fg="red")
@@ -132,6 +133,7 @@ class Chat:
             return news
 
     def _show(self, message: MessageObject) -> None:
+        self._seen = message.id
         if message.run:
             self._buttons[message.run] = {b.label.lower(): b.command for b in message.buttons}
             if message.reply_to in self._own:

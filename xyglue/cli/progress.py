@@ -52,7 +52,9 @@ def _line_for(event: e.Event) -> str | None:
                 f"Path {event.path}" + (event.worker and f", by {event.worker}"), bold=True
             )
         case e.StepStarted() if event.tool in ("shell_exec", "agent") or event.attempt > 1:
-            again = f" (try {event.attempt})" if event.attempt > 1 else ""
+            # An agent's step also starts again after each question, which is no new try.
+            is_a_retry = event.attempt > 1 and event.tool != "agent"
+            again = f" (try {event.attempt})" if is_a_retry else ""
             return styled(f"  ▸ {event.step}{again}")
         case e.StepFinished():
             error = f": {event.error}" if event.error else ""

@@ -65,7 +65,9 @@ def report(result: RunResult, as_json: bool, *, already_asked: bool = False) -> 
 
 
 def print_question(question: WaitingFor) -> None:
-    say(f"\nPermission needed for {question.tool}. {question.reason}", bold=True)
+    say(
+        f"\nPermission needed to call {question.tool}{question.where}. {question.reason}", bold=True
+    )
     for name, value in (question.params or {}).items():
         say(f"  {name}: {value if isinstance(value, str) else json.dumps(value)}", fg="cyan")
 

@@ -254,6 +254,12 @@ class Path(Part):
         steps = {step.id: step for step in self.steps}
         return [[steps[name] for name in layer] for layer in layers_of(needs)]
 
+    def without_its_record(self) -> Self:
+        """For a path that is edited or run elsewhere, of which that record tells nothing."""
+        if self.past is None:
+            return self
+        return self.model_copy(update={"past": None, "confidence": self.past.prior})
+
     @property
     def needs_model(self) -> bool:
         return any(step.is_for_an_agent for step in self.steps)

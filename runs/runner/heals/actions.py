@@ -1,6 +1,7 @@
 """A fix's own calls. They pass the gate and enter the journal like a model's."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from healing.effects import is_repeatable
 from healing.remedy import Action, Remedy
@@ -27,7 +28,9 @@ def planned(lane: Lane, heal: Heal) -> list[tuple[gate.Call, Action]]:
             context.host.toolbox.get(action.tool),
         )
         environment = lane.environment_for(tool, action.network)
-        calls.append((gate.Call(place, tool, action.params, vouched, environment), action))
+        call = gate.Call(place, tool, action.params, vouched, environment, path=lane.path.id)
+        step, check = (started.name, "") if started.of == "step" else ("", started.name)
+        calls.append((replace(call, step=step, check=check), action))
     return calls
 
 

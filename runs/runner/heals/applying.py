@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import replace
 from typing import Literal
 
 from healing.effects import had_no_effect, is_repeatable
@@ -118,6 +119,7 @@ def _why_not_again(lane: Lane, heal: Heal, trouble: Trouble) -> str | None:
     )
     # One answer covers one retry, whichever fix comes before it.
     occasion = f"retry {lane.history.tries[trouble.step.id]}"
+    call = replace(call, path=lane.path.id, step=trouble.step.id)
     return gate.ask(lane.context, call, reason, occasion)
 
 

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from runs.web.presenters.calls import Call
+from thinking.warnings import is_about_a_model
 from xyglue_core.brief.model import Brief, Constraint, Path, Step
 from xyglue_core.environment.levels import network_label
 
@@ -65,6 +66,8 @@ class BriefView:
         replayed = {brief.template.path: recorded} if brief.template else {}
         paths = sorted(brief.paths, key=lambda path: path.id)
         self.brief = brief
+        # Each path's card says that, and follows the choice of its worker.
+        self.notes = [note for note in brief.notes if not is_about_a_model(note)]
         self.cards = [
             PathCard(
                 path=path,

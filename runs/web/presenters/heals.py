@@ -39,6 +39,7 @@ def started(event: events.HealStarted, timeline: "Timeline") -> None:
     # Its calls and its output then find the row as they would a step's.
     timeline.rows[event.path, "step", heal_step_id(event.number)] = row
     target.set(was_healed=True)
+    timeline.heals[event.path] = event.number
     row.add(HealFacts(heal=event))
     timeline.start(row)
 

@@ -17,6 +17,7 @@ from runs.models import Run
 from runs.result import as_taken, result_of
 from runs.revisions import revision_events
 from runs.run_object import AttemptResult, CheckResult, RunResult, UsageTotal
+from runs.warnings import has_a_model, with_present_warnings
 from runs.web.presenters.brief import BriefView
 from runs.web.presenters.calls import Call
 from runs.web.presenters.diff import Diff
@@ -24,15 +25,12 @@ from runs.web.presenters.regions import versions_of
 from runs.web.presenters.revisions import stories_of
 from runs.web.presenters.standing import standing_of
 from runs.web.presenters.timeline import Timeline
-from runs.worker import server_host
 from xyglue_core.acp.names import is_installed_agent
 from xyglue_core.acp.status import agents_found
-from xyglue_core.brief.model import Brief
+from xyglue_core.brief.model import Brief, Check
 from xyglue_core.brief.model import Path as BriefPath
 from xyglue_core.delivery.branch import is_under_git
 from xyglue_core.delivery.lineage import Lineage
-from xyglue_core.errors import XyglueError
-from xyglue_core.models.registry import resolve_models
 from xyglue_core.proof.model import Proof
 from xyglue_core.proof.outline import UNNEEDED, Section, sections_of
 
@@ -67,7 +65,8 @@ class RunPage:
         is_ready = self.run.first_path or self.run.waiting_for or self.run.is_finished
         if brief is None or not is_ready or self.run.is_proof:
             return None
-        has_model = bool(self.model) or _server_has_a_model()
+        has_model = has_a_model(self.run)
+        brief = with_present_warnings(self.run, brief)
         recorded, workers = self._recorded_steps(brief), self.run.options.get("workers", {})
         return BriefView(brief, recorded=recorded, has_model=has_model, workers=workers)
 
@@ -119,6 +118,14 @@ class RunPage:
         asked = self.run.waiting_for or {}
         return Call(asked.get("tool", ""), asked.get("params") or {})
 
+    @property
+    def step_that_asks(self) -> str:
+        """By the name that the timeline gives it."""
+        asked, brief = self.run.waiting_for or {}, brief_of(self.run)
+        steps = brief.path(asked["path"]).steps if brief and asked.get("path") else []
+        labels = (step.label for step in steps if step.id == asked.get("step"))
+        return next(labels, "") or asked.get("step") or ""
+
     @cached_property
     def failed_paths(self) -> list[str]:
         """Those that changed something first."""
@@ -139,13 +146,13 @@ class RunPage:
         return any(attempt.worker for attempt in self.result.attempts)
 
     @property
-    def compared_checks(self) -> list[tuple[str, list[bool | None]]]:
+    def compared_checks(self) -> list[tuple[Check, list[bool | None]]]:
         outcomes = [
             {check.name: check.passed for check in attempt.checks} if attempt else {}
             for _, attempt in self.attempts
         ]
-        names = [check.name for check in self.result.brief.checks]
-        return [(name, [passed.get(name) for passed in outcomes]) for name in names]
+        checks = self.result.brief.checks
+        return [(check, [passed.get(check.name) for passed in outcomes]) for check in checks]
 
     @cached_property
     def applied(self) -> Applied | None:
@@ -195,15 +202,6 @@ class RunPage:
     @property
     def server_folder(self) -> Path:
         return Path.cwd()
-
-
-def _server_has_a_model() -> bool:
-    """A run that began with none takes that of the process which carries it on."""
-    try:
-        config = server_host().config
-        return bool(resolve_models(config.model, api_key=config.api_key))
-    except XyglueError:
-        return False
 
 
 def diff_for(run: Run, path: str | None = None, step: str | None = None) -> Diff:

@@ -42,6 +42,8 @@ class Timeline:
         self.lanes: dict[str, Lane] = {}
         self.rows: dict[tuple[str, ...], Row] = {}
         self.is_proof = run.is_proof
+        # The number of each path's latest heal.
+        self.heals: dict[str, int] = {}
         self._run = run
 
     @cached_property
@@ -90,8 +92,25 @@ class Timeline:
         return self.rows.get((path, "step", step), lane)
 
     def start(self, row: Row) -> None:
+        if row.is_paused and row.mark == "running":
+            row.set(is_paused=False)
+            return
         row.end_span(self.clock.seconds, "stopped")
         row.set(mark="running", seconds=None, spans=[*row.spans, Span(self.clock.seconds)])
+
+    def explain_repeat(self, row: Row, path: str, how: str = "") -> None:
+        """Call it before a start. One that carries on after a question repeats nothing."""
+        if not row.spans or (row.is_paused and row.mark == "running"):
+            return
+        why = ""
+        if row.mark == "running":
+            why = ", since the process that ran it had stopped"
+        elif path in self.heals:
+            why = f", after heal {self.heals[path]}"
+        elif path == BASELINE:
+            why = ", to take the baseline anew"
+        self.stop_within(row)
+        row.add(Note(text=f"Attempt {len(row.spans) + 1}{how}{why}."))
 
     def finish(self, row: Row, mark: Mark) -> None:
         now = self.clock.seconds
@@ -131,6 +150,9 @@ def _(event: events.StateChanged, timeline: Timeline) -> None:
     if event.state == State.REFLECTING and timeline.is_proof:
         for name, lane in timeline.lanes.items():
             timeline.finish(lane, "expected" if name == BASELINE else timeline.worst_in(name))
+    if event.state == State.WAITING_APPROVAL:
+        for row in timeline.rows.values():
+            row.is_paused = row.mark == "running"
     if event.state in FINAL:
         timeline.stop_within(timeline.root)
     if event.state == State.CANCELLED:
@@ -153,6 +175,7 @@ def _(event: events.Output, timeline: Timeline) -> None:
 def _(event: events.ThinkingStarted, timeline: Timeline) -> None:
     row = timeline.row(THINKING, "thinking", event.role)
     row.set(title=event.name, remark=_JOBS[event.role])
+    timeline.explain_repeat(row, THINKING)
     timeline.start(row)
 
 
@@ -218,10 +241,8 @@ def _(event: events.PathFinished, timeline: Timeline) -> None:
 @show.register
 def _(event: events.StepStarted, timeline: Timeline) -> None:
     row = timeline.row(event.path, "step", event.step)
-    if event.attempt > 1:
-        timeline.stop_within(row)
-        other_tool = f", with {event.tool}" if row.call and row.call.tool != event.tool else ""
-        row.add(Note(text=f"Attempt {event.attempt}{other_tool}."))
+    other_tool = f", with {event.tool}" if row.call and row.call.tool != event.tool else ""
+    timeline.explain_repeat(row, event.path, other_tool)
     timeline.start(row)
 
 
@@ -261,8 +282,7 @@ def _(event: events.CheckStarted, timeline: Timeline) -> None:
     # This lane may have begun before approval.
     if event.path == BASELINE and not timeline.lanes.keys() - {THINKING, BASELINE}:
         timeline.lanes[BASELINE].set(mark="running")
-    if row.children:
-        row.add(Note(text="Run again."))
+    timeline.explain_repeat(row, event.path)
     commands = {check.name: check.run for check in timeline.brief.checks}
     row.set(call=_call_of(event.command or commands.get(event.name, "")), remark="")
     timeline.start(row)

@@ -8,6 +8,7 @@ from runs.journal.reading import brief_of
 from runs.models import Run
 from runs.revisions import revision_of
 from runs.web.editing import Box, FormRow, checks_from, path_from, rows_of
+from runs.web.presenters.problems import in_page_words
 from runs.web.statuses import status_for
 from runs.web.views.common import lines_of, of_run, revision_seen
 from runs.worker import server_host
@@ -31,6 +32,7 @@ def edit(request: HttpRequest, run: Run) -> HttpResponse:
             return redirect("run", run.pk)
         except XyglueError as error:
             problem = error
+    names = [row.name or getattr(row.original, "id", "") for row in rows if not row.is_removed]
     context = {
         "run": run,
         "brief": brief,
@@ -38,7 +40,7 @@ def edit(request: HttpRequest, run: Run) -> HttpResponse:
         "rows": rows,
         "blank": FormRow(f"new{len(typed or ())}", boxes=[Box("", "")]),
         "protect": "\n".join(brief.protect) if typed is None else typed.get("protect", ""),
-        "problem": problem,
+        "problem": problem and in_page_words(str(problem), names),
     }
     status = status_for(problem) if problem else 200
     return render(request, "runs/editor.html", context, status=status)

@@ -12,7 +12,7 @@ from pydantic import ByteSize
 
 from runs.web.statuses import status_for
 from runs.worker import server_host
-from thinking.agents import how_to_connect
+from thinking.warnings import how_to_connect
 from xyglue_core.acp.names import is_installed_agent
 from xyglue_core.acp.status import agents_found
 from xyglue_core.config import EngineConfig
@@ -145,7 +145,7 @@ def _defaults(config: EngineConfig) -> list[tuple[str, str, str]]:
 
     sizes = {name: value for name, value in config if isinstance(value, ByteSize)}
     values = shown_settings(config) | sizes
-    return [(name, _plain(value), _MEANINGS[name]) for name, value in values.items()]
+    return [(name, _plain(value), _MEANINGS.get(name, "")) for name, value in values.items()]
 
 
 def _plain(value: object) -> str:
