@@ -280,3 +280,13 @@ async def test_a_program_plans_then_evaluates_and_its_key_is_not_stored(shop, mo
         actions.delete(done.id)
     actions.delete(done.id)
     assert store.all_evaluations() == []
+
+
+def test_its_runs_use_a_key_that_was_entered_in_settings(shop, model, xyglue, home, monkeypatch):
+    stored = {"openai": {"key": "entered-key-4f81c2d9e07b", "address": f"{model.url}/v1"}}
+    (home / "credentials.json").write_text(json.dumps(stored))
+    monkeypatch.delenv("OPENAI_API_KEY")
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    model.play(lambda _: "I cannot say.")
+    xyglue(*on(shop, "--strategy", "single", "--yes"))
+    assert {request.key for request in model.requests} == {stored["openai"]["key"]}

@@ -176,6 +176,6 @@ def test_a_server_reads_an_issue_but_none_of_its_files(github, project, monkeypa
     from runs.web import steering
 
     monkeypatch.setattr(steering, "enqueue", lambda run: None)
-    assert "A title" in steering.start(URL).goal
+    assert "A title" in steering.start(URL, by="tester").goal
     for named in (str(project / "notes.txt"), "-"):
-        assert steering.start(named).goal == named
+        assert steering.start(named, by="tester").goal == named
