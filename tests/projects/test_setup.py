@@ -305,3 +305,14 @@ async def test_a_heal_installs_what_a_package_declares_from_the_root(engine, ind
     result = await run_auto(engine, [sh("node index.js")], folder=app)
     assert result.status == "success", result.error
     assert not [path for path, _ in index.requests if "base" in path]
+
+
+@pytest.mark.parametrize(("suite", "grade"), [("true", "unproven"), ("make -s", "verified")])
+async def test_a_change_to_an_extension_that_nothing_builds_anew_is_unproven(
+    engine, project, suite, grade
+):
+    built = {"fast.c": "int one;\n", "fast.abi3.so": "", ".gitignore": "*.so\n", "Makefile": "a:\n"}
+    make(project, {"calc.py": SUBTRACTS, **built})
+    steps = [*MENDS, write("fast.c", "broken\n")]
+    result = await run_auto(engine, steps, checks=[CHECK], folder=project, suite=suite)
+    assert result.proof.grade == grade

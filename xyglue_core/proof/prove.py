@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from xyglue_core.brief.model import visible
+from xyglue_core.brief.model import Check, visible
 from xyglue_core.limits import DEFAULT_UNNEEDED_SECONDS
+from xyglue_core.proof.built import why_not_rebuilt
 from xyglue_core.proof.comparison import Comparison, Results, Test
 from xyglue_core.proof.experiments import SILENT, Experiments, Listener, together
 from xyglue_core.proof.grading import Evidence, Grader, Grading, Observation
@@ -151,6 +152,7 @@ def _evidence(
     edits_tests = not all(part.is_new for part in sides.parts)
     for check in (*visible(criteria.required), *criteria.suite):
         comparison.add_command(check.name, is_check=check.required, edits_tests=edits_tests)
+    commands = [*circumstances.installs, *criteria.commands]
     return Evidence(
         criteria,
         comparison,
@@ -160,11 +162,16 @@ def _evidence(
         changes_files=bool(patch.edits),
         did_more=circumstances.acted_outside or bool(circumstances.answer),
         broken_because=broken_because,
-        unproven_because=[*circumstances.refused_installs, *_doubts(patch, sides.code_files)],
+        unproven_because=[
+            *circumstances.refused_installs,
+            *_doubts(patch, sides.code_files, commands),
+        ],
     )
 
 
-def _doubts(patch: Patch, code_files: set[str]) -> Iterator[str]:
+def _doubts(patch: Patch, code_files: set[str], commands: Sequence[Check]) -> Iterator[str]:
+    if stale := why_not_rebuilt(patch, code_files, commands):
+        yield stale
     for module, path in sorted(undeclared_imports(patch, code_files).items()):
         yield f"{printable(path)} now imports {module}, which no manifest declares."
     if moved := patch.moved_out_of_the_diff():
