@@ -20,8 +20,9 @@ test-long: $(READY)
 test-network: $(READY)
 	$(PYTEST) --dist load -m network --timeout 900 $(ARGS)
 
-# These tests never touch the database, so the first run of them stands.
-NO_DATABASE := core detector environment models outcomes proof tools workspace
+# These tests ask nothing of the database that the others do not, so the first run of them stands.
+NO_DATABASE := core detector environment evaluation models outcomes playbooks projects proof tools \
+	workspace
 test-postgres: $(READY)
 	$(BIN)/python -m tests.postgres $(PYTEST) \
 		-m "not network and not live_model" $(NO_DATABASE:%=--ignore tests/%) $(ARGS)

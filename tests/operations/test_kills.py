@@ -36,7 +36,7 @@ DIES_AT_A_RENAME = """
         engine = xyglue.Engine()
         await engine.result(sys.argv[1])
         from runs.actions import results
-        results._record = lambda *_, **__: os.kill(os.getpid(), 9)
+        results.record = lambda *_, **__: os.kill(os.getpid(), 9)
         await engine.apply(sys.argv[1])
     asyncio.run(main())
 """
