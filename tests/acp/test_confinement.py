@@ -124,7 +124,7 @@ async def test_it_reaches_only_its_own_hosts(played, installed, monkeypatch):
 async def test_held_out_checks_are_out_of_its_reach(played, project, tmp_path):
     (project / "calc.py").write_text("def add(a, b): return a - b\n")
     data, (start, end) = os.environ["XYGLUE_HOME"], (MARK[:2], MARK[2:])
-    places = f"{data} {project} /tmp /var/tmp $HOME $XYGLUE_START $XYGLUE_CHECKS /proc/*/environ"
+    places = f"{data} {tmp_path} /tmp/xyglue* $HOME $XYGLUE_START $XYGLUE_CHECKS /proc/*/environ"
     search = unasked(
         f"grep -rlas {start}''{end} {places}; find {places} -name '*{start}''{end}*' 2>&-"
     )

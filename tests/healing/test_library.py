@@ -18,6 +18,7 @@ from healing.models import Pattern
 from healing.pattern import Entry, PatternSpec
 from healing.safety import objection_to_command
 from healing.stats import pattern_counts
+from runs.models import Run
 from tests.runs.helpers import sh
 from xyglue_core.errors import InputError
 from xyglue_site.tokens import api_token
@@ -188,6 +189,8 @@ def test_the_pages_and_the_api_show_confidence_over_time_and_the_runs(admin_clie
     ensure_seeded()
     record_use("rate-limit", RUN, 1, worked=True)
     record_use("rate-limit", RUN, 2, worked=False)
+    assert f"/runs/{RUN}/" not in admin_client.get("/patterns/rate-limit/").text
+    Run.objects.create(pk=RUN, goal="Go")
     for address in ("/patterns/", "/patterns/rate-limit/"):
         page = admin_client.get(address).text
         assert f"/runs/{RUN}/" in page
