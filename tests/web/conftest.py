@@ -16,8 +16,9 @@ _LIGHTER = [
 ]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def shared_server(tmp_path_factory):
+    """By module, so that no test depends on which files its worker ran before."""
     server = Server(tmp_path_factory.mktemp("home"), prelude=_CACHED_FILES).start()
     yield server
     server.stop()

@@ -38,7 +38,7 @@ def test_memory_takes_only_a_run_that_exists(server, page, console):
     assert findings(page, "memory-refused") == []
     page.get_by_label("the run’s id").fill(run[:8].upper())
     click(page, "Remember")
-    expect(page.locator(".entries")).to_contain_text("Mind the gap")
+    expect(page.get_by_role("region", name="Remembered")).to_contain_text("Mind the gap")
     assert server.api.get(f"/api/memory?owner={run}").json()["count"] == 1
     server.api.post(f"/api/runs/{run}/cancel")
     server.api.delete(f"/api/runs/{run}")
