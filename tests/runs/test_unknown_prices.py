@@ -68,7 +68,9 @@ async def test_a_server_that_counts_no_tokens_meets_the_budget_too(flailing, mod
 async def test_paths_share_what_is_assumed(flailing, compare):
     result = await run_auto(flailing(budget=3, max_turns=60), [agent()], [agent()], compare=compare)
     first, second = result.attempts
-    assert 1.5 <= first.usage.assumed_usd < 2.1 and 0.9 < second.usage.assumed_usd < 2.1
+    # Whichever is quicker passes its half by a reply, which the other may then lack.
+    less, more = sorted([first.usage.assumed_usd, second.usage.assumed_usd])
+    assert less > 0.9 and 1.5 <= more < 2.1 and less + more >= 3
 
 
 async def test_a_resumed_run_remembers_what_was_assumed(flailing, model):
