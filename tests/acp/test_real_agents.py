@@ -12,7 +12,7 @@ import pytest
 from tests.acp.real import PROGRAMS, AnyModel, install
 from tests.model_server import KEY, Failure, use
 from tests.model_thinking.answers import GOAL, SHOP, analysis, design, survey
-from tests.runs.helpers import agent, events_of, files_in, run_auto
+from tests.runs.helpers import agent, events_of, eventually, files_in, run_auto
 from xyglue import Engine
 
 pytestmark = pytest.mark.network
@@ -126,9 +126,11 @@ async def test_the_policy_is_heard_before_it_acts(real, calc):
     engine = connected(permissions={"shell_exec": "ask"})
     asking = await run_auto(engine, [agent("Mend add.")], folder=calc)
     assert asking.waiting_for.tool == ("agent" if real.name == "codex" else "shell_exec")
-    assert not processes_at_work()
+    # A large process that was killed takes a moment to go.
+    await eventually(lambda: not processes_at_work(), seconds=5)
     assert b"a + b" in await engine.diff(await engine.answer(asking, "allow"))
-    assert all(seen) and not processes_at_work()
+    assert all(seen)
+    await eventually(lambda: not processes_at_work(), seconds=5)
 
 
 async def test_a_refused_key_pauses_the_run(real, calc):
