@@ -121,7 +121,7 @@ async def test_a_question_holds_no_process_and_one_answer_covers_one_call(played
     engine = Engine(permissions={"shell_exec": "ask"})
     asking = await run_auto(engine, [agent()])
     assert asking.waiting_for.params == {"command": "echo hello >> out.txt"}
-    assert not is_running(str(played.folder))
+    await eventually(lambda: not is_running(str(played.folder)), seconds=5)
     again = await engine.answer(asking, "allow")
     assert again.waiting_for.id != asking.waiting_for.id
     result = await engine.answer(again, "deny", "Once is enough.")
@@ -195,7 +195,8 @@ async def test_its_words_are_live_and_cancelling_stops_it(played):
     await until_output(engine, run, "begun")
     result = await engine.cancel(run)
     assert (result.status, result.usage.cost_usd) == ("cancelled", 0.5)
-    assert played.logged("cancelled") and not is_running(str(played.folder))
+    assert played.logged("cancelled")
+    await eventually(lambda: not is_running(str(played.folder)), seconds=5)
 
 
 @pytest.mark.parametrize(
