@@ -35,7 +35,5 @@ def main() -> None:
     rounds = [(cold(*run), cold(*peer)) for _ in range(11)]
     ours, theirs = map(statistics.median, zip(*rounds, strict=True))
     print(f"cold `xyglue run`: {ours * 1000:.0f} ms (target 1000)")
-    print(
-        f"importing LangGraph: {theirs * 1000:.0f} ms; ratio {ours / theirs:.2f} (target under 1)"
-    )
+    print(f"importing LangGraph: {theirs * 1000:.0f} ms; ratio {ours / theirs:.2f} (target 0.5)")
     print(f"the very first run, which creates the database: {first * 1000:.0f} ms")
