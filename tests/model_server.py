@@ -12,12 +12,12 @@ in `refused`, and uses no line. Models named `gemini…` have Gemini's habits, a
 import hashlib
 import json
 import re
-import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests import ollama_protocol, responses_protocol
+from tests.loopback import Served
 
 KEY = "loopback-key-0123456789"
 PROVIDERS = ("anthropic", "openai", "gemini", "openrouter", "nvidia", "ollama")
@@ -93,7 +93,7 @@ class Received:
         return sum(message["role"] == "assistant" for message in self._messages)
 
 
-class ModelServer:
+class ModelServer(Served):
     def __init__(self, script=()):
         self.requests = []
         self.refused = []
@@ -119,14 +119,6 @@ class ModelServer:
             "NO_PROXY": "127.0.0.1",
             "no_proxy": "127.0.0.1",
         }
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.005,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._http.shutdown()
-        self._http.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -5,16 +5,16 @@ gh speaks plain HTTP to `github.localhost`. As its proxy, this server gets all t
 
 import json
 import re
-import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
+from tests.loopback import Served
 from tests.workspace.folders import git
 
 HOST, TOKEN, USER = "github.localhost", "loopback-github-token", "dev"
 
 
-class GitHub:
+class GitHub(Served):
     def __init__(self, folder):
         self.folder, self.repositories, self.pulls = folder, {}, []
         self.elsewhere, self.is_down = [], False
@@ -86,14 +86,6 @@ class GitHub:
         known = {"repository": name, "number": number, "state": "open", "merged_at": None}
         self.pulls.append(fields | known | {"html_url": f"http://{HOST}/{name}/pull/{number}"})
         return 201, self.pulls[-1]
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.005,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._http.shutdown()
-        self._http.server_close()
 
 
 def _invalid(message):

@@ -2,10 +2,11 @@
 
 import json
 import re
-import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from urllib.parse import parse_qs, urlsplit
+
+from tests.loopback import Served
 
 TOKEN = "loopback-github-token"
 REPOSITORY, NUMBER = "acme/shop", 7
@@ -16,7 +17,7 @@ FORBIDDEN = 403, {"message": "Resource not accessible by integration"}, {}
 _COMMENTS = f"/repos/{REPOSITORY}/issues/{NUMBER}/comments"
 
 
-class GitHub:
+class GitHub(Served):
     """`troubles` maps a method to the answers that its next requests get instead."""
 
     def __init__(self):
@@ -74,14 +75,6 @@ class GitHub:
         onward = f'<{self.url}{_COMMENTS}?per_page={size}&page={page + 1}>; rel="next"'
         links = {"link": onward} if len(comments) > page * size else {}
         return 200, comments[(page - 1) * size : page * size], links
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.005,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._http.shutdown()
-        self._http.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):
