@@ -1,6 +1,5 @@
 """How to install what a project declares, with its own tool. Only that may be done unasked."""
 
-import posixpath
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +15,7 @@ from xyglue_core.project.installing import (
     workspace_above,
 )
 from xyglue_core.project.node import read_node
+from xyglue_core.project.paths import seen_from
 from xyglue_core.project.requirements import (
     NODE_LOCKS,
     PYTHON_LOCKS,
@@ -83,7 +83,7 @@ class Installer:
     def for_node_at_the_root(self, package: str) -> str | None:
         """The same for a package of a monorepo, which is installed as a whole."""
         site = self._site
-        up = posixpath.relpath("/", f"/{site.package}")
+        up = seen_from(site.package, "")
         root = replace(
             site,
             folder=(site.folder / up).resolve(),

@@ -30,6 +30,7 @@ from xyglue_core.errors import InputError, StateError, describe_invalid
 from xyglue_core.mcp.config import McpConfig
 from xyglue_core.mcp.names import server_of
 from xyglue_core.models.registry import resolve_models
+from xyglue_core.project.paths import seen_from
 from xyglue_core.proof.protection import protect_spec
 from xyglue_core.redaction import Redactor
 from xyglue_core.secret_files import is_secret_file
@@ -234,7 +235,7 @@ def redactor_for(
 
 def secret_files_of(origin: Origin) -> list[str]:
     """As seen from the run's own folder, which in a monorepo is not the captured one."""
-    return [os.path.relpath(f"/{name}", f"/{origin.package}") for name in origin.secrets]
+    return [seen_from(origin.package, name) for name in origin.secrets]
 
 
 def _checked_folder(folder: str | os.PathLike[str] | None) -> str:

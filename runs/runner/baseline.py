@@ -43,7 +43,7 @@ async def run_before_approval(context: RunContext, criteria: Criteria) -> Runs:
             if not why_not_unasked(
                 context,
                 "shell_exec",
-                {"command": check.run} | ({"files": check.files} if check.files else {}),
+                check.as_params,
                 environment.allowing(check.network),
                 vouched=context.is_vouched(check.source, "checks") or is_trusted(check),
                 with_network=is_trusted(check),

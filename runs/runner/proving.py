@@ -149,10 +149,8 @@ def criteria_of(
     if suite is None:
         suite = context.suite_found or first_tests()
     outside = [path for path in changed if not path.startswith(f"{package}/")]
-    is_found = (
-        context.project.found.settings.test is None and as_commands(suite) == context.suite_found
-    )
-    if package and outside and is_found:
+    is_read = context.project.found.settings.test is None
+    if package and outside and is_read and as_commands(suite) == context.suite_found:
         suite = suite_in(context.workspace.origin_path, package, outside)
     return context.criteria(brief.checks, suite, brief.protect)
 
@@ -237,10 +235,11 @@ def _is_suite_vouched(context: RunContext) -> bool:
 
 
 def _why_refused(context: RunContext, place: str, check: Check, *, vouched: bool) -> str | None:
-    params = {"command": check.run} | ({"files": check.files} if check.files else {})
     environment = context.environment_in(context.workspace.copy(BASELINE)).allowing(check.network)
     vouched = vouched or (context.has_trusted_network(check) and context.sandbox is not None)
-    call = gate.Call(place, context.host.toolbox.get("shell_exec"), params, vouched, environment)
+    call = gate.Call(
+        place, context.host.toolbox.get("shell_exec"), check.as_params, vouched, environment
+    )
     return gate.why_refused(context, replace(call, check=check.name))
 
 

@@ -1,7 +1,6 @@
 """Sets the capture up for the project's tests, before anything else runs in a copy of it."""
 
 import asyncio
-import posixpath
 import re
 import shlex
 from collections.abc import Sequence
@@ -19,6 +18,7 @@ from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.known_secrets import index_secrets
 from xyglue_core.environment.toolchains import find_toolchains
 from xyglue_core.project.folder import Folder
+from xyglue_core.project.paths import seen_from
 from xyglue_core.project.requirements import ecosystem_of
 from xyglue_core.project.settings import FILE
 from xyglue_core.project.setup_plan import Install, plan_setup
@@ -96,7 +96,7 @@ def rebuilds(context: RunContext) -> list[Check]:
         return []
     (install,) = installs_of(context)
     added = (path for path in origin.built if path in origin.provided)
-    stale = [posixpath.relpath(f"/{path}", f"/{origin.package}") for path in added]
+    stale = [seen_from(origin.package, path) for path in added]
     return [
         Check(
             name=f"setup of {FILE}",

@@ -15,6 +15,7 @@ from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.levels import named_hosts
 from xyglue_core.environment.toolchains import VIRTUALENV_NAMES, Toolchains, find_toolchains
 from xyglue_core.project.folder import Folder
+from xyglue_core.project.paths import seen_from
 
 _PROGRAMS = (
     *("python3", "python", "uv", "poetry", "node", "npm", "pnpm", "yarn", "go", "cargo", "java"),
@@ -57,7 +58,7 @@ def describe_machine(environment: Environment) -> str:
 
 
 def _monorepo(package: str) -> str:
-    root = os.path.relpath("/", f"/{package}")
+    root = seen_from(package, "")
     return package and (
         f"The project is {package} in a monorepo, whose root is {root}/ from here. Commands and "
         "file tools start in the package and can reach the rest. Change nothing outside the "

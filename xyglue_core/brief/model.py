@@ -197,6 +197,11 @@ class Check(Part):
     # What it tests, without its inputs: all that a path is told when it fails a held-out check.
     physics: str = ""
 
+    @property
+    def as_params(self) -> dict[str, Any]:
+        """Of the `shell_exec` call as which it is put to the policy."""
+        return {"command": self.run} | ({"files": self.files} if self.files else {})
+
     @field_validator("run")
     @classmethod
     def _has_a_command(cls, run: str) -> str:

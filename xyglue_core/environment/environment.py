@@ -27,6 +27,7 @@ from xyglue_core.environment.variables import OFFLINE, base_variables, download_
 from xyglue_core.errors import InputError, SetupError
 from xyglue_core.limits import DEFAULT_STEP_SECONDS
 from xyglue_core.project import for_scripts
+from xyglue_core.project.paths import root_above
 
 if TYPE_CHECKING:
     from xyglue_core.environment.proxy.opening import Filter
@@ -105,7 +106,7 @@ class Environment:
 
     @property
     def root(self) -> Path:
-        return self.folder.parents[self.package.count("/")] if self.package else self.folder
+        return root_above(self.folder, self.package)
 
     def at_the_root(self) -> Self:
         return replace(self, folder=self.root, package="")

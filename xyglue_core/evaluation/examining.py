@@ -13,6 +13,7 @@ from xyglue_core.environment.sandbox import sandbox_for
 from xyglue_core.errors import InputError, XyglueError
 from xyglue_core.evaluation.past import capture_commit
 from xyglue_core.project.folder import Folder
+from xyglue_core.project.paths import root_above
 from xyglue_core.project.workspaces import languages_around
 from xyglue_core.proof.comparison import Results, Test
 from xyglue_core.proof.experiments import SILENT, Experiments, Variant
@@ -57,7 +58,7 @@ class Project:
     @property
     def root(self) -> Path:
         folder = self.repository.folder
-        return folder.parents[self.package.count("/")] if self.package else folder
+        return root_above(folder, self.package)
 
     def environment_in(self, copy: WorkingCopy, start: Path) -> Environment:
         return Environment(

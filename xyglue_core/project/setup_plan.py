@@ -116,7 +116,8 @@ def _with_a_lock(tool: str, folder: Folder, members: list[str]) -> Iterator[Inst
     is_locked = folder.has(f"{tool.lower()}.lock", "Pipfile.lock")
     match tool:
         case "uv":
-            words = ["uv sync", *["--frozen"][:is_locked], *["--all-packages"][: len(members) - 1]]
+            words = ["uv sync --frozen" if is_locked else "uv sync"]
+            words += ["--all-packages"] if len(members) > 1 else []
             words += [*named("--extra", *extras), *named("--group", *groups)]
         case "Poetry":
             words = ["poetry install", *named("--with", "tool", "poetry", "group")]

@@ -12,6 +12,7 @@ from xyglue_core.project.declared import Declared
 from xyglue_core.project.facts import Stack
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.manifests import table
+from xyglue_core.project.paths import seen_from
 from xyglue_core.project.requirements import name_in
 
 RECIPE_FILES = {
@@ -84,7 +85,7 @@ def read_session(folder: Folder) -> Session:
     for commands, variables, requirements, written in (*_of_tox(folder), *_of_nox(folder)):
         place = posixpath.normpath(_substituted(written, "."))
         place = place if re.fullmatch(r"\w[\w./-]*", place) else "."
-        top = posixpath.relpath("/", f"/{place}")
+        top = seen_from(place, "")
         plain = (_substituted(command, top) for command in commands)
         tests = [
             c for c in plain if "{" not in c and (_starts(_RUNNER, c) or _starts(_OWN_RUNNER, c))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from xyglue_core.environment.settings import Handed
+from xyglue_core.project.paths import root_above
 from xyglue_core.project.settings import FoundSettings, find_settings
 from xyglue_core.project.variables import Withheld, hand_over, withheld_from
 from xyglue_core.trust import trust_of
@@ -26,7 +27,7 @@ class UsersProject:
         if not folder:
             return cls()
         package = origin.package
-        root = Path(folder).parents[package.count("/")] if package else Path(folder)
+        root = root_above(Path(folder), package)
         found = find_settings(root, package, data_folder)
         handed, notes = hand_over(root, found)
         command = trust_of(data_folder, root / found.place).command

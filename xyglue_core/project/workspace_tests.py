@@ -12,6 +12,7 @@ from xyglue_core.project.folder import Folder
 from xyglue_core.project.installing import node_tool, reader_of
 from xyglue_core.project.manifests import parsed
 from xyglue_core.project.node import has_script, read_node, script_command
+from xyglue_core.project.paths import seen_from
 from xyglue_core.project.python import read_python
 from xyglue_core.project.workspaces import (
     Package,
@@ -51,7 +52,7 @@ def tests_around(root: Folder, start: str, changed: Collection[str] = ()) -> lis
 
 def run_in(place: str, start: str, command: str) -> str:
     """The command, for a shell that begins in `start`. Both are relative to the root."""
-    way = posixpath.relpath(f"/{place}", f"/{start}")
+    way = seen_from(start, place)
     return (
         command
         if way == "."

@@ -18,6 +18,7 @@ from xyglue_core.environment.known_secrets import is_secret_name
 from xyglue_core.environment.levels import REFUSED, named_hosts
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.outcomes.report import Case
+from xyglue_core.project.paths import seen_from
 from xyglue_core.project.settings import FILE
 from xyglue_core.project.variables import Withheld
 from xyglue_core.proof.experiments import Experiments
@@ -94,7 +95,7 @@ async def find_wants(
     lines = []
     needs_variables = {name for name in variables if any(name in said[test] for test in tests)}
     if tests and withheld.files:
-        paths = [posixpath.relpath(f"/{path}", f"/{withheld.place}") for path in withheld.files]
+        paths = [seen_from(withheld.place, path) for path in withheld.files]
         lines.append(f"env_files = {json.dumps(paths)}")
         needs_variables -= {name for values in withheld.files.values() for name in values}
     if needs_variables or (tests and not lines):
@@ -174,7 +175,7 @@ def _with_made_up_values(
 
     package, lines = experiments.workspace.origin().package, []
     for path, values in withheld.files.items():
-        file = shlex.quote(f"./{posixpath.relpath(f'/{path}', f'/{package}')}")
+        file = shlex.quote(f"./{seen_from(package, path)}")
         lines.append(f"printf %s {shlex.quote(assignments(values))} > {file}\n. {file}\n")
     run = f"set -a\n{''.join(lines)}{assignments(variables)}set +a\n{command.run}"
     return command.model_copy(update={"run": run})
