@@ -51,7 +51,7 @@ lock: | $(UV)
 $(READY): pyproject.toml requirements.lock | $(UV)
 	test -x $(BIN)/python || $(UV) venv --quiet --python $(PYTHON) .venv
 	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements.lock -e .
-	$(BIN)/python -m compileall -q xyglue* team away runs thinking healing capture conversations
+	$(BIN)/python -m compileall -q xyglue* runs thinking healing
 	touch $@
 
 # Debian ships Python without venv's pip, and some systems ship no pip outside a venv.

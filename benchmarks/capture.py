@@ -16,7 +16,7 @@ from xyglue_core.brief.model import Brief
 from xyglue_site.startup import load_django, open_database
 
 if TYPE_CHECKING:
-    from capture.finished import FinishedRun
+    from xyglue_apps.learning.finished import FinishedRun
 
 RUNS, TEMPLATES, LONGEST_HISTORY = 100_000, 1_000, 10_000
 MATCH_MS, PAGE_MS = 20, 150
@@ -35,9 +35,9 @@ def main() -> None:
     from django.contrib.auth.models import User
     from django.test import Client
 
-    from capture.library.matching import offers_for
     from runs.models import Run
     from runs.search.query import search
+    from xyglue_apps.learning.library.matching import offers_for
 
     if Run.objects.exists():
         raise SystemExit(
@@ -104,8 +104,8 @@ def _brief(goal: str, word: str, **more: Any) -> Brief:
 def _finished(number: int, brief: Brief) -> "FinishedRun":
     from django.utils import timezone
 
-    from capture.finished import FinishedRun, Trial
-    from capture.library.promotion import Outcome
+    from xyglue_apps.learning.finished import FinishedRun, Trial
+    from xyglue_apps.learning.library.promotion import Outcome
 
     letter, won = _random.choice("ABC"), _random.random() < 0.8
     return FinishedRun(
@@ -128,10 +128,10 @@ def _add_runs() -> None:
     """The rows that finished runs leave, written in bulk."""
     from django.db import transaction
 
-    from capture.finished import Saving
-    from capture.ground.tracker import record_of, tallies_of
-    from capture.models import GroundRecord, Tally
     from runs.models import Run, SearchEntry
+    from xyglue_apps.learning.finished import Saving
+    from xyglue_apps.learning.ground.tracker import record_of, tallies_of
+    from xyglue_apps.learning.models import GroundRecord, Tally
 
     briefs = [_brief("A goal", "books", domain=f"domain {n % 200}") for n in range(1_000)]
     totals: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
@@ -158,11 +158,11 @@ def _add_runs() -> None:
 
 def _add_templates() -> None:
     """The first is the REST playbook's, with its real Brief and a very long history."""
-    from capture.library.storage import fields_of
-    from capture.models import Template, Validation
-    from capture.recipes.recipe import Recipe
     from runs.learning.setting import playbook_edition
     from xyglue import Engine
+    from xyglue_apps.learning.library.storage import fields_of
+    from xyglue_apps.learning.models import Template, Validation
+    from xyglue_apps.learning.recipes.recipe import Recipe
 
     pending = asyncio.run(Engine().run(PLAYBOOK_GOAL, mode="semi"))
     written = Brief.model_validate(dict(pending.brief))

@@ -9,8 +9,8 @@ from itertools import takewhile
 from healing.failure import Failure
 from healing.remedy import Change
 from healing.shell_words import simple_commands, with_words
-from xyglue_core.agent.calls import clip
-from xyglue_core.agent.step import bullets, fenced
+from xyglue_core.agents.calls import clip
+from xyglue_core.agents.step import bullets, fenced
 from xyglue_core.brief.model import Step
 
 _MOST_OUTPUT_CHARACTERS = 8_000

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from thinking.warnings import how_to_connect
-from xyglue_core.acp.agents import InstalledAgent, installed_agents
-from xyglue_core.acp.status import lacks_only_its_adapter, last_call_of, status_of
+from xyglue_core.agents.acp.agents import InstalledAgent, installed_agents
+from xyglue_core.agents.acp.status import lacks_only_its_adapter, last_call_of, status_of
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.sandbox import probe_sandbox
 from xyglue_core.errors import InputError, SetupError

@@ -5,13 +5,13 @@ from copy import copy
 
 from django.db.models import prefetch_related_objects
 
-from capture.models import GroundRecord
 from runs.journal.lease import status_of
 from runs.journal.reading import brief_of, briefs_of
 from runs.lifecycle import Status
 from runs.models import Attempt, Run
 from runs.run_object import AttemptResult, RunBrief, RunResult, Saved, UsageTotal
 from runs.warnings import with_present_warnings
+from xyglue_apps.learning.models import GroundRecord
 from xyglue_core.brief.model import Brief
 
 __all__ = ["RunResult", "result_of", "results_of"]

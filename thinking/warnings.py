@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from xyglue_core.acp.status import offer
+from xyglue_core.agents.acp.status import offer
 from xyglue_core.brief.model import Check, Path, Suite
 from xyglue_core.models.registry import HOW_TO_CONNECT
 

@@ -14,8 +14,11 @@ if TYPE_CHECKING:
     from xyglue.agent import Agent
     from xyglue.cli.agent_options import agent_options
     from xyglue.engine import Engine
-    from xyglue_core.agent.budget import BudgetSpent
-    from xyglue_core.agent.structured import NoAnswer
+    from xyglue_core.agents.budget import BudgetSpent
+    from xyglue_core.agents.sessions.events import SessionEvent
+    from xyglue_core.agents.sessions.gate import Question
+    from xyglue_core.agents.sessions.session import Reply, Session
+    from xyglue_core.agents.structured import NoAnswer
     from xyglue_core.brief.model import Brief, Check
     from xyglue_core.config import EngineConfig
     from xyglue_core.errors import (
@@ -40,9 +43,6 @@ if TYPE_CHECKING:
         ProposedCall,
     )
     from xyglue_core.proof.model import Proof
-    from xyglue_core.sessions.events import SessionEvent
-    from xyglue_core.sessions.gate import Question
-    from xyglue_core.sessions.session import Reply, Session
     from xyglue_core.tools.base import Tool, ToolResult
     from xyglue_core.tools.context import tool_context
     from xyglue_core.tools.function import tool
@@ -55,8 +55,8 @@ _NAMES = {
     "xyglue.agent": ["Agent"],
     "xyglue.cli.agent_options": ["agent_options"],
     "xyglue.engine": ["Engine"],
-    "xyglue_core.agent.budget": ["BudgetSpent"],
-    "xyglue_core.agent.structured": ["NoAnswer"],
+    "xyglue_core.agents.budget": ["BudgetSpent"],
+    "xyglue_core.agents.structured": ["NoAnswer"],
     "xyglue_core.brief.model": ["Brief", "Check"],
     "xyglue_core.config": ["EngineConfig"],
     "xyglue_core.errors": [
@@ -81,9 +81,9 @@ _NAMES = {
         "ProposedCall",
     ],
     "xyglue_core.proof.model": ["Proof"],
-    "xyglue_core.sessions.events": ["SessionEvent"],
-    "xyglue_core.sessions.gate": ["Question"],
-    "xyglue_core.sessions.session": ["Reply", "Session"],
+    "xyglue_core.agents.sessions.events": ["SessionEvent"],
+    "xyglue_core.agents.sessions.gate": ["Question"],
+    "xyglue_core.agents.sessions.session": ["Reply", "Session"],
     "xyglue_core.tools.base": ["Tool", "ToolResult"],
     "xyglue_core.tools.context": ["tool_context"],
     "xyglue_core.tools.function": ["tool"],

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from xyglue_core.errors import SetupError
 
-for _name in ("runs", "thinking", "healing", "capture", "conversations", "away", "team"):
+for _name in ("runs", "thinking", "healing"):
     _spec = find_spec(_name)
     _found = Path(_spec.origin).resolve() if _spec and _spec.origin else None
     _ours = (Path(__file__).parent.parent / _name / "__init__.py").resolve()

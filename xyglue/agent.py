@@ -8,15 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from runs.journal.thread import in_database
-from xyglue_core.errors import InputError, did_you_mean
-from xyglue_core.home import data_folder
-from xyglue_core.models.messages import Message
-from xyglue_core.models.provider import Provider
-from xyglue_core.sessions import agent as core
-from xyglue_core.sessions.agent import PathName
-from xyglue_core.sessions.file_store import FileStore
-from xyglue_core.sessions.memory import AgentMemory
-from xyglue_core.sessions.store import (
+from xyglue_core.agents.sessions import agent as core
+from xyglue_core.agents.sessions.agent import PathName
+from xyglue_core.agents.sessions.file_store import FileStore
+from xyglue_core.agents.sessions.memory import AgentMemory
+from xyglue_core.agents.sessions.store import (
     DATABASE,
     UNNAMED,
     MemoryStore,
@@ -24,7 +20,11 @@ from xyglue_core.sessions.store import (
     SessionKey,
     SessionStore,
 )
-from xyglue_core.sessions.toolset import ToolLike
+from xyglue_core.agents.sessions.toolset import ToolLike
+from xyglue_core.errors import InputError, did_you_mean
+from xyglue_core.home import data_folder
+from xyglue_core.models.messages import Message
+from xyglue_core.models.provider import Provider
 from xyglue_core.tools.base import Tool
 from xyglue_site.startup import check_process, load_django, open_database
 
@@ -91,7 +91,7 @@ def _database_store() -> SessionStore:
     """Django has to be set up before anything that defines a table is imported."""
     load_django()
     open_database()
-    from conversations.store import DatabaseStore
+    from xyglue_apps.sessions.store import DatabaseStore
 
     return DatabaseStore()
 
@@ -127,8 +127,8 @@ class _StoredMemory(AgentMemory):
 
     async def open(self, session: str, folder: Path | None) -> tuple[list[Tool], list[str]]:
         await _opened()
-        from capture.memory.recall import Viewpoint
-        from capture.memory.tools import memory_tools
+        from xyglue_apps.learning.memory.recall import Viewpoint
+        from xyglue_apps.learning.memory.tools import memory_tools
 
         viewpoint = Viewpoint(self._agent, session, str(folder or ""))
         entries = await in_database(viewpoint.entries)
@@ -136,6 +136,6 @@ class _StoredMemory(AgentMemory):
 
     async def forget(self, session: str) -> None:
         await _opened()
-        from capture.memory.entries import delete_run
+        from xyglue_apps.learning.memory.entries import delete_run
 
         await in_database(delete_run, session)

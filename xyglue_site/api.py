@@ -11,14 +11,14 @@ from ninja.renderers import BaseRenderer
 from ninja.security import HttpBearer
 from pydantic_core import to_json
 
-from away.web.api import router as schedules_router
-from capture.web.api import router as templates_router
-from capture.web.memory_api import router as memory_router
 from healing.web.api import router as patterns_router
 from runs.learning.web import router as learning_router
 from runs.web.api.errors import add_error_handlers, describe_errors
 from runs.web.api.routes import router as runs_router
-from team.api import router as team_router
+from xyglue_apps.automation.web.api import router as schedules_router
+from xyglue_apps.learning.web.api import router as templates_router
+from xyglue_apps.learning.web.memory_api import router as memory_router
+from xyglue_apps.team.api import router as team_router
 from xyglue_core.errors import InputError
 
 

@@ -10,9 +10,9 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from runs.web.live.tail import read
-from team.accounts import owner
-from team.api_tokens import holder_of
-from team.roles import Role, role_of
+from xyglue_apps.team.accounts import owner
+from xyglue_apps.team.api_tokens import holder_of
+from xyglue_apps.team.roles import Role, role_of
 from xyglue_site.tokens import is_api_token
 
 

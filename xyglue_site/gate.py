@@ -6,7 +6,7 @@ from typing import Any
 
 from django.conf import settings
 
-from team.roles import Role, role_needed
+from xyglue_apps.team.roles import Role, role_needed
 from xyglue_site.credentials import Credential
 
 Message = dict[str, Any]

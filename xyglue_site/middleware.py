@@ -10,7 +10,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
 from runs.web.api.errors import error_response
-from team.roles import role_needed, role_of
+from xyglue_apps.team.roles import role_needed, role_of
 from xyglue_site.credentials import Credential, account_of, bearer_token
 
 Handler = Callable[[HttpRequest], HttpResponseBase]

@@ -63,7 +63,7 @@ def _listen(config: ServerConfig, port: int, open_browser: bool) -> None:
     from daphne.endpoints import build_endpoint_description_strings
     from daphne.server import Server, twisted_loop
 
-    from away.services import start_services, stop_services
+    from xyglue_apps.automation.services import start_services, stop_services
     from xyglue_site.asgi import build_application
 
     class LocalServer(Server):  # type: ignore[misc]

@@ -14,9 +14,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from team.accounts import end_sessions_with, owner
-from team.passwords import authenticate
-from team.throttle import TooManyAttempts
+from xyglue_apps.team.accounts import end_sessions_with, owner
+from xyglue_apps.team.passwords import authenticate
+from xyglue_apps.team.throttle import TooManyAttempts
 from xyglue_core.errors import InputError
 from xyglue_site.tokens import api_token, is_api_token
 

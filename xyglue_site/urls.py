@@ -10,7 +10,7 @@ from xyglue_site.api import api
 from xyglue_site.sign_in import sign_in, sign_out
 from xyglue_site.views import healthz
 
-# `team.admin` edits accounts, by role instead of by group and permission.
+# `xyglue_apps.team.admin` edits accounts, by role instead of by group and permission.
 admin.site.unregister([User, Group])
 admin.site.register(Run, RunAdmin)
 
@@ -28,9 +28,9 @@ urlpatterns = [
     path("", include("runs.web.urls")),
     path("", include("runs.learning.web")),
     path("", include("runs.evaluation.web")),
-    path("", include("capture.urls")),
+    path("", include("xyglue_apps.learning.urls")),
     path("", include("healing.urls")),
-    path("", include("conversations.urls")),
-    path("", include("away.urls")),
-    path("", include("team.urls")),
+    path("", include("xyglue_apps.sessions.urls")),
+    path("", include("xyglue_apps.automation.urls")),
+    path("", include("xyglue_apps.team.urls")),
 ]

@@ -1,8 +1,8 @@
 """Puts what was done to a run into the record of activity."""
 
-from capture.activity import record
 from runs.events import Applied, Undone
 from runs.models import Run
+from xyglue_apps.learning.activity import record
 
 
 def note(by: str, what: str, run: Run, detail: str = "") -> None:

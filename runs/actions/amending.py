@@ -16,7 +16,7 @@ from runs.journal.reading import brief_of
 from runs.journal.store import write
 from runs.models import Run
 from thinking.warnings import how_to_connect
-from xyglue_core.agent.step import fenced
+from xyglue_core.agents.step import fenced
 from xyglue_core.brief.model import AGENT_TOOL, Brief, Path, Step
 from xyglue_core.delivery.dropping import ResultDiff
 from xyglue_core.delivery.model import Comment

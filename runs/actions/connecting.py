@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 
 import tomlkit
 
-from capture.activity import record
-from xyglue_core.acp.agents import find_agent
-from xyglue_core.acp.names import is_installed_agent
-from xyglue_core.acp.status import last_call_of
-from xyglue_core.acp.trying import try_agent
+from xyglue_apps.learning.activity import record
+from xyglue_core.agents.acp.agents import find_agent
+from xyglue_core.agents.acp.names import is_installed_agent
+from xyglue_core.agents.acp.status import last_call_of
+from xyglue_core.agents.acp.trying import try_agent
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError, StateError
 from xyglue_core.home import data_folder

@@ -15,8 +15,8 @@ from pydantic import ValidationError
 from runs.actions.folders import folder_named, is_allowed
 from runs.evaluation import store
 from runs.evaluation.trials import run_trials
-from xyglue_core.acp.agents import find_agent
-from xyglue_core.acp.names import is_installed_agent
+from xyglue_core.agents.acp.agents import find_agent
+from xyglue_core.agents.acp.names import is_installed_agent
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.sandbox import probe_sandbox, sandbox_for
 from xyglue_core.errors import InputError, StateError, XyglueError, describe_invalid

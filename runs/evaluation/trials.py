@@ -14,7 +14,8 @@ from pathlib import Path
 
 from runs.evaluation import store
 from runs.evaluation.messages import Job, Outcome, Report
-from xyglue_core.acp.agents import own_definitions
+from xyglue_core.agents.acp.agents import own_definitions
+from xyglue_core.agents.sessions.locks import to_the_end
 from xyglue_core.errors import XyglueError
 from xyglue_core.evaluation.examining import Examination, NotATask, Project
 from xyglue_core.evaluation.model import Evaluation, Strategy, Task
@@ -23,7 +24,6 @@ from xyglue_core.evaluation.report import Trial
 from xyglue_core.home import data_folder
 from xyglue_core.models.credentials import CREDENTIALS_VARIABLE, credentials_file
 from xyglue_core.proof.wording import error_in
-from xyglue_core.sessions.locks import to_the_end
 from xyglue_core.workspace.files import explaining, remove
 from xyglue_core.workspace.patch import Patch
 from xyglue_core.workspace.workspace import Workspace

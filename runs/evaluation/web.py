@@ -12,7 +12,6 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_http_methods, require_safe
 
-from capture.activity import record
 from runs.evaluation import actions, store
 from runs.evaluation.presenting import page_of, standing_of
 from runs.evaluation.trials import RESULT_DIFF
@@ -20,6 +19,7 @@ from runs.web.presenters.folders import recent_folders
 from runs.web.statuses import status_for
 from runs.web.views.common import lines_of, number_of, problem_page
 from runs.worker import server_host
+from xyglue_apps.learning.activity import record
 from xyglue_core.errors import InputError, NotFoundError, XyglueError
 from xyglue_core.evaluation.model import STRATEGIES, Evaluation
 from xyglue_core.limits import DEFAULT_EVALUATION_DOLLARS, DEFAULT_EVALUATION_TASKS

@@ -105,7 +105,7 @@ def _without_stranding(run: Run, bookkeeping: Callable[[Run], None]) -> None:
 
 @receiver(post_delete, sender=Run)
 def _keep_its_history(instance: Run, **_: Any) -> None:
-    from capture.intake import note_deleted
+    from xyglue_apps.learning.intake import note_deleted
 
     note_deleted(instance.pk)
 

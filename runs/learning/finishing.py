@@ -3,14 +3,6 @@
 from dataclasses import replace
 from functools import cached_property
 
-from capture.finished import FinishedRun, Trial
-from capture.intake import take_in
-from capture.library.matching import is_known
-from capture.library.promotion import Outcome, outcome_of_success
-from capture.library.storage import patterns_of
-from capture.memory.entries import listed
-from capture.recipes.files import files_assumed
-from capture.recipes.recipe import Recipe
 from runs import events as e
 from runs.journal.history import History
 from runs.journal.reading import brief_of, event_of, events_of
@@ -22,6 +14,14 @@ from runs.lifecycle import Status
 from runs.models import Attempt, Run
 from runs.options import RunOptions
 from runs.verdict import Verdict
+from xyglue_apps.learning.finished import FinishedRun, Trial
+from xyglue_apps.learning.intake import take_in
+from xyglue_apps.learning.library.matching import is_known
+from xyglue_apps.learning.library.promotion import Outcome, outcome_of_success
+from xyglue_apps.learning.library.storage import patterns_of
+from xyglue_apps.learning.memory.entries import listed
+from xyglue_apps.learning.recipes.files import files_assumed
+from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.model import Brief
 from xyglue_core.models.messages import Usage
 from xyglue_core.redaction import Redactor

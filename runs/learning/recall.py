@@ -3,15 +3,15 @@
 import asyncio
 from pathlib import Path
 
-from capture.library.matching import Offer, is_known, offers_for
-from capture.recipes.files import suits
-from capture.recipes.recipe import Recipe
 from runs.journal.thread import in_database
 from runs.learning.setting import playbook_edition, stack_of
 from runs.runner.context import RunContext
 from runs.runner.guided import guidance_of, step_roles
 from runs.runner.thinking import Thinking
 from thinking.recalling import with_physics
+from xyglue_apps.learning.library.matching import Offer, is_known, offers_for
+from xyglue_apps.learning.recipes.files import suits
+from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.model import AGENT_TOOL, PATH_IDS, Brief
 from xyglue_core.brief.tools import check_tools
 from xyglue_core.errors import InputError

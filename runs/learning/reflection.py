@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from capture.memory.entries import SCOUT, Place, propose
 from runs.journal.history import History
 from runs.journal.reading import events_of
 from runs.lifecycle import Status
 from runs.models import Run
 from thinking.language.standing_rules import standing_rules_in
 from thinking.recalling import KEEP_TO
+from xyglue_apps.learning.memory.entries import SCOUT, Place, propose
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import InputError
 from xyglue_core.quotations import own_words

@@ -4,16 +4,21 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from capture.library.storage import recording_for
-from capture.recipes.goals import read_goal
-from capture.recipes.recording import RecordedCall, RecordedStep, changed_file, output_digest
 from runs.events import CallFinished, Notice
 from runs.journal.thread import in_database
 from runs.learning.recording import how_it_was_guided, steps_before, what_it_was_told
 from runs.runner.agents.base import Assignment, Handover
 from runs.runner.lane import Lane
-from xyglue_core.agent.calls import clip, result_text
-from xyglue_core.agent.step import fenced, sections
+from xyglue_apps.learning.library.storage import recording_for
+from xyglue_apps.learning.recipes.goals import read_goal
+from xyglue_apps.learning.recipes.recording import (
+    RecordedCall,
+    RecordedStep,
+    changed_file,
+    output_digest,
+)
+from xyglue_core.agents.calls import clip, result_text
+from xyglue_core.agents.step import fenced, sections
 from xyglue_core.brief.model import Step
 from xyglue_core.models.messages import ToolCall
 from xyglue_core.tools.base import ToolResult

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from capture.ground.stats import ground_stats, template_counts
 from healing.stats import pattern_counts
+from xyglue_apps.learning.ground.stats import ground_stats, template_counts
 
 
 def all_stats() -> dict[str, Any]:

@@ -6,9 +6,6 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 from ninja import P, QueryEx, Router, Schema, Status
 
-from capture.library.storage import recipe_of
-from capture.models import Template
-from conversations.search import conversations_with
 from runs.learning.stats import all_stats
 from runs.learning.stats_schema import Stats
 from runs.models import Run
@@ -19,8 +16,11 @@ from runs.web import steering
 from runs.web.api.schemas import RunList
 from runs.web.presenters.standing import standing_of
 from runs.web.views.common import problem_page
+from xyglue_apps.learning.library.storage import recipe_of
+from xyglue_apps.learning.models import Template
+from xyglue_apps.sessions.search import conversations_with
+from xyglue_core.agents.sessions.words import words_of
 from xyglue_core.errors import NotFoundError, XyglueError
-from xyglue_core.sessions.words import words_of
 
 _MOST_HITS = 50
 router = Router(tags=["runs"])
@@ -84,7 +84,7 @@ def search_page(request: HttpRequest) -> HttpResponse:
     hits = [(hit, standing_of(hit.run)) for hit in search_with_excerpts(text, _MOST_HITS)]
     context = {"text": text, "hits": hits, "is_cut": len(hits) == _MOST_HITS}
     context["sessions"] = conversations_with(text).count() if words_of(text) else 0
-    return render(request, "capture/search.html", context)
+    return render(request, "learning/search.html", context)
 
 
 urlpatterns = [

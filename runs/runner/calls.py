@@ -7,7 +7,7 @@ from typing import Any
 from runs.events import CallFinished, CallStarted
 from runs.runner import gate
 from runs.runner.lane import Lane
-from xyglue_core.agent.screening import declared_network
+from xyglue_core.agents.screening import declared_network
 from xyglue_core.brief.model import Step
 from xyglue_core.errors import InputError
 from xyglue_core.models.messages import ToolCall

@@ -7,8 +7,8 @@ from runs.actions.following import followed_by, inherit, lineage_of
 from runs.journal.thread import in_database
 from runs.models import Attempt, Run
 from runs.runner.context import RunContext
-from xyglue_core.agent.calls import clip
-from xyglue_core.agent.step import bullets, fenced
+from xyglue_core.agents.calls import clip
+from xyglue_core.agents.step import bullets, fenced
 from xyglue_core.delivery.lineage import Lineage
 from xyglue_core.errors import StateError
 from xyglue_core.workspace.copy import WorkingCopy

@@ -9,7 +9,7 @@ from typing import Any
 from runs.events import PermissionAsked
 from runs.runner.context import RunContext
 from runs.runner.pause import Pause
-from xyglue_core.agent.screening import decide
+from xyglue_core.agents.screening import decide
 from xyglue_core.environment.access import Network
 from xyglue_core.environment.environment import Environment
 from xyglue_core.permissions import Ask, Deny

@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
 from typing import get_args
 
-from capture.memory.entries import SCOUT
-from capture.memory.recall import Viewpoint
 from runs.journal.thread import in_database
 from runs.runner.context import RunContext
 from runs.runner.model import ModelAccess
+from xyglue_apps.learning.memory.entries import SCOUT
+from xyglue_apps.learning.memory.recall import Viewpoint
 from xyglue_core.brief.model import Brief, Recollection, Role
 from xyglue_core.errors import InputError
 from xyglue_core.guidance.folder import Guidance

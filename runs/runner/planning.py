@@ -4,7 +4,6 @@ import asyncio
 from functools import partial
 from typing import Any
 
-from capture.ground.experience import experience_of, informed
 from runs.actions.folders import folder_named, is_allowed
 from runs.actions.starting import requirements
 from runs.events import BriefReady
@@ -19,6 +18,7 @@ from runs.runner.following import folder_followed, note_lineage, note_on_its_sta
 from runs.runner.guided import guidance_notes
 from runs.runner.pause import Pause
 from runs.runner.thinking import Thinking
+from xyglue_apps.learning.ground.experience import experience_of, informed
 from xyglue_core.brief.files import has_held_out_checks
 from xyglue_core.brief.model import Brief
 from xyglue_core.brief.tools import check_tools

@@ -3,7 +3,7 @@
 import math
 
 from runs.runner.lane import Lane
-from xyglue_core.agent.budget import Budget
+from xyglue_core.agents.budget import Budget
 from xyglue_core.models.messages import Usage
 
 # Most runs end on their first path, so it gets more than an equal part.

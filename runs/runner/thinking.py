@@ -33,7 +33,7 @@ from thinking.recalling import Recalled, recall, with_physics
 from thinking.rules import rule_thinkers
 from thinking.settled import analysis_with, design_with
 from thinking.warnings import warnings, with_warnings
-from xyglue_core.agent.trial import suite_report
+from xyglue_core.agents.trial import suite_report
 from xyglue_core.brief.model import Brief, Check, Recollection, Role
 from xyglue_core.environment.environment import Environment
 from xyglue_core.models.messages import ToolCall

@@ -5,7 +5,7 @@ import pytest
 
 from tests.acp.played import Installation
 from tests.programs import require
-from xyglue_core.acp.agents import installed_agents
+from xyglue_core.agents.acp.agents import installed_agents
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """Stand-ins for the program that hosts a loop."""
 
-from xyglue_core.agent.budget import Budget
-from xyglue_core.agent.loop import run_loop
+from xyglue_core.agents.budget import Budget
+from xyglue_core.agents.loop import run_loop
 from xyglue_core.models.messages import Message, Usage
 from xyglue_core.models.provider import ToolSpec
 from xyglue_core.tools.base import ToolResult

@@ -10,9 +10,9 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from conversations.models import Conversation
 from tests.agent.sessions import scripted, users_environment
 from xyglue import InputError, agent_options, tool_call
+from xyglue_apps.sessions.models import Conversation
 
 ASKING = """
 import click

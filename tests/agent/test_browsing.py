@@ -7,10 +7,10 @@ import threading
 import pytest
 from click.testing import CliRunner
 
-from conversations.models import Conversation
 from tests.agent.sessions import scripted
 from xyglue import InputError, NotFoundError, tool_call
 from xyglue.cli.sessions import sessions
+from xyglue_apps.sessions.models import Conversation
 
 MARKUP = "<img src=x onerror=alert(1)>\x1b[2J"
 

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from conversations.store import delete_if_idle
 from tests.agent.sessions import heard_by, last_sent, scripted
 from xyglue import Agent, InputError, SetupError, tool_call
-from xyglue_core.sessions.store import SessionKey
+from xyglue_apps.sessions.store import delete_if_idle
+from xyglue_core.agents.sessions.store import SessionKey
 
 
 def write(folder, files):

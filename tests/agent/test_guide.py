@@ -73,7 +73,7 @@ def test_the_guides_own_tests_pass(tmp_path, monkeypatch):
 
 
 def test_every_keyword_is_documented():
-    from xyglue_core.sessions.agent import _SETTINGS, Agent
+    from xyglue_core.agents.sessions.agent import _SETTINGS, Agent
 
     keywords = {*inspect.signature(Agent).parameters, *_SETTINGS, "memory"} - {"settings"}
     assert [name for name in keywords if f"`{name}`" not in (ROOT / PAGE).read_text()] == []

@@ -5,9 +5,9 @@ import pytest
 from pydantic import BaseModel
 
 from tests.agent.hosts import Host, Journal
-from xyglue_core.agent.budget import Budget, BudgetSpent
-from xyglue_core.agent.step import step_opening
-from xyglue_core.agent.structured import NoAnswer, ask_structured
+from xyglue_core.agents.budget import Budget, BudgetSpent
+from xyglue_core.agents.step import step_opening
+from xyglue_core.agents.structured import NoAnswer, ask_structured
 from xyglue_core.brief.model import Check, Constraint
 from xyglue_core.errors import InputError
 from xyglue_core.models.messages import Message, ToolCall, Usage

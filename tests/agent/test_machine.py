@@ -1,8 +1,8 @@
 import subprocess
 
-from xyglue_core.agent.budget import Budget
-from xyglue_core.agent.machine import describe_machine
-from xyglue_core.agent.step import listing
+from xyglue_core.agents.budget import Budget
+from xyglue_core.agents.machine import describe_machine
+from xyglue_core.agents.step import listing
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.bubblewrap import Bubblewrap
 from xyglue_core.environment.environment import Environment

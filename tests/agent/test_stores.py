@@ -8,12 +8,12 @@ import sys
 import pytest
 from django.db import connection
 
-from conversations.store import _query
 from tests import postgres
 from tests.agent.sessions import scripted, users_environment
 from xyglue import Agent, ScriptedProvider, SetupError, StateError, tool_call
+from xyglue_apps.sessions.store import _query
+from xyglue_core.agents.sessions.store import SessionKey
 from xyglue_core.models.messages import Message
-from xyglue_core.sessions.store import SessionKey
 
 ANOTHER_PROCESS = """
 import asyncio, sys
@@ -61,7 +61,7 @@ async def test_another_process_carries_on_takes_turns_and_may_die_mid_turn(
     agent, model = scripted("first done", "ours done", "after done", store=store)
     session = agent.session("shared")
     await session.prompt("first")
-    monkeypatch.setattr("xyglue_core.sessions.session._SLOW_SECONDS", 0.01)
+    monkeypatch.setattr("xyglue_core.agents.sessions.session._SLOW_SECONDS", 0.01)
     told_to_wait = asyncio.Event()
     session.subscribe(lambda event: "Waiting" in event.text and told_to_wait.set())
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}

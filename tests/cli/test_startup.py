@@ -26,7 +26,7 @@ def test_someone_elses_django_gets_a_clear_error(tmp_path):
 
 
 def test_a_shadowed_package_is_named(tmp_path, subtests):
-    for name in ("runs", "thinking", "healing", "capture"):
+    for name in ("runs", "thinking", "healing"):
         folder = tmp_path / name
         folder.mkdir()
         (folder / f"{name}.py").write_text("")

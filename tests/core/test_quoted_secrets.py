@@ -5,11 +5,11 @@ import traceback
 
 import pytest
 
-from away.assistant.remote import RemoteChannel
-from away.assistant.settings import AssistantConfig, TelegramConfig
 from xyglue import Agent, Engine
 from xyglue.mcp_server.server import McpSettings
-from xyglue_core.acp.agents import _Written
+from xyglue_apps.automation.assistant.remote import RemoteChannel
+from xyglue_apps.automation.assistant.settings import AssistantConfig, TelegramConfig
+from xyglue_core.agents.acp.agents import _Written
 from xyglue_core.config import SECTIONS, EngineConfig, load_config, load_section, load_tables
 from xyglue_core.errors import InputError, SetupError
 from xyglue_core.mcp.config import Server, parse_servers

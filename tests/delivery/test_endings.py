@@ -1,18 +1,18 @@
 import pytest
 from click.testing import CliRunner
 
-from away.models import Firing
-from away.schedules.firing import fire_now
-from away.schedules.managing import change_schedule, create_schedule
-from away.schedules.schedule_object import object_of
-from away.services import start_services
 from runs.models import Run
 from runs.web.presenters.attention import Attention
-from tests.away.conftest import home  # noqa: F401
-from tests.away.support import GOAL, rested
+from tests.automation.conftest import home  # noqa: F401
+from tests.automation.support import GOAL, rested
 from tests.web.processes import eventually
 from tests.workspace.folders import git, repository
 from xyglue.cli.scheduling import schedule as command
+from xyglue_apps.automation.models import Firing
+from xyglue_apps.automation.schedules.firing import fire_now
+from xyglue_apps.automation.schedules.managing import change_schedule, create_schedule
+from xyglue_apps.automation.schedules.schedule_object import object_of
+from xyglue_apps.automation.services import start_services
 from xyglue_core.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("home")

@@ -62,7 +62,8 @@ def test_the_first_example_and_the_dashboard_work_from_an_unrelated_folder(sourc
 
     # As on a system that has no zones of its own, or lacks their older names.
     there["env"]["PYTHONTZPATH"] = ""
-    zone = "from away.schedules.timing import clean_zone; print(clean_zone('asia/calcutta'))"
+    zone = "from xyglue_apps.automation.schedules.timing import clean_zone; "
+    zone += "print(clean_zone('asia/calcutta'))"
     assert run(venv / "bin/python", "-c", zone, **there) == "Asia/Calcutta\n"
     (elsewhere / "imports.py").write_text(IMPORTS_EVERYTHING)
     assert set(run(venv / "bin/python", "imports.py", **there).split()) <= OPTIONAL

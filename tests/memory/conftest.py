@@ -1,1 +1,1 @@
-from tests.capture.conftest import no_fault_is_only_logged, quick  # noqa: F401
+from tests.learning.conftest import no_fault_is_only_logged, quick  # noqa: F401

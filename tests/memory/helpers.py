@@ -1,6 +1,6 @@
-from capture.memory import entries
-from capture.memory.entries import Place
-from tests.capture.helpers import db
+from tests.learning.helpers import db
+from xyglue_apps.learning.memory import entries
+from xyglue_apps.learning.memory.entries import Place
 
 
 async def remember(text, *place):

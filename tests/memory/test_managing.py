@@ -5,11 +5,11 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from capture.memory import entries
-from capture.memory.entries import Place
-from capture.models import Forgotten, Memory
-from capture.web.needs_you import entries as needs_you
 from xyglue.cli.remembering import memory
+from xyglue_apps.learning.memory import entries
+from xyglue_apps.learning.memory.entries import Place
+from xyglue_apps.learning.models import Forgotten, Memory
+from xyglue_apps.learning.web.needs_you import entries as needs_you
 from xyglue_core.errors import NotFoundError
 from xyglue_site.tokens import api_token
 

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from capture.memory import entries
-from capture.models import Memory
 from runs.models import Run
-from tests.capture.helpers import db, goal_for, listing
+from tests.learning.helpers import db, goal_for, listing
 from tests.memory.helpers import noted, physics, proposals, remember
 from tests.model_server import use
 from tests.model_thinking import answers
 from tests.runs.helpers import agent, brief, sh, write
+from xyglue_apps.learning.memory import entries
+from xyglue_apps.learning.models import Memory
 from xyglue_core.brief.files import dump_brief
 
 API = "Build a REST API for books"

@@ -2,12 +2,12 @@
 
 import pytest
 
-from capture.memory import entries
-from capture.memory.entries import Place
-from capture.memory.recall import Viewpoint
-from capture.memory.tools import memory_tools
-from capture.models import Forgotten, Memory
-from tests.capture.helpers import db
+from tests.learning.helpers import db
+from xyglue_apps.learning.memory import entries
+from xyglue_apps.learning.memory.entries import Place
+from xyglue_apps.learning.memory.recall import Viewpoint
+from xyglue_apps.learning.memory.tools import memory_tools
+from xyglue_apps.learning.models import Forgotten, Memory
 from xyglue_core.errors import InputError, ToolError
 
 

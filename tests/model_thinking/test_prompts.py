@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from xyglue_core.agent.prompts import prompt
+from xyglue_core.agents.prompts import prompt
 from xyglue_core.brief.model import Check
 from xyglue_core.environment.environment import Environment
 from xyglue_core.proof.running import run_check

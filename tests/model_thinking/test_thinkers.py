@@ -16,7 +16,7 @@ from tests.model_thinking.answers import (
 )
 from thinking.agents import Request, assemble
 from thinking.model import model_thinkers
-from xyglue_core.agent.budget import Budget, BudgetSpent
+from xyglue_core.agents.budget import Budget, BudgetSpent
 from xyglue_core.brief.model import Check
 from xyglue_core.environment.environment import Environment
 from xyglue_core.models.provider import ProviderError

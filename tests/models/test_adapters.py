@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from tests.agent.hosts import Host, Journal
 from tests.model_server import GEMINI_UNSIGNED, KEY, Failure, Reply, use
-from xyglue_core.agent.budget import Budget
-from xyglue_core.agent.structured import ask_structured
+from xyglue_core.agents.budget import Budget
+from xyglue_core.agents.structured import ask_structured
 from xyglue_core.models.failover import Retries
 from xyglue_core.models.messages import Message
 from xyglue_core.models.provider import ProviderError, Request

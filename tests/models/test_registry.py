@@ -99,7 +99,7 @@ def test_one_unknown_price_makes_the_total_unknown():
 
 def test_connecting_loads_no_sdk():
     code = (
-        "import sys, xyglue_core.agent.structured, xyglue_core.models.registry as r;"
+        "import sys, xyglue_core.agents.structured, xyglue_core.models.registry as r;"
         "r.connect(['anthropic:a', 'openai:b']); r.describe_models(['openai:b']);"
         "print(sorted({'anthropic', 'openai', 'genai_prices'} & sys.modules.keys()))"
     )

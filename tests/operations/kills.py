@@ -101,8 +101,8 @@ class Job:
         return runs[0] if runs else None
 
     def audit(self, is_over):
-        from capture.models import GroundRecord
         from runs.journal.reading import events_of
+        from xyglue_apps.learning.models import GroundRecord
 
         open_database()  # As any command does. It settles an interrupted apply.
         run = self.run()

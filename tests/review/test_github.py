@@ -9,13 +9,13 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 
-from away.review.findings import Finding, Review
-from away.review.github import MARK, GitHubError, PullRequest, post_review
-from away.review.markdown import as_markdown
 from tests.manual.test_examples import examples
 from tests.programs import require
 from tests.review.github_server import BOT, FORBIDDEN, NUMBER, PERSON, REPOSITORY, TOKEN, GitHub
 from tests.review.helpers import finding, opinion
+from xyglue_apps.automation.review.findings import Finding, Review
+from xyglue_apps.automation.review.github import MARK, GitHubError, PullRequest, post_review
+from xyglue_apps.automation.review.markdown import as_markdown
 from xyglue_core.errors import InputError
 
 ROOT = Path(__file__).parents[2]

@@ -5,12 +5,12 @@ import shutil
 
 import pytest
 
-from away.review.findings import MOST_FIX_CHARACTERS, Finding, Review
-from away.review.reading import MOST_PARTS
 from runs.diagnosis import examine
 from tests.model_server import Failure, use
 from tests.review.helpers import SECRET, finding, opinion
 from tests.runs.helpers import XYGLUE, files_in, run_auto, write
+from xyglue_apps.automation.review.findings import MOST_FIX_CHARACTERS, Finding, Review
+from xyglue_apps.automation.review.reading import MOST_PARTS
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError, SetupError
 from xyglue_core.workspace.git import GitError

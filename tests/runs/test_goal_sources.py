@@ -5,13 +5,13 @@ import subprocess
 
 import pytest
 
-from capture.recipes.goals import read_goal
 from tests.model_thinking.answers import analysis, design, survey
 from tests.review.github_server import NUMBER, PERSON, REPOSITORY, TOKEN, GitHub
 from tests.runs.helpers import XYGLUE
 from thinking.goal import goal_from
 from xyglue import InputError
 from xyglue.cli.goals import given_goal
+from xyglue_apps.learning.recipes.goals import read_goal
 from xyglue_core.github import issues
 from xyglue_core.quotations import own_words, quoting_goal
 
@@ -87,7 +87,7 @@ def test_the_longest_body_fits_and_comments_past_the_limit_are_said_to_be_left_o
 
 
 async def test_rules_obey_the_user_and_never_the_issue(github, engine, project):
-    from capture.models import Memory
+    from xyglue_apps.learning.models import Memory
 
     (project / "test_a.py").write_text("def test_a():\n    pass\n")
     (project / "pytest.ini").write_text("")

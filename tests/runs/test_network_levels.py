@@ -2,13 +2,13 @@
 
 import pytest
 
-from capture.models import Template
-from tests.capture.helpers import db
 from tests.environment.servers import serving
+from tests.learning.helpers import db
 from tests.model_server import use
 from tests.programs import require
 from tests.runs.helpers import agent, call, run_auto, sh
 from xyglue import Engine
+from xyglue_apps.learning.models import Template
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,8 @@
 import pytest
 from django.test import Client
 
-from team import accounts, api_tokens
-from team.roles import ROLES
+from xyglue_apps.team import accounts, api_tokens
+from xyglue_apps.team.roles import ROLES
 
 PASSWORD = "correct horse battery"
 

@@ -14,11 +14,11 @@ from django.core.management import call_command
 from django.db.models import F
 from django.test import Client
 
-from team import accounts, api_tokens, throttle
-from team.models import ApiToken, PasswordAttempt
-from team.roles import Role, role_of
 from tests.team.conftest import PASSWORD
 from xyglue.cli.team import user as command
+from xyglue_apps.team import accounts, api_tokens, throttle
+from xyglue_apps.team.models import ApiToken, PasswordAttempt
+from xyglue_apps.team.roles import Role, role_of
 from xyglue_core.errors import XyglueError
 from xyglue_core.server_config import ServerConfig
 from xyglue_site.sign_in import sign_in_path

@@ -3,11 +3,11 @@
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from capture.library.exchange import dump_templates, entry_of
-from capture.library.promotion import Outcome
-from capture.models import Template
 from healing.models import Pattern
-from tests.capture.helpers import brief_for, template_after
+from tests.learning.helpers import brief_for, template_after
+from xyglue_apps.learning.library.exchange import dump_templates, entry_of
+from xyglue_apps.learning.library.promotion import Outcome
+from xyglue_apps.learning.models import Template
 from xyglue_core.brief.files import dump_brief
 
 JSON = "application/json"

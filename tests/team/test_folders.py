@@ -8,7 +8,7 @@ from runs.actions.folders import folder_named
 from runs.actions.starting import start_run
 from runs.host import Host
 from runs.models import Run
-from tests.capture.helpers import brief_for, db
+from tests.learning.helpers import brief_for, db
 from tests.runs.helpers import brief, run_auto, write
 from xyglue_core.errors import InputError, XyglueError
 

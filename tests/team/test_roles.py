@@ -11,13 +11,13 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver, path, resolve
 
-from capture.library.promotion import Outcome
 from healing.library.seeding import ensure_seeded
 from runs.actions.starting import start_run
 from runs.host import Host
-from team import accounts
-from team.roles import Role
-from tests.capture.helpers import brief_for, template_after
+from tests.learning.helpers import brief_for, template_after
+from xyglue_apps.learning.library.promotion import Outcome
+from xyglue_apps.team import accounts
+from xyglue_apps.team.roles import Role
 from xyglue_site.gate import signed_in
 
 CHANGES = ("POST", "PUT", "PATCH", "DELETE")

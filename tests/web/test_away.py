@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.away.support import GOAL, PLAYBOOK
+from tests.automation.support import GOAL, PLAYBOOK
 from tests.model_server import ModelServer, use
 from tests.web.browsing import MARKUP, badge, click, expect_refusals, findings, say
 from tests.web.processes import Server, brief_of, eventually

@@ -9,8 +9,6 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from capture.library import curation
-from capture.models import Template
 from runs.learning.stats import all_stats
 from runs.learning.stats_schema import Stats
 from runs.models import Run, SearchEntry
@@ -18,11 +16,13 @@ from runs.result import results_of
 from runs.web.live.feeds import attention_message, board_message
 from runs.web.presenters import attention
 from runs.web.views.home import EXAMPLES
-from team import accounts
-from team.roles import Role
 from tests.model_server import use
 from tests.runs.helpers import agent, brief, sh, write
 from xyglue import Engine
+from xyglue_apps.learning.library import curation
+from xyglue_apps.learning.models import Template
+from xyglue_apps.team import accounts
+from xyglue_apps.team.roles import Role
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

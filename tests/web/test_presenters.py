@@ -11,7 +11,6 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from capture.models import Template
 from healing.models import Pattern
 from runs import events
 from runs.journal.store import write
@@ -26,6 +25,7 @@ from runs.web.presenters.nodes import KEPT_CHARACTERS, Root
 from runs.web.presenters.terminal import Terminal
 from runs.web.presenters.timeline import BASELINE, THINKING, Timeline, show
 from tests.web.processes import brief_of
+from xyglue_apps.learning.models import Template
 from xyglue_core.brief.model import Path
 from xyglue_core.workspace.workspace import Workspace
 

@@ -8,7 +8,7 @@ from thinking.model.consultation import Consultation, Host
 from thinking.model.physicist import ModelPhysicist
 from thinking.model.scout import ModelScout
 from thinking.rules import rule_thinkers
-from xyglue_core.agent.budget import Budget
+from xyglue_core.agents.budget import Budget
 from xyglue_core.models.provider import Provider
 
 __all__ = ["Host", "model_thinkers"]

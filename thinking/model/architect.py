@@ -12,7 +12,7 @@ from thinking.model.context import constraint_sections, folder_section, survey_s
 from thinking.model.forms import DesignForm, PathForm, StepForm, plain
 from thinking.model.sameness import sameness
 from thinking.model.scout import PLAYBOOK_FITS
-from xyglue_core.agent.step import bullets, describe_checks
+from xyglue_core.agents.step import bullets, describe_checks
 from xyglue_core.brief.model import AGENT_TOOL, PATH_IDS, Brief, Path, Step
 from xyglue_core.brief.tools import check_tools
 from xyglue_core.errors import describe_invalid, did_you_mean

@@ -10,12 +10,12 @@ from pydantic import BaseModel
 
 from thinking.agents import Answer, Request
 from thinking.model.progress import Progress
-from xyglue_core.agent.budget import Budget
-from xyglue_core.agent.machine import describe_machine
-from xyglue_core.agent.prompts import prompt
-from xyglue_core.agent.step import sections
-from xyglue_core.agent.structured import NoAnswer, ask_structured
-from xyglue_core.agent.transcript import Transcript
+from xyglue_core.agents.budget import Budget
+from xyglue_core.agents.machine import describe_machine
+from xyglue_core.agents.prompts import prompt
+from xyglue_core.agents.step import sections
+from xyglue_core.agents.structured import NoAnswer, ask_structured
+from xyglue_core.agents.transcript import Transcript
 from xyglue_core.brief.model import Check, Role
 from xyglue_core.environment.environment import Environment
 from xyglue_core.guidance.folder import Guidance

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from thinking.agents import Survey
-from xyglue_core.agent.step import bullets, describe_findings, listing
+from xyglue_core.agents.step import bullets, describe_findings, listing
 from xyglue_core.brief.model import Constraint
 from xyglue_core.project.folder import Folder
 

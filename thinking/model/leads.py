@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from thinking.agents import Request, Survey
-from xyglue_core.agent.calls import CallTool
+from xyglue_core.agents.calls import CallTool
 from xyglue_core.models.messages import ToolCall
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.stacks import ASIDES

@@ -8,8 +8,8 @@ from thinking.model.forms import SurveyForm
 from thinking.model.leads import places_for
 from thinking.recalling import recall
 from thinking.rules.scout import NOT_UNDERSTOOD
-from xyglue_core.agent.excerpts import excerpts
-from xyglue_core.agent.step import bullets, describe_checks
+from xyglue_core.agents.excerpts import excerpts
+from xyglue_core.agents.step import bullets, describe_checks
 from xyglue_core.brief.model import Benchmark, Findings
 from xyglue_core.project.folder import Folder
 

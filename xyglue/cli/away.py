@@ -13,15 +13,15 @@ def chat(server: str | None) -> None:
     from xyglue.cli.chat import Chat
 
     if server is not None:
-        from away.assistant.remote import RemoteChannel
+        from xyglue_apps.automation.assistant.remote import RemoteChannel
         from xyglue_site.tokens import api_token
 
         Chat(RemoteChannel(server, api_token()), carries_runs=False).hold()
         return
 
-    from away import background
-    from away.assistant.channel import Channel
     from runs.worker import has_a_shared_queue, stop_worker
+    from xyglue_apps.automation import background
+    from xyglue_apps.automation.assistant.channel import Channel
 
     open_database()
     try:

@@ -8,9 +8,9 @@ from typing import Protocol
 
 from django.db import connection
 
-from away.assistant.messages import MessageList, MessageObject
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.desk import person
+from xyglue_apps.automation.assistant.messages import MessageList, MessageObject
 from xyglue_core.errors import InputError, SetupError, XyglueError
 
 _LOOK_SECONDS = 0.5

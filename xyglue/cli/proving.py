@@ -68,7 +68,7 @@ def prove(require: Any, github: bool, as_json: bool, markdown: bool, **given: An
         raise InputError("--json does not go with --markdown.")
     pull = None
     if github:
-        from away.review.github import PullRequest
+        from xyglue_apps.automation.review.github import PullRequest
 
         if any(given[name] is not None for name in ("ref", "base", "diff")):
             raise InputError(
@@ -91,7 +91,7 @@ def prove(require: Any, github: bool, as_json: bool, markdown: bool, **given: An
         raise XyglueError(result.error or result.headline())
     _print(result, as_json, markdown)
     if pull:
-        from away.review.github import post_proof
+        from xyglue_apps.automation.review.github import post_proof
 
         say(post_proof(pull, result.proof, result.goal), err=True)
     return 0 if result.proof.reaches(require) else 1

@@ -12,7 +12,7 @@ from xyglue_core.errors import InputError
 from xyglue_site.startup import open_database
 
 if TYPE_CHECKING:
-    from capture.models import Memory
+    from xyglue_apps.learning.models import Memory
 
 F = TypeVar("F", bound=Callable[..., Any])
 _NUMBER = click.IntRange(1, 2**63 - 1)
@@ -37,7 +37,7 @@ def memory(context: click.Context) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print an array of entries.")
 def list_entries(run: str | None, agent: str | None, proposed: bool, as_json: bool) -> None:
     """List the entries, the proposed ones first."""
-    from capture.memory.entries import listed
+    from xyglue_apps.learning.memory.entries import listed
 
     scope, owner = _scope(run, agent)
     found = listed(scope if owner else "", owner, False if proposed else None)
@@ -57,7 +57,7 @@ def list_entries(run: str | None, agent: str | None, proposed: bool, as_json: bo
 @click.option("--folder", metavar="DIR", help="Apply it only to work in this folder.")
 def add(text: tuple[str, ...], run: str | None, agent: str | None, folder: str | None) -> None:
     """Remember TEXT for the whole profile, or for one agent or run."""
-    from capture.memory import entries
+    from xyglue_apps.learning.memory import entries
 
     within = os.path.abspath(os.path.expanduser(folder)) if folder else ""  # noqa: PTH100, PTH111
     place = entries.Place(*_scope(run, agent), within).as_typed()
@@ -69,7 +69,7 @@ def add(text: tuple[str, ...], run: str | None, agent: str | None, folder: str |
 @click.argument("text", nargs=-1, required=True)
 def edit(number: int, text: tuple[str, ...]) -> None:
     """Replace the text of an entry."""
-    from capture.memory import entries
+    from xyglue_apps.learning.memory import entries
 
     open_database()
     _print(entries.edit(number, " ".join(text), by=_person()))
@@ -79,7 +79,7 @@ def edit(number: int, text: tuple[str, ...]) -> None:
 @click.argument("numbers", metavar="NUMBER...", type=_NUMBER, nargs=-1, required=True)
 def accept(numbers: tuple[int, ...]) -> None:
     """Make proposed entries count."""
-    from capture.memory import entries
+    from xyglue_apps.learning.memory import entries
 
     for entry in _all_of(numbers):
         _print(entries.accept(entry.pk, by=_person()))
@@ -89,7 +89,7 @@ def accept(numbers: tuple[int, ...]) -> None:
 @click.argument("numbers", metavar="NUMBER...", type=_NUMBER, nargs=-1, required=True)
 def delete(numbers: tuple[int, ...]) -> None:
     """Delete entries. They are not proposed again."""
-    from capture.memory import entries
+    from xyglue_apps.learning.memory import entries
 
     for entry in _all_of(numbers):
         entries.delete(entry.pk, by=_person())
@@ -98,7 +98,7 @@ def delete(numbers: tuple[int, ...]) -> None:
 
 def _all_of(numbers: tuple[int, ...]) -> list["Memory"]:
     """One wrong number changes nothing."""
-    from capture.memory.entries import find
+    from xyglue_apps.learning.memory.entries import find
 
     open_database()
     return [find(number) for number in dict.fromkeys(numbers)]

@@ -16,7 +16,7 @@ from runs.run_object import RunResult, UsageTotal, WaitingFor
 from xyglue.cli.brief import print_brief
 from xyglue.cli.proof import GRADE_COLOURS, print_findings, print_short_diff
 from xyglue.cli.terminal import say
-from xyglue_core.acp.status import agents_found
+from xyglue_core.agents.acp.status import agents_found
 from xyglue_core.config import EngineConfig
 from xyglue_core.delivery.branch import is_under_git
 from xyglue_core.delivery.model import Delivery

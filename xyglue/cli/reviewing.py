@@ -17,9 +17,9 @@ from xyglue_core.errors import InputError
 from xyglue_site.startup import open_database
 
 if TYPE_CHECKING:
-    from away.review.change import Change
-    from away.review.findings import Review
-    from xyglue_core.sessions.events import SessionEvent
+    from xyglue_apps.automation.review.change import Change
+    from xyglue_apps.automation.review.findings import Review
+    from xyglue_core.agents.sessions.events import SessionEvent
 
 _THRESHOLDS = click.Choice(["critical", "high", "medium", "low", "never"], case_sensitive=False)
 _COLOURS = {"critical": "red", "high": "red", "medium": "yellow", "low": "cyan"}
@@ -50,8 +50,8 @@ _CLASHES = {
 @click.option("--markdown", is_flag=True, help="Print the review as Markdown.")
 def review(**options: Any) -> int:
     """Review the commits of BRANCH (by default this one) against its base, or a run's diff."""
-    from away.review.github import PullRequest, post_review
-    from away.review.reviewer import review_change
+    from xyglue_apps.automation.review.github import PullRequest, post_review
+    from xyglue_apps.automation.review.reviewer import review_change
 
     _refuse_clashes(options)
     settings = {name: options[name] for name in ("max_turns", "budget")}
@@ -96,7 +96,7 @@ def _refuse_clashes(options: dict[str, Any]) -> None:
 
 def _run_to_review(options: dict[str, Any]) -> tuple[list["Change"], dict[str, Any]]:
     """The change, and where a run that fixes it starts from."""
-    from away.review.change import of_run
+    from xyglue_apps.automation.review.change import of_run
 
     open_database()
     run = find_run(options["run"])
@@ -108,7 +108,7 @@ def _run_to_review(options: dict[str, Any]) -> tuple[list["Change"], dict[str, A
 
 
 def _branches_to_review(options: dict[str, Any]) -> tuple[list["Change"], dict[str, Any]]:
-    from away.review.change import Repository
+    from xyglue_apps.automation.review.change import Repository
 
     repository = Repository(folder_named("." if options["folder"] is None else options["folder"]))
     if options["pre_push"]:
@@ -133,7 +133,7 @@ def _show_progress(event: "SessionEvent") -> None:
 
 
 def _print(found: "Review", options: dict[str, Any]) -> None:
-    from away.review.markdown import as_markdown, gaps_in
+    from xyglue_apps.automation.review.markdown import as_markdown, gaps_in
     from xyglue_core.proof.wording import counted
 
     if options["json"]:

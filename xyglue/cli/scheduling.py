@@ -16,7 +16,7 @@ from xyglue_core.errors import XyglueError
 from xyglue_site.startup import open_database
 
 if TYPE_CHECKING:
-    from away.models import Schedule
+    from xyglue_apps.automation.models import Schedule
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -54,7 +54,7 @@ def schedule() -> None:
 @_json
 def add(as_json: bool, **fields: Any) -> None:
     """Run GOAL at the times that --cron names."""
-    from away.schedules.managing import create_schedule
+    from xyglue_apps.automation.schedules.managing import create_schedule
 
     open_database()
     _print(create_schedule(by=person(), **fields), as_json)
@@ -66,7 +66,7 @@ def add(as_json: bool, **fields: Any) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print an array of schedule objects.")
 def list_schedules(as_json: bool) -> None:
     """List the schedules."""
-    from away.schedules.schedule_object import all_schedules
+    from xyglue_apps.automation.schedules.schedule_object import all_schedules
 
     open_database()
     schedules = all_schedules()
@@ -81,7 +81,7 @@ def list_schedules(as_json: bool) -> None:
 @_json
 def show(number: int, as_json: bool) -> None:
     """Show a schedule and its latest runs."""
-    from away.schedules.managing import find_schedule
+    from xyglue_apps.automation.schedules.managing import find_schedule
 
     open_database()
     _print(find_schedule(number), as_json, in_full=True)
@@ -121,9 +121,9 @@ def resume(number: int, as_json: bool) -> None:
 @json_option
 def run(number: int, as_json: bool) -> int:
     """Fire it now, in the foreground."""
-    from away.models import Firing
-    from away.schedules.ending import end
-    from away.schedules.firing import fire_now
+    from xyglue_apps.automation.models import Firing
+    from xyglue_apps.automation.schedules.ending import end
+    from xyglue_apps.automation.schedules.firing import fire_now
 
     open_database()
     engine = Engine()
@@ -142,7 +142,7 @@ def run(number: int, as_json: bool) -> int:
 @_number
 def dismiss(number: int) -> None:
     """Take its diffs and failures off "Needs you"."""
-    from away.schedules import managing
+    from xyglue_apps.automation.schedules import managing
 
     open_database()
     managing.dismiss(number, by=person())
@@ -153,7 +153,7 @@ def dismiss(number: int) -> None:
 @_number
 def delete(number: int) -> None:
     """Delete a schedule. Its runs stay."""
-    from away.schedules.managing import delete_schedule
+    from xyglue_apps.automation.schedules.managing import delete_schedule
 
     open_database()
     delete_schedule(number, by=person())
@@ -161,15 +161,15 @@ def delete(number: int) -> None:
 
 
 def _change(number: int, as_json: bool, **changes: Any) -> None:
-    from away.schedules.managing import change_schedule
+    from xyglue_apps.automation.schedules.managing import change_schedule
 
     open_database()
     _print(change_schedule(number, by=person(), **changes), as_json)
 
 
 def _print(row: "Schedule", as_json: bool, in_full: bool = False) -> None:
-    from away.schedules.schedule_object import object_of
-    from away.schedules.timing import on_the_clock
+    from xyglue_apps.automation.schedules.schedule_object import object_of
+    from xyglue_apps.automation.schedules.timing import on_the_clock
 
     shown = object_of(row)
     if as_json:

@@ -13,7 +13,7 @@ from xyglue_core.errors import InputError, NotFoundError
 from xyglue_site.startup import open_database
 
 if TYPE_CHECKING:
-    from conversations.models import Conversation
+    from xyglue_apps.sessions.models import Conversation
 
 agent_option = click.option("--agent", metavar="NAME", help="Only this agent's sessions.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -72,7 +72,7 @@ def show(name: str, agent: str | None, as_json: bool) -> None:
 @agent_option
 def delete(name: str, agent: str | None) -> None:
     """Delete a session, unless it is at work on a prompt."""
-    from conversations.store import delete_if_idle
+    from xyglue_apps.sessions.store import delete_if_idle
 
     conversation = _named(name, agent)
     asyncio.run(delete_if_idle(conversation.key))
@@ -80,7 +80,7 @@ def delete(name: str, agent: str | None) -> None:
 
 
 def _list(text: str, agent: str | None, limit: int, as_json: bool) -> None:
-    from conversations.search import conversations_with, describe
+    from xyglue_apps.sessions.search import conversations_with, describe
 
     open_database()
     found = [
@@ -101,7 +101,7 @@ def _list(text: str, agent: str | None, limit: int, as_json: bool) -> None:
 
 
 def _named(name: str, agent: str | None) -> "Conversation":
-    from conversations.search import conversations_with
+    from xyglue_apps.sessions.search import conversations_with
 
     open_database()
     found = list(conversations_with("", _storable(agent)).filter(name=_storable(name)))

@@ -21,8 +21,8 @@ def worker() -> None:
             "A worker needs PostgreSQL: set XYGLUE_DATABASE_URL. With SQLite, `xyglue serve` "
             "does the work itself."
         )
-    from away.services import start_services, stop_services
     from runs.worker import resume_server_runs, stop_worker
+    from xyglue_apps.automation.services import start_services, stop_services
 
     logging.basicConfig(level=logging.ERROR, format="%(asctime)s %(name)s: %(message)s")
     endings: list[int] = []

@@ -28,8 +28,8 @@ def user() -> None:
 @click.option("--no-password", is_flag=True, help="For a program, which only uses API tokens.")
 def add(name: str, role: str, no_password: bool) -> None:
     """Create an account."""
-    from team import accounts
-    from team.roles import ROLES
+    from xyglue_apps.team import accounts
+    from xyglue_apps.team.roles import ROLES
 
     name = accounts.check_new_name(name)
     accounts.add(name, ROLES[role], None if no_password else _new_password(), by=accounts.owner())
@@ -40,8 +40,8 @@ def add(name: str, role: str, no_password: bool) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print the accounts as JSON.")
 def list_accounts(as_json: bool) -> None:
     """Show every account."""
-    from team import accounts
-    from team.models import Account
+    from xyglue_apps.team import accounts
+    from xyglue_apps.team.models import Account
 
     accounts.owner()
     rows = [
@@ -62,8 +62,8 @@ def list_accounts(as_json: bool) -> None:
 @click.argument("role", type=_ROLE)
 def set_role(name: str, role: str) -> None:
     """Change an account's role. It takes effect at once."""
-    from team import accounts
-    from team.roles import ROLES
+    from xyglue_apps.team import accounts
+    from xyglue_apps.team.roles import ROLES
 
     account = accounts.find(name)
     accounts.set_role(account, ROLES[role], by=accounts.owner())
@@ -74,7 +74,7 @@ def set_role(name: str, role: str) -> None:
 @click.argument("name")
 def password(name: str) -> None:
     """Set an account's password, and end its sessions and API tokens."""
-    from team import accounts
+    from xyglue_apps.team import accounts
 
     account = accounts.find(name)
     accounts.set_password(account, _new_password(), by=accounts.owner())
@@ -85,7 +85,7 @@ def password(name: str) -> None:
 @click.argument("name")
 def deactivate(name: str) -> None:
     """Shut an account out, and end its sessions and API tokens."""
-    from team import accounts
+    from xyglue_apps.team import accounts
 
     account = accounts.find(name)
     accounts.set_active(account, False, by=accounts.owner())
@@ -96,7 +96,7 @@ def deactivate(name: str) -> None:
 @click.argument("name")
 def activate(name: str) -> None:
     """Let a deactivated account in again."""
-    from team import accounts
+    from xyglue_apps.team import accounts
 
     account = accounts.find(name)
     accounts.set_active(account, True, by=accounts.owner())
@@ -108,7 +108,7 @@ def activate(name: str) -> None:
 @click.option("--label", default="From the command line", help="What the token is for.")
 def token(name: str, label: str) -> None:
     """Print a new API token for an account. It cannot be shown again."""
-    from team import accounts, api_tokens
+    from xyglue_apps.team import accounts, api_tokens
 
     click.echo(api_tokens.issue(accounts.find(name), label, by=accounts.owner()))
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+from xyglue_core.agents.sessions.locks import to_the_end
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.sandbox import sandbox_for
@@ -26,7 +27,6 @@ from xyglue_core.proof.states import State, States, take_baseline
 from xyglue_core.proof.suite import criteria_for, suite_in
 from xyglue_core.proof.wording import error_in, some
 from xyglue_core.redaction import Redactor
-from xyglue_core.sessions.locks import to_the_end
 from xyglue_core.workspace.copy import WorkingCopy
 from xyglue_core.workspace.patch import Edits, Patch, lay
 from xyglue_core.workspace.repository import Repository

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from xyglue_core.agent.calls import clip
+from xyglue_core.agents.calls import clip
 from xyglue_core.errors import InputError, ToolError, did_you_mean
 from xyglue_core.secret_files import holds_private_key
 from xyglue_core.tools.paths import resolve_inside

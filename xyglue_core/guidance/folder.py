@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from xyglue_core.agent.step import bullets, fenced
+from xyglue_core.agents.step import bullets, fenced
 from xyglue_core.errors import InputError
 from xyglue_core.guidance.documents import Documents
 from xyglue_core.guidance.roles import ProjectRole, find_role, no_such_role

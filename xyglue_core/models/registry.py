@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from xyglue_core.acp.names import PREFIX, is_installed_agent
+from xyglue_core.agents.acp.names import PREFIX, is_installed_agent
 from xyglue_core.errors import InputError, did_you_mean, quoted
 from xyglue_core.models.credentials import Credentials, stored_credentials
 from xyglue_core.models.endpoint import Endpoint
@@ -201,7 +201,7 @@ def _validated(spec: str) -> str:
             f"The providers are {names}."
         )
     if f"{provider.lower()}:" == PREFIX:
-        from xyglue_core.acp.agents import find_agent
+        from xyglue_core.agents.acp.agents import find_agent
 
         return find_agent(f"{PREFIX}{model}").spec
     if provider.lower() not in _SERVICES:

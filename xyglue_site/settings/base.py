@@ -7,7 +7,13 @@ from xyglue_site import databases
 
 XYGLUE_HOME = data_folder()
 
-INSTALLED_APPS = ["runs", "healing", "capture", "conversations", "away"]
+INSTALLED_APPS = [
+    "runs",
+    "healing",
+    "xyglue_apps.learning",
+    "xyglue_apps.sessions",
+    "xyglue_apps.automation",
+]
 
 # A bare DATABASE_URL belongs to the user's project.
 if _url := os.environ.get("XYGLUE_DATABASE_URL", "").strip():

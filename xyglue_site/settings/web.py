@@ -39,7 +39,7 @@ INSTALLED_APPS = [
     "django_htmx",
     "ninja",
     *base.INSTALLED_APPS,
-    "team",
+    "xyglue_apps.team",
 ]
 
 MIDDLEWARE = [
@@ -73,7 +73,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_validators}.CommonPasswordValidator"},
     {"NAME": f"{_validators}.NumericPasswordValidator"},
     {"NAME": f"{_validators}.UserAttributeSimilarityValidator"},
-    {"NAME": "team.accounts.EndsAccess"},
+    {"NAME": "xyglue_apps.team.accounts.EndsAccess"},
 ]
 
 if XYGLUE_SERVER.public_host:
@@ -104,7 +104,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "team.roles.template_context",
+                "xyglue_apps.team.roles.template_context",
             ]
         },
     }

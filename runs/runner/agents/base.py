@@ -8,9 +8,9 @@ from typing import Protocol
 from runs.runner.calls import Calls
 from runs.runner.lane import Lane
 from runs.runner.proving import criteria_of, protected_in, try_proof
-from xyglue_core.agent.calls import result_text
-from xyglue_core.agent.screening import offered_to_a_model
-from xyglue_core.agent.trial import RUN_CHECKS, breach_warning, trial_report
+from xyglue_core.agents.calls import result_text
+from xyglue_core.agents.screening import offered_to_a_model
+from xyglue_core.agents.trial import RUN_CHECKS, breach_warning, trial_report
 from xyglue_core.brief.model import Step
 from xyglue_core.guidance.roles import ProjectRole
 from xyglue_core.models.messages import ToolCall

@@ -12,10 +12,10 @@ from runs.runner.agents.base import Assignment
 from runs.runner.agents.starting import agent_named, why_not_started
 from runs.runner.pause import Pause
 from runs.runner.shares import budget_of
-from xyglue_core.acp.calls import AgentCall
-from xyglue_core.agent.calls import GIVE_UP
-from xyglue_core.agent.prompts import prompt
-from xyglue_core.agent.step import step_system
+from xyglue_core.agents.acp.calls import AgentCall
+from xyglue_core.agents.calls import GIVE_UP
+from xyglue_core.agents.prompts import prompt
+from xyglue_core.agents.step import step_system
 from xyglue_core.errors import XyglueError
 from xyglue_core.models.messages import Message, ToolCall
 from xyglue_core.models.provider import ProviderError
@@ -68,7 +68,7 @@ class Installed:
 
 def _import_the_protocol() -> Any:
     """It takes a second, which only a run with an installed agent should pay."""
-    from xyglue_core.acp import conversation
+    from xyglue_core.agents.acp import conversation
 
     return conversation
 

@@ -7,8 +7,8 @@ from functools import partial
 from runs.runner.agents.base import Assignment
 from runs.runner.guided import provider_of
 from runs.runner.shares import budget_of
-from xyglue_core.agent.loop import run_loop
-from xyglue_core.agent.step import step_system
+from xyglue_core.agents.loop import run_loop
+from xyglue_core.agents.step import step_system
 from xyglue_core.tools.base import ToolResult
 
 

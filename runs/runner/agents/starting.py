@@ -2,7 +2,7 @@
 
 from runs.runner import gate
 from runs.runner.context import RunContext
-from xyglue_core.acp.agents import InstalledAgent, find_agent
+from xyglue_core.agents.acp.agents import InstalledAgent, find_agent
 from xyglue_core.brief.model import AGENT_TOOL
 from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import InputError

@@ -12,9 +12,9 @@ from runs.runner.agents.starting import agent_named, why_not_started
 from runs.runner.context import RunContext
 from runs.runner.guided import provider_of
 from runs.runner.unasked import why_not_unasked
-from xyglue_core.acp.agents import InstalledAgent
-from xyglue_core.acp.names import in_turn, is_installed_agent
-from xyglue_core.agent.transcript import Transcript
+from xyglue_core.agents.acp.agents import InstalledAgent
+from xyglue_core.agents.acp.names import in_turn, is_installed_agent
+from xyglue_core.agents.transcript import Transcript
 from xyglue_core.environment.environment import Environment
 from xyglue_core.models.failover import Failover
 from xyglue_core.models.provider import Provider, ProviderError
@@ -34,8 +34,8 @@ async def provider_for_thinking(
             yield provider
         return
     # The import takes a second, during which other runs must go on.
-    await asyncio.to_thread(import_module, "xyglue_core.acp.provider")
-    from xyglue_core.acp.provider import InstalledProvider, Place
+    await asyncio.to_thread(import_module, "xyglue_core.agents.acp.provider")
+    from xyglue_core.agents.acp.provider import InstalledProvider, Place
 
     async def prepare(spec: str) -> tuple[InstalledAgent, Place]:
         agent = agent_named(spec)

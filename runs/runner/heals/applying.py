@@ -16,7 +16,7 @@ from runs.runner.heals.settling import score
 from runs.runner.heals.trouble import NOT_REPEATED, Trouble
 from runs.runner.lane import Lane
 from runs.runner.proving import protected_in
-from xyglue_core.acp.names import PREFIX
+from xyglue_core.agents.acp.names import PREFIX
 
 _MOST_FILES_NAMED = 50
 

@@ -14,7 +14,7 @@ from runs.journal.thread import in_database
 from runs.runner.heals.trouble import NOT_REPEATED, Trouble, site_of
 from runs.runner.lane import Lane
 from runs.runner.proving import protected_in
-from xyglue_core.agent.budget import BudgetSpent
+from xyglue_core.agents.budget import BudgetSpent
 
 
 async def next_heal(lane: Lane, troubles: Sequence[Trouble]) -> HealStarted | str | None:

@@ -14,12 +14,12 @@ from typing import NamedTuple
 from django.apps import apps
 from django.urls import reverse
 
-from capture.library.promotion import Status as TemplateStatus
-from capture.models import Template
 from healing.models import Pattern
 from runs.lifecycle import Status
 from runs.models import Run
 from runs.web.presenters.standing import Standing, standing_of
+from xyglue_apps.learning.library.promotion import Status as TemplateStatus
+from xyglue_apps.learning.models import Template
 
 MOST_OF_A_KIND = 50
 

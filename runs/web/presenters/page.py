@@ -4,8 +4,6 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from capture.library.storage import recording_for
-from capture.recipes.goals import read_goal
 from runs.actions.following import applies_of, root_of
 from runs.actions.housekeeping import PRUNING_RULE
 from runs.actions.results import attempt_of, changes_of, diff_of, step_changes, step_diff
@@ -25,8 +23,10 @@ from runs.web.presenters.regions import versions_of
 from runs.web.presenters.revisions import stories_of
 from runs.web.presenters.standing import standing_of
 from runs.web.presenters.timeline import Timeline
-from xyglue_core.acp.names import is_installed_agent
-from xyglue_core.acp.status import agents_found
+from xyglue_apps.learning.library.storage import recording_for
+from xyglue_apps.learning.recipes.goals import read_goal
+from xyglue_core.agents.acp.names import is_installed_agent
+from xyglue_core.agents.acp.status import agents_found
 from xyglue_core.brief.model import Brief, Check
 from xyglue_core.brief.model import Path as BriefPath
 from xyglue_core.delivery.branch import is_under_git

@@ -13,8 +13,8 @@ from pydantic import ByteSize
 from runs.web.statuses import status_for
 from runs.worker import server_host
 from thinking.warnings import how_to_connect
-from xyglue_core.acp.names import is_installed_agent
-from xyglue_core.acp.status import agents_found
+from xyglue_core.agents.acp.names import is_installed_agent
+from xyglue_core.agents.acp.status import agents_found
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError, XyglueError
 from xyglue_core.models import registry

@@ -1,9 +1,0 @@
-from django.urls import path
-
-from conversations import views
-
-urlpatterns = [
-    path("sessions/", views.sessions, name="sessions"),
-    path("sessions/<int:pk>/", views.session, name="session"),
-    path("sessions/<int:pk>/delete/", views.delete, name="session-delete"),
-]

@@ -1,0 +1,1 @@
+"""Django apps around runs. Each keeps the label under which its tables were made."""

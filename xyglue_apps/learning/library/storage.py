@@ -1,0 +1,65 @@
+"""A recipe into a template's row, and out again."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from xyglue_apps.learning.models import Recording, Template
+from xyglue_apps.learning.recipes.recipe import Recipe, digest
+from xyglue_apps.learning.recipes.recording import RecordedStep
+from xyglue_core.brief.model import Brief
+
+
+def recipe_of(template: Template) -> Recipe:
+    brief = Brief.model_validate(template.brief)
+    return Recipe(brief, template.path, template.stack, template.playbook)
+
+
+def fields_of(recipe: Recipe) -> dict[str, Any]:
+    """The columns that follow from a recipe. What was true of one run only is left out."""
+    paths = [path.without_its_record() for path in recipe.brief.paths]
+    of_one_run = {"template", "revision", "notes", "left_out", "recommended_path", "recommendation"}
+    of_one_run |= {"findings", "not_reproduced", "baseline"}
+    playbook = recipe.brief.playbook if recipe.playbook else None
+    # A run adds the physics of its own memory, so no slot's word is ever swapped into an entry.
+    constraints = [c for c in recipe.brief.constraints if c.name not in recipe.memory]
+    kept = {"paths": paths, "playbook": playbook, "constraints": constraints}
+    brief = recipe.brief.model_copy(update=kept)
+    return {
+        "goal": brief.goal,
+        "domain": brief.domain,
+        "stack": recipe.stack,
+        "path": recipe.letter,
+        "label": recipe.path.label,
+        "playbook": recipe.playbook,
+        "shape": recipe.goal.shape,
+        "fingerprint": recipe.fingerprint,
+        "exact": recipe.exact,
+        "memory": memory_key(recipe.memory),
+        "values": list(recipe.goal.values),
+        "slots": recipe.evident_slots,
+        "brief": brief.model_dump(mode="json", exclude=of_one_run, exclude_defaults=True),
+    }
+
+
+def patterns_of(template_id: int) -> dict[str, str]:
+    return Template.objects.filter(pk=template_id).values_list("patterns", flat=True).first() or {}
+
+
+def memory_key(texts: Sequence[str]) -> str:
+    return digest(sorted(texts)) if texts else ""
+
+
+def place_of(folder: str, values: Sequence[str]) -> str:
+    return digest([folder, list(values)])
+
+
+def recording_for(
+    template_id: int, folder: str, values: Sequence[str]
+) -> tuple[str, dict[str, RecordedStep]]:
+    """The start tree and steps recorded in this very project, while the template is promoted."""
+    found = Recording.objects.filter(
+        template_id=template_id, template__status="promoted", place=place_of(folder, values)
+    ).first()
+    if found is None:
+        return "", {}
+    return found.start_tree, {id: RecordedStep(**step) for id, step in found.steps.items()}
