@@ -158,7 +158,7 @@ def _add_runs() -> None:
 
 def _add_templates() -> None:
     """The first is the REST playbook's, with its real Brief and a very long history."""
-    from runs.learning.setting import playbook_edition
+    from runs.learning.identity import playbook_edition
     from xyglue import Engine
     from xyglue_apps.learning.library.storage import fields_of
     from xyglue_apps.learning.models import Template, Validation

@@ -18,16 +18,16 @@ WAIT = 0.1
 TARGET = 0.9
 
 
-async def _retry_plainly(lane: Any, step: Any) -> bool:
-    if lane.history.finished[step.id].success or lane.history.tries[step.id] > RETRIES:
+async def _retry_plainly(path_run: Any, step: Any) -> bool:
+    if path_run.history.finished[step.id].success or path_run.history.tries[step.id] > RETRIES:
         return False
-    await lane.roll_back(lane.context.workspace.start_tree)
+    await path_run.roll_back(path_run.context.workspace.start_tree)
     await asyncio.sleep(WAIT)
     return True
 
 
-def _new_conversation(lane: Any, step: Any) -> str:
-    return f"{step.id} {lane.history.tries[step.id]}"
+def _new_conversation(path_run: Any, step: Any) -> str:
+    return f"{step.id} {path_run.history.tries[step.id]}"
 
 
 async def _recovers(case: Any, *, healing: bool) -> bool:
@@ -39,9 +39,9 @@ async def _recovers(case: Any, *, healing: bool) -> bool:
         scene.settings["first_heal_wait"] = WAIT
         if not healing:
             scene.settings["max_heals_per_run"] = 0
-            stack.enter_context(mock.patch("runs.runner.heals.course.heal_step", _retry_plainly))
+            stack.enter_context(mock.patch("runs.runner.heals.loop.heal_step", _retry_plainly))
             stack.enter_context(
-                mock.patch("runs.runner.lane.Lane.conversation_of", _new_conversation)
+                mock.patch("runs.runner.path_run.PathRun.conversation_of", _new_conversation)
             )
         return bool((await case.run(scene)).status == "success")
 

@@ -84,7 +84,7 @@ def _watched(server: Dashboard, page: Page, script: str, is_elsewhere: bool = Fa
     else:
         server.client.post(f"/api/runs/{run_id}/approve").raise_for_status()
     page.wait_for_function(
-        "() => document.querySelector('.lane.path-A > summary .is-passed')",
+        "() => document.querySelector('.group.path-A > summary .is-passed')",
         polling=250,
         timeout=180_000,
     )

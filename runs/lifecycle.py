@@ -44,7 +44,7 @@ _ONWARD = {
 MOVES = {state: onward | {State.FAILED, State.CANCELLED} for state, onward in _ONWARD.items()}
 
 # In these states no worker holds the run.
-RESTING = {
+IDLE = {
     State.WAITING_APPROVAL: Status.PENDING,
     State.COMPLETED: Status.SUCCESS,
     State.FAILED: Status.FAILED,

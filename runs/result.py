@@ -85,7 +85,7 @@ def _result(run: Run, stored: Brief | None, savings: dict[str, Saved]) -> RunRes
         brief=RunBrief.model_construct(**dict(brief)),
     )
     result.brief._shows_paths = not run.is_finished
-    result.brief._standing = _standing(result)
+    result.brief._status_lines = _status_lines(result)
     return result
 
 
@@ -117,7 +117,7 @@ def _attempt_result(run: Run, attempt: Attempt) -> AttemptResult:
     )
 
 
-def _standing(result: RunResult) -> list[str]:
+def _status_lines(result: RunResult) -> list[str]:
     lines = [f"Run {result.id[:8]}: {' '.join(result.goal.split())[:200]}", result.headline()]
     if result.status == Status.PENDING:
         lines += [f"Note: {note}" for note in result.brief.notes]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from runs.events import Event, OwnParts, RethinkAsked
-from runs.journal.history import History
+from runs.journal.history import RunHistory
 from runs.journal.reading import event_of
 from runs.models import Run
 from runs.options import RunOptions
@@ -26,7 +26,7 @@ def revision_of(run: Run, revision: int) -> Brief:
 def asked_so_far(run: Run, brief: Brief) -> RethinkAsked:
     """All that the next thinking must keep to, with the edits that led to `brief`."""
     first = min(run.briefs.values_list("revision", flat=True))
-    asked = History(revision_events(run)).rethink or RethinkAsked(revision=first, by="")
+    asked = RunHistory(revision_events(run)).rethink or RethinkAsked(revision=first, by="")
     # Thinking that was cancelled, or that failed, left no revision.
     thought = revision_of(run, asked.revision) if asked.revision <= brief.revision else brief
     options = RunOptions.model_validate(run.options)

@@ -74,13 +74,13 @@ class Saved(Record):
 class RunBrief(Brief):
     """A run's Brief. It has no paths until the thinking is done."""
 
-    _standing: list[str] = PrivateAttr(default_factory=list)
+    _status_lines: list[str] = PrivateAttr(default_factory=list)
     _shows_paths: bool = PrivateAttr(default=True)
 
     def format(self) -> str:
         """A few lines on where the run stands, with the reason if it failed."""
         paths = [super().format()] if self._shows_paths and self.paths else []
-        return "\n".join([*self._standing[:2], *paths, *self._standing[2:]])
+        return "\n".join([*self._status_lines[:2], *paths, *self._status_lines[2:]])
 
 
 class RunResult(Record):

@@ -7,10 +7,10 @@ from pathlib import Path
 from django.conf import settings
 from pydantic import TypeAdapter
 
-from runs.host import Host
-from runs.learning.setting import project_trust
 from runs.models import Run
 from runs.options import RunOptions
+from runs.playbooks import project_trust
+from runs.runtime import Runtime
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import InputError, XyglueError
 from xyglue_core.mcp.config import McpConfig, Server
@@ -32,7 +32,7 @@ _LISTINGS = TypeAdapter(dict[str, Listing])
 
 
 def servers_for(
-    host: Host, run_id: str, folder: str, config: McpConfig | None
+    runtime: Runtime, run_id: str, folder: str, config: McpConfig | None
 ) -> tuple[Defined, list[str]]:
     """The servers of a new run, and notes for its Brief. The most specific definition wins."""
     project, notes = Path(folder) if folder else None, []
@@ -41,19 +41,19 @@ def servers_for(
         defined |= projects_servers(trust) if (trust := project_trust(folder)) else {}
     except InputError as error:
         notes.append(f"The project's MCP servers were passed over. {error}")
-    for given, holder in ((host.mcp_config, ENGINE), (config, run_id)):
+    for given, holder in ((runtime.mcp_config, ENGINE), (config, run_id)):
         defined |= given_servers(given, holder, project) if given is not None else {}
     return {name: both for name, both in defined.items() if not both[1].disabled}, notes
 
 
-def definition_of(name: str, run: Run, options: RunOptions, host: Host) -> Server:
-    return options.mcp_servers[name].read(name, host.held_servers, project_trust(run.folder))
+def definition_of(name: str, run: Run, options: RunOptions, runtime: Runtime) -> Server:
+    return options.mcp_servers[name].read(name, runtime.held_servers, project_trust(run.folder))
 
 
-def secrets_of(run: Run, options: RunOptions, host: Host) -> Iterator[str]:
+def secrets_of(run: Run, options: RunOptions, runtime: Runtime) -> Iterator[str]:
     for name in options.mcp_servers:
         with suppress(XyglueError):
-            yield from definition_of(name, run, options, host).secrets()
+            yield from definition_of(name, run, options, runtime).secrets()
 
 
 def tools_called(brief: Brief) -> set[str]:
@@ -83,7 +83,7 @@ async def _not_here(*_: object) -> ToolResult:
 
 
 class RunToolbox(Toolbox):
-    """A host's tools, then those of a run's servers.
+    """A runtime's tools, then those of a run's servers.
 
     Any name is taken for a server whose tools are not known, so that a step fails, not the run.
     """

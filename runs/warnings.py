@@ -1,7 +1,7 @@
 """Keeps a stored Brief's warnings true, though its steps, its checks or the model have changed."""
 
-from runs.host import Host
 from runs.models import Run
+from runs.runtime import Runtime
 from thinking.warnings import warnings, with_warnings
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import XyglueError
@@ -30,7 +30,7 @@ def has_a_model(run: Run) -> bool:
 
 def is_a_model_connected() -> bool:
     try:
-        config = Host().config
+        config = Runtime().config
         return bool(resolve_models(config.model, api_key=config.api_key))
     except XyglueError:
         return False

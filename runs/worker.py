@@ -6,11 +6,11 @@ from functools import cache
 from django.db import connection
 
 from runs.actions.housekeeping import PRUNE_SECONDS, prune
-from runs.actions.interrupted_applies import settle_interrupted_applies
+from runs.actions.interrupted_applies import recover_interrupted_applies
 from runs.background.local import Worker
-from runs.background.upkeep import abandoned, keep_doing
-from runs.host import Host, Unredacted
+from runs.background.maintenance import abandoned, repeat_every
 from runs.lifecycle import Status
+from runs.runtime import Runtime, Unredacted
 from xyglue_core.errors import InputError
 
 _SWEEP_SECONDS = 1.0
@@ -20,14 +20,14 @@ _unredacted: dict[str, Unredacted] = {}
 _stop = threading.Event()
 
 
-def server_host() -> Host:
-    """The server's host. `config.toml` is read anew, so a change needs no restart."""
-    return Host(unredacted=_unredacted)
+def server_runtime() -> Runtime:
+    """The server's runtime. `config.toml` is read anew, so a change needs no restart."""
+    return Runtime(unredacted=_unredacted)
 
 
 def enqueue(run_id: str) -> None:
     """Have the run carried on in the background. Call this after its transaction commits."""
-    _hand_on(run_id, was_at_work=False)
+    _enqueue(run_id, was_running=False)
 
 
 def resume_server_runs(*, take_runs: bool = True) -> None:
@@ -38,9 +38,9 @@ def resume_server_runs(*, take_runs: bool = True) -> None:
     if take_runs and has_a_shared_queue():
         from runs.background import jobs
 
-        _worker().start(jobs.work(server_host, server_host().config.max_concurrent_runs))
-    keep_doing(sweep, _SWEEP_SECONDS, _stop)
-    keep_doing(prune, PRUNE_SECONDS, _stop)
+        _worker().start(jobs.work(server_runtime, server_runtime().config.max_concurrent_runs))
+    repeat_every(sweep, _SWEEP_SECONDS, _stop)
+    repeat_every(prune, PRUNE_SECONDS, _stop)
 
 
 def stop_worker() -> None:
@@ -49,24 +49,24 @@ def stop_worker() -> None:
 
 
 def sweep() -> None:
-    in_hand = _worker().run_ids
+    taken = _worker().run_ids
     if has_a_shared_queue():
         from runs.background import jobs
 
-        in_hand |= jobs.waiting()
-    for run in abandoned(server_host().provides, in_hand):
-        _hand_on(run.pk, was_at_work=run.status != Status.QUEUED)
-    settle_interrupted_applies()
+        taken |= jobs.waiting()
+    for run in abandoned(server_runtime().provides, taken):
+        _enqueue(run.pk, was_running=run.status != Status.QUEUED)
+    recover_interrupted_applies()
 
 
-def _hand_on(run_id: str, *, was_at_work: bool) -> None:
+def _enqueue(run_id: str, *, was_running: bool) -> None:
     # A secret that was given with a run is known only to this process.
     if has_a_shared_queue() and run_id not in _unredacted:
         from runs.background import jobs
 
-        jobs.defer(run_id, was_at_work=was_at_work)
+        jobs.defer(run_id, was_running=was_running)
     else:
-        _worker().enqueue(run_id, server_host())
+        _worker().enqueue(run_id, server_runtime())
 
 
 def has_a_shared_queue() -> bool:

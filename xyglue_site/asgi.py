@@ -10,7 +10,7 @@ from django.http.response import HttpResponseBase
 from django.urls import re_path
 
 from runs.web.urls import socket_patterns
-from xyglue_site.gate import Application, exact_address, no_such_socket, signed_in
+from xyglue_site.asgi_middleware import Application, exact_address, no_such_socket, signed_in
 from xyglue_site.session_path import keep_to_session_path, under_session_path
 
 

@@ -43,5 +43,5 @@ def postgres(url: str) -> dict[str, Any]:
         )
     given: Any = found.get("OPTIONS", {})
     # Cut off from the database, a process must notice before its lease runs out.
-    patience = {"connect_timeout": 10, "tcp_user_timeout": 10_000, "keepalives_idle": 5}
-    return found | {"ENGINE": "xyglue_site.postgres", "OPTIONS": patience | given}
+    timeouts = {"connect_timeout": 10, "tcp_user_timeout": 10_000, "keepalives_idle": 5}
+    return found | {"ENGINE": "xyglue_site.postgres", "OPTIONS": timeouts | given}

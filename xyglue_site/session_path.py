@@ -16,7 +16,7 @@ from django.template.loader import render_to_string
 from django.urls import set_script_prefix
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from xyglue_site.gate import Application, Message, Receive, Send
+from xyglue_site.asgi_middleware import Application, Message, Receive, Send
 
 _LENGTH = 24
 _PATH = re.compile(rf"\A/~[0-9a-f]{{{_LENGTH}}}(?=/)")
@@ -29,7 +29,7 @@ def path_of(session_key: str) -> str:
 def under_session_path(application: Application) -> Application:
     """Makes the session's path the root of the site. Anywhere else, its cookie does not count."""
 
-    async def gate(scope: Message, receive: Receive, send: Send) -> None:
+    async def middleware(scope: Message, receive: Receive, send: Send) -> None:
         # Always set, because daphne lets any client choose it with a header.
         scope = scope | {"root_path": ""}
         if settings.XYGLUE_SERVER.shares_its_host:
@@ -41,7 +41,7 @@ def under_session_path(application: Application) -> Application:
         set_script_prefix(scope["root_path"])
         await application(scope, receive, send)
 
-    return gate
+    return middleware
 
 
 def _own_cookies(scope: Message) -> dict[str, str]:

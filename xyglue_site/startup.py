@@ -61,9 +61,9 @@ def open_database() -> None:
         is_remote = isinstance(error, DatabaseError) and connection.vendor == "postgresql"
         what = "The database at XYGLUE_DATABASE_URL" if is_remote else f"The data folder {home}"
         raise SetupError(f"{what} cannot be used: {str(error).strip()}") from error
-    from runs.actions.interrupted_applies import settle_interrupted_applies
+    from runs.actions.interrupted_applies import recover_interrupted_applies
 
-    settle_interrupted_applies()
+    recover_interrupted_applies()
 
 
 def _refuse_if_moved(home: Path) -> None:

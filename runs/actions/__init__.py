@@ -1,1 +1,1 @@
-"""What people do to runs. Pages, the API, the CLI and the SDK all call these."""
+"""What people do to runs. Pages, the API, the CLI and the SDK reach these by `runs.service`."""

@@ -10,11 +10,12 @@ from django.db import transaction
 from pydantic import TypeAdapter, ValidationError
 
 from runs.actions.activity import note
-from runs.actions.starting import attempt_to_follow, start_run
-from runs.host import Host
+from runs.actions.following import attempt_to_follow
+from runs.actions.starting import start_run
 from runs.journal.reading import brief_of
 from runs.journal.store import write
 from runs.models import Run
+from runs.runtime import Runtime
 from thinking.warnings import how_to_connect
 from xyglue_core.agents.step import fenced
 from xyglue_core.brief.model import AGENT_TOOL, Brief, Path, Step
@@ -34,7 +35,7 @@ _ASKED = (
 
 
 def amend(
-    host: Host,
+    runtime: Runtime,
     earlier: Run,
     *,
     by: str,
@@ -63,9 +64,9 @@ def amend(
         raise InputError("That would drop the whole diff. To do without it, leave it unapplied.")
     instruction = _instruction(diff, said) if said else ""
     workers = earlier.options.get("workers", {}).get(attempt.path)
-    models = model or workers or earlier.options["config"]["model"] or host.config.model
+    models = model or workers or earlier.options["config"]["model"] or runtime.config.model
     if said and not resolve_models(
-        host.config.changed(model=models).model, api_key=host.config.api_key
+        runtime.config.changed(model=models).model, api_key=runtime.config.api_key
     ):
         raise StateError(f"Comments need a model, and none is connected. {how_to_connect()}")
     brief = Brief(
@@ -78,7 +79,7 @@ def amend(
     settings = limits | ({"tools": earlier.options["tools"]} if said else {"max_heals_per_run": 0})
     with transaction.atomic():
         run = start_run(
-            host,
+            runtime,
             earlier.goal,
             follows=earlier.pk,
             follows_path=attempt.path,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from runs.actions.activity import note
-from runs.actions.following import whole_lineage_of
+from runs.actions.lineage import whole_lineage_of
 from runs.actions.results import (
     apply_result,
     attempt_of,
@@ -17,10 +17,10 @@ from runs.actions.results import (
     refuse_to_lose_a_file,
     target_of,
 )
-from runs.actions.starting import redactor_for
 from runs.events import Delivered
 from runs.journal.reading import brief_of
 from runs.models import Attempt, Run
+from runs.redaction import redactor_for
 from xyglue_core.config import EngineConfig
 from xyglue_core.delivery.branch import Committer, Draft, committing
 from xyglue_core.delivery.description import Result, description
@@ -76,14 +76,14 @@ def deliver(
     ):
         fcntl.flock(lock, fcntl.LOCK_EX)
         run.refresh_from_db()
-        handover = _Handover(attempt, folder, committer, name, message, by)
+        deliverer = _Deliverer(attempt, folder, committer, name, message, by)
         if pull_request:
-            handover.as_pull_request()
+            deliverer.as_pull_request()
         else:
-            handover.as_branch(*handover.drafted())
+            deliverer.as_branch(*deliverer.drafted())
 
 
-class _Handover:
+class _Deliverer:
     def __init__(
         self,
         attempt: Attempt,

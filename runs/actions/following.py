@@ -1,140 +1,65 @@
-"""What a follow-up builds on, and whether a folder has that."""
+"""Which result a follow-up starts from, and what it keeps of that run."""
 
-from collections.abc import Container, Iterator
-from pathlib import Path
+import re
 
-from runs.events import Applied
-from runs.journal.reading import event_of
+from runs.actions.folders import folder_named
+from runs.actions.results import attempt_of
+from runs.journal.reading import brief_of, find_run
 from runs.models import Attempt, Run
-from xyglue_core.delivery.dropping import ResultDiff
-from xyglue_core.delivery.lineage import Earlier, Lineage, own_changes
-from xyglue_core.errors import StateError, XyglueError
-from xyglue_core.workspace.changes import Changes
-from xyglue_core.workspace.merge import Merge
-from xyglue_core.workspace.origin import Layout
-from xyglue_core.workspace.target import Target
+from runs.options import RunOptions
+from thinking.agents import merge_checks
+from xyglue_core.brief.model import Brief
+from xyglue_core.errors import InputError, StateError
+from xyglue_core.redaction import Redactor
 
 
-def applies_of(run: Run) -> list[Applied]:
-    """Those that stand. They stack, and an undo takes back the last."""
-    standing: list[Applied] = []
-    for row in run.events.filter(type__in=["applied", "undone"]).order_by("seq"):
-        event = event_of(row)
-        standing = [*standing, event] if isinstance(event, Applied) else standing[:-1]
-    return standing
+def result_to_follow(reference: str | None, path: str | None, folder: object) -> Attempt | None:
+    if reference is None:
+        if path is not None:
+            raise InputError("A path to start from goes with a run to follow.")
+        return None
+    if folder is not None:
+        raise InputError("A follow-up starts from a run's result, so it takes no folder.")
+    return attempt_to_follow(find_run(reference), path)
 
 
-def path_applied_to(target: str, run: Run) -> str:
-    return next((each.path for each in reversed(applies_of(run)) if each.to == target), "")
-
-
-def followed_by(run: Run) -> Attempt | None:
-    """The attempt that a follow-up starts from, unless its run was deleted."""
-    earlier = Run.objects.filter(pk=run.follows).first() if run.follows else None
-    letter = run.options.get("follows_path") or (earlier and earlier.path_used)
-    return earlier.attempts.get(path=letter) if earlier else None
-
-
-def lineage_of(run: Run) -> Lineage:
-    """Where a run has none on disk, it is worked out from the runs that it follows."""
-    if lineage := Lineage.load(run.workspace):
-        return lineage
-    if attempt := followed_by(run):
-        run.workspace.origin()
-        return inherit(run, attempt, lineage_of(attempt.run))
-    return Lineage(folder=run.folder, is_whole=not run.follows)
-
-
-def root_of(run: Run) -> str:
-    """The folder that its diff's paths start from. For a monorepo's package, that is the root."""
-    lineage = Lineage.load(run.workspace)
-    return lineage.folder if lineage else run.folder
-
-
-def inherit(run: Run, attempt: Attempt, before: Lineage) -> Lineage:
-    """Gives a captured follow-up its own record of the attempt that it starts from."""
-    earlier, seed = attempt.run, None
-    if run.options.get("amends"):
-        seed = ResultDiff(earlier.workspace, attempt.tree).without(run.options["dropped"])
-    own = own_changes(earlier.workspace, attempt.tree)
-    lineage = before.followed(earlier.pk, attempt.path, own, seed)
-    lineage.copy_contents(earlier.workspace, run.workspace)
-    lineage.save(run.workspace)
-    return lineage
-
-
-def missing_from(target: Path, run: Run) -> Changes:
-    """What must be applied with the run's own diff: the results that cannot be applied apart."""
-    lineage = whole_lineage_of(run)
-    runs = Run.objects.in_bulk([earlier.run for earlier in lineage.earlier])
-
-    def path_applied(earlier: Earlier) -> str:
-        if earlier.run in runs:
-            return path_applied_to(str(target), runs[earlier.run])
-        return earlier.path if str(target) in earlier.applied_to else ""
-
-    def holds(changes: Changes) -> bool:
-        merge = Merge(changes, Target(target), Layout(run.workspace.root).store)
-        return not merge.edits and not merge.conflicts
-
-    # What else builds on a result that this one replaces would be left half right.
-    for earlier in lineage.earlier:
-        if earlier.is_amended and earlier.run in runs:
-            require_no_follow_up_in(target, runs[earlier.run], but={*runs, run.pk})
-    held = lineage.count_held(holds, lambda earlier: earlier.path == path_applied(earlier))
-    for number, earlier in list(enumerate(lineage.earlier))[held:]:
-        name = earlier.run[:8]
-        if other := path_applied(earlier):
-            raise StateError(
-                f"Run {run} builds on path {earlier.path} of run {name}, but {target} has path "
-                f"{other}. Undo that first, or follow up path {other} instead."
-            )
-        if earlier.run in runs and not earlier.is_amended and lineage.added_by(number):
-            which = (
-                "" if earlier.path == runs[earlier.run].path_used else f"path {earlier.path} of "
-            )
-            raise StateError(
-                f"Run {run} builds on {which}run {name}. Apply that one to {target} first."
-            )
-    return lineage.missing(held)
-
-
-def whole_lineage_of(run: Run) -> Lineage:
-    lineage = lineage_of(run)
-    if not lineage.is_whole:
+def attempt_to_follow(earlier: Run, path: str | None) -> Attempt:
+    """By default the one that the user has taken."""
+    if earlier.is_proof:
+        raise StateError(f"{earlier} is a proof, and has no result of its own to start from.")
+    if not earlier.has_a_result:
+        raise StateError(f"Run {earlier} has no result to start from: it is {earlier.status}.")
+    if earlier.pruned:
         raise StateError(
-            f"Run {run} builds on a run that was deleted, so its diff may be half of a result. "
-            f"Apply it to an empty folder for the whole, or take the patch: `xyglue diff {run}`."
+            f"The working copy of run {earlier} was removed. Apply its result, and start from "
+            "that folder."
         )
-    return lineage
+    if earlier.folder:
+        # The folders that runs may use can have changed since.
+        folder_named(earlier.folder)
+    return attempt_of(earlier, path or earlier.path_taken)
 
 
-def require_no_follow_up_in(target: Path, run: Run, but: Container[str] = ()) -> None:
-    for later, _ in _follow_ups(run):
-        if later.pk not in but and path_applied_to(str(target), later):
-            raise StateError(
-                f"Run {later} builds on run {run}, and is applied to {target}. "
-                f"Undo the follow-up first: `xyglue apply {later} --undo`."
-            )
-
-
-def tell_follow_ups(deleted: Run) -> None:
-    """Leaves with them what only this run knows: where the path that they build on is applied."""
-    applies = applies_of(deleted)
-    for later, lineage in _follow_ups(deleted):
-        for earlier in lineage.earlier:
-            if earlier.run == deleted.pk:
-                earlier.applied_to = [each.to for each in applies if each.path == earlier.path]
-        lineage.save(later.workspace)
-
-
-def _follow_ups(run: Run) -> Iterator[tuple[Run, Lineage]]:
-    """At any remove, the latest first."""
-    later = Run.objects.filter(folder=run.folder, created_at__gt=run.created_at)
-    for other in later.exclude(follows="").exclude(finished_at=None).order_by("-created_at"):
-        try:
-            lineage = lineage_of(other)
-        except XyglueError:  # It ended before its capture, or its files are gone.
-            continue
-        if any(earlier.run == run.pk for earlier in lineage.earlier):
-            yield other, lineage
+def with_checks_of(earlier: Run, options: RunOptions, brief: Brief | None) -> RunOptions:
+    """A follow-up must not undo the work that it follows, so it faces that work's checks too."""
+    before = brief_of(earlier) or Brief()
+    own = [*(brief.checks if brief else ()), *options.checks]
+    # These judge one run's answer, or compare with where it began.
+    bound = "XYGLUE_ANSWER" if options.amends else "XYGLUE_(ANSWER|START)"
+    kept = [
+        check
+        for check in before.checks
+        if all((check.run, check.files) != (other.run, other.files) for other in own)
+        and not Redactor.holds_marker([check.run, check.files])
+        and not re.search(bound, " ".join([check.run, *check.files.values()]))
+    ]
+    named = merge_checks(own, kept)[len(own) :]
+    suite = before.suite if options.amends else earlier.options.get("suite")
+    has_own_suite = options.suite is not None or (brief and brief.suite is not None)
+    return options.model_copy(
+        update={
+            "checks": [*named, *options.checks],
+            "protect": [*(p for p in before.protect if p not in options.protect), *options.protect],
+            "suite": options.suite if has_own_suite else suite,
+        }
+    )

@@ -12,9 +12,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from runs.actions.activity import note
-from runs.actions.following import tell_follow_ups
+from runs.actions.lineage import tell_follow_ups
 from runs.lifecycle import Status
 from runs.models import Run
+from xyglue_apps.learning.intake import note_deleted
 from xyglue_core.config import load_config
 from xyglue_core.errors import StateError
 
@@ -42,6 +43,7 @@ def delete_run(run_id: str, *, by: str, force: bool = False) -> None:
         tell_follow_ups(run)
         note(by, "Deleted", run)
         workspace = run.workspace
+        note_deleted(run.pk)
         run.delete()
     workspace.delete()
 

@@ -1,4 +1,4 @@
-"""Settles an apply or undo whose process died: the folder and the run's row agree again."""
+"""Recovers from an apply or undo whose process died: the folder and the run's row agree again."""
 
 import logging
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from django.db import transaction
 
 from runs.actions.activity import note_change_of_folder
-from runs.actions.following import path_applied_to
+from runs.actions.lineage import path_applied_to
 from runs.events import Applied, Event, Notice, Undone
 from runs.journal.owners import is_alive, this_process
 from runs.journal.store import write
@@ -25,7 +25,7 @@ def changing_a_folder(run: Run, event: Applied | Undone) -> Iterator[None]:
     """Marks the run with the `event` that is about to happen, in case of a crash."""
     row = Run.objects.filter(pk=run.pk)
     if row.filter(applying__isnull=False).exists():
-        settle_interrupted_applies()
+        recover_interrupted_applies()
     row.update(applying={"owner": this_process(), "event": event.to_dict()})
     try:
         yield
@@ -33,22 +33,22 @@ def changing_a_folder(run: Run, event: Applied | Undone) -> Iterator[None]:
         row.update(applying=None)
 
 
-def settle_interrupted_applies() -> None:
+def recover_interrupted_applies() -> None:
     for run in Run.objects.filter(applying__isnull=False):
         if run.applying and not is_alive(run.applying["owner"]):
             try:
-                _settle(run, str(run.workspace.applied_to() or ""))
+                _recover(run, str(run.workspace.applied_to() or ""))
             except XyglueError as error:
                 logger.warning("Run %s was interrupted while it changed a folder. %s", run, error)
 
 
-def was_just_settled(run: Run) -> bool:
+def was_just_recovered(run: Run) -> bool:
     last = run.events.filter(seq=run.last_seq).values_list("data", flat=True).first() or {}
     return last.get("text") in (TAKEN_BACK, FINISHED)
 
 
 @transaction.atomic
-def _settle(run: Run, applied_to: str) -> None:
+def _recover(run: Run, applied_to: str) -> None:
     run.refresh_from_db(from_queryset=Run.objects.select_for_update())
     if run.applying is None:
         return

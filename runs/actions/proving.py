@@ -8,14 +8,15 @@ from django.db import transaction
 from pydantic import ValidationError
 
 from runs.actions.activity import note
+from runs.actions.checks import CheckInput, named_checks
 from runs.actions.folders import folder_named, is_allowed
-from runs.actions.starting import CheckInput, named_checks, redactor_for, secret_files_of
 from runs.events import StateChanged
-from runs.host import Host, Unredacted
 from runs.journal.store import write
 from runs.lifecycle import State
 from runs.models import BriefRevision, Run
 from runs.options import GivenChange, RunOptions
+from runs.redaction import redactor_for, secret_files_of
+from runs.runtime import Runtime, Unredacted
 from thinking.goal import clean_goal
 from thinking.warnings import how_to_connect
 from xyglue_core.brief.model import Brief
@@ -28,7 +29,7 @@ from xyglue_core.workspace.proposed import capture_change, find_change
 
 
 def start_proof(
-    host: Host,
+    runtime: Runtime,
     *,
     by: str,
     folder: str | os.PathLike[str],
@@ -52,7 +53,7 @@ def start_proof(
     for name, value in (("ref", ref), ("base", base)):
         if value is not None and not value.strip():
             raise InputError(f"The {name} is empty.")
-    config = host.config
+    config = runtime.config
     if goal is not None:
         title, config = clean_goal(goal), _with_a_model(config, model)
     elif model:
@@ -72,15 +73,15 @@ def start_proof(
     run = Run(folder=str(source), is_proof=True, revision=1, for_server=for_server)
     try:
         tree = capture_change(run.workspace, root, change, diff, package=package)
-        redactor = redactor_for(run.folder, host.config, secret_files_of(run.workspace.origin()))
+        redactor = redactor_for(run.folder, runtime.config, secret_files_of(run.workspace.origin()))
         run.goal = redactor.text(title or change.title)
         captured = GivenChange(tree=tree, vouched=vouched, has_goal=goal is not None)
         options = RunOptions(config=config, change=captured)
-        run.options, run.requires = options.model_dump(mode="json"), host.policy_requirement
+        run.options, run.requires = options.model_dump(mode="json"), runtime.policy_requirement
         brief = brief.model_copy(update={"goal": run.goal})
         stored = redactor.value(content := brief.model_dump(mode="json"))
         if stored != content:
-            host.unredacted[run.pk] = Unredacted(run.goal, [], brief)
+            runtime.unredacted[run.pk] = Unredacted(run.goal, [], brief)
         with transaction.atomic():
             run.save(force_insert=True)
             BriefRevision.objects.create(run=run, revision=1, content=stored)

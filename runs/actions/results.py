@@ -8,10 +8,10 @@ from django.db import transaction
 
 from runs.actions.activity import note_change_of_folder
 from runs.actions.folders import folder_named
-from runs.actions.following import missing_from, path_applied_to, require_no_follow_up_in, root_of
 from runs.actions.interrupted_applies import changing_a_folder
+from runs.actions.lineage import missing_from, path_applied_to, require_no_follow_up_in, root_of
 from runs.events import Applied, Event, Undone
-from runs.journal.history import History
+from runs.journal.history import RunHistory
 from runs.journal.reading import brief_of, events_of
 from runs.journal.store import write
 from runs.lifecycle import Status
@@ -73,7 +73,7 @@ def step_diff(run: Run, path: str, step: str) -> bytes:
 def _trees_around(run: Run, path: str, step: str) -> tuple[str, str]:
     """The checkpoints after and before a step."""
     letter = path.strip().upper()
-    history = History(events_of(run.pk, without=_NO_CHECKPOINTS)).paths[letter]
+    history = RunHistory(events_of(run.pk, without=_NO_CHECKPOINTS)).paths[letter]
     if step not in history.began_at:
         raise NotFoundError(f"No step {step!r:.80} has run on path {letter:.10} of run {run}.")
     if step not in history.finished:

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from django.db import transaction
 
 from runs.actions.activity import note
-from runs.actions.steering import options_with_model, waiting_brief
-from runs.journal.store import move
+from runs.actions.control import options_with_model, waiting_brief
 from runs.lifecycle import State, Status
 from runs.models import Run
 from runs.revisions import asked_so_far
+from runs.transitions import move
 from thinking.goal import clean_goal
 from xyglue_core.brief.model import Brief, Constraint
 from xyglue_core.errors import InputError, StateError, did_you_mean

@@ -6,14 +6,15 @@ from typing import Any, TypeVar
 from django.db import transaction
 
 from runs.actions.activity import note
-from runs.actions.starting import redactor_for, requirements
-from runs.actions.steering import options_with_model, waiting_brief
+from runs.actions.control import options_with_model, waiting_brief
 from runs.events import BriefEdited, BriefReady, Notice
-from runs.host import Host, Unredacted
 from runs.journal.store import write
 from runs.models import BriefRevision, Run
 from runs.options import RunOptions
+from runs.redaction import redactor_for
+from runs.requirements import requirements
 from runs.revisions import revision_of
+from runs.runtime import Runtime, Unredacted
 from runs.servers import RunToolbox, read_listings, secrets_of
 from xyglue_core.brief.files import brief_from_data
 from xyglue_core.brief.model import Brief, Check, Path
@@ -28,7 +29,7 @@ Edited = TypeVar("Edited", Path, Check)
 @transaction.atomic
 def edit_brief(
     run_id: str,
-    host: Host,
+    runtime: Runtime,
     *,
     revision: int | None,
     by: str,
@@ -49,44 +50,46 @@ def edit_brief(
         return run
     options = RunOptions.model_validate(run.options)
     _check(
-        edited, before, RunToolbox(host.toolbox, options.mcp_servers, read_listings(run.workspace))
+        edited,
+        before,
+        RunToolbox(runtime.toolbox, options.mcp_servers, read_listings(run.workspace)),
     )
     brief = with_idle_patterns(_as_the_users(edited, before), run.workspace)
-    return _revise(run, host, brief, BriefEdited(revision=brief.revision, by=by))
+    return _revise(run, runtime, brief, BriefEdited(revision=brief.revision, by=by))
 
 
 @transaction.atomic
-def restore_brief(run_id: str, host: Host, *, to: int, revision: int | None, by: str) -> Run:
+def restore_brief(run_id: str, runtime: Runtime, *, to: int, revision: int | None, by: str) -> Run:
     """Make the next revision a copy of revision `to`. What was asked since then holds no more."""
     run, current = waiting_brief(run_id, revision)
     earlier, number = revision_of(run, to), current.revision + 1
     if to == current.revision:
         return run
-    kept = host.unredacted.get(run.pk)
+    kept = runtime.unredacted.get(run.pk)
     if kept and kept.brief and kept.brief.revision == to:
         earlier = earlier.model_copy(
             update={"checks": kept.brief.checks, "paths": kept.brief.paths}
         )
     brief = earlier.model_copy(update={"revision": number})
-    return _revise(run, host, brief, BriefEdited(revision=number, by=by, restores=to))
+    return _revise(run, runtime, brief, BriefEdited(revision=number, by=by, restores=to))
 
 
-def _revise(run: Run, host: Host, brief: Brief, edited: BriefEdited) -> Run:
+def _revise(run: Run, runtime: Runtime, brief: Brief, edited: BriefEdited) -> Run:
     options = RunOptions.model_validate(run.options)
     content = brief.model_dump(mode="json")
-    stored = redactor_for(run.folder, host.config, secrets=secrets_of(run, options, host)).value(
-        content
-    )
+    stored = redactor_for(
+        run.folder, runtime.config, secrets=secrets_of(run, options, runtime)
+    ).value(content)
     if stored != content:
-        kept = host.unredacted.get(run.pk) or Unredacted(run.goal, run.options["checks"], None)
-        host.unredacted[run.pk] = Unredacted(kept.goal, kept.checks, brief)
+        kept = runtime.unredacted.get(run.pk) or Unredacted(run.goal, run.options["checks"], None)
+        runtime.unredacted[run.pk] = Unredacted(kept.goal, kept.checks, brief)
     BriefRevision.objects.create(run=run, revision=brief.revision, content=stored)
     write(
         run,
         [edited, BriefReady(revision=brief.revision)],
         revision=brief.revision,
         waiting_for=run.waiting_for_brief(brief.revision),
-        requires=sorted({*run.requires, *requirements(host, options, brief)}),
+        requires=sorted({*run.requires, *requirements(runtime, options, brief)}),
     )
     what = f"Went back to revision {edited.restores}" if edited.restores else "Edited the Brief"
     note(edited.by, what, run, f"as revision {brief.revision}")

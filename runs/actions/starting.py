@@ -1,46 +1,38 @@
 """Creates a run. Bad input is refused before anything is stored."""
 
 import os
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from django.db import transaction
 from pydantic import ValidationError
 
 from runs.actions.activity import note
+from runs.actions.checks import CheckInput, named_checks
 from runs.actions.folders import folder_named
-from runs.actions.results import attempt_of
+from runs.actions.following import result_to_follow, with_checks_of
 from runs.actions.workers import Workers, checked_workers
 from runs.events import StateChanged
-from runs.host import Host, Unredacted, server_requirement, tool_requirement
-from runs.journal.reading import brief_of, find_run
 from runs.journal.store import write
 from runs.lifecycle import State, Status
-from runs.models import Attempt, BriefRevision, Run, new_run_id
+from runs.models import BriefRevision, Run, new_run_id
 from runs.options import RunOptions
-from runs.servers import RunToolbox, servers_for, tools_called
-from thinking.agents import merge_checks
+from runs.redaction import redactor_for
+from runs.requirements import requirements
+from runs.runtime import Runtime, Unredacted
+from runs.servers import RunToolbox, servers_for
 from thinking.goal import clean_goal
-from xyglue_core.brief.model import AGENT_TOOL, Brief, Check
+from xyglue_core.brief.model import AGENT_TOOL, Brief
 from xyglue_core.brief.tools import check_tools
-from xyglue_core.config import EngineConfig
-from xyglue_core.errors import InputError, StateError, describe_invalid
+from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.mcp.config import McpConfig
-from xyglue_core.mcp.names import server_of
 from xyglue_core.models.registry import resolve_models
-from xyglue_core.project.paths import seen_from
 from xyglue_core.proof.protection import protect_spec
-from xyglue_core.redaction import Redactor
-from xyglue_core.secret_files import is_secret_file
-from xyglue_core.workspace.workspace import Origin, inspect_folder
-
-CheckInput = str | Mapping[str, Any] | Check
+from xyglue_core.workspace.workspace import inspect_folder
 
 
 def start_run(
-    host: Host,
+    runtime: Runtime,
     goal: str,
     *,
     folder: str | os.PathLike[str] | None = None,
@@ -61,15 +53,15 @@ def start_run(
     for_server: bool = False,
     **settings: Any,
 ) -> Run:
-    """Store a new run, ready for `advance`. `settings` override the host's configuration.
+    """Store a new run, ready for `advance`. `settings` override the runtime's configuration.
 
     With `dropped`, even empty, it amends the result that it follows. So it does if that failed.
     `by` is whoever asked for it, unless the caller records that in words of its own.
     """
     goal = clean_goal(goal)
-    config = host.config.changed(**settings)
+    config = runtime.config.changed(**settings)
     config = config.changed(model=resolve_models(config.model, api_key=config.api_key))
-    followed = _result_to_follow(follows, follows_path, folder)
+    followed = result_to_follow(follows, follows_path, folder)
     earlier = followed.run if followed else None
     has_failed = followed is not None and followed.status != Status.SUCCESS
     try:
@@ -91,7 +83,7 @@ def start_run(
             }
         )
         if earlier:
-            options = _keeping_from(earlier, options, brief)
+            options = with_checks_of(earlier, options, brief)
         if brief:
             brief = _with_options(brief, goal, options)
     except ValidationError as error:
@@ -101,21 +93,21 @@ def start_run(
     protect_spec([*options.protect, *(brief.protect if brief else ())])
     source = earlier.folder if earlier else _checked_folder(folder)
     run_id = new_run_id()
-    servers, notes = servers_for(host, run_id, source, mcp_config)
+    servers, notes = servers_for(runtime, run_id, source, mcp_config)
     sources = {name: where for name, (where, _) in servers.items()}
     options = options.model_copy(update={"mcp_servers": sources, "mcp_notes": notes})
-    _check_tool_names(host, options, brief)
+    _check_tool_names(runtime, options, brief)
     secrets = [secret for _, server in servers.values() for secret in server.secrets()]
     redactor = redactor_for(source, config, secrets=secrets)
     if held := {name: both for name, both in servers.items() if both[0].holder == run_id}:
-        host.held_servers[run_id] = held
+        runtime.held_servers[run_id] = held
     run = Run(
         id=run_id,
         goal=redactor.text(goal),
         folder=source,
         follows=earlier.pk if earlier else "",
         options=options.model_dump(mode="json"),
-        requires=requirements(host, options, brief),
+        requires=requirements(runtime, options, brief),
         revision=brief.revision if brief else None,
         for_server=for_server,
     )
@@ -125,7 +117,7 @@ def start_run(
     content = brief.model_dump(mode="json") if brief else None
     stored = redactor.value(content)
     if (run.goal, run.options["checks"], stored) != (goal, given.checks, content):
-        host.unredacted[run.id] = given
+        runtime.unredacted[run.id] = given
     with transaction.atomic():
         run.save(force_insert=True)
         if brief:
@@ -136,23 +128,9 @@ def start_run(
     return run
 
 
-def requirements(host: Host, options: RunOptions, brief: Brief | None) -> list[str]:
-    """What a process must provide to carry the run on; less, once the Brief shows what is used."""
-    needed = tools_called(brief) if brief else {AGENT_TOOL}
-    needs_all = AGENT_TOOL in needed and options.tools is None
-    if AGENT_TOOL in needed:
-        needed |= set(options.tools or ())
-    held = [name for name, source in options.mcp_servers.items() if source.holder]
-    return [
-        *(tool_requirement(name) for name in host.own_tools if needs_all or name in needed),
-        *(server_requirement(name) for name in held if needs_all or name in map(server_of, needed)),
-        *host.policy_requirement,
-    ]
-
-
-def _check_tool_names(host: Host, options: RunOptions, brief: Brief | None) -> None:
+def _check_tool_names(runtime: Runtime, options: RunOptions, brief: Brief | None) -> None:
     """A server's own tools are known only once it has started, and are checked in planning."""
-    toolbox = RunToolbox(host.toolbox, options.mcp_servers)
+    toolbox = RunToolbox(runtime.toolbox, options.mcp_servers)
     try:
         for name in [*(options.tools or ()), *options.allow]:
             if name != AGENT_TOOL:
@@ -161,52 +139,6 @@ def _check_tool_names(host: Host, options: RunOptions, brief: Brief | None) -> N
             check_tools(brief, toolbox)
     except InputError as error:
         raise InputError(" ".join([str(error), *options.mcp_notes])) from None
-
-
-def named_checks(given: Any, others: Iterable[Check]) -> Any:
-    """A bare command becomes a check named after it."""
-    if isinstance(given, str | Mapping | Check):
-        given = [given]
-    if not isinstance(given, Sequence):
-        return given
-    taken = {check.name for check in others}
-    checks = []
-    for check in given:
-        if isinstance(check, str):
-            check = {"run": check}
-        if isinstance(check, Mapping) and "name" not in check:
-            name = stem = " ".join(str(check.get("run", "")).split())[:200] or "check"
-            for number in range(2, len(taken) + 3):
-                name = f"{stem} ({number})" if name in taken else name
-            check = {**check, "name": name}
-            taken.add(name)
-        checks.append(check)
-    return checks
-
-
-def _keeping_from(earlier: Run, options: RunOptions, brief: Brief | None) -> RunOptions:
-    """A follow-up must not undo the work that it follows, so it faces that work's checks too."""
-    before = brief_of(earlier) or Brief()
-    own = [*(brief.checks if brief else ()), *options.checks]
-    # These judge one run's answer, or compare with where it began.
-    bound = "XYGLUE_ANSWER" if options.amends else "XYGLUE_(ANSWER|START)"
-    kept = [
-        check
-        for check in before.checks
-        if all((check.run, check.files) != (other.run, other.files) for other in own)
-        and not Redactor.holds_marker([check.run, check.files])
-        and not re.search(bound, " ".join([check.run, *check.files.values()]))
-    ]
-    named = merge_checks(own, kept)[len(own) :]
-    suite = before.suite if options.amends else earlier.options.get("suite")
-    has_own_suite = options.suite is not None or (brief and brief.suite is not None)
-    return options.model_copy(
-        update={
-            "checks": [*named, *options.checks],
-            "protect": [*(p for p in before.protect if p not in options.protect), *options.protect],
-            "suite": options.suite if has_own_suite else suite,
-        }
-    )
 
 
 def _with_options(brief: Brief, goal: str, options: RunOptions) -> Brief:
@@ -222,52 +154,9 @@ def _with_options(brief: Brief, goal: str, options: RunOptions) -> Brief:
     )
 
 
-def redactor_for(
-    folder: str, config: EngineConfig, found: Sequence[str] = (), secrets: Iterable[str] = ()
-) -> Redactor:
-    """Knows the secret files at the top of the folder, and those that a capture `found`."""
-    top = [file.name for file in Path(folder).glob("*")] if folder else []
-    secret_files = sorted({*filter(is_secret_file, top), *found})
-    return Redactor.for_run(
-        Path(folder), secret_files, extra=filter(None, [config.api_key, *secrets])
-    )
-
-
-def secret_files_of(origin: Origin) -> list[str]:
-    """As seen from the run's own folder, which in a monorepo is not the captured one."""
-    return [seen_from(origin.package, name) for name in origin.secrets]
-
-
 def _checked_folder(folder: str | os.PathLike[str] | None) -> str:
     if folder is None:
         return ""
     source = folder_named(folder)
     inspect_folder(source)
     return str(source)
-
-
-def _result_to_follow(reference: str | None, path: str | None, folder: object) -> Attempt | None:
-    if reference is None:
-        if path is not None:
-            raise InputError("A path to start from goes with a run to follow.")
-        return None
-    if folder is not None:
-        raise InputError("A follow-up starts from a run's result, so it takes no folder.")
-    return attempt_to_follow(find_run(reference), path)
-
-
-def attempt_to_follow(earlier: Run, path: str | None) -> Attempt:
-    """By default the one that the user has taken."""
-    if earlier.is_proof:
-        raise StateError(f"{earlier} is a proof, and has no result of its own to start from.")
-    if not earlier.has_a_result:
-        raise StateError(f"Run {earlier} has no result to start from: it is {earlier.status}.")
-    if earlier.pruned:
-        raise StateError(
-            f"The working copy of run {earlier} was removed. Apply its result, and start from "
-            "that folder."
-        )
-    if earlier.folder:
-        # The folders that runs may use can have changed since.
-        folder_named(earlier.folder)
-    return attempt_of(earlier, path or earlier.path_taken)

@@ -13,8 +13,8 @@ from procrastinate.contrib.django.models import ProcrastinateJob
 from procrastinate.exceptions import AlreadyEnqueued
 from procrastinate.jobs import Status
 
-from runs.host import Host
 from runs.runner.advance import advance
+from runs.runtime import Runtime
 
 _TASK = "advance"
 _RETRY_SECONDS = 2.0
@@ -23,9 +23,9 @@ _TIDY_SECONDS = 60.0
 logger = logging.getLogger(__name__)
 
 
-def defer(run_id: str, *, was_at_work: bool = False) -> None:
+def defer(run_id: str, *, was_running: bool = False) -> None:
     """A run that already waits keeps its place. One that was interrupted goes to the front."""
-    job = django_app.configure_task(_TASK, queueing_lock=run_id, priority=int(was_at_work))
+    job = django_app.configure_task(_TASK, queueing_lock=run_id, priority=int(was_running))
     with suppress(AlreadyEnqueued), transaction.atomic():
         job.defer(run_id=run_id)
 
@@ -35,14 +35,14 @@ def waiting() -> set[str]:
     return set(filter(None, jobs.values_list("queueing_lock", flat=True)))
 
 
-async def work(host: Callable[[], Host], concurrency: int) -> None:
+async def work(runtime: Callable[[], Runtime], concurrency: int) -> None:
     """Take jobs until cancelled. Procrastinate gives up on a lost database, so it is restarted."""
     while True:
         app = App(connector=DjangoConnector().get_worker_connector())
 
         @app.task(name=_TASK)
         async def carry_on(run_id: str) -> None:
-            await advance(run_id, host())
+            await advance(run_id, runtime())
 
         try:
             async with app.open_async(), asyncio.TaskGroup() as group:

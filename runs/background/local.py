@@ -6,8 +6,8 @@ import threading
 from collections.abc import Coroutine
 from typing import Any
 
-from runs.host import Host
 from runs.runner.advance import advance
+from runs.runtime import Runtime
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +28,8 @@ class Worker:
         """Those at work here, and those that wait their turn."""
         return set(self._tasks.copy().values())
 
-    def enqueue(self, run_id: str, host: Host) -> None:
-        self.start(advance(run_id, host), run_id)
+    def enqueue(self, run_id: str, runtime: Runtime) -> None:
+        self.start(advance(run_id, runtime), run_id)
 
     def start(self, work: Coroutine[Any, Any, None], run_id: str = "") -> None:
         self._loop.call_soon_threadsafe(self._start, work, run_id)

@@ -38,7 +38,7 @@ Work = Callable[[Evaluation, Project, Tell], Awaitable[None]]
 
 _STOP = "stop"
 _TASK = "task"
-_LOOK_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 
 
 async def list_tasks(config: EngineConfig, tell: Tell, **given: Any) -> list[Task]:
@@ -94,7 +94,7 @@ async def plan(reference: str, api_key: str | None, tell: Tell) -> Evaluation:
     """Finds the tasks, which costs nothing. After it, the most that it can spend is known."""
     evaluation = store.find(reference)
     if evaluation.status == "running":
-        raise store.at_work(evaluation.id)
+        raise store.already_running(evaluation.id)
     if evaluation.search.summary:
         return evaluation
 
@@ -105,7 +105,7 @@ async def plan(reference: str, api_key: str | None, tell: Tell) -> Evaluation:
         await find_tasks(project, evaluation.search, evaluation.terms.limit, root, tell)
         evaluation.status = "ready" if evaluation.tasks else "finished"
 
-    return await _hold(evaluation.id, api_key, tell, search)
+    return await _under_lock(evaluation.id, api_key, tell, search)
 
 
 async def carry_on(reference: str, api_key: str | None, tell: Tell) -> Evaluation:
@@ -121,7 +121,7 @@ async def carry_on(reference: str, api_key: str | None, tell: Tell) -> Evaluatio
         await run_trials(evaluation, project, store.folder_of(evaluation.id) / _TASK, tell)
         evaluation.status = "finished"
 
-    return await _hold(evaluation.id, api_key, tell, work)
+    return await _under_lock(evaluation.id, api_key, tell, work)
 
 
 def stop(reference: str) -> None:
@@ -131,13 +131,15 @@ def stop(reference: str) -> None:
 
 def delete(reference: str) -> None:
     evaluation = store.find(reference)
-    with store.holding(evaluation.id), explaining("delete the evaluation"):
+    with store.locked(evaluation.id), explaining("delete the evaluation"):
         remove(store.folder_of(evaluation.id))
 
 
-async def _hold(evaluation_id: str, api_key: str | None, tell: Tell, work: Work) -> Evaluation:
+async def _under_lock(
+    evaluation_id: str, api_key: str | None, tell: Tell, work: Work
+) -> Evaluation:
     request_to_stop = store.folder_of(evaluation_id) / _STOP
-    with store.holding(evaluation_id), _stored_afterwards(store.load(evaluation_id)) as evaluation:
+    with store.locked(evaluation_id), _stored_afterwards(store.load(evaluation_id)) as evaluation:
 
         def store_and_tell(text: str) -> None:
             evaluation.activity = text
@@ -149,7 +151,7 @@ async def _hold(evaluation_id: str, api_key: str | None, tell: Tell, work: Work)
         working = asyncio.ensure_future(work(evaluation, project, store_and_tell))
         try:
             while not (working.done() or request_to_stop.exists()):
-                await asyncio.wait([working], timeout=_LOOK_SECONDS)
+                await asyncio.wait([working], timeout=_POLL_SECONDS)
         finally:
             working.cancel()
             await asyncio.wait([working])

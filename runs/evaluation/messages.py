@@ -21,7 +21,7 @@ class Job(BaseModel):
     hidden: list[Path]
 
 
-class Outcome(BaseModel):
+class RunOutcome(BaseModel):
     run_id: str
     # The checkpoint of the result, if the run has one.
     tree: str | None
@@ -33,9 +33,9 @@ class Outcome(BaseModel):
     seconds: float
 
 
-class Report(BaseModel):
+class JobReport(BaseModel):
     progress: str = ""
-    outcome: Outcome | None = None
+    outcome: RunOutcome | None = None
     # Why the evaluation cannot go on for now. It says nothing of the model or the strategy.
     problem: str = ""
     # The run spent nothing and cannot be resumed.

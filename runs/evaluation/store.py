@@ -13,7 +13,7 @@ from xyglue_core.workspace.files import explaining, replace_file
 
 _RECORD = "evaluation.json"
 # Whoever only looks holds the lock for a moment too.
-_PATIENCE_SECONDS = 1.0
+_LOCK_TIMEOUT_SECONDS = 1.0
 
 
 def private_home() -> Path:
@@ -23,7 +23,7 @@ def private_home() -> Path:
     return home
 
 
-def at_work(evaluation_id: str) -> StateError:
+def already_running(evaluation_id: str) -> StateError:
     return StateError(f"Evaluation {evaluation_id} is at work already.")
 
 
@@ -57,7 +57,7 @@ def find(reference: str) -> Evaluation:
         raise NotFoundError(f"There is no evaluation {quoted(reference)}.")
     if len(found) > 1:
         raise InputError(f"Several evaluations begin with {quoted(prefix)}: {', '.join(found)}.")
-    return _as_it_stands(found[0])
+    return _with_present_status(found[0])
 
 
 def all_evaluations() -> list[Evaluation]:
@@ -65,25 +65,25 @@ def all_evaluations() -> list[Evaluation]:
     found = []
     for name in _ids():
         with suppress(XyglueError):
-            found.append(_as_it_stands(name))
+            found.append(_with_present_status(name))
     return sorted(found, key=lambda evaluation: evaluation.created_at, reverse=True)
 
 
 @contextmanager
-def holding(evaluation_id: str) -> Iterator[None]:
+def locked(evaluation_id: str) -> Iterator[None]:
     """The system frees the lock however the process ends."""
     lock = _lock(evaluation_id)
     try:
-        lock.acquire(timeout=_PATIENCE_SECONDS)
+        lock.acquire(timeout=_LOCK_TIMEOUT_SECONDS)
     except Timeout:
-        raise at_work(evaluation_id) from None
+        raise already_running(evaluation_id) from None
     try:
         yield
     finally:
         lock.release()
 
 
-def _as_it_stands(evaluation_id: str) -> Evaluation:
+def _with_present_status(evaluation_id: str) -> Evaluation:
     evaluation = load(evaluation_id)
     if evaluation.status in ("searching", "running"):
         with suppress(Timeout), _lock(evaluation_id).acquire(timeout=0.1):

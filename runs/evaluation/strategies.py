@@ -10,17 +10,17 @@ from typing import Any, TextIO
 
 from filelock import FileLock
 
-from runs.actions import steering
+from runs.actions import control
 from runs.actions.revising import edit_brief
 from runs.actions.starting import start_run
-from runs.evaluation.messages import Job, Outcome, Report
+from runs.evaluation.messages import Job, JobReport, RunOutcome
 from runs.events import StepFinished
-from runs.host import Host
 from runs.journal.reading import brief_of, events_of
 from runs.journal.thread import in_database
 from runs.lifecycle import Status
 from runs.models import Attempt, Run
 from runs.runner.advance import advance
+from runs.runtime import Runtime
 from xyglue_core.brief.model import AGENT_TOOL, PATH_IDS, Brief
 from xyglue_core.errors import XyglueError
 from xyglue_core.evaluation.model import Strategy
@@ -30,7 +30,7 @@ from xyglue_core.models.messages import Usage
 from xyglue_core.permissions import Ask, Decision, DefaultPolicy, Deny, ProposedCall
 
 _BY = "the evaluation"
-_LOOK_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 _THE_WHOLE_GOAL = {"id": "work", "tool": AGENT_TOOL, "params": {"instruction": "Meet the goal."}}
 
 
@@ -51,12 +51,12 @@ def main() -> None:
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=_stop_with_the_input, daemon=True).start()
-    # After a kill, the last process may still be putting the run to rest.
+    # After a kill, the last process may still be stopping the run.
     with FileLock(data_folder() / "trial.lock"):
         try:
             report = _carry_on(job, reports)
         except XyglueError as error:
-            report = Report(problem=str(error))
+            report = JobReport(problem=str(error))
     print(report.model_dump_json(), file=reports)
 
 
@@ -66,42 +66,42 @@ def _stop_with_the_input() -> None:
     os.kill(os.getpid(), signal.SIGINT)
 
 
-def _carry_on(job: Job, reports: TextIO) -> Report:
-    host = Host(
+def _carry_on(job: Job, reports: TextIO) -> JobReport:
+    runtime = Runtime(
         job.settings.changed(api_key=job.api_key),
         policy=Unattended(job.settings.permissions),
         hidden=job.hidden,
         # An outage is no failure of a strategy, so the run waits for the evaluation's resumption.
         retries=Retries(then_pause=True),
     )
-    run = Run.objects.first() or _start(job, host)
+    run = Run.objects.first() or _start(job, runtime)
     if not run.is_finished and (not run.waiting_for or run.waiting_for["kind"] == "provider"):
-        steering.resume(run.pk, host)
+        control.resume(run.pk, runtime)
     while not run.is_finished:
-        asyncio.run(_advance(run.pk, job, host, reports))
+        asyncio.run(_advance(run.pk, job, runtime, reports))
         run.refresh_from_db()
         match run.waiting_for:
             case {"kind": "brief"}:
-                _approve(run, job, host)
+                _approve(run, job, runtime)
             case {"kind": "permission"}:
                 # The policy never asks, so this is whether to go on, as after an interruption.
-                steering.answer(run.pk, "allow", by=_BY)
+                control.answer(run.pk, "allow", by=_BY)
             case {"reason": reason}:
-                return Report(problem=reason)
+                return JobReport(problem=reason)
     return _report_on(run)
 
 
-def _start(job: Job, host: Host) -> Run:
+def _start(job: Job, runtime: Runtime) -> Run:
     options: dict[str, Any] = {"mode": "semi", "model": job.model, "suite": job.suite}
     if job.strategy == "single":
         path = {"id": "A", "steps": [_THE_WHOLE_GOAL]}
         brief = Brief.model_validate({"paths": [path], "suite": job.suite})
         # A repair or a heal would be a second agent.
         options |= {"brief": brief, "max_repairs": 0, "max_heals_per_run": 0}
-    return start_run(host, job.goal, folder=job.folder, **options)
+    return start_run(runtime, job.goal, folder=job.folder, **options)
 
 
-def _approve(run: Run, job: Job, host: Host) -> None:
+def _approve(run: Run, job: Job, runtime: Runtime) -> None:
     brief = brief_of(run)
     assert brief
     parts = brief.model_dump(mode="json", include={"paths", "checks"})
@@ -111,15 +111,15 @@ def _approve(run: Run, job: Job, host: Host) -> None:
         part["network"] = False
     if job.strategy == "retries":
         paths = [paths[-1] | {"id": letter} for letter in PATH_IDS]
-    edit_brief(run.pk, host, revision=None, by=_BY, paths=paths, checks=checks)
-    steering.approve(run.pk, paths[0]["id"], by=_BY)
+    edit_brief(run.pk, runtime, revision=None, by=_BY, paths=paths, checks=checks)
+    control.approve(run.pk, paths[0]["id"], by=_BY)
 
 
-async def _advance(run_id: str, job: Job, host: Host, reports: TextIO) -> None:
-    work, said = asyncio.create_task(advance(run_id, host)), ""
-    while not (await asyncio.wait([work], timeout=_LOOK_SECONDS))[0]:
+async def _advance(run_id: str, job: Job, runtime: Runtime, reports: TextIO) -> None:
+    work, said = asyncio.create_task(advance(run_id, runtime)), ""
+    while not (await asyncio.wait([work], timeout=_POLL_SECONDS))[0]:
         if (now := await in_database(_doing, run_id, job.strategy)) != said:
-            print(Report(progress=(said := now)).model_dump_json(), file=reports)
+            print(JobReport(progress=(said := now)).model_dump_json(), file=reports)
     work.result()
 
 
@@ -132,15 +132,17 @@ def _doing(run_id: str, strategy: Strategy) -> str:
     return f"path {max(tried)}" if strategy == "paths" else f"try {len(tried)}"
 
 
-def _report_on(run: Run) -> Report:
+def _report_on(run: Run) -> JobReport:
     usage, attempts = Usage.model_validate(run.usage), list(run.attempts.all())
     if not usage.model_calls:
         # Such as a model that does not exist.
         for event in events_of(run.pk, without=["output"]):
             if isinstance(event, StepFinished) and "provider_error" in event.metadata:
-                return Report(problem=f"The model never answered. {event.error}", starts_over=True)
+                return JobReport(
+                    problem=f"The model never answered. {event.error}", starts_over=True
+                )
     results = [a.tree for a in attempts if a.path == run.path_used and run.status == Status.SUCCESS]
-    outcome = Outcome(
+    outcome = RunOutcome(
         run_id=run.pk,
         tree=next(iter(results), None),
         error=run.error,
@@ -150,4 +152,4 @@ def _report_on(run: Run) -> Report:
         cost_usd=usage.cost_usd,
         seconds=run.seconds_spent,
     )
-    return Report(outcome=outcome)
+    return JobReport(outcome=outcome)

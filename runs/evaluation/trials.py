@@ -13,7 +13,7 @@ from itertools import groupby
 from pathlib import Path
 
 from runs.evaluation import store
-from runs.evaluation.messages import Job, Outcome, Report
+from runs.evaluation.messages import Job, JobReport, RunOutcome
 from xyglue_core.agents.acp.agents import own_definitions
 from xyglue_core.agents.sessions.locks import to_the_end
 from xyglue_core.errors import XyglueError
@@ -29,7 +29,7 @@ from xyglue_core.workspace.patch import Patch
 from xyglue_core.workspace.workspace import Workspace
 
 RESULT_DIFF = "result.diff"
-_STOP_PATIENCE_SECONDS = 15
+_STOP_TIMEOUT_SECONDS = 15
 _LONGEST_REPORT_BYTES = 16 * 2**20
 
 
@@ -76,7 +76,7 @@ def _job(project: Project, task: Task, start: Path, model: str, strategy: Strate
     )
 
 
-async def _run(job: Job, home: Path, tell: Callable[[str], None], lead: str) -> Outcome:
+async def _run(job: Job, home: Path, tell: Callable[[str], None], lead: str) -> RunOutcome:
     """The process stops when its input closes, so it does not outlive this one, even if killed."""
     packages = Path(__file__).parents[2]
     variables = {
@@ -99,16 +99,16 @@ async def _run(job: Job, home: Path, tell: Callable[[str], None], lead: str) -> 
                 limit=_LONGEST_REPORT_BYTES,
             )
     assert process.stdin and process.stdout
-    last = Report()
+    last = JobReport()
     try:
         process.stdin.write(job.model_dump_json().encode() + b"\n")
         async for line in process.stdout:
-            if (last := Report.model_validate_json(line)).progress:
+            if (last := JobReport.model_validate_json(line)).progress:
                 tell(f"{lead}: {last.progress}")
     finally:
         process.stdin.close()
         with suppress(TimeoutError):
-            await asyncio.wait_for(process.wait(), _STOP_PATIENCE_SECONDS)
+            await asyncio.wait_for(process.wait(), _STOP_TIMEOUT_SECONDS)
         if process.returncode is None:
             process.kill()
     if last.outcome:
@@ -123,7 +123,7 @@ async def _run(job: Job, home: Path, tell: Callable[[str], None], lead: str) -> 
 
 
 async def _graded(
-    examination: Examination, task: Task, job: Job, outcome: Outcome, home: Path
+    examination: Examination, task: Task, job: Job, outcome: RunOutcome, home: Path
 ) -> Trial:
     """A run that failed hands nothing over, so it has solved nothing."""
     why_unsolved: str | None = f"The run failed. {outcome.error}"

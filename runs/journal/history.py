@@ -72,7 +72,7 @@ class PathHistory:
         return next((step for step in self.finished.values() if not step.success), None)
 
 
-class History:
+class RunHistory:
     def __init__(self, events: Iterable[e.Event] = ()) -> None:
         self.paths: dict[str, PathHistory] = defaultdict(PathHistory)
         self.findings: dict[str, dict[str, Any]] = {}

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from runs.journal.owners import is_alive, is_this_process, this_process
 from runs.journal.store import write
-from runs.lifecycle import RESTING, Status
+from runs.lifecycle import IDLE, Status
 from runs.models import Run
 
 # Runs that still name this process, because the database could not be told that it let go.
@@ -27,7 +27,7 @@ def status_of(run: Run) -> Status:
 
 
 def can_claim(run: Run, provides: Collection[str]) -> bool:
-    return run.state not in RESTING and set(run.requires) <= set(provides) and not is_held(run)
+    return run.state not in IDLE and set(run.requires) <= set(provides) and not is_held(run)
 
 
 @transaction.atomic

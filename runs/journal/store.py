@@ -1,24 +1,19 @@
 """The one way to change a run: its row and its events, in one transaction, under its epoch."""
 
 import json
-import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models.signals import post_delete
-from django.dispatch import Signal, receiver
+from django.dispatch import Signal
 from django.utils import timezone
 
-from runs.events import Event, PathFinished, StateChanged
-from runs.journal.locks import one_at_a_time
-from runs.lifecycle import FINAL, RESTING, State, Status, check_move
+from runs.events import Event
+from runs.lifecycle import Status
 from runs.models import EventRecord, Run
-from runs.search.indexing import index_goal, index_run
+from runs.search.indexing import index_goal
 from xyglue_core.errors import StateError
-
-logger = logging.getLogger(__name__)
 
 # Sent with `run_id` after each commit of this process, on the thread that made it.
 events_written = Signal()
@@ -70,51 +65,3 @@ def _append(run: Run, first_seq: int, events: Sequence[Event], now: datetime) ->
     if rows:
         with connection.cursor() as cursor:
             cursor.executemany(_APPEND, rows)
-
-
-def move(run: Run, state: State, events: Sequence[Event] = (), **fields: Any) -> None:
-    """Make a move of the lifecycle. A move into a resting state also gives up the lease."""
-    check_move(State(run.state), state)
-    fields = {"waiting_for": None, **fields}
-    if state in RESTING:
-        fields |= {"status": RESTING[state], "owner": "", "epoch": run.epoch + 1}
-    with transaction.atomic(savepoint=False):
-        if state in FINAL:
-            fields["finished_at"] = timezone.now()
-            events = [*events, *_close_attempts(run, RESTING[state], fields.get("error", ""))]
-        change = StateChanged(previous=State(run.state), state=state)
-        write(run, [*events, change], state=state, **fields)
-        if state in FINAL and not run.is_proof:
-            # Loaded here, since most commands end no run and should start quickly.
-            from runs.learning.finishing import learn_from
-
-            one_at_a_time("learning")
-            _without_stranding(run, learn_from)
-        if state in RESTING:
-            _without_stranding(run, index_run)
-
-
-def _without_stranding(run: Run, bookkeeping: Callable[[Run], None]) -> None:
-    """A fault here is logged and undone. It must not keep a run from ending, or being cancelled."""
-    try:
-        with transaction.atomic():
-            bookkeeping(run)
-    except Exception:
-        logger.exception("Run %s came to rest, but %s failed.", run, bookkeeping.__name__)
-
-
-@receiver(post_delete, sender=Run)
-def _keep_its_history(instance: Run, **_: Any) -> None:
-    from xyglue_apps.learning.intake import note_deleted
-
-    note_deleted(instance.pk)
-
-
-def _close_attempts(run: Run, status: Status, error: str) -> list[Event]:
-    unfinished = run.attempts.filter(status=Status.RUNNING)
-    events: list[Event] = [
-        PathFinished(path=attempt.path, status=status, error=error or None)
-        for attempt in unfinished
-    ]
-    unfinished.update(status=status, error=error, finished_at=timezone.now())
-    return events

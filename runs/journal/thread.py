@@ -42,3 +42,11 @@ async def in_database(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -
     # A cancelled caller has no use for the error, which asyncio would otherwise log.
     outcome.add_done_callback(lambda done: done.cancelled() or done.exception())
     return await asyncio.shield(outcome)
+
+
+def on_own_connection(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """For any other thread, whose connection nothing else would close."""
+    try:
+        return work(*args, **kwargs)
+    finally:
+        connection.close()

@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import cached_property
 
 from runs import events as e
-from runs.journal.history import History
+from runs.journal.history import RunHistory
 from runs.journal.reading import brief_of, event_of, events_of
 from runs.learning.healed import fixes_of, heals_in, path_as_run
+from runs.learning.identity import playbook_edition, stack_of
 from runs.learning.recording import recording_of
 from runs.learning.reflection import reflect_on
-from runs.learning.setting import playbook_edition, stack_of
 from runs.lifecycle import Status
 from runs.models import Attempt, Run
 from runs.options import RunOptions
@@ -173,8 +173,8 @@ class _Ending:
         return events_of(self._run.pk, without=_NOT_NEEDED)
 
     @cached_property
-    def _history(self) -> History:
-        return History(self._events)
+    def _history(self) -> RunHistory:
+        return RunHistory(self._events)
 
     @cached_property
     def _can_be_a_template(self) -> bool:

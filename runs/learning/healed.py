@@ -8,7 +8,7 @@ step's recording. Any other heal is written into the steps, and that makes anoth
 from dataclasses import dataclass
 from typing import Any
 
-from runs.journal.history import Heal, History, PathHistory
+from runs.journal.history import Heal, PathHistory, RunHistory
 from xyglue_core.brief.model import AGENT_TOOL, Path, Step
 
 
@@ -21,7 +21,7 @@ class PathAsRun:
     heals: list[Heal]
 
 
-def heals_in(history: History) -> list[dict[str, Any]]:
+def heals_in(history: RunHistory) -> list[dict[str, Any]]:
     told = {"path", "of", "name", "category", "error", "by", "pattern", "summary"}
     return [
         heal.started.model_dump(include=told) | {"outcome": heal.finished and heal.finished.outcome}

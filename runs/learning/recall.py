@@ -4,9 +4,9 @@ import asyncio
 from pathlib import Path
 
 from runs.journal.thread import in_database
-from runs.learning.setting import playbook_edition, stack_of
+from runs.learning.identity import playbook_edition, stack_of
 from runs.runner.context import RunContext
-from runs.runner.guided import guidance_of, step_roles
+from runs.runner.guidance import guidance_of, step_roles
 from runs.runner.thinking import Thinking
 from thinking.recalling import with_physics
 from xyglue_apps.learning.library.matching import Offer, is_known, offers_for
@@ -100,7 +100,7 @@ def _honours_the_request(recipe: Recipe, context: RunContext) -> bool:
     called = {step.tool for step in recipe.path.steps}
     offered = {AGENT_TOOL, *(tool.name for tool in context.offered_tools())}
     try:
-        check_tools(brief, context.host.toolbox)
+        check_tools(brief, context.runtime.toolbox)
         step_roles(guidance_of(context), brief)
     except InputError:
         return False

@@ -47,8 +47,8 @@ def recording_of(
         if Redactor.holds_marker([call.params for call in calls]):
             return {}
         recording[step.id] = RecordedStep(
-            told=what_it_was_told(as_run.path, step, history.finished, run_id),
-            guided=how_it_was_guided(step, folder),
+            told=inputs_digest(as_run.path, step, history.finished, run_id),
+            guided=guidance_digest(step, folder),
             calls=calls,
             answer=done.output if done else "",
         )
@@ -60,7 +60,7 @@ def steps_before(path: Path, step: Step) -> list[Step]:
     return ordered[: next((n for n, other in enumerate(ordered) if other.id == step.id), 0)]
 
 
-def what_it_was_told(
+def inputs_digest(
     path: Path, step: Step, finished: Mapping[str, e.StepFinished], run_id: str
 ) -> str:
     earlier = [
@@ -71,7 +71,7 @@ def what_it_was_told(
     return digest(earlier)
 
 
-def how_it_was_guided(step: Step, folder: pathlib.Path) -> str:
+def guidance_digest(step: Step, folder: pathlib.Path) -> str:
     """A skill's own text is left out: the call that read it shows whether that has changed."""
     guidance = Guidance(folder)
     role = guidance.role(step.role).instructions if step.role else ""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from runs.journal.history import History
+from runs.journal.history import RunHistory
 from runs.journal.reading import events_of
 from runs.lifecycle import Status
 from runs.models import Run
@@ -44,7 +44,7 @@ def _said(run: Run, brief: Brief) -> Iterator[Lesson]:
     if brief.revision == 1:
         return
     here = Place("agent", SCOUT, run.folder)
-    if rethink := History(events_of(run.pk, without=["output", "message_added"])).rethink:
+    if rethink := RunHistory(events_of(run.pk, without=["output", "message_added"])).rethink:
         for rule in standing_rules_in("\n".join(rethink.remarks)):
             yield rule, _place_of(rule, run), "A remark on the Brief said so."
         for settled in rethink.settled:

@@ -10,23 +10,23 @@ from pathlib import Path
 from typing import Any
 
 from runs.events import Event, Notice
-from runs.host import Host
 from runs.journal import lease
 from runs.journal.store import LeaseLost
 from runs.journal.thread import DatabaseDown, in_database
-from runs.lifecycle import RESTING, State, Status
+from runs.lifecycle import IDLE, State, Status
 from runs.models import Run
 from runs.runner import full_disk, given_change, paths, planning
 from runs.runner.context import RunContext
 from runs.runner.pause import Pause
-from runs.runner.queue import seconds_between_looks, turn
+from runs.runner.queue import poll_seconds, turn
+from runs.runtime import Runtime
 from xyglue_core.errors import XyglueError
 from xyglue_core.leftovers import any_left, registered_in
 from xyglue_core.telemetry import span
 
 logger = logging.getLogger(__name__)
 
-_STOP_PATIENCE_SECONDS = 5.0
+_STOP_TIMEOUT_SECONDS = 5.0
 
 # Each phase does its state's work and ends by committing the next move.
 _PHASES: dict[State, Callable[[RunContext], Awaitable[None]]] = {
@@ -40,24 +40,24 @@ _PHASES: dict[State, Callable[[RunContext], Awaitable[None]]] = {
 }
 
 
-async def advance(run_id: str, host: Host) -> None:
-    """Does nothing if the run rests, is held by a live process, or needs what `host` lacks.
+async def advance(run_id: str, runtime: Runtime) -> None:
+    """Does nothing if the run rests, is held by a live process, or needs what `runtime` lacks.
 
     Cancelling this task stops the run's commands and leaves the run resumable.
     """
-    waits = partial(in_database, _waits, run_id, host)
-    async with turn(host.config.max_concurrent_runs, waits) as is_its_turn:
+    waits = partial(in_database, _waits, run_id, runtime)
+    async with turn(runtime.config.max_concurrent_runs, waits) as is_its_turn:
         if is_its_turn:
-            await _hold(run_id, host)
+            await _advance_under_lease(run_id, runtime)
 
 
-def _waits(run_id: str, host: Host) -> bool:
+def _waits(run_id: str, runtime: Runtime) -> bool:
     run = Run.objects.filter(pk=run_id).first()
-    return run is not None and lease.can_claim(run, host.provides)
+    return run is not None and lease.can_claim(run, runtime.provides)
 
 
-async def _hold(run_id: str, host: Host) -> None:
-    opening = asyncio.ensure_future(in_database(_open, run_id, host))
+async def _advance_under_lease(run_id: str, runtime: Runtime) -> None:
+    opening = asyncio.ensure_future(in_database(_open, run_id, runtime))
     try:
         if context := await asyncio.shield(opening):
             with suppress(LeaseLost), span("run", {"xyglue.run": run_id}) as describe:
@@ -70,11 +70,11 @@ async def _hold(run_id: str, host: Host) -> None:
             await _close(context)
 
 
-def _open(run_id: str, host: Host) -> RunContext | None:
+def _open(run_id: str, runtime: Runtime) -> RunContext | None:
     full_disk.keep_reserve()
-    run = lease.claim(run_id, host.provides)
+    run = lease.claim(run_id, runtime.provides)
     try:
-        return RunContext(run, host) if run else None
+        return RunContext(run, runtime) if run else None
     except BaseException:
         if run:
             lease.release(run)
@@ -91,29 +91,29 @@ async def _close(context: RunContext) -> None:
     finally:
         await context.close()
     if context.run.is_finished:
-        context.host.unredacted.pop(context.run.pk, None)
+        context.runtime.unredacted.pop(context.run.pk, None)
 
 
 async def _supervise(context: RunContext) -> None:
-    work = asyncio.create_task(_carry_on(context))
+    work = asyncio.create_task(_run_phases(context))
     try:
         out_of_time = await _watch(context, work)
     finally:
         work.cancel()
         # A tool may ignore being cancelled. The lease refuses whatever it reports later.
-        await asyncio.wait([work], timeout=_STOP_PATIENCE_SECONDS)
+        await asyncio.wait([work], timeout=_STOP_TIMEOUT_SECONDS)
     if work.done() and not work.cancelled():
         work.result()
     elif out_of_time:
         limit = context.config.max_seconds
-        await _rest(context, State.FAILED, error=f"The run used up its {limit:g} seconds.")
+        await _stop_in(context, State.FAILED, error=f"The run used up its {limit:g} seconds.")
     else:
-        await _rest(context, State.CANCELLED)
+        await _stop_in(context, State.CANCELLED)
 
 
 async def _watch(context: RunContext, work: asyncio.Task[None]) -> bool:
     """Return when the work is done or has to stop; true if that is for lack of time."""
-    while not (await asyncio.wait([work], timeout=seconds_between_looks()))[0]:
+    while not (await asyncio.wait([work], timeout=poll_seconds()))[0]:
         if context.seconds_spent > context.config.max_seconds:
             return True
         if await in_database(lease.should_stop, context.run):
@@ -121,28 +121,28 @@ async def _watch(context: RunContext, work: asyncio.Task[None]) -> bool:
     return False
 
 
-async def _carry_on(context: RunContext) -> None:
+async def _run_phases(context: RunContext) -> None:
     try:
         await context.open()
         phases = given_change.PHASES if context.run.is_proof else _PHASES
-        with registered_in(await _rid_of_leftovers(context)):
-            while context.run.state not in RESTING:
+        with registered_in(await _wait_for_leftovers(context)):
+            while context.run.state not in IDLE:
                 await phases[State(context.run.state)](context)
     except Pause as pause:
         waiting_for = context.journal.redactor.value(pause.waiting_for)
-        await _rest(context, State.WAITING_APPROVAL, *pause.events, waiting_for=waiting_for)
+        await _stop_in(context, State.WAITING_APPROVAL, *pause.events, waiting_for=waiting_for)
     except LeaseLost:
         raise
     except Exception as error:
         await _fail(context, error)
 
 
-async def _rid_of_leftovers(context: RunContext) -> Path:
+async def _wait_for_leftovers(context: RunContext) -> Path:
     """Wait until no earlier holder's work touches the files. Returns where work is listed."""
     register, began, has_told = context.workspace.root / "at-work", time.monotonic(), False
     # A dead holder's commands stop by themselves, children and all. A paused holder's do not.
     while any_left(register, kill=(waited := time.monotonic() - began) > 1):
-        if waited > _STOP_PATIENCE_SECONDS and not has_told:
+        if waited > _STOP_TIMEOUT_SECONDS and not has_told:
             context.journal.note(Notice(text="Waiting for an earlier process to leave the files."))
             has_told = True
         await asyncio.sleep(0.02)
@@ -154,16 +154,18 @@ async def _fail(context: RunContext, error: Exception) -> None:
         full_disk.spend_reserve()
         context.journal.drop_noted_output()
         await asyncio.to_thread(context.workspace.prune)
-        await _rest(context, State.FAILED, error=full_disk.explanation(), pruned=True)
+        await _stop_in(context, State.FAILED, error=full_disk.explanation(), pruned=True)
     elif isinstance(error, DatabaseDown):
         # No fault of the run's, which stays resumable.
         raise error
     elif isinstance(error, XyglueError | OSError):
-        await _rest(context, State.FAILED, error=str(error))
+        await _stop_in(context, State.FAILED, error=str(error))
     else:
         logger.error("Run %s met a fault in XYGLUE itself.", context.run, exc_info=error)
-        await _rest(context, State.FAILED, error=f"Internal error: {type(error).__name__}: {error}")
+        await _stop_in(
+            context, State.FAILED, error=f"Internal error: {type(error).__name__}: {error}"
+        )
 
 
-async def _rest(context: RunContext, state: State, *events: Event, **fields: Any) -> None:
+async def _stop_in(context: RunContext, state: State, *events: Event, **fields: Any) -> None:
     await context.journal.commit(*events, move=state, seconds_spent=context.seconds_spent, **fields)

@@ -6,16 +6,16 @@ from functools import partial
 from itertools import zip_longest
 
 from runs.events import BASELINE, Notice
-from runs.learning.replay import Replay
 from runs.runner.agents.base import Assignment, Handover, StepAgent
-from runs.runner.agents.loop import Loop
+from runs.runner.agents.loop import LoopAgent
+from runs.runner.agents.replay import ReplayAgent
 from runs.runner.following import earlier_work
-from runs.runner.guided import guidance_of, remembered
-from runs.runner.lane import Lane
+from runs.runner.guidance import guidance_of, remembered
+from runs.runner.path_run import PathRun
 from runs.runner.pause import pausing_for_the_provider
 from runs.runner.proving import check_runs, criteria_of
 from runs.runner.summary import why_it_fell_short
-from runs.runner.unasked import call_unasked
+from runs.runner.unattended import call_unattended
 from thinking.agents import DECLINED
 from thinking.warnings import how_to_connect
 from xyglue_core.agents.acp.names import in_turn, is_installed_agent
@@ -33,12 +33,12 @@ from xyglue_core.tools.base import ToolResult
 _TAKING_OVER = "Another agent may have begun this step, so look at the files as they are now."
 
 
-async def run_agent_step(lane: Lane, step: Step, emit: Callable[[str], None]) -> ToolResult:
+async def run_agent_step(path_run: PathRun, step: Step, emit: Callable[[str], None]) -> ToolResult:
     deadline = asyncio.timeout(step.timeout)
     try:
         with pausing_for_the_provider():
             async with deadline:
-                return await _hand_round(lane, step, emit)
+                return await _ask_in_turn(path_run, step, emit)
     except TimeoutError:
         if not deadline.expired():
             raise
@@ -49,9 +49,9 @@ async def run_agent_step(lane: Lane, step: Step, emit: Callable[[str], None]) ->
         return ToolResult.fail(str(error), provider_error=error.kind)
 
 
-async def _hand_round(lane: Lane, step: Step, emit: Callable[[str], None]) -> ToolResult:
+async def _ask_in_turn(path_run: PathRun, step: Step, emit: Callable[[str], None]) -> ToolResult:
     try:
-        assignment = await _assignment(lane, step, emit)
+        assignment = await _assignment(path_run, step, emit)
     except InputError as error:
         return ToolResult.fail(str(error))
     agents = _agents_for(assignment)
@@ -62,34 +62,34 @@ async def _hand_round(lane: Lane, step: Step, emit: Callable[[str], None]) -> To
             if after is None:
                 raise
             text = f"{error} Asking {after.name} instead."
-            lane.context.journal.note(Notice(path=lane.path.id, text=text))
+            path_run.context.journal.note(Notice(path=path_run.path.id, text=text))
             answer = Handover(str(error), _TAKING_OVER)
         if isinstance(answer, ToolResult):
             return answer
         if answer:
             assignment.handovers.append(answer)
     reasons = [handover.reason for handover in assignment.handovers]
-    reasons = reasons or [note for note in lane.context.brief.notes if DECLINED in note]
+    reasons = reasons or [note for note in path_run.context.brief.notes if DECLINED in note]
     needs = f"This step needs a model, and none is connected. {how_to_connect()}"
     return ToolResult.fail(" ".join([*reasons, needs]), no_model=True)
 
 
 def _agents_for(assignment: Assignment) -> list[StepAgent]:
-    lane, role = assignment.lane, assignment.role
-    models = lane.context.models_of(lane.path.id)
-    agents: list[StepAgent] = [Replay()]
+    path_run, role = assignment.path_run, assignment.role
+    models = path_run.context.models_of(path_run.path.id)
+    agents: list[StepAgent] = [ReplayAgent()]
     for specs in in_turn(role.models(models) if role else models):
         if is_installed_agent(specs[0]):
-            from runs.runner.agents.installed import Installed
+            from runs.runner.agents.installed import AcpAgent
 
-            agents.append(Installed(specs[0]))
+            agents.append(AcpAgent(specs[0]))
         else:
-            agents.append(Loop(specs))
+            agents.append(LoopAgent(specs))
     return agents
 
 
-async def _assignment(lane: Lane, step: Step, emit: Callable[[str], None]) -> Assignment:
-    context, brief = lane.context, lane.context.brief
+async def _assignment(path_run: PathRun, step: Step, emit: Callable[[str], None]) -> Assignment:
+    context, brief = path_run.context, path_run.context.brief
     guidance = await asyncio.to_thread(guidance_of, context)
     role = guidance.role(step.role) if step.role else None
     in_the_brief = {*(e.text for e in brief.recalled), *(c.name for c in brief.constraints)}
@@ -100,38 +100,38 @@ async def _assignment(lane: Lane, step: Step, emit: Callable[[str], None]) -> As
         ("What the user has asked to be remembered for this run", bullets(added)),
     )
 
-    follows, shown = await earlier_work(context), await _excerpts(lane)
+    follows, shown = await earlier_work(context), await _excerpts(path_run)
 
     def describe() -> str:
-        return f"{told_first}\n\n{_opening(lane, step, follows, shown)}".lstrip()
+        return f"{told_first}\n\n{_opening(path_run, step, follows, shown)}".lstrip()
 
-    return Assignment(lane, step, emit, role, describe, has_new_memory=bool(added))
+    return Assignment(path_run, step, emit, role, describe, has_new_memory=bool(added))
 
 
-async def _excerpts(lane: Lane) -> str:
+async def _excerpts(path_run: PathRun) -> str:
     """The Scout's line numbers hold only until the path changes something."""
-    context = lane.context
-    if lane.history.checkpoint not in (None, context.workspace.start_tree):
+    context = path_run.context
+    if path_run.history.checkpoint not in (None, context.workspace.start_tree):
         return ""
-    read = partial(call_unasked, context, lane.environment)
+    read = partial(call_unattended, context, path_run.environment)
     return await excerpts(context.brief.findings.files, read)
 
 
-def _opening(lane: Lane, step: Step, follows: str, shown: str) -> str:
-    context, brief = lane.context, lane.context.brief
-    finished = lane.history.finished
-    others = [other for layer in lane.path.layers() for other in layer if other.id != step.id]
+def _opening(path_run: PathRun, step: Step, follows: str, shown: str) -> str:
+    context, brief = path_run.context, path_run.context.brief
+    finished = path_run.history.finished
+    others = [other for layer in path_run.path.layers() for other in layer if other.id != step.id]
     return step_opening(
         goal=brief.goal,
         instruction=str(step.params["instruction"]),
-        approach=f"{lane.path.label}\n\n{lane.path.summary}",
+        approach=f"{path_run.path.label}\n\n{path_run.path.summary}",
         constraints=brief.constraints,
         checks=brief.checks,
         suite=[command.run for command in criteria_of(context).suite],
         baseline=baseline_report(check_runs(context, BASELINE).values()),
         protect=brief.protect,
-        machine=describe_machine(lane.environment),
-        files=listing(Folder(lane.environment.folder).files),
+        machine=describe_machine(path_run.environment),
+        files=listing(Folder(path_run.environment.folder).files),
         findings=brief.findings,
         excerpts=shown,
         follows=follows,
@@ -142,7 +142,7 @@ def _opening(lane: Lane, step: Step, follows: str, shown: str) -> str:
         earlier_failures=[
             f"{brief.path(attempt.path).label or attempt.path}: {why}"
             for attempt in context.attempts
-            if attempt.path != lane.path.id and (why := why_it_fell_short(attempt))
+            if attempt.path != path_run.path.id and (why := why_it_fell_short(attempt))
         ],
     )
 

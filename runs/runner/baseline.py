@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from runs.events import BASELINE, ProofProgressed
-from runs.runner import gate
+from runs.runner import permissions
 from runs.runner.context import RunContext
 from runs.runner.proving import criteria_of
 from runs.runner.setup import set_up, setup_notes
-from runs.runner.unasked import why_not_unasked
+from runs.runner.unattended import why_not_unattended
 from thinking.language.intent import asks_to_mend_tests
 from thinking.language.words import words_of
 from xyglue_core.brief.model import Baseline, Brief, Check
@@ -40,7 +40,7 @@ async def run_before_approval(context: RunContext, criteria: Criteria) -> Runs:
         return [
             check
             for check in checks
-            if not why_not_unasked(
+            if not why_not_unattended(
                 context,
                 "shell_exec",
                 check.as_params,
@@ -75,7 +75,7 @@ async def baseline_for(context: RunContext) -> tuple[Baseline, list[str]]:
 def why_stopped(brief: Brief, baseline: Baseline) -> str | None:
     """Why no path should be paid for: none of the suite loads, and the goal is something else."""
     errors = [command.load_error for command in baseline.suite]
-    if not errors or not all(errors) or _mends_the_suite(brief, baseline, errors):
+    if not errors or not all(errors) or _is_about_the_suite(brief, baseline, errors):
         return None
     return (
         f"The suite cannot load, so nothing would show what a path breaks. "
@@ -94,14 +94,16 @@ def ask_if_the_suite_cannot_load(context: RunContext) -> None:
     if reason := why_stopped(brief, baseline):
         environment = context.environment_in(context.workspace.copy(BASELINE))
         params = {"command": baseline.suite[0].command}
-        call = gate.Call(
-            "suite", context.host.toolbox.get("shell_exec"), params, False, environment
+        call = permissions.PendingCall(
+            "suite", context.runtime.toolbox.get("shell_exec"), params, False, environment
         )
-        if gate.ask(context, call, f"{reason} Allow this to go on all the same.", "cannot load"):
+        if permissions.ask(
+            context, call, f"{reason} Allow this to go on all the same.", "cannot load"
+        ):
             raise XyglueError(reason)
 
 
-def _mends_the_suite(brief: Brief, baseline: Baseline, errors: Sequence[str]) -> bool:
+def _is_about_the_suite(brief: Brief, baseline: Baseline, errors: Sequence[str]) -> bool:
     goal = own_words(brief.goal)
     checks = [
         (c, seen) for c, seen in zip(brief.checks, baseline.checks, strict=True) if c.required

@@ -10,16 +10,16 @@ from pathlib import Path
 
 from django.conf import settings
 
-from runs.actions.starting import redactor_for, secret_files_of
-from runs.host import Host
-from runs.journal.history import History
+from runs.journal.history import RunHistory
 from runs.journal.reading import brief_of, events_of
-from runs.journal.writer import Journal
 from runs.lifecycle import State, Status
 from runs.models import Attempt, Run
 from runs.options import RunOptions
+from runs.redaction import redactor_for, secret_files_of
+from runs.runner.journal import Journal
 from runs.runner.model import ModelAccess
 from runs.runner.servers import RunServers
+from runs.runtime import Runtime
 from runs.servers import secrets_of
 from xyglue_core.brief.model import Brief, Check
 from xyglue_core.environment.access import Sandbox
@@ -43,15 +43,15 @@ from xyglue_core.workspace.patch import Patch
 class RunContext:
     """Built on the database thread, from the journal alone."""
 
-    def __init__(self, run: Run, host: Host) -> None:
+    def __init__(self, run: Run, runtime: Runtime) -> None:
         self.run = run
         self.workspace = run.workspace
         self.options = RunOptions.model_validate(run.options)
         self.config = self.options.config
-        self._servers = RunServers(run, self.options, host)
-        self.host = replace(host, toolbox=self._servers.toolbox)
+        self._servers = RunServers(run, self.options, runtime)
+        self.runtime = replace(runtime, toolbox=self._servers.toolbox)
         self.attempts = list(run.attempts.all())
-        self.history = History(events_of(run.pk, without=["output"]))
+        self.history = RunHistory(events_of(run.pk, without=["output"]))
         self.journal = Journal(run, self.history, Redactor())
         self.brief = self.with_secrets(brief_of(run) or Brief())
         # Copies that are known to hold their last checkpoint and nothing else.
@@ -87,7 +87,7 @@ class RunContext:
 
     @cached_property
     def policy(self) -> PermissionPolicy:
-        return self.host.policy or DefaultPolicy(self.config.permissions)
+        return self.runtime.policy or DefaultPolicy(self.config.permissions)
 
     @cached_property
     def sandbox(self) -> Sandbox | None:
@@ -121,7 +121,7 @@ class RunContext:
     @cached_property
     def models(self) -> list[str]:
         """Those the run began with; if it had none, those that this process has."""
-        config = self.host.config
+        config = self.runtime.config
         return self.config.model or resolve_models(config.model, api_key=config.api_key)
 
     def models_of(self, letter: str) -> list[str]:
@@ -134,7 +134,7 @@ class RunContext:
 
     @cached_property
     def model(self) -> ModelAccess:
-        key, retries = self.host.config.api_key, self.host.retries
+        key, retries = self.runtime.config.api_key, self.runtime.retries
         return ModelAccess(self.journal, self.config, self.models, key, self.seconds_spent, retries)
 
     @property
@@ -150,7 +150,7 @@ class RunContext:
     async def close(self) -> None:
         await self._servers.close()
         if self.run.is_finished:
-            self.host.held_servers.pop(self.run.pk, None)
+            self.runtime.held_servers.pop(self.run.pk, None)
         if "experiments" in vars(self):
             await self.experiments.close()
         if "model" in vars(self):
@@ -158,7 +158,7 @@ class RunContext:
 
     def offered_tools(self) -> list[Tool]:
         """The built-in tools, and the registered and MCP ones that `tools=` did not leave out."""
-        toolbox, named = self.host.toolbox, self.options.tools
+        toolbox, named = self.runtime.toolbox, self.options.tools
         return [
             t for t in toolbox if named is None or t.name in named or toolbox.is_built_in(t.name)
         ]
@@ -174,7 +174,7 @@ class RunContext:
             read_only=copy.read_only,
             sandbox=self.sandbox,
             timeout=self.config.step_timeout,
-            hidden=[*self.host.hidden, *users],
+            hidden=[*self.runtime.hidden, *users],
             downloads=Path(settings.XYGLUE_HOME) / "downloads" / project,
             start=self.workspace.origin_path.resolve(),
             package=origin.package,
@@ -209,13 +209,13 @@ class RunContext:
         """Redact the environment's secrets, and those of the project once it is captured."""
         captured = self.run.is_proof or (self.run.folder and self.run.state != State.CREATED)
         found = secret_files_of(self.origin) if captured else ()
-        secrets = [*secrets_of(self.run, self.options, self.host)]
+        secrets = [*secrets_of(self.run, self.options, self.runtime)]
         secrets += secrets_in(self.project.handed) if captured else ()
-        self.journal.redactor = redactor_for(self.run.folder, self.host.config, found, secrets)
+        self.journal.redactor = redactor_for(self.run.folder, self.runtime.config, found, secrets)
 
     def with_secrets(self, stored: Brief) -> Brief:
         """The stored Brief, with what executes as it was given, if this process was given it."""
-        kept = self.host.unredacted.get(self.run.pk)
+        kept = self.runtime.unredacted.get(self.run.pk)
         if kept is None or kept.brief is None or kept.brief.revision != stored.revision:
             return stored
         checks = [

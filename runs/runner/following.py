@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from runs.actions.following import followed_by, inherit, lineage_of
+from runs.actions.lineage import followed_by, inherit, lineage_of
 from runs.journal.thread import in_database
 from runs.models import Attempt, Run
 from runs.runner.context import RunContext

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 from runs.events import MessageAdded, Notice
 from runs.journal.store import write
-from runs.journal.writer import Journal
+from runs.runner.journal import Journal
 from xyglue_core.agents.budget import Budget
 from xyglue_core.config import EngineConfig
 from xyglue_core.models.failover import Retries

@@ -14,7 +14,7 @@ from runs.runner import summary
 from runs.runner.baseline import ask_if_the_suite_cannot_load
 from runs.runner.context import RunContext
 from runs.runner.following import seed
-from runs.runner.lane import Lane
+from runs.runner.path_run import PathRun
 from runs.runner.pause import Pause
 from runs.runner.proving import ask_for_the_proof, prove_path, take_baseline
 from runs.runner.steps import run_steps
@@ -35,19 +35,19 @@ async def execute(context: RunContext) -> None:
         untried = [] if context.attempts_in_progress else untried[:1]
     for letter in untried:
         await _begin_path(context, letter)
-    await _side_by_side(_work, _lanes(context))
+    await _side_by_side(_work, _path_runs(context))
     await context.journal.commit(move=State.OBSERVING_RESULT)
 
 
 async def observe_result(context: RunContext) -> None:
-    await _side_by_side(_observe, _lanes(context))
+    await _side_by_side(_observe, _path_runs(context))
     await context.journal.commit(move=State.REFLECTING)
 
 
 async def reflect(context: RunContext) -> None:
-    for lane in _lanes(context):
-        if not await _goes_back_to_work(lane):
-            await _finish(lane)
+    for path_run in _path_runs(context):
+        if not await _goes_back_to_work(path_run):
+            await _finish(path_run)
     won = [attempt for attempt in context.attempts if attempt.status == Status.SUCCESS]
     best = max(won, key=_merit, default=None)
     ending: dict[str, Any]
@@ -80,7 +80,7 @@ async def _keep_disputed(context: RunContext) -> Attempt | None:
         "error": "",
         "proof": proof.to_dict(),
         "verdict": verdict_of(proof, context.brief.checks).model_dump(mode="json"),
-        **await asyncio.to_thread(summary.figures_of, Lane(context, best), True),
+        **await asyncio.to_thread(summary.figures_of, PathRun(context, best), True),
     }
     finished = PathFinished(path=best.path, status=Status.SUCCESS, error=None)
     await context.journal.commit(finished, also=_saving(best, **kept))
@@ -106,13 +106,15 @@ def _merit(attempt: Attempt) -> tuple[float, ...]:
     )
 
 
-def _lanes(context: RunContext) -> list[Lane]:
-    return [Lane(context, attempt) for attempt in context.attempts_in_progress]
+def _path_runs(context: RunContext) -> list[PathRun]:
+    return [PathRun(context, attempt) for attempt in context.attempts_in_progress]
 
 
-async def _side_by_side(do: Callable[[Lane], Awaitable[None]], lanes: Sequence[Lane]) -> None:
-    """A lane that needs a person lets the others finish first, so that a pause interrupts none."""
-    outcomes = await asyncio.gather(*map(do, lanes), return_exceptions=True)
+async def _side_by_side(
+    do: Callable[[PathRun], Awaitable[None]], path_runs: Sequence[PathRun]
+) -> None:
+    """A path that needs a person lets the others finish first, so that a pause interrupts none."""
+    outcomes = await asyncio.gather(*map(do, path_runs), return_exceptions=True)
     for error in sorted(filter(None, outcomes), key=lambda error: isinstance(error, Pause)):
         raise error
 
@@ -128,66 +130,68 @@ async def _begin_path(context: RunContext, letter: str) -> None:
     context.attempts.append(attempt)
 
 
-async def _work(lane: Lane) -> None:
-    context = lane.context
-    await lane.recover()
-    await run_steps(lane)
-    if lane.history.heals and not lane.history.failure:
-        from runs.runner.heals.course import prepare_checks
+async def _work(path_run: PathRun) -> None:
+    context = path_run.context
+    await path_run.recover()
+    await run_steps(path_run)
+    if path_run.history.heals and not path_run.history.failure:
+        from runs.runner.heals.loop import prepare_checks
 
-        await prepare_checks(lane)
-    tree = await lane.checkpoint()
-    if not lane.history.failure:
-        await ask_for_the_proof(lane, tree)
-    if tree == lane.attempt.tree:
+        await prepare_checks(path_run)
+    tree = await path_run.checkpoint()
+    if not path_run.history.failure:
+        await ask_for_the_proof(path_run, tree)
+    if tree == path_run.attempt.tree:
         return
-    oversized = set(lane.copy.oversized()) - set(context.workspace.origin().oversized)
+    oversized = set(path_run.copy.oversized()) - set(context.workspace.origin().oversized)
     notices = [
-        Notice(path=lane.path.id, text=f"{name} is too large to checkpoint; it is not in the diff.")
+        Notice(
+            path=path_run.path.id, text=f"{name} is too large to checkpoint; it is not in the diff."
+        )
         for name in sorted(oversized)
     ]
-    await context.journal.commit(*notices, also=_saving(lane.attempt, tree=tree))
+    await context.journal.commit(*notices, also=_saving(path_run.attempt, tree=tree))
 
 
-async def _observe(lane: Lane) -> None:
-    if failure := lane.history.failure:
+async def _observe(path_run: PathRun) -> None:
+    if failure := path_run.history.failure:
         outcome: dict[str, Any] = {"error": summary.of_failed_step(failure)}
-    elif lane.attempt.verdict:
+    elif path_run.attempt.verdict:
         # It was judged before a restart, or a heal for its checks came to nothing.
         return
     else:
-        proof = await prove_path(lane)
+        proof = await prove_path(path_run)
         outcome = {
-            "error": summary.of_broken(proof, lane) if proof.grade == "broken" else "",
+            "error": summary.of_broken(proof, path_run) if proof.grade == "broken" else "",
             "proof": proof.to_dict(),
-            "verdict": verdict_of(proof, lane.context.brief.checks).model_dump(mode="json"),
+            "verdict": verdict_of(proof, path_run.context.brief.checks).model_dump(mode="json"),
         }
-    journal = lane.context.journal
-    await journal.commit(also=_saving(lane.attempt, **journal.redactor.value(outcome)))
+    journal = path_run.context.journal
+    await journal.commit(also=_saving(path_run.attempt, **journal.redactor.value(outcome)))
 
 
-async def _goes_back_to_work(lane: Lane) -> bool:
-    attempt, checks = lane.attempt, lane.history.checks.values()
+async def _goes_back_to_work(path_run: PathRun) -> bool:
+    attempt, checks = path_run.attempt, path_run.history.checks.values()
     # A suite that cannot run is worth mending, although it fails no path.
     is_blind = attempt.grade == "unproven" and any(check.status != "passed" for check in checks)
-    if not attempt.proof or not (attempt.grade == "broken" or is_blind or lane.history.heals):
+    if not attempt.proof or not (attempt.grade == "broken" or is_blind or path_run.history.heals):
         return False
-    from runs.runner.heals.course import heal_checks
+    from runs.runner.heals.loop import heal_checks
 
-    return await heal_checks(lane)
+    return await heal_checks(path_run)
 
 
-async def _finish(lane: Lane) -> None:
-    attempt = lane.attempt
+async def _finish(path_run: PathRun) -> None:
+    attempt = path_run.attempt
     passed = bool(attempt.verdict and attempt.verdict["passed"])
     status = Status.SUCCESS if passed else Status.FAILED
-    figures = await asyncio.to_thread(summary.figures_of, lane, passed)
-    if attempt.proof and _is_in_doubt(attempt) and lane.context.untried:
+    figures = await asyncio.to_thread(summary.figures_of, path_run, passed)
+    if attempt.proof and _is_in_doubt(attempt) and path_run.context.untried:
         text = (
             f"{attempt.proof['reasons'][0]} This result is kept, unless a later path does better."
         )
-        lane.context.journal.note(Notice(path=attempt.path, text=text))
-    await lane.context.journal.commit(
+        path_run.context.journal.note(Notice(path=attempt.path, text=text))
+    await path_run.context.journal.commit(
         PathFinished(path=attempt.path, status=status, error=attempt.error or None),
         also=_saving(attempt, status=status, finished_at=timezone.now(), **figures),
     )

@@ -5,19 +5,19 @@ from functools import partial
 from typing import Any
 
 from runs.actions.folders import folder_named, is_allowed
-from runs.actions.starting import requirements
 from runs.events import BriefReady
-from runs.host import Unredacted
 from runs.journal.thread import in_database
 from runs.learning.recall import may_be_recalled, recall
 from runs.lifecycle import State
 from runs.models import BriefRevision
+from runs.requirements import requirements
 from runs.runner.baseline import baseline_for, why_stopped
 from runs.runner.context import RunContext
 from runs.runner.following import folder_followed, note_lineage, note_on_its_start
-from runs.runner.guided import guidance_notes
+from runs.runner.guidance import guidance_notes
 from runs.runner.pause import Pause
 from runs.runner.thinking import Thinking
+from runs.runtime import Unredacted
 from xyglue_apps.learning.ground.experience import experience_of, informed
 from xyglue_core.brief.files import has_held_out_checks
 from xyglue_core.brief.model import Brief
@@ -73,7 +73,7 @@ async def observe(context: RunContext) -> None:
 async def plan(context: RunContext) -> None:
     thinking = await Thinking.of(context)
     brief = thinking.given_brief() if context.options.from_file else await _made(context, thinking)
-    check_tools(brief, context.host.toolbox)
+    check_tools(brief, context.runtime.toolbox)
     brief = _with_origin(context, _with_first_path(context, brief))
     stored = storable(context, with_idle_patterns(brief, context.workspace))
     context.brief = context.with_secrets(stored)
@@ -97,7 +97,7 @@ async def plan(context: RunContext) -> None:
         BriefReady(revision=brief.revision),
         also=partial(store, context, stored),
         revision=brief.revision,
-        requires=requirements(context.host, context.options, brief),
+        requires=requirements(context.runtime, context.options, brief),
         seconds_spent=context.seconds_spent,
         **onward,
     )
@@ -169,7 +169,7 @@ def _with_origin(context: RunContext, brief: Brief) -> Brief:
 
 def _idle_rules(context: RunContext) -> list[str]:
     """Only near misses: a rule may well be for a tool that another program brings."""
-    known = [tool.name for tool in context.host.toolbox]
+    known = [tool.name for tool in context.runtime.toolbox]
     return [
         f"The permission rule for '{name}' matches no tool.{hint}"
         for name in context.config.permissions
@@ -183,10 +183,10 @@ def storable(context: RunContext, brief: Brief) -> Brief:
     redacted = context.journal.redactor.value(content)
     if redacted == content:
         return brief
-    given = context.host.unredacted.get(context.run.pk)
+    given = context.runtime.unredacted.get(context.run.pk)
     goal = given.goal if given else context.run.goal
     checks = given.checks if given else context.run.options["checks"]
-    context.host.unredacted[context.run.pk] = Unredacted(goal, checks, brief)
+    context.runtime.unredacted[context.run.pk] = Unredacted(goal, checks, brief)
     executes = ("paths", "checks")
     if any(redacted[key] != content[key] for key in executes) and SECRET_NOTE not in brief.notes:
         redacted["notes"].append(SECRET_NOTE)

@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import partial
 
 from runs.events import BASELINE, CheckFinished, CheckStarted, Notice, ProofProgressed
-from runs.journal.output import OutputStream
-from runs.runner import gate
+from runs.runner import permissions
 from runs.runner.context import RunContext
-from runs.runner.lane import Lane
+from runs.runner.output import OutputStream
+from runs.runner.path_run import PathRun
 from runs.runner.setup import rebuilds, set_up
 from xyglue_core.brief.model import AGENT_TOOL, Check, visible
 from xyglue_core.errors import XyglueError
@@ -88,14 +88,14 @@ async def set_up_unless_done(context: RunContext) -> None:
             context.journal.note(Notice(text=note))
 
 
-async def ask_for_the_proof(lane: Lane, tree: str) -> None:
+async def ask_for_the_proof(path_run: PathRun, tree: str) -> None:
     """A run cannot wait for a person while it observes its result, so all is asked beforehand."""
-    await _terms(lane, tree)
+    await _terms(path_run, tree)
 
 
-async def prove_path(lane: Lane) -> Proof:
-    tree = lane.attempt.tree
-    return await prove_tree(lane.context, lane.path.id, tree, *await _terms(lane, tree))
+async def prove_path(path_run: PathRun) -> Proof:
+    tree = path_run.attempt.tree
+    return await prove_tree(path_run.context, path_run.path.id, tree, *await _terms(path_run, tree))
 
 
 async def prove_tree(
@@ -114,16 +114,16 @@ async def prove_tree(
     return proof
 
 
-async def try_proof(lane: Lane, emit: Callable[[str], None]) -> Proof:
+async def try_proof(path_run: PathRun, emit: Callable[[str], None]) -> Proof:
     """It decides nothing. Checks with network are left to the end, since nothing undoes them."""
-    context, tree = lane.context, await lane.checkpoint()
-    criteria, circumstances = await _terms(lane, tree)
+    context, tree = path_run.context, await path_run.checkpoint()
+    criteria, circumstances = await _terms(path_run, tree)
     tried = [
         check
         for check in visible(criteria.checks)
         if not check.network or context.has_trusted_network(check)
     ]
-    await context.journal.commit(Notice(path=lane.path.id, text="The model tries the checks."))
+    await context.journal.commit(Notice(path=path_run.path.id, text="The model tries the checks."))
     return await prove(
         context.experiments,
         context.patch(tree),
@@ -155,9 +155,9 @@ def criteria_of(
     return context.criteria(brief.checks, suite, brief.protect)
 
 
-def criteria_on(lane: Lane, changed: Sequence[str] = ()) -> Criteria:
-    first_tests = partial(suite_in, lane.copy.path, lane.environment.package)
-    return criteria_of(lane.context, first_tests, changed)
+def criteria_on(path_run: PathRun, changed: Sequence[str] = ()) -> Criteria:
+    first_tests = partial(suite_in, path_run.copy.path, path_run.environment.package)
+    return criteria_of(path_run.context, first_tests, changed)
 
 
 def check_runs(context: RunContext, path: str) -> dict[str, CheckRun]:
@@ -192,22 +192,24 @@ def permitted_terms(
     )
 
 
-async def _terms(lane: Lane, tree: str) -> tuple[Criteria, Circumstances]:
-    patch = await asyncio.to_thread(lane.context.patch, tree)
+async def _terms(path_run: PathRun, tree: str) -> tuple[Criteria, Circumstances]:
+    patch = await asyncio.to_thread(path_run.context.patch, tree)
     criteria, circumstances = await asyncio.to_thread(
         lambda: permitted_terms(
-            lane.context, criteria_on(lane, patch.files), patch, lane.is_a_persons_work
+            path_run.context, criteria_on(path_run, patch.files), patch, path_run.is_a_persons_work
         )
     )
-    if lane.history.heals:
+    if path_run.history.heals:
         # Imported here, so that a run in which nothing fails loads none of healing.
         from runs.runner.heals.setup import setup_for
 
-        circumstances = replace(circumstances, setup=setup_for(lane))
-    answers = (lane.history.finished.get(step.id) for step in lane.path.steps if step.answers)
+        circumstances = replace(circumstances, setup=setup_for(path_run))
+    answers = (
+        path_run.history.finished.get(step.id) for step in path_run.path.steps if step.answers
+    )
     answer = "\n\n".join(finished.output for finished in answers if finished)
     return criteria, replace(
-        circumstances, answer=answer, acted_outside=_acted_outside(lane, patch)
+        circumstances, answer=answer, acted_outside=_acted_outside(path_run, patch)
     )
 
 
@@ -237,16 +239,16 @@ def _is_suite_vouched(context: RunContext) -> bool:
 def _why_refused(context: RunContext, place: str, check: Check, *, vouched: bool) -> str | None:
     environment = context.environment_in(context.workspace.copy(BASELINE)).allowing(check.network)
     vouched = vouched or (context.has_trusted_network(check) and context.sandbox is not None)
-    call = gate.Call(
-        place, context.host.toolbox.get("shell_exec"), check.as_params, vouched, environment
+    call = permissions.PendingCall(
+        place, context.runtime.toolbox.get("shell_exec"), check.as_params, vouched, environment
     )
-    return gate.why_refused(context, replace(call, check=check.name))
+    return permissions.why_refused(context, replace(call, check=check.name))
 
 
-def _acted_outside(lane: Lane, patch: Patch) -> bool:
+def _acted_outside(path_run: PathRun, patch: Patch) -> bool:
     """A command with network that also changed files was most likely only fetching something."""
-    toolbox = lane.context.host.toolbox
-    tools = {step.tool for step in lane.path.steps} | lane.history.tools_called
+    toolbox = path_run.context.runtime.toolbox
+    tools = {step.tool for step in path_run.path.steps} | path_run.history.tools_called
     if any(toolbox.get(name).reach in ("network", "program") for name in tools - {AGENT_TOOL}):
         return True
-    return not patch.edits and any(step.network for step in lane.path.steps)
+    return not patch.edits and any(step.network for step in path_run.path.steps)

@@ -8,9 +8,9 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
 
-_LOOK_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 # However long the line, it makes no more queries a second than this.
-_LOOKS_A_SECOND = 50
+_POLLS_A_SECOND = 50
 
 _lock = threading.Lock()
 _working: set[Future[None]] = set()
@@ -41,16 +41,16 @@ async def turn(limit: int, still_waits: Callable[[], Awaitable[bool]]) -> AsyncI
             _admit()
 
 
-def seconds_between_looks() -> float:
+def poll_seconds() -> float:
     """How often a run at work may ask whether it should stop, so that all together ask little."""
-    return max(0.1, len(_working) / (2 * _LOOKS_A_SECOND))
+    return max(0.1, len(_working) / (2 * _POLLS_A_SECOND))
 
 
 async def _wait_for(ticket: Future[None], still_waits: Callable[[], Awaitable[bool]]) -> bool:
     admitted = asyncio.wrap_future(ticket)
     while await still_waits():
-        patience = max(_LOOK_SECONDS, len(_waiting) / _LOOKS_A_SECOND)
-        if (await asyncio.wait([admitted], timeout=patience))[0]:
+        interval = max(_POLL_SECONDS, len(_waiting) / _POLLS_A_SECOND)
+        if (await asyncio.wait([admitted], timeout=interval))[0]:
             return True
     return False
 

@@ -5,9 +5,9 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from runs.host import Host
 from runs.models import Run
 from runs.options import RunOptions
+from runs.runtime import Runtime
 from runs.servers import RunToolbox, definition_of, read_listings, save_listings, tools_called
 from xyglue_core.brief.model import AGENT_TOOL, Brief
 from xyglue_core.mcp.client import START_SECONDS, Servers
@@ -19,18 +19,20 @@ from xyglue_core.workspace.git import create_git_folder
 
 
 class RunServers:
-    def __init__(self, run: Run, options: RunOptions, host: Host) -> None:
+    def __init__(self, run: Run, options: RunOptions, runtime: Runtime) -> None:
         self._run, self._options = run, options
         self._sources = options.mcp_servers
         self._listings = read_listings(run.workspace)
-        read = partial(definition_of, run=run, options=options, host=host)
+        read = partial(definition_of, run=run, options=options, runtime=runtime)
         seconds = min(START_SECONDS, options.config.step_timeout)
         own_folder = Path(run.folder) if run.folder else None
         confinement = Confinement(options.config, own_folder)
         self._servers = Servers(
             self._sources, read, run.workspace.origin_path, confinement, seconds
         )
-        self.toolbox = RunToolbox(host.toolbox, self._sources, self._listings, self._servers.call)
+        self.toolbox = RunToolbox(
+            runtime.toolbox, self._sources, self._listings, self._servers.call
+        )
 
     @property
     def problems(self) -> list[str]:

@@ -10,9 +10,9 @@ from pathlib import Path
 from django.conf import settings
 
 from runs.events import BASELINE, ProofProgressed
-from runs.runner import gate
+from runs.runner import permissions
 from runs.runner.context import RunContext
-from runs.runner.unasked import why_not_unasked
+from runs.runner.unattended import why_not_unattended
 from xyglue_core.brief.model import Check
 from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.known_secrets import index_secrets
@@ -174,11 +174,13 @@ def _why_refused(
     params = {"command": command}
     if vouched is not None:
         vouched = vouched or is_the_users or environment.sandbox is not None
-        tool = context.host.toolbox.get("shell_exec")
-        return gate.why_refused(context, gate.Call("setup", tool, params, vouched, environment))
+        tool = context.runtime.toolbox.get("shell_exec")
+        return permissions.why_refused(
+            context, permissions.PendingCall("setup", tool, params, vouched, environment)
+        )
     # An install runs the project's scripts, which must not get the user's tokens unapproved.
     may_fetch = is_the_users or not any(index_secrets())
-    return why_not_unasked(
+    return why_not_unattended(
         context, "shell_exec", params, environment, vouched=True, with_network=may_fetch
     )
 

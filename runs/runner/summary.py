@@ -6,7 +6,7 @@ from typing import Any
 
 from runs.events import StepFinished
 from runs.models import Attempt
-from runs.runner.lane import Lane
+from runs.runner.path_run import PathRun
 from xyglue_core.proof.model import Proof
 from xyglue_core.proof.wording import error_in, some
 from xyglue_core.workspace.changes import FileChange
@@ -24,11 +24,11 @@ def of_failed_step(failure: StepFinished) -> str:
     return f"Step '{failure.step}' failed: {error}{evidence}" + (f"\n{advice}" if advice else "")
 
 
-def of_broken(proof: Proof, lane: Lane) -> str:
+def of_broken(proof: Proof, path_run: PathRun) -> str:
     """Its reasons, and what only the user can do about them."""
-    from runs.runner.heals import trouble
+    from runs.runner.failures import failed_commands
 
-    advice = (each.failure.advice for each in trouble.of_commands(lane, lane.path.id))
+    advice = (each.failure.advice for each in failed_commands(path_run, path_run.path.id))
     return "\n".join(dict.fromkeys(filter(None, [*proof.reasons, *advice])))
 
 
@@ -48,37 +48,39 @@ def of_failed_run(attempts: Sequence[Attempt]) -> str:
     )
 
 
-def figures_of(lane: Lane, passed: bool) -> dict[str, Any]:
+def figures_of(path_run: PathRun, passed: bool) -> dict[str, Any]:
     """The fields of a finished attempt, by which paths are compared."""
-    changes = lane.context.workspace.changes(lane.attempt.tree)
+    changes = path_run.context.workspace.changes(path_run.attempt.tree)
     return {
-        "output": _of_success(lane, changes) if passed else "",
-        "worker": _who_worked(lane) or ("" if passed else lane.attempt.worker),
-        "seconds": lane.history.seconds,
-        "usage": lane.context.history.usages()[lane.path.id].model_dump(mode="json"),
+        "output": _of_success(path_run, changes) if passed else "",
+        "worker": _who_worked(path_run) or ("" if passed else path_run.attempt.worker),
+        "seconds": path_run.history.seconds,
+        "usage": path_run.context.history.usages()[path_run.path.id].model_dump(mode="json"),
         "files_changed": len(changes),
         "additions": sum(change.additions for change in changes),
         "deletions": sum(change.deletions for change in changes),
     }
 
 
-def _who_worked(lane: Lane) -> str:
+def _who_worked(path_run: PathRun) -> str:
     """After a failover or a replay, that is not who was chosen."""
-    transcripts = list(lane.context.history.transcripts.items())
-    own = (messages for name, messages in transcripts if name.startswith(f"{lane.path.id}/"))
+    transcripts = list(path_run.context.history.transcripts.items())
+    own = (messages for name, messages in transcripts if name.startswith(f"{path_run.path.id}/"))
     replies = (m for messages in own for m in messages if m["usage"]["model_calls"])
     return ", ".join(dict.fromkeys(filter(None, (reply["model"] for reply in replies))))
 
 
-def _of_success(lane: Lane, changes: Sequence[FileChange]) -> str:
+def _of_success(path_run: PathRun, changes: Sequence[FileChange]) -> str:
     """What the steps that answer said; else the last step's answer, or a count of what changed."""
-    context = lane.context
-    said = (lane.history.finished[step.id].output for step in lane.path.steps if step.answers)
+    context = path_run.context
+    said = (
+        path_run.history.finished[step.id].output for step in path_run.path.steps if step.answers
+    )
     if answers := "\n\n".join(filter(None, map(str.strip, said))):
         return answers
-    last = lane.history.as_healed(lane.path.layers()[-1][-1])
-    answer = lane.history.finished[last.id].output.strip()
-    speaks = last.is_for_an_agent or not context.host.toolbox.is_built_in(last.tool)
+    last = path_run.history.as_healed(path_run.path.layers()[-1][-1])
+    answer = path_run.history.finished[last.id].output.strip()
+    speaks = last.is_for_an_agent or not context.runtime.toolbox.is_built_in(last.tool)
     if answer and (speaks or not changes):
         return answer
     if not changes:

@@ -6,17 +6,17 @@ from dataclasses import replace
 from typing import TypeVar
 
 from runs.events import ThinkingFinished, ThinkingStarted
-from runs.journal.output import OutputStream
-from runs.learning.setting import playbook_folders, project_trust
+from runs.playbooks import playbook_folders, project_trust
 from runs.revisions import check_digest
 from runs.runner.baseline import run_before_approval
 from runs.runner.context import RunContext
 from runs.runner.following import earlier_work
-from runs.runner.guided import guidance_of, remembered, thinking_roles
+from runs.runner.guidance import guidance_of, remembered, thinking_roles
 from runs.runner.model import JournalTranscript
+from runs.runner.output import OutputStream
 from runs.runner.pause import pausing_for_the_provider
 from runs.runner.setup import set_up
-from runs.runner.unasked import call_unasked
+from runs.runner.unattended import call_unattended
 from thinking.agents import (
     Analysis,
     Answer,
@@ -52,14 +52,14 @@ _THROWAWAY = "thinking"
 
 
 class Thinking:
-    """Also the host of the model-driven agents, which read, run and speak through it."""
+    """The model-driven agents also read, run and speak through it."""
 
     def __init__(self, context: RunContext, memory: Sequence[Recollection], earlier: str) -> None:
         self._context = context
         self._throwaway: Environment | None = None
         self._emit: Callable[[str], None] = lambda text: None
         self._by_rules: Brief | None = None
-        options, kept = context.options, context.host.unredacted.get(context.run.pk)
+        options, kept = context.options, context.runtime.unredacted.get(context.run.pk)
         rethink = context.history.rethink
         self._settled = rethink.settled if rethink else []
         # A person who marks a recalled entry as a habit waives it for this run.
@@ -195,7 +195,7 @@ class Thinking:
     async def call_tool(self, call: ToolCall) -> ToolResult:
         if call.name == "shell_exec" and self._context.sandbox:
             await self._own_copy()
-        return await call_unasked(self._context, self._throwaway or self.environment, call)
+        return await call_unattended(self._context, self._throwaway or self.environment, call)
 
     async def try_checks(self, checks: Sequence[Check]) -> Runs:
         context = self._context

@@ -14,7 +14,7 @@ PARTS = ("errors", "brief", "transcript")
 
 
 @dataclass(frozen=True)
-class Terms:
+class SearchTerms:
     """Words of letters and digits, which must all occur."""
 
     words: Sequence[str]
@@ -22,15 +22,15 @@ class Terms:
 
 
 class Backend(Protocol):
-    def find(self, terms: Terms, *, in_goal: bool, limit: int) -> list[int]:
+    def find(self, terms: SearchTerms, *, in_goal: bool, limit: int) -> list[int]:
         """The ids of the entries that match, newest first."""
 
-    def excerpts(self, terms: Terms, entries: Sequence[int]) -> dict[int, list[str]]:
+    def excerpts(self, terms: SearchTerms, entries: Sequence[int]) -> dict[int, list[str]]:
         """For each entry, an excerpt of each of PARTS."""
 
 
 class Fts5:
-    def find(self, terms: Terms, *, in_goal: bool, limit: int) -> list[int]:
+    def find(self, terms: SearchTerms, *, in_goal: bool, limit: int) -> list[int]:
         query = f"goal : ({self._query(terms)})" if in_goal else self._query(terms)
         sql = (
             "SELECT rowid FROM runs_search WHERE runs_search MATCH %s ORDER BY rowid DESC LIMIT %s"
@@ -38,7 +38,7 @@ class Fts5:
         with connection.cursor() as cursor:
             return [row[0] for row in cursor.execute(sql, [query, limit]).fetchall()]
 
-    def excerpts(self, terms: Terms, entries: Sequence[int]) -> dict[int, list[str]]:
+    def excerpts(self, terms: SearchTerms, entries: Sequence[int]) -> dict[int, list[str]]:
         snippets = ", ".join(
             f"snippet(runs_search, {column}, char(2), char(3), '…', 20)" for column in (1, 2, 3)
         )
@@ -52,12 +52,12 @@ class Fts5:
             return {entry: parts for entry, *parts in cursor.fetchall()}
 
     @staticmethod
-    def _query(terms: Terms) -> str:
+    def _query(terms: SearchTerms) -> str:
         return " ".join(f'"{word}"' for word in terms.words) + "*" * terms.last_is_cut_short
 
 
 class Postgres:
-    def find(self, terms: Terms, *, in_goal: bool, limit: int) -> list[int]:
+    def find(self, terms: SearchTerms, *, in_goal: bool, limit: int) -> list[int]:
         column = "goal_words" if in_goal else "words"
         sql = (
             f"SELECT id FROM runs_searchentry WHERE {column} @@ to_tsquery('xyglue', %s) "
@@ -67,7 +67,7 @@ class Postgres:
             cursor.execute(sql, [self._query(terms, " & "), limit])
             return [row[0] for row in cursor.fetchall()]
 
-    def excerpts(self, terms: Terms, entries: Sequence[int]) -> dict[int, list[str]]:
+    def excerpts(self, terms: SearchTerms, entries: Sequence[int]) -> dict[int, list[str]]:
         headlines = ", ".join(f"ts_headline('xyglue', {p}, query, %(form)s)" for p in PARTS)
         sql = (
             f"SELECT id, {headlines} FROM runs_searchentry, to_tsquery('xyglue', %(query)s) query "
@@ -80,7 +80,7 @@ class Postgres:
             return {entry: parts for entry, *parts in cursor.fetchall()}
 
     @staticmethod
-    def _query(terms: Terms, joint: str) -> str:
+    def _query(terms: SearchTerms, joint: str) -> str:
         prefix = ":*" * terms.last_is_cut_short
         query = joint.join(f"'{word}'" for word in terms.words) + prefix
         # The index drops accents in the same way.

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from runs.models import Run, SearchEntry
-from runs.search.backends import CLOSE, OPEN, PARTS, Terms, backend
+from runs.search.backends import CLOSE, OPEN, PARTS, SearchTerms, backend
 
 _MOST_WORDS = 32
 _LONGEST_WORD = 200
@@ -13,7 +13,7 @@ _SHORTEST_PREFIX = 3
 
 
 @dataclass(frozen=True)
-class Hit:
+class SearchHit:
     run: Run
     # Which of PARTS the excerpt is from; nothing if the goal alone matched.
     part: str = ""
@@ -26,18 +26,18 @@ def search(text: str, limit: int = 50) -> list[Run]:
     return list(_find(text, limit)[1].values())
 
 
-def search_with_excerpts(text: str, limit: int = 50) -> list[Hit]:
+def search_with_excerpts(text: str, limit: int = 50) -> list[SearchHit]:
     terms, runs = _find(text, limit)
     excerpts = backend().excerpts(terms, list(runs)) if runs else {}
     return [_hit(run, excerpts.get(entry, [])) for entry, run in runs.items()]
 
 
-def _find(text: str, limit: int) -> tuple[Terms, dict[int, Run]]:
+def _find(text: str, limit: int) -> tuple[SearchTerms, dict[int, Run]]:
     """Only where whole words find nothing is the last one taken for the start of a word."""
-    terms = Terms(_words(text))
+    terms = SearchTerms(_words(text))
     runs = _runs(terms, limit)
     if not runs and terms.words and len(terms.words[-1]) >= _SHORTEST_PREFIX:
-        terms = Terms(terms.words, last_is_cut_short=True)
+        terms = SearchTerms(terms.words, last_is_cut_short=True)
         runs = _runs(terms, limit)
     return terms, runs
 
@@ -52,7 +52,7 @@ def _words(text: str) -> list[str]:
     return words[:_MOST_WORDS]
 
 
-def _runs(terms: Terms, limit: int) -> dict[int, Run]:
+def _runs(terms: SearchTerms, limit: int) -> dict[int, Run]:
     if not terms.words or limit < 1:
         return {}
     found = backend().find(terms, in_goal=True, limit=limit)
@@ -63,8 +63,8 @@ def _runs(terms: Terms, limit: int) -> dict[int, Run]:
     return {entry: entries[entry].run for entry in found if entry in entries}
 
 
-def _hit(run: Run, excerpts: list[str]) -> Hit:
+def _hit(run: Run, excerpts: list[str]) -> SearchHit:
     for part, excerpt in zip(PARTS, excerpts, strict=False):
         if OPEN in excerpt:
-            return Hit(run, part, tuple(re.split(f"[{OPEN}{CLOSE}]", excerpt)))
-    return Hit(run)
+            return SearchHit(run, part, tuple(re.split(f"[{OPEN}{CLOSE}]", excerpt)))
+    return SearchHit(run)

@@ -1,1 +1,1 @@
-"""The pages, the REST API and the live stream. They translate, then call `runs.actions`."""
+"""The pages, the REST API and the live stream. They translate, then call `runs.service`."""

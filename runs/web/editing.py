@@ -18,7 +18,7 @@ from xyglue_core.errors import InputError
 NEW_STEP_TOOLS = {"shell_exec": "command", AGENT_TOOL: "instruction"}
 
 
-class Box(NamedTuple):
+class TextBox(NamedTuple):
     name: str
     text: str
     is_json: bool = False
@@ -29,7 +29,7 @@ class FormRow:
     key: str
     name: str = ""
     tool: str = ""
-    boxes: list[Box] = field(default_factory=list)
+    boxes: list[TextBox] = field(default_factory=list)
     level: str = "false"
     hosts: str = ""
     required: bool = True
@@ -62,7 +62,7 @@ def rows_of(parts: Sequence[Step | Check], typed: QueryDict | None = None) -> li
     if typed is None:
         return list(rows.values())
     keys = dict.fromkeys(typed.getlist("row"))
-    known = (rows.get(key) or FormRow(key, boxes=[Box("", "")]) for key in keys)
+    known = (rows.get(key) or FormRow(key, boxes=[TextBox("", "")]) for key in keys)
     return [row for row in (_as_typed(row, typed) for row in known) if not row.is_blank]
 
 
@@ -98,11 +98,13 @@ def _row_of(key: str, part: Step | Check) -> FormRow:
     if isinstance(part.network, list):
         level, hosts = "hosts", ", ".join(part.network)
     if isinstance(part, Check):
-        boxes = [Box("run", part.run)]
+        boxes = [TextBox("run", part.run)]
         ticks = {"required": part.required, "held_out": part.held_out}
         return FormRow(key, part.name, "", boxes, level, hosts, original=part, **ticks)
     boxes = [
-        Box(name, value) if isinstance(value, str) else Box(name, json.dumps(value), is_json=True)
+        TextBox(name, value)
+        if isinstance(value, str)
+        else TextBox(name, json.dumps(value), is_json=True)
         for name, value in part.params.items()
     ]
     return FormRow(key, part.label, part.tool, boxes, level, hosts, original=part)
@@ -143,7 +145,7 @@ def _step_from(row: FormRow, taken: set[str]) -> dict[str, Any]:
     return shown | {"id": name, "tool": row.tool, "params": params}
 
 
-def _value_of(box: Box) -> Any:
+def _value_of(box: TextBox) -> Any:
     try:
         return json.loads(box.text) if box.is_json else box.text
     except (ValueError, RecursionError) as error:

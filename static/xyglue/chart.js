@@ -17,7 +17,7 @@
   };
 
   const barsOf = (letter) => {
-    const heads = page.querySelectorAll(`[data-lane="${letter}"] .step > summary > .head:not([data-kind="call"])`);
+    const heads = page.querySelectorAll(`[data-group="${letter}"] .step > summary > .head:not([data-kind="call"])`);
     const bars = [...heads].flatMap((head) =>
       JSON.parse(head.dataset.spans).map(([start, end, mark]) => ({ head, start, end: end ?? now(), mark })),
     );
@@ -44,13 +44,13 @@
       // An attribute, not text: the page's text is then the same after a reload.
       head.querySelector(".took").dataset.sofar = inWords(Math.max(now() - start, 0), 0);
     }
-    const lanes = [...page.querySelectorAll("[data-track]")].map((track) => ({ track, ...barsOf(track.dataset.track) }));
-    const all = lanes.flatMap(({ bars }) => bars);
+    const groups = [...page.querySelectorAll("[data-track]")].map((track) => ({ track, ...barsOf(track.dataset.track) }));
+    const all = groups.flatMap(({ bars }) => bars);
     if (all.length) {
       const origin = Math.min(...all.map(({ start }) => start));
       const total = Math.max(...all.map(({ end }) => end - origin), INTERVALS[0]);
       const share = (seconds) => `${(100 * seconds) / total}%`;
-      for (const { track, bars, levels } of lanes) {
+      for (const { track, bars, levels } of groups) {
         track.style.setProperty("--levels", levels || 1);
         fill(track, bars, (span, { head, start, end, mark, level }) => {
           const name = head.querySelector(".title").textContent;

@@ -32,7 +32,7 @@
       page.querySelector(`[data-follows="${id}"]`)?.setAttribute("class", mark);
       if (chosen.has(row)) return;
       if (open !== undefined) row.open = true;
-      else if (row.open && !row.matches(".lane:has(> summary .letter)") && !isInUse(row)) row.open = false;
+      else if (row.open && !row.matches(".group:has(> summary .letter)") && !isInUse(row)) row.open = false;
     },
     text({ id, pieces, gap }) {
       const log = element(id);

@@ -2,7 +2,7 @@
 
 from runs.actions.starting import start_run
 from runs.models import Run
-from runs.worker import enqueue, server_host
+from runs.worker import enqueue, server_runtime
 from tests.web.processes import eventually
 from xyglue_core.brief.files import brief_from_data
 
@@ -28,6 +28,6 @@ def run_of(command, **options):
     """A run of one command that somebody else began, once it has come to rest."""
     step = {"id": "s", "tool": "shell_exec", "params": {"command": command}}
     brief = brief_from_data({"paths": [{"id": "A", "steps": [step]}]})
-    run = start_run(server_host(), "A goal", brief=brief, for_server=True, **options)
+    run = start_run(server_runtime(), "A goal", brief=brief, for_server=True, **options)
     enqueue(run.pk)
     return rested(run.pk)

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from runs.actions.revising import edit_brief
 from runs.models import Run
-from runs.worker import server_host
+from runs.worker import server_runtime
 from tests.automation.support import GOAL, rested, run_of
 from tests.model_server import Failure, Reply, use
 from tests.web.processes import ROOT, eventually
@@ -66,7 +66,7 @@ def test_a_button_approves_only_the_revision_that_it_was_sent_with(home):
     run = run_of("touch one")
     old = buttons(notices()[0])["A"]
     edit_brief(
-        run.pk, server_host(), by="tester", revision=1, checks=[{"name": "new", "run": "true"}]
+        run.pk, server_runtime(), by="tester", revision=1, checks=[{"name": "new", "run": "true"}]
     )
     assert "The Brief has changed" in say(old).text
     assert "The Brief has changed" in say(f"/approve {run} a").text
@@ -219,7 +219,7 @@ def test_a_script_presses_no_button_of_a_run_that_is_not_its_own(home, monkeypat
 
     monkeypatch.setattr("xyglue.cli.chat.has_a_person", lambda: False)
     monkeypatch.setattr("sys.stdin", script())
-    Chat(TERMINAL, carries_runs=True).hold()
+    Chat(TERMINAL, carries_runs=True).run()
     assert "waits for approval" in capsys.readouterr().out
     assert Run.objects.get().status == "pending"
 

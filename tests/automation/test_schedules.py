@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 from django.db import connection
 
+from runs.actions.control import cancel
 from runs.actions.results import apply_result
-from runs.actions.steering import cancel
 from runs.models import Run
 from runs.web.presenters.attention import Attention
 from tests.automation.support import GOAL, rested

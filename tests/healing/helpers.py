@@ -1,11 +1,11 @@
 from healing.library.curation import library
-from runs.journal.history import History
+from runs.journal.history import RunHistory
 from runs.journal.reading import events_of
 from runs.journal.thread import in_database
 
 
 async def heals_of(result):
-    return list(History(await in_database(events_of, result.id)).heals.values())
+    return list(RunHistory(await in_database(events_of, result.id)).heals.values())
 
 
 async def story(result):

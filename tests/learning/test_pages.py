@@ -6,7 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from runs.actions.starting import start_run
-from runs.host import Host
+from runs.runtime import Runtime
 from tests.learning.helpers import brief_for, template_after
 from xyglue_apps.learning.intake import note_deleted
 from xyglue_apps.learning.library.exchange import dump_templates, entry_of, parse_templates
@@ -110,7 +110,7 @@ def test_insights_and_search_show_their_figures(owner):
     assert page.count("won 3 of 4") == 3
     assert all(text in page for text in ("One file each", "$1.00", "3 of 4 healed runs"))
 
-    run = start_run(Host(), "Find the <b>needle</b>")
+    run = start_run(Runtime(), "Find the <b>needle</b>")
     page = owner.get("/search/", {"q": '"needle'}).text
     assert f"/runs/{run.pk}/" in page
     assert "<b>needle" not in page
@@ -120,7 +120,7 @@ def test_insights_and_search_show_their_figures(owner):
 
 def test_the_api_runs_a_template_again_as_its_page_does(client, settings, db, monkeypatch):
     settings.ALLOWED_HOSTS = ["testserver"]
-    monkeypatch.setattr("runs.web.steering.enqueue", lambda run_id: None)
+    monkeypatch.setattr("runs.service.enqueue", lambda run_id: None)
     template, headers = template_after(PROVEN), {"Authorization": f"Bearer {api_token()}"}
 
     def post(number, **body):

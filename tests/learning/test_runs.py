@@ -38,7 +38,8 @@ async def test_failures_and_cancellations_are_recorded_and_outlive_their_runs(qu
     engine = quick()
     won = await engine.run(GOAL, brief=brief([sh("exit 3")], [write("a", "")], checks=["ls a"]))
     cancelled = await engine.cancel(await engine.run(GOAL, mode="semi"))
-    await db(lambda: Run.objects.all().delete())
+    for run in (won, cancelled):
+        await engine.delete(run, force=True)
 
     record = await db(GroundRecord.objects.get, pk=won.id)
     assert [path["outcome"] for path in record.paths] == ["failed", "proven"]
@@ -138,7 +139,7 @@ async def test_a_crash_while_a_run_ends_leaves_it_to_count_once(quick, monkeypat
     engine = quick()
     created = await engine.create(GOAL, brief=listing())
     with monkeypatch.context() as patch:
-        patch.setattr("runs.journal.store.index_run", crash)
+        patch.setattr("runs.transitions.index_run", crash)
         with pytest.raises(Crash):
             await engine.resume(created)
     assert (await templates(), engine.stats["ground"]["runs"]) == ([], 0)

@@ -4,8 +4,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from runs.actions.starting import start_run
-from runs.host import Host
 from runs.models import Run
+from runs.runtime import Runtime
 from runs.search.query import search, search_with_excerpts
 from tests.learning.helpers import db as in_database
 from tests.model_server import use
@@ -36,7 +36,7 @@ async def test_goals_briefs_errors_and_transcripts_are_all_searched(model, quick
 
 
 def test_any_text_is_a_valid_query(db):
-    run = start_run(Host(), 'Use NOT and NEAR in "goal": नमस्ते')
+    run = start_run(Runtime(), 'Use NOT and NEAR in "goal": नमस्ते')
 
     @settings(max_examples=150, derandomize=True, deadline=None, database=None)
     @given(st.text(st.characters() | st.sampled_from("\"'*^:(){}+-&|!\\% \0\ud800")))

@@ -197,7 +197,7 @@ def survive(kills, seed):
     """Fails at the first loss. Returns the number of runs that were killed, and kills by moment."""
     load_django()
     open_database()
-    for module in ("xyglue.desk", "runs.runner.heals.course", "runs.learning.finishing"):
+    for module in ("runs.service", "runs.runner.heals.loop", "runs.learning.finishing"):
         import_module(module)
     chance, moments, killed = random.Random(seed), Counter(), set()
     with tempfile.TemporaryDirectory() as place:

@@ -110,7 +110,7 @@ async def test_a_commit_wakes_readers_through_a_notification(engine, monkeypatch
     from runs.web.live import tail
 
     run = await engine.create("Go")
-    monkeypatch.setattr(tail, "_LOOK_ANYWAY_SECONDS", 300)
+    monkeypatch.setattr(tail, "_LONGEST_WAIT_SECONDS", 300)
     with tail.Watch(run.id) as watch:
         await watch.changed()  # It has begun to listen.
         subprocess.run([sys.executable, "-m", "xyglue", "cancel", run.id], check=True)

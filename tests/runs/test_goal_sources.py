@@ -173,9 +173,9 @@ def test_an_issue_that_cannot_be_read_is_refused_with_the_cause(github, answer, 
 
 @pytest.mark.django_db(transaction=True)
 def test_a_server_reads_an_issue_but_none_of_its_files(github, project, monkeypatch):
-    from runs.web import steering
+    from runs.service import RunService
 
-    monkeypatch.setattr(steering, "enqueue", lambda run: None)
-    assert "A title" in steering.start(URL, by="tester").goal
+    monkeypatch.setattr("runs.service.enqueue", lambda run: None)
+    assert "A title" in RunService("tester").start(URL).goal
     for named in (str(project / "notes.txt"), "-"):
-        assert steering.start(named, by="tester").goal == named
+        assert RunService("tester").start(named).goal == named

@@ -120,7 +120,7 @@ async def test_a_check_keeps_its_secret_through_thinking_again(engine, monkeypat
     first = await engine.run("Back up the photos")
     second = await engine.rethink(await engine.edit(first, checks=[{"name": "key", "run": run}]))
     assert secret not in second.brief.checks[0].run
-    assert engine._host.unredacted[first.id].brief.checks[0].run == run
+    assert engine._runtime.unredacted[first.id].brief.checks[0].run == run
 
 
 @pytest.mark.parametrize(

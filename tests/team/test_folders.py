@@ -6,8 +6,8 @@ import pytest
 
 from runs.actions.folders import folder_named
 from runs.actions.starting import start_run
-from runs.host import Host
 from runs.models import Run
+from runs.runtime import Runtime
 from tests.learning.helpers import brief_for, db
 from tests.runs.helpers import brief, run_auto, write
 from xyglue_core.errors import InputError, XyglueError
@@ -133,7 +133,7 @@ async def test_a_folder_that_is_swapped_for_a_link_while_its_run_is_queued_is_no
     engine, inside
 ):
     shop = inside / "shop"
-    queued = await db(start_run, Host(), "A goal", folder=shop, brief=brief_for())
+    queued = await db(start_run, Runtime(), "A goal", folder=shop, brief=brief_for())
     shop.rmdir()
     shop.symlink_to(inside.parent / "private")
     result = await engine.resume(queued.pk)

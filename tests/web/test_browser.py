@@ -128,7 +128,7 @@ def test_permissions_are_denied_with_a_reason_allowed_once_and_allowed_for_the_r
     page.get_by_label("Reason for denying").fill("Not that file")
     page.keyboard.press("Enter")
     expect(question).to_contain_text("touch b")
-    expect(page.locator(".lane.path-A")).to_contain_text("Denied by the user: Not that file")
+    expect(page.locator(".group.path-A")).to_contain_text("Denied by the user: Not that file")
     click(page, "Allow once")
     expect(question).to_contain_text("touch c")
     click(page, "Allow shell_exec for this run")

@@ -215,8 +215,8 @@ def test_values_are_shown_plainly(shown, expected):
 
 def test_a_blind_proof_thinks_and_then_runs_the_old_code_beside_the_new():
     timeline = Timeline(Run(is_proof=True))
-    lanes = [timeline.lane(name) for name in (THINKING, BASELINE, "A")]
-    assert [(lane.title, lane.mark) for lane in lanes] == [
+    groups = [timeline.group(name) for name in (THINKING, BASELINE, "A")]
+    assert [(group.title, group.mark) for group in groups] == [
         ("Thinking", "passed"),
         ("On the old code", "running"),
         ("On the new code", "running"),

@@ -79,7 +79,7 @@ def amend(
     created = asyncio.run(engine.create_amendment(run, comments=said, **review))
     if not as_json:
         say(f"Run {created.id[:8]}", dim=True)
-    result = Foreground(engine, as_json).steer(created.id, engine.resume)
+    result = Foreground(engine, as_json).run(created.id, engine.resume)
     report(result, as_json, already_asked=has_a_person())
     return exit_status(result)
 

@@ -16,7 +16,7 @@ def chat(server: str | None) -> None:
         from xyglue_apps.automation.assistant.remote import RemoteChannel
         from xyglue_site.tokens import api_token
 
-        Chat(RemoteChannel(server, api_token()), carries_runs=False).hold()
+        Chat(RemoteChannel(server, api_token()), carries_runs=False).run()
         return
 
     from runs.worker import has_a_shared_queue, stop_worker
@@ -25,7 +25,7 @@ def chat(server: str | None) -> None:
 
     open_database()
     try:
-        Chat(Channel("terminal"), carries_runs=not has_a_shared_queue()).hold()
+        Chat(Channel("terminal"), carries_runs=not has_a_shared_queue()).run()
     finally:
         background.stop()
         stop_worker()

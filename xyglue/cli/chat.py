@@ -9,11 +9,11 @@ from typing import Protocol
 from django.db import connection
 
 from xyglue.cli.terminal import has_a_person, say
-from xyglue.desk import person
+from xyglue.user import local_user
 from xyglue_apps.automation.assistant.messages import MessageList, MessageObject
 from xyglue_core.errors import InputError, SetupError, XyglueError
 
-_LOOK_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 _WAIT_SECONDS = 0.1
 _SHOWN_AT_FIRST = 6
 _PROMPT = "> "
@@ -35,7 +35,7 @@ class Chat:
         self._screen = threading.RLock()
         self._at_the_prompt = False
 
-    def hold(self) -> None:
+    def run(self) -> None:
         """With no person, as in a pipe, each line waits for all that the one before it started."""
         past = self._channel.read()
         self._after = past.after
@@ -48,7 +48,7 @@ class Chat:
                 self._show(message)
         say("/help lists the commands. Ctrl-D leaves.", dim=True)
         self._converse()
-        if self._carries_runs and (runs := self._own_runs & set(self._look().working)):
+        if self._carries_runs and (runs := self._own_runs & set(self._poll().working)):
             say(f"Waiting for run {min(runs)[:8]}. Ctrl-C leaves it resumable.", dim=True)
             self._wait(and_runs=True)
 
@@ -80,10 +80,10 @@ class Chat:
         return None if line.strip().lower() in ("/quit", "/exit") else line
 
     def _watch(self, leaving: threading.Event) -> None:
-        while not leaving.wait(_LOOK_SECONDS):
+        while not leaving.wait(_POLL_SECONDS):
             # A server that is restarting will be back. The next message says so if it is not.
             with suppress(XyglueError):
-                self._look()
+                self._poll()
         connection.close()
 
     def _send(self, line: str, and_runs: bool) -> None:
@@ -91,15 +91,15 @@ class Chat:
             return
         try:
             with self._screen:
-                text = self._pressed(text) or text
-                if message := self._channel.hear(text, by=person(), seen=self._seen):
+                text = self._command_of_button(text) or text
+                if message := self._channel.hear(text, by=local_user(), seen=self._seen):
                     self._own.add(message.id)
         except InputError as error:
             say(str(error), fg="red")
         else:
             self._wait(and_runs)
 
-    def _pressed(self, text: str) -> str | None:
+    def _command_of_button(self, text: str) -> str | None:
         """A button is pressed by typing its label. A script cannot have meant another's run."""
         label = text.lower().replace("-", " ")
         runs = self._buttons.keys() if has_a_person() else self._own_runs
@@ -110,13 +110,13 @@ class Chat:
 
     def _wait(self, and_runs: bool) -> None:
         while True:
-            news = self._look()
+            news = self._poll()
             is_busy = self._own & set(news.unanswered)
             if not (news.items or is_busy or (and_runs and self._own_runs & set(news.working))):
                 return
             time.sleep(_WAIT_SECONDS)
 
-    def _look(self) -> MessageList:
+    def _poll(self) -> MessageList:
         with self._screen:
             news = self._channel.read(self._after)
             self._after = news.after

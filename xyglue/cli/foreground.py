@@ -11,7 +11,7 @@ from runs.journal.reading import find_run
 from runs.run_object import RunResult, WaitingFor
 from thinking.goal import GivenGoal
 from xyglue.cli.brief import print_brief
-from xyglue.cli.progress import Progress
+from xyglue.cli.progress import ProgressPrinter
 from xyglue.cli.report import agents_to_offer, print_question
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.engine import Engine
@@ -21,18 +21,20 @@ Action = Callable[[str], Coroutine[Any, Any, RunResult]]
 
 
 class Foreground:
-    def __init__(self, engine: Engine, quiet: bool, progress: Progress | None = None) -> None:
+    def __init__(
+        self, engine: Engine, quiet: bool, progress: ProgressPrinter | None = None
+    ) -> None:
         self._engine = engine
         self._quiet = quiet
-        self._progress = progress or Progress()
+        self._progress = progress or ProgressPrinter()
 
     def start(self, goal: GivenGoal, options: dict[str, Any]) -> RunResult:
         created = asyncio.run(self._engine.create(goal, **options))
         if not self._quiet:
             say(f"Run {created.id[:8]}", dim=True)
-        return self.steer(created.id, self._engine.resume)
+        return self.run(created.id, self._engine.resume)
 
-    def steer(self, reference: str, action: Action) -> RunResult:
+    def run(self, reference: str, action: Action) -> RunResult:
         open_database()
         run = find_run(reference)
         try:
@@ -42,7 +44,7 @@ class Foreground:
             raise click.Abort from None
         if result.waiting_for and not self._quiet and has_a_person():
             onward = self._ask(result, result.waiting_for)
-            return self.steer(run.id, onward) if onward else result
+            return self.run(run.id, onward) if onward else result
         return result
 
     async def _follow(self, run_id: str, after: int, action: Action) -> RunResult:

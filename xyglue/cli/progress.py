@@ -9,24 +9,24 @@ _PLANNED = {"pending": "[ ]", "in_progress": "[~]", "completed": "[x]"}
 _SUBJECTS = ("command", "path", "pattern", "url")
 
 
-class Progress:
+class ProgressPrinter:
     def __init__(self) -> None:
         self._open_line: str | None = None
-        self._paths_at_work: set[str] = set()
+        self._running_paths: set[str] = set()
 
     def show(self, event: e.Event) -> None:
         path = getattr(event, "path", "")
         # Compared paths interleave, so each line then says whose it is.
-        tag = path if path in self._paths_at_work and len(self._paths_at_work) > 1 else ""
+        tag = path if path in self._running_paths and len(self._running_paths) > 1 else ""
         if isinstance(event, e.Output):
             self._output(event.text, tag)
         elif line := _line_for(event):
             self._close_line()
             click.echo(tag + line)
         if isinstance(event, e.PathStarted):
-            self._paths_at_work.add(path)
+            self._running_paths.add(path)
         elif isinstance(event, e.PathFinished):
-            self._paths_at_work.discard(path)
+            self._running_paths.discard(path)
 
     def _close_line(self) -> None:
         if self._open_line is not None:

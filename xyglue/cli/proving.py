@@ -12,7 +12,7 @@ from runs import events as e
 from runs.run_object import RunResult
 from xyglue.cli.foreground import Foreground
 from xyglue.cli.goals import given_goal, goal_file_option
-from xyglue.cli.progress import Progress
+from xyglue.cli.progress import ProgressPrinter
 from xyglue.cli.report import NEEDS_A_PERSON, report
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.engine import Engine
@@ -24,7 +24,7 @@ from xyglue_core.proof.outline import status_in_words
 _GRADES = click.Choice(["verified", "tested", "unproven"], case_sensitive=False)
 
 
-class _ProofProgress(Progress):
+class _ProofPrinter(ProgressPrinter):
     """On standard error and without the tests' output, so that the proof stands alone."""
 
     def show(self, event: e.Event) -> None:
@@ -83,7 +83,7 @@ def prove(require: Any, github: bool, as_json: bool, markdown: bool, **given: An
         given["diff"] = Path(given["diff"])
     engine = Engine()
     created = asyncio.run(engine.create_proof(**given))
-    result = Foreground(engine, as_json, _ProofProgress()).steer(created.id, engine.resume)
+    result = Foreground(engine, as_json, _ProofPrinter()).run(created.id, engine.resume)
     if result.waiting_for:
         report(result, as_json, already_asked=has_a_person())
         return NEEDS_A_PERSON

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from xyglue.cli.terminal import say
+from xyglue.user import local_user
 from xyglue_core.errors import InputError
 from xyglue_site.startup import open_database
 
@@ -61,7 +62,7 @@ def add(text: tuple[str, ...], run: str | None, agent: str | None, folder: str |
 
     within = os.path.abspath(os.path.expanduser(folder)) if folder else ""  # noqa: PTH100, PTH111
     place = entries.Place(*_scope(run, agent), within).as_typed()
-    _print(entries.add(" ".join(text), place, by=_person()))
+    _print(entries.add(" ".join(text), place, by=local_user()))
 
 
 @memory.command()
@@ -72,7 +73,7 @@ def edit(number: int, text: tuple[str, ...]) -> None:
     from xyglue_apps.learning.memory import entries
 
     open_database()
-    _print(entries.edit(number, " ".join(text), by=_person()))
+    _print(entries.edit(number, " ".join(text), by=local_user()))
 
 
 @memory.command()
@@ -82,7 +83,7 @@ def accept(numbers: tuple[int, ...]) -> None:
     from xyglue_apps.learning.memory import entries
 
     for entry in _all_of(numbers):
-        _print(entries.accept(entry.pk, by=_person()))
+        _print(entries.accept(entry.pk, by=local_user()))
 
 
 @memory.command()
@@ -92,7 +93,7 @@ def delete(numbers: tuple[int, ...]) -> None:
     from xyglue_apps.learning.memory import entries
 
     for entry in _all_of(numbers):
-        entries.delete(entry.pk, by=_person())
+        entries.delete(entry.pk, by=local_user())
         say(f"Deleted {entry.pk}: {entry.text}")
 
 
@@ -113,12 +114,6 @@ def _scope(run: str | None, agent: str | None) -> tuple[str, str]:
     if run is not None:
         return "run", find_run(run).pk
     return ("profile", "") if agent is None else ("agent", agent)
-
-
-def _person() -> str:
-    from xyglue.desk import person
-
-    return person()
 
 
 def _print(entry: "Memory") -> None:

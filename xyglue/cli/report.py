@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import click
 
 from runs.actions.results import diff_of
-from runs.actions.starting import redactor_for
 from runs.journal.reading import find_run
 from runs.lifecycle import Status
+from runs.redaction import redactor_for
 from runs.run_object import RunResult, UsageTotal, WaitingFor
 from xyglue.cli.brief import print_brief
 from xyglue.cli.proof import GRADE_COLOURS, print_findings, print_short_diff

@@ -94,7 +94,7 @@ def approve(run: str, compare: bool, only: bool, as_json: bool, **choice: Any) -
     """Approve a path of a waiting Brief, and run it."""
     engine = Engine()
     action = partial(engine.approve, fall_through=not only, compare=compare or None, **choice)
-    return _conclude(Foreground(engine, as_json).steer(run, action), as_json)
+    return _conclude(Foreground(engine, as_json).run(run, action), as_json)
 
 
 @click.command()
@@ -118,7 +118,7 @@ def rethink(
     engine = Engine()
     kinds = dict.fromkeys(physics, "physics") | dict.fromkeys(habit, "habit")
     action = partial(engine.rethink, remark=remark, take_back=take_back, kinds=kinds, model=model)
-    return _conclude(Foreground(engine, as_json).steer(run, action), as_json)
+    return _conclude(Foreground(engine, as_json).run(run, action), as_json)
 
 
 @click.command()
@@ -129,7 +129,7 @@ def rethink(
 def answer(run: str, decision: str, reason: str, as_json: bool) -> int:
     """Answer a run's permission question, and go on."""
     engine = Engine()
-    result = Foreground(engine, as_json).steer(run, lambda id: engine.answer(id, decision, reason))
+    result = Foreground(engine, as_json).run(run, lambda id: engine.answer(id, decision, reason))
     return _conclude(result, as_json)
 
 
@@ -139,7 +139,7 @@ def answer(run: str, decision: str, reason: str, as_json: bool) -> int:
 def resume(run: str, as_json: bool) -> int:
     """Carry on a run that was interrupted, or paused for its model provider."""
     engine = Engine()
-    return _conclude(Foreground(engine, as_json).steer(run, engine.resume), as_json)
+    return _conclude(Foreground(engine, as_json).run(run, engine.resume), as_json)
 
 
 @click.command()

@@ -10,8 +10,8 @@ import click
 from xyglue.cli.foreground import Foreground
 from xyglue.cli.report import exit_status, json_option, path_option, report
 from xyglue.cli.terminal import say
-from xyglue.desk import person
 from xyglue.engine import Engine
+from xyglue.user import local_user
 from xyglue_core.errors import XyglueError
 from xyglue_site.startup import open_database
 
@@ -57,7 +57,7 @@ def add(as_json: bool, **fields: Any) -> None:
     from xyglue_apps.automation.schedules.managing import create_schedule
 
     open_database()
-    _print(create_schedule(by=person(), **fields), as_json)
+    _print(create_schedule(by=local_user(), **fields), as_json)
     if not as_json:
         say("It fires while `xyglue serve` or `xyglue worker` is running.", dim=True)
 
@@ -127,8 +127,8 @@ def run(number: int, as_json: bool) -> int:
 
     open_database()
     engine = Engine()
-    started = fire_now(number, by=person(), for_server=False)
-    result = Foreground(engine, as_json).steer(started.pk, engine.resume)
+    started = fire_now(number, by=local_user(), for_server=False)
+    result = Foreground(engine, as_json).run(started.pk, engine.resume)
     firing = Firing.objects.get(run_id=started.pk)
     end(firing)
     firing.refresh_from_db()
@@ -145,7 +145,7 @@ def dismiss(number: int) -> None:
     from xyglue_apps.automation.schedules import managing
 
     open_database()
-    managing.dismiss(number, by=person())
+    managing.dismiss(number, by=local_user())
     say("Dismissed.")
 
 
@@ -156,7 +156,7 @@ def delete(number: int) -> None:
     from xyglue_apps.automation.schedules.managing import delete_schedule
 
     open_database()
-    delete_schedule(number, by=person())
+    delete_schedule(number, by=local_user())
     say("Deleted.")
 
 
@@ -164,7 +164,7 @@ def _change(number: int, as_json: bool, **changes: Any) -> None:
     from xyglue_apps.automation.schedules.managing import change_schedule
 
     open_database()
-    _print(change_schedule(number, by=person(), **changes), as_json)
+    _print(change_schedule(number, by=local_user(), **changes), as_json)
 
 
 def _print(row: "Schedule", as_json: bool, in_full: bool = False) -> None:

@@ -12,15 +12,16 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from runs.actions import steering
-from runs.actions.starting import redactor_for
 from runs.events import Event
 from runs.journal.reading import events_of, find_run
 from runs.journal.thread import in_database
 from runs.lifecycle import Status
 from runs.models import Run
+from runs.redaction import redactor_for
 from runs.result import result_of, results_of
 from runs.run_object import RunResult
+from runs.runtime import Runtime
+from runs.service import RunService
 from xyglue.engine import Engine
 from xyglue.mcp_server.answers import DiffPage, RunList, RunReport, report_of, summary_of
 from xyglue_core.brief.model import Level, Part, PathId
@@ -54,7 +55,7 @@ class McpSettings(Part):
 class _Tools:
     def __init__(self, engine: Engine, settings: McpSettings) -> None:
         self._engine, self._settings = engine, settings
-        self._at_work: set[asyncio.Task[RunResult]] = set()
+        self._tasks: set[asyncio.Task[RunResult]] = set()
 
     async def request_brief(
         self,
@@ -130,8 +131,8 @@ class _Tools:
         while True:
             result, news = await in_database(_news, run, events[-1].seq if events else after)
             events += news
-            at_rest = result.status not in (Status.QUEUED, Status.RUNNING)
-            if result.finished_at or (at_rest and events) or time.monotonic() >= deadline:
+            is_idle = result.status not in (Status.QUEUED, Status.RUNNING)
+            if result.finished_at or (is_idle and events) or time.monotonic() >= deadline:
                 break
             await asyncio.sleep(_POLL_SECONDS)
         waits = result.waiting_for and result.waiting_for.kind == "brief"
@@ -172,8 +173,8 @@ class _Tools:
         wait_seconds: Wait = _USUAL_WAIT,
     ) -> RunReport:
         """Approve a path of a waiting Brief, and run it on a private copy of the project."""
-        waiting = await self._engine.result(run)
-        approved = await in_database(lambda: steering.approve(waiting.id, path, by=APPROVER))
+        service = RunService(APPROVER, Runtime(self._engine.config), may_leave_queued=True)
+        approved = await in_database(service.approve, run, path)
         # A run that needs another program's tools stays queued for that program.
         if not approved.requires:
             self._carry_on(approved.id)
@@ -181,8 +182,8 @@ class _Tools:
 
     def _carry_on(self, run_id: str) -> None:
         task = asyncio.create_task(self._engine.resume(run_id))
-        self._at_work.add(task)
-        task.add_done_callback(self._at_work.discard)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
 
 
 def build_server(engine: Engine, settings: McpSettings) -> MCPServer:

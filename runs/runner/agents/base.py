@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from runs.runner.calls import Calls
-from runs.runner.lane import Lane
+from runs.runner.calls import StepCalls
+from runs.runner.path_run import PathRun
 from runs.runner.proving import criteria_of, protected_in, try_proof
 from xyglue_core.agents.calls import result_text
 from xyglue_core.agents.screening import offered_to_a_model
@@ -30,7 +30,7 @@ class Handover:
 class Assignment:
     """`describe` gives the goal, the checks and the instruction. It reads files, so it blocks."""
 
-    lane: Lane
+    path_run: PathRun
     step: Step
     emit: Callable[[str], None]
     role: ProjectRole | None
@@ -41,39 +41,39 @@ class Assignment:
 
     @property
     def conversation(self) -> str:
-        return self.lane.conversation_of(self.step)
+        return self.path_run.conversation_of(self.step)
 
     @property
-    def calls(self) -> Calls:
-        return Calls(self.lane, self.step, self.emit)
+    def calls(self) -> StepCalls:
+        return StepCalls(self.path_run, self.step, self.emit)
 
     def opening(self) -> str:
         return "\n\n".join(filter(None, [self.describe(), *(h.guide for h in self.handovers)]))
 
     def tools(self) -> list[ToolSpec]:
-        offered = offered_to_a_model(self.lane.context.offered_tools())
+        offered = offered_to_a_model(self.path_run.context.offered_tools())
         return [*offered, RUN_CHECKS] if self._offers_a_trial else offered
 
     async def answer(self, conversation: str, proposed: ToolCall) -> ToolResult:
         """What only a model needs stays out of the journaled calls, which templates replay."""
-        lane = self.lane
+        path_run = self.path_run
         if proposed.name == RUN_CHECKS.name and self._offers_a_trial:
-            proof = await try_proof(lane, self.emit)
-            has_suite = bool(criteria_of(lane.context).suite)
-            report = trial_report(lane.context.brief.checks, proof, has_suite=has_suite)
+            proof = await try_proof(path_run, self.emit)
+            has_suite = bool(criteria_of(path_run.context).suite)
+            report = trial_report(path_run.context.brief.checks, proof, has_suite=has_suite)
             return ToolResult.fail(report) if proof.protected else ToolResult.ok(report)
         done = await self.calls.propose(conversation, proposed)
         result, tree = ToolResult(done.success, done.output, done.error), done.checkpoint
-        if tree and (breaches := await asyncio.to_thread(protected_in, lane.context, tree)):
+        if tree and (breaches := await asyncio.to_thread(protected_in, path_run.context, tree)):
             result.output = f"{result_text(result)}\n\n{breach_warning(breaches)}"
         return result
 
     @property
     def _offers_a_trial(self) -> bool:
         """A registered tool of that name comes first."""
-        context = self.lane.context
+        context = self.path_run.context
         offline = any(not check.network for check in criteria_of(context).commands)
-        return offline and RUN_CHECKS.name not in context.host.toolbox
+        return offline and RUN_CHECKS.name not in context.runtime.toolbox
 
 
 class StepAgent(Protocol):

@@ -6,12 +6,12 @@ from contextlib import suppress
 from typing import Any
 
 from runs.events import PlanUpdated
-from runs.journal.output import GATHER_SECONDS
-from runs.runner import gate
+from runs.runner import permissions
 from runs.runner.agents.base import Assignment
 from runs.runner.agents.starting import agent_named, why_not_started
+from runs.runner.budgets import budget_of
+from runs.runner.output import GATHER_SECONDS
 from runs.runner.pause import Pause
-from runs.runner.shares import budget_of
 from xyglue_core.agents.acp.calls import AgentCall
 from xyglue_core.agents.calls import GIVE_UP
 from xyglue_core.agents.prompts import prompt
@@ -30,24 +30,24 @@ _CARRY_ON = (
 _ITS_OWN = {"read_file", "list_dir", "write_file", "edit_file", "find_files", "grep"}
 
 
-class Installed:
+class AcpAgent:
     def __init__(self, spec: str) -> None:
         self.name = spec
 
     async def work(self, assignment: Assignment) -> ToolResult:
-        lane, agent = assignment.lane, agent_named(self.name)
-        if refusal := why_not_started(lane.context, agent, lane.environment):
+        path_run, agent = assignment.path_run, agent_named(self.name)
+        if refusal := why_not_started(path_run.context, agent, path_run.environment):
             return ToolResult.fail(refusal, denied=True)
         protocol = await asyncio.to_thread(_import_the_protocol)
-        listener = _Listener(assignment, self.name)
+        listener = _JournalListener(assignment, self.name)
         transcript, before = listener.transcript, listener.transcript.messages[:]
         tools = [tool for tool in assignment.tools() if tool.name not in _ITS_OWN]
         try:
             async with protocol.conversation_with(
                 agent,
-                lane.environment,
+                path_run.environment,
                 transcript,
-                budget_of(lane),
+                budget_of(path_run),
                 listener,
                 tools=[*tools, GIVE_UP],
                 follows=_earlier_work(assignment, transcript_name=listener.conversation),
@@ -59,7 +59,7 @@ class Installed:
             await listener.keep_the_question()
             raise
         except ProviderError as error:
-            error.pauses = error.retryable and lane.context.host.retries.then_pause
+            error.pauses = error.retryable and path_run.context.runtime.retries.then_pause
             raise
         if outcome.finished:
             return ToolResult.ok(outcome.text, agent=self.name)
@@ -85,25 +85,25 @@ def _opening(assignment: Assignment, is_new: bool, before: list[Message]) -> str
 
 def _earlier_work(assignment: Assignment, transcript_name: str) -> list[Message]:
     """A repair goes on in the conversation that made what it repairs."""
-    lane = assignment.lane
-    if not any(heal.step_id == assignment.step.id for heal in lane.history.heals):
+    path_run = assignment.path_run
+    if not any(heal.step_id == assignment.step.id for heal in path_run.history.heals):
         return []
-    transcripts = list(lane.context.history.transcripts.items())
+    transcripts = list(path_run.context.history.transcripts.items())
     own = (
         messages
         for name, messages in transcripts
-        if name.startswith(f"{lane.path.id}/") and name != transcript_name
+        if name.startswith(f"{path_run.path.id}/") and name != transcript_name
     )
     return [Message.model_validate(message) for messages in own for message in messages]
 
 
-class _Listener:
+class _JournalListener:
     """Puts what the agent does in the journal, and what it asks for to the gate."""
 
     def __init__(self, assignment: Assignment, spec: str) -> None:
-        self._assignment, self._lane, self._spec = assignment, assignment.lane, spec
+        self._assignment, self._path_run, self._spec = assignment, assignment.path_run, spec
         self.conversation = f"{assignment.conversation} {spec}"
-        self.transcript = self._lane.context.model.transcript(self.conversation)
+        self.transcript = self._path_run.context.model.transcript(self.conversation)
         last = self.transcript.messages[-1:]
         self._asked = last[0] if last and last[0].note == _QUESTION else None
         self._asking: Message | None = None
@@ -115,8 +115,8 @@ class _Listener:
         """As with a model, a step shows what is said and done."""
 
     def on_plan(self, entries: list[dict[str, str]]) -> None:
-        path, step = self._lane.path.id, self._assignment.step.id
-        self._lane.context.journal.note(PlanUpdated(path=path, step=step, entries=entries))
+        path, step = self._path_run.path.id, self._assignment.step.id
+        self._path_run.context.journal.note(PlanUpdated(path=path, step=step, entries=entries))
 
     async def call_started(self, call: AgentCall) -> None:
         # So that what it said before the call is stored before it.
@@ -132,13 +132,15 @@ class _Listener:
         await calls.finish(place, result, may_have_written=False)
 
     async def why_refused(self, call: AgentCall) -> str | None:
-        lane = self._lane
+        path_run = self._path_run
         for name, params in call.as_calls():
-            if name == "http_request" and lane.environment.sandbox:
+            if name == "http_request" and path_run.environment.sandbox:
                 return "Denied: your own tools have no network. Use xyglue's http_request."
             id = self._id_for(ToolCall(id=call.id, name=name, params=params))
-            tool = lane.context.host.toolbox.get(name)
-            proposed = gate.Call(self._place(id), tool, params, False, lane.environment)
+            tool = path_run.context.runtime.toolbox.get(name)
+            proposed = permissions.PendingCall(
+                self._place(id), tool, params, False, path_run.environment
+            )
             try:
                 if refusal := self._assignment.calls.why_refused(proposed):
                     return refusal
@@ -160,7 +162,7 @@ class _Listener:
         if self._asked is None:
             return ""
         call = f"{self._asked.calls[0].name} with {self._asked.calls[0].params}"
-        answer = self._lane.context.history.answers.get(self._asked.call_id)
+        answer = self._path_run.context.history.answers.get(self._asked.call_id)
         if answer and answer.decision == "deny":
             return f"The user denied your call of {call}. {answer.reason}".strip()
         return f"Your call of {call} was not made. Make it again now, exactly as it was."
@@ -178,7 +180,7 @@ class _Listener:
     def _id_for(self, call: ToolCall) -> str:
         """A call that is made again takes the place of the one that was asked about, once."""
         asked = self._asked.calls[0] if self._asked else None
-        params = self._lane.context.journal.redactor.value(call.params)
+        params = self._path_run.context.journal.redactor.value(call.params)
         if asked is None or (asked.name, asked.params) != (call.name, params):
             return call.id
         self._asked = None

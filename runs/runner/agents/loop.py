@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from functools import partial
 
 from runs.runner.agents.base import Assignment
-from runs.runner.guided import provider_of
-from runs.runner.shares import budget_of
+from runs.runner.budgets import budget_of
+from runs.runner.guidance import provider_of
 from xyglue_core.agents.loop import run_loop
 from xyglue_core.agents.step import step_system
 from xyglue_core.tools.base import ToolResult
 
 
-class Loop:
+class LoopAgent:
     def __init__(self, models: Sequence[str]) -> None:
         self.name = ", ".join(models)
         self._models = list(models)
 
     async def work(self, assignment: Assignment) -> ToolResult:
-        context, role = assignment.lane.context, assignment.role
+        context, role = assignment.path_run.context, assignment.role
         opening = await asyncio.to_thread(assignment.opening)
         async with provider_of(context, self._models) as provider:
             outcome = await run_loop(
@@ -27,7 +27,7 @@ class Loop:
                 system=role.shape(step_system()) if role else step_system(),
                 tools=assignment.tools(),
                 call_tool=partial(assignment.answer, assignment.conversation),
-                budget=budget_of(assignment.lane),
+                budget=budget_of(assignment.path_run),
                 opening=opening,
                 on_text=assignment.emit,
             )

@@ -1,6 +1,6 @@
 """Whether an installed agent may be started. It acts by itself, so some questions come first."""
 
-from runs.runner import gate
+from runs.runner import permissions
 from runs.runner.context import RunContext
 from xyglue_core.agents.acp.agents import InstalledAgent, find_agent
 from xyglue_core.brief.model import AGENT_TOOL
@@ -36,16 +36,16 @@ def why_not_started(
     if not agent.asks_permission:
         unasked = f"{agent.title} runs commands and edits files without asking"
         for name, subject in _WHAT_IT_DOES.items():
-            reach = context.host.toolbox.get(name).reach
+            reach = context.runtime.toolbox.get(name).reach
             decision = context.policy.decide(
                 ProposedCall(name, {subject: ""}, reach, sandboxed=True)
             )
             if isinstance(decision, Deny):
                 return f"Denied: {unasked}, and the policy forbids that. {decision.reason}"
             is_allowed = isinstance(decision, Allow) or name in context.options.allow
-            if context.host.policy or not is_allowed:
+            if context.runtime.policy or not is_allowed:
                 reason = reason or f"{unasked}, so your permission policy would not be heard."
     if not reason or AGENT_TOOL in {*context.options.allow, *context.history.allowed_tools}:
         return None
     params = {"agent": agent.spec, "command": " ".join(agent.command)}
-    return gate.ask_about(context, [agent.spec], AGENT_TOOL, params, reason)
+    return permissions.ask_about(context, [agent.spec], AGENT_TOOL, params, reason)

@@ -10,8 +10,8 @@ from importlib import import_module
 from runs.events import Notice
 from runs.runner.agents.starting import agent_named, why_not_started
 from runs.runner.context import RunContext
-from runs.runner.guided import provider_of
-from runs.runner.unasked import why_not_unasked
+from runs.runner.guidance import provider_of
+from runs.runner.unattended import why_not_unattended
 from xyglue_core.agents.acp.agents import InstalledAgent
 from xyglue_core.agents.acp.names import in_turn, is_installed_agent
 from xyglue_core.agents.transcript import Transcript
@@ -42,7 +42,9 @@ async def provider_for_thinking(
         environment = replace(await throwaway(), timeout=context.config.step_timeout)
         if refusal := why_not_started(context, agent, environment):
             raise ProviderError(refusal, "agent")
-        return agent, Place(environment, partial(why_not_unasked, context, environment=environment))
+        return agent, Place(
+            environment, partial(why_not_unattended, context, environment=environment)
+        )
 
     async with AsyncExitStack() as stack:
         providers: list[Provider] = []
@@ -53,7 +55,7 @@ async def provider_for_thinking(
             else:
                 providers.append(await stack.enter_async_context(provider_of(context, group)))
         # Each of them has retries of its own.
-        once = replace(context.host.retries, attempts=1)
+        once = replace(context.runtime.retries, attempts=1)
         yield Failover(providers, once, lambda text: _tell(context, text))
 
 

@@ -11,24 +11,24 @@ from healing.library.curation import known_patterns
 from runs.events import HealStarted
 from runs.journal.history import Heal
 from runs.journal.thread import in_database
-from runs.runner.heals.trouble import NOT_REPEATED, Trouble, site_of
-from runs.runner.lane import Lane
+from runs.runner.failures import NOT_REPEATED, FailedStep, site_of
+from runs.runner.path_run import PathRun
 from runs.runner.proving import protected_in
 from xyglue_core.agents.budget import BudgetSpent
 
 
-async def next_heal(lane: Lane, troubles: Sequence[Trouble]) -> HealStarted | str | None:
+async def next_heal(path_run: PathRun, failures: Sequence[FailedStep]) -> HealStarted | str | None:
     """The heal to start; else why there is none, where that is worth telling."""
-    config = lane.context.config
+    config = path_run.context.config
     if not (config.max_heals_per_step and config.max_heals_per_run):
         return None
-    earlier = lane.history.heals_of(troubles[0].target)
+    earlier = path_run.history.heals_of(failures[0].target)
     if any(heal.finished and heal.finished.detail.startswith(NOT_REPEATED) for heal in earlier):
         return None
     library = await in_database(known_patterns)
-    started = await asyncio.to_thread(_Chooser(lane, troubles).choose, library)
+    started = await asyncio.to_thread(_Chooser(path_run, failures).choose, library)
     if started is None:
-        return _why_not(lane, troubles[0])
+        return _why_not(path_run, failures[0])
     if started.number > config.max_heals_per_run:
         return f"Healing stops: the run has had its {config.max_heals_per_run} heals."
     if len(earlier) >= config.max_heals_per_step:
@@ -36,51 +36,51 @@ async def next_heal(lane: Lane, troubles: Sequence[Trouble]) -> HealStarted | st
     return started
 
 
-def _why_not(lane: Lane, trouble: Trouble) -> str | None:
-    wait, longest = trouble.failure.retry_after or 0, lane.context.config.longest_heal_wait
-    if wait > longest and not trouble.failure.advice:
+def _why_not(path_run: PathRun, failed: FailedStep) -> str | None:
+    wait, longest = failed.failure.retry_after or 0, path_run.context.config.longest_heal_wait
+    if wait > longest and not failed.failure.advice:
         return (
-            f"'{trouble.step.id}' was told to wait {wait:.0f} s, and longest_heal_wait is "
+            f"'{failed.step.id}' was told to wait {wait:.0f} s, and longest_heal_wait is "
             f"{longest:g} s, so it was not tried again."
         )
     return None
 
 
 class _Chooser:
-    def __init__(self, lane: Lane, troubles: Sequence[Trouble]) -> None:
-        self._lane, self._context, self._troubles = lane, lane.context, troubles
-        self._earlier = lane.history.heals_of(troubles[0].target)
-        self._failing = [trouble.failure.signature for trouble in troubles]
+    def __init__(self, path_run: PathRun, failures: Sequence[FailedStep]) -> None:
+        self._path_run, self._context, self._failures = path_run, path_run.context, failures
+        self._earlier = path_run.history.heals_of(failures[0].target)
+        self._failing = [failed.failure.signature for failed in failures]
         self._undoes = self._useless_heal()
         self._tree = self._undoes.started.checkpoint if self._undoes else self._last_good_tree()
 
     def choose(self, library: Sequence[Known]) -> HealStarted | None:
         is_last = len(self._earlier) + 1 == self._context.config.max_heals_per_step
-        sites = [site_of(self._lane, t, self._tree, self._earlier) for t in self._troubles]
-        if self._troubles[0].is_disputed:
-            return self._for_held_out_checks(self._troubles[0])
-        for trouble, site in zip(self._troubles, sites, strict=True):
+        sites = [site_of(self._path_run, t, self._tree, self._earlier) for t in self._failures]
+        if self._failures[0].is_disputed:
+            return self._for_held_out_checks(self._failures[0])
+        for failed, site in zip(self._failures, sites, strict=True):
             tried = {
                 heal.started.fix_id
                 for heal in self._earlier
-                if heal.started.signature == trouble.failure.signature
+                if heal.started.signature == failed.failure.signature
             }
-            if choice := choose(trouble.failure, site, library, tried, last_chance=is_last):
-                return self._by_fix(trouble, choice)
-        for trouble, site in zip(self._troubles, sites, strict=True):
-            is_repairable = trouble.is_for_a_model and is_for_a_model(trouble.failure, site)
+            if choice := choose(failed.failure, site, library, tried, last_chance=is_last):
+                return self._by_fix(failed, choice)
+        for failed, site in zip(self._failures, sites, strict=True):
+            is_repairable = failed.is_for_a_model and is_for_a_model(failed.failure, site)
             if is_repairable and self._may_ask_the_model():
                 summary = "Give the model the evidence, and let it repair the cause."
-                return self._started(trouble, self._tree, by="model", summary=summary)
+                return self._started(failed, self._tree, by="model", summary=summary)
         return None
 
-    def _for_held_out_checks(self, trouble: Trouble) -> HealStarted | None:
+    def _for_held_out_checks(self, failed: FailedStep) -> HealStarted | None:
         """One repair, since with more a model could find the inputs by trial."""
-        had_one = any(heal.started.name == trouble.step.id for heal in self._earlier)
+        had_one = any(heal.started.name == failed.step.id for heal in self._earlier)
         if had_one or not self._may_ask_the_model():
             return None
         summary = "Tell the model which physics it missed, and let it repair that once."
-        return self._started(trouble, self._tree, by="model", summary=summary)
+        return self._started(failed, self._tree, by="model", summary=summary)
 
     def _useless_heal(self) -> Heal | None:
         """The last fix, if the failure outlived it: what it did has no place in the result."""
@@ -90,15 +90,15 @@ class _Chooser:
         # A model's repair may be half of the answer, and the next one builds on it.
         is_plain = last.started.by != "model" and not last.change.get("fallback")
         changed = last.change or last.applied.checkpoint != last.started.checkpoint
-        return last if is_plain and changed and not self._troubles[0].step.is_for_an_agent else None
+        return last if is_plain and changed and not self._failures[0].step.is_for_an_agent else None
 
     def _last_good_tree(self) -> str:
-        lane, trouble = self._lane, self._troubles[0]
-        if trouble.check:
-            return lane.attempt.tree
-        if not lane.writes_files(trouble.step):
-            return lane.copy.checkpoint()
-        return lane.history.checkpoint or self._context.workspace.start_tree
+        path_run, failed = self._path_run, self._failures[0]
+        if failed.check:
+            return path_run.attempt.tree
+        if not path_run.writes_files(failed.step):
+            return path_run.copy.checkpoint()
+        return path_run.history.checkpoint or self._context.workspace.start_tree
 
     def _may_ask_the_model(self) -> bool:
         context = self._context
@@ -107,7 +107,7 @@ class _Chooser:
         ended_badly = any(heal.finished for heal in repairs) or any(
             heal.finished and heal.finished.outcome == "declined" for heal in self._earlier
         )
-        has_worker = context.models_of(self._lane.path.id)
+        has_worker = context.models_of(self._path_run.path.id)
         if not has_worker or ended_badly or len(repairs) >= context.config.max_repairs:
             return False
         try:
@@ -116,15 +116,15 @@ class _Chooser:
             return False
         return not protected_in(context, self._tree)
 
-    def _by_fix(self, trouble: Trouble, choice: Choice) -> HealStarted:
+    def _by_fix(self, failed: FailedStep, choice: Choice) -> HealStarted:
         remedy, tree = choice.remedy, self._tree
-        if trouble.step.is_for_an_agent and remedy.change.starts_afresh:
+        if failed.step.is_for_an_agent and remedy.change.starts_afresh:
             # Its calls made checkpoints of their own, which a new conversation knows nothing of.
-            began_at = self._lane.history.began_at[trouble.step.id]
+            began_at = self._path_run.history.began_at[failed.step.id]
             tree = began_at or self._context.workspace.start_tree
         started = partial(
             self._started,
-            trouble,
+            failed,
             tree,
             fix=choice.fix.model_dump(mode="json", exclude_defaults=True)
             | {"kind": choice.fix.kind},
@@ -138,15 +138,15 @@ class _Chooser:
         entry, vouched = choice.pattern.entry, choice.pattern.vouched
         return started(by="pattern", pattern=entry.key, pattern_name=entry.name, vouched=vouched)
 
-    def _started(self, trouble: Trouble, tree: str, **how: Any) -> HealStarted:
+    def _started(self, failed: FailedStep, tree: str, **how: Any) -> HealStarted:
         return HealStarted(
-            path=self._lane.path.id,
+            path=self._path_run.path.id,
             number=len(self._context.history.heals) + 1,
-            of="check" if trouble.check else "step",
-            name=trouble.step.id,
-            error=trouble.failure.evidence,
-            category=trouble.failure.category.value,
-            signature=trouble.failure.signature,
+            of="check" if failed.check else "step",
+            name=failed.step.id,
+            error=failed.failure.evidence,
+            category=failed.failure.category.value,
+            signature=failed.failure.signature,
             failing=self._failing,
             checkpoint=tree,
             undoes=self._undoes.started.number if self._undoes else None,

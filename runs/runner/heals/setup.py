@@ -7,43 +7,48 @@ get that, so it must earn nothing: it is made before every run of the proof, the
 from healing.effects import is_repeatable
 from runs.events import BASELINE, BaselineRetaken
 from runs.journal.history import Heal
-from runs.runner.heals import actions, trouble
-from runs.runner.lane import Lane
+from runs.runner.failures import failed_commands
+from runs.runner.heals import actions
+from runs.runner.path_run import PathRun
 from xyglue_core.brief.model import Check
 
 
-def setup_for(lane: Lane) -> list[Check]:
+def setup_for(path_run: PathRun) -> list[Check]:
     commands: dict[str, Check] = {}
-    for heal in (heal for heal in lane.history.heals if heal.is_in_baseline and not heal.undone):
-        for number, (call, action) in enumerate(actions.planned(lane, heal), 1):
+    for heal in (
+        heal for heal in path_run.history.heals if heal.is_in_baseline and not heal.undone
+    ):
+        for number, (call, action) in enumerate(actions.planned(path_run, heal), 1):
             command = str(call.params.get("command", ""))
             if call.tool.name == "shell_exec" and is_repeatable(
                 call.tool, call.params, action.network
             ):
                 name = f"set-up {heal.started.number}.{number}"
-                timeout = lane.context.config.step_timeout
+                timeout = path_run.context.config.step_timeout
                 check = Check(name=name, run=command, network=action.network, timeout=timeout)
                 commands.setdefault(command, check)
     return list(commands.values())
 
 
-async def choose_setup(lane: Lane) -> None:
+async def choose_setup(path_run: PathRun) -> None:
     """Decided once for each heal, since the next baseline no longer fails for what it mended."""
     chosen = [
-        h for h in lane.history.heals if not h.is_in_baseline and _mends_the_old_code(lane, h)
+        h
+        for h in path_run.history.heals
+        if not h.is_in_baseline and _fixes_the_old_code(path_run, h)
     ]
     if chosen:
         numbers = [heal.started.number for heal in chosen]
-        await lane.context.journal.commit(BaselineRetaken(path=lane.path.id, heals=numbers))
+        await path_run.context.journal.commit(BaselineRetaken(path=path_run.path.id, heals=numbers))
 
 
-def _mends_the_old_code(lane: Lane, heal: Heal) -> bool:
+def _fixes_the_old_code(path_run: PathRun, heal: Heal) -> bool:
     """What only the new code lacks is missing from the change, unless the project declares it."""
     started, applied = heal.started, heal.applied
     planned = started.remedy.get("actions", ())
     if not applied or applied.files or heal.undone or started.by == "model" or not planned:
         return False
-    failures = [each.failure for each in trouble.of_commands(lane, BASELINE)]
+    failures = [each.failure for each in failed_commands(path_run, BASELINE)]
     if any(action.get("question") for action in planned):
         return any(failure.signature == started.signature for failure in failures)
     # Only dependency folders and the home lie outside the checkpoints.

@@ -5,15 +5,12 @@ from typing import Any, Literal
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from ninja import HeaderEx, P, QueryEx, Router, Status
 
-from runs.actions import housekeeping, results, revising
-from runs.actions.delivering import take
-from runs.actions.steering import cancel, reject
+from runs.actions import results
 from runs.diagnosis import examine, shown_settings
 from runs.journal.reading import events_of, find_run
 from runs.models import Run
 from runs.result import result_of, results_of
 from runs.run_object import RunResult
-from runs.web import steering
 from runs.web.api.schemas import (
     Approval,
     BriefEdit,
@@ -39,7 +36,8 @@ from runs.web.presenters.attention import Attention
 from runs.web.presenters.folders import Folders, folders_at
 from runs.web.presenters.listing import Show, matches_of, newest_runs
 from runs.web.presenters.output import Matches, log_of, search_output
-from runs.worker import server_host
+from runs.web.views.common import service_for
+from runs.worker import server_runtime
 from xyglue_core.brief.files import ExportFormat, brief_from_data
 from xyglue_core.proof.markdown import proof_as_markdown
 from xyglue_core.proof.model import Proof
@@ -48,10 +46,6 @@ _DIFF = "text/x-diff; charset=utf-8"
 _LARGEST = 2**31 - 1
 
 router = Router(tags=["runs"])
-
-
-def _by(request: HttpRequest) -> str:
-    return request.user.get_username()
 
 
 def _file(*media_types: str) -> dict[str, Any]:
@@ -68,14 +62,16 @@ def start_run(request: HttpRequest, body: NewRun) -> Status[RunResult]:
     options = dict(body)
     if body.brief is not None:
         options["brief"] = brief_from_data(body.brief)
-    return Status(201, result_of(steering.start(by=_by(request), **options)))
+    return Status(201, result_of(service_for(request).start(**options)))
 
 
 @router.post("/proofs", response={201: RunResult})
 def start_proof(request: HttpRequest, body: NewProof) -> Status[RunResult]:
     """Answers once the change is captured. Follow it as a run, whose `proof` is set at the end."""
-    diff = None if body.diff is None else body.diff.encode(errors="replace")
-    return Status(201, result_of(steering.prove(by=_by(request), **dict(body) | {"diff": diff})))
+    given = dict(body)
+    if body.diff is not None:
+        given["diff"] = body.diff.encode(errors="replace")
+    return Status(201, result_of(service_for(request).prove(**given)))
 
 
 @router.get("/runs/{id}/proof", response=Proof, openapi_extra=_file("text/markdown"))
@@ -117,7 +113,7 @@ def get_run(request: HttpRequest, id: str) -> RunResult:
 @router.delete("/runs/{id}", response={204: None})
 def delete_run(request: HttpRequest, id: str, force: bool = False) -> Status[None]:
     """409 for a live run and, without `force`, for a result that was never applied."""
-    housekeeping.delete_run(find_run(id).pk, by=_by(request), force=force)
+    service_for(request).delete(id, force=force)
     return Status(204, None)
 
 
@@ -197,78 +193,70 @@ def export_brief(request: HttpRequest, id: str, format: ExportFormat = "yaml") -
 
 @router.post("/runs/{id}/approve", response=RunResult)
 def approve_run(request: HttpRequest, id: str, body: Approval = Approval()) -> RunResult:  # noqa: B008
-    return result_of(steering.approve(find_run(id), by=_by(request), **dict(body)))
+    return result_of(service_for(request).approve(id, **dict(body)))
 
 
 @router.patch("/runs/{id}/brief", response=RunResult)
 def edit_brief(request: HttpRequest, id: str, body: BriefEdit) -> RunResult:
     """A change makes a new revision, which waits for approval."""
-    return result_of(
-        revising.edit_brief(find_run(id).pk, server_host(), by=_by(request), **dict(body))
-    )
+    return result_of(service_for(request).edit(id, **dict(body)))
 
 
 @router.post("/runs/{id}/rethink", response=RunResult)
 def think_again(request: HttpRequest, id: str, body: Rethink = Rethink()) -> RunResult:  # noqa: B008
     """Answers at once. The next revision is made with no template."""
-    return result_of(steering.rethink(find_run(id), by=_by(request), **dict(body)))
+    return result_of(service_for(request).rethink(id, **dict(body)))
 
 
 @router.post("/runs/{id}/restore", response=RunResult)
 def restore_brief(request: HttpRequest, id: str, body: Restoration) -> RunResult:
     """The next revision is a copy of an earlier one."""
-    return result_of(
-        revising.restore_brief(find_run(id).pk, server_host(), by=_by(request), **dict(body))
-    )
+    return result_of(service_for(request).restore(id, **dict(body)))
 
 
 @router.post("/runs/{id}/model", response=RunResult)
 def choose_model(request: HttpRequest, id: str, body: ModelChoice) -> RunResult:
     """The model that a waiting Brief's `agent` steps will use."""
-    return result_of(revising.choose_model(find_run(id).pk, body.model, by=_by(request)))
+    return result_of(service_for(request).choose_model(id, body.model))
 
 
 @router.post("/runs/{id}/reject", response=RunResult)
 def reject_brief(request: HttpRequest, id: str, body: Rejection = Rejection()) -> RunResult:  # noqa: B008
-    return result_of(reject(find_run(id).pk, by=_by(request), **dict(body)))
+    return result_of(service_for(request).reject(id, **dict(body)))
 
 
 @router.post("/runs/{id}/answer", response=RunResult)
 def answer_question(request: HttpRequest, id: str, body: Reply) -> RunResult:
     return result_of(
-        steering.answer(find_run(id), body.id, body.decision, body.reason, by=_by(request))
+        service_for(request).answer(id, body.decision, question=body.id, reason=body.reason)
     )
 
 
 @router.post("/runs/{id}/cancel", response=RunResult)
 def cancel_run(request: HttpRequest, id: str) -> RunResult:
-    return result_of(cancel(find_run(id).pk, by=_by(request)))
+    return result_of(service_for(request).cancel(id))
 
 
 @router.post("/runs/{id}/resume", response=RunResult)
 def resume_run(request: HttpRequest, id: str) -> RunResult:
-    return result_of(steering.resume(find_run(id), by=_by(request)))
+    return result_of(service_for(request).resume(id))
 
 
 @router.post("/runs/{id}/apply", response=RunResult)
 def apply_run(request: HttpRequest, id: str, body: Destination = Destination()) -> RunResult:  # noqa: B008
     """To a folder, or as a branch or a pull request, of which `delivery` then tells."""
-    run = find_run(id)
-    take(run, by=_by(request), **dict(body))
-    return result_of(run)
+    return result_of(service_for(request).apply(id, **dict(body)))
 
 
 @router.post("/runs/{id}/amend", response={201: RunResult})
 def amend_run(request: HttpRequest, id: str, body: Review) -> Status[RunResult]:
     """Answers at once with the follow-up, which proves the whole change again."""
-    return Status(201, result_of(steering.amend(find_run(id), by=_by(request), **dict(body))))
+    return Status(201, result_of(service_for(request).amend(id, **dict(body))))
 
 
 @router.post("/runs/{id}/undo", response=RunResult)
 def undo_run(request: HttpRequest, id: str) -> RunResult:
-    run = find_run(id)
-    results.undo_result(run, by=_by(request))
-    return result_of(run)
+    return result_of(service_for(request).undo(id))
 
 
 @router.get("/needs-you", response=Waiting)
@@ -286,7 +274,7 @@ def list_what_waits(request: HttpRequest) -> Waiting:
 @router.get("/settings", response=Settings)
 def get_settings(request: HttpRequest) -> Settings:
     """What this server has to work with, and the defaults of a new run. No key is among them."""
-    config = server_host().config
+    config = server_runtime().config
     return Settings(findings=examine(config), defaults=shown_settings(config))
 
 

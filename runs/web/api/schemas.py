@@ -14,11 +14,11 @@ _WORKERS = "By path letter: provider:model or acp:NAME. Default: the run's model
 _SUITE = "The command that runs the project's tests, or false. By default it is found."
 
 
-class Request(BaseModel):
+class RequestBody(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class NewRun(Request):
+class NewRun(RequestBody):
     goal: str
     folder: str | None = Field(None, description="On the server's machine. Default: an empty one.")
     checks: list[str | dict[str, Any]] | None = Field(
@@ -39,7 +39,7 @@ class NewRun(Request):
     follows_path: str | None = Field(None, description="Default: the one applied, else the best.")
 
 
-class NewProof(Request):
+class NewProof(RequestBody):
     """With no `ref` or `diff`, the folder's uncommitted work."""
 
     folder: str = Field(description="On the server's machine. It is only read.")
@@ -52,7 +52,7 @@ class NewProof(Request):
     goal: str | None = Field(None, description="What it should do. A model writes checks, blind.")
 
 
-class OfARevision(Request):
+class OfARevision(RequestBody):
     revision: int | None = Field(None, description="Refused if the Brief has changed since.")
 
 
@@ -86,17 +86,17 @@ class BriefEdit(OfARevision):
     protect: list[str] | None = None
 
 
-class ModelChoice(Request):
+class ModelChoice(RequestBody):
     model: str = Field(description="provider:model, in failover order.")
 
 
-class Reply(Request):
+class Reply(RequestBody):
     id: str = Field(description="The `id` of `waiting_for`.")
     decision: str = Field(examples=["allow", "allow-all", "deny"])
     reason: str = ""
 
 
-class Destination(Request):
+class Destination(RequestBody):
     to: str | None = Field(None, description="Default: the run's folder.")
     path: str | None = None
     branch: str | bool = Field(False, description="Commit it on a new branch: a name, or true.")
@@ -105,7 +105,7 @@ class Destination(Request):
     force: bool = Field(False, description="Take a path that failed.")
 
 
-class Review(Request):
+class Review(RequestBody):
     comments: list[Comment] = []
     drop: list[str] = Field([], description="FILE, or FILE:LINE for the hunk with that new line.")
     path: str | None = Field(None, description="Default: the one taken, else the one that won.")

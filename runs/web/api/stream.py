@@ -8,14 +8,14 @@ from functools import partial
 from runs.events import Event
 from runs.journal.reading import events_of
 from runs.models import Run
-from runs.web.live.tail import Watch, read
+from runs.web.live.tail import JournalWatch, read
 
 _KEEP_ALIVE_SECONDS = 15
 
 
 async def server_sent_events(run: Run, after: int) -> AsyncIterator[str]:
     """Stays open while the run waits for a person, and ends with the run."""
-    with Watch(run.pk) as watch:
+    with JournalWatch(run.pk) as watch:
         spoke_at = 0.0
         while True:
             try:

@@ -10,7 +10,7 @@ from django.http import QueryDict
 
 from runs.models import Run
 from runs.web.live.feeds import Message, RunFeed, attention_message, board_message
-from runs.web.live.tail import Watch, read
+from runs.web.live.tail import JournalWatch, read
 from xyglue_core.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -18,14 +18,14 @@ logger = logging.getLogger(__name__)
 NO_SUCH_RUN = 4404
 FAULT = 4500
 _PASSING = ("patches", "clock")
-_BOARD_REST_SECONDS = 0.1
-_ATTENTION_REST_SECONDS = 1.0
+_BOARD_PAUSE_SECONDS = 0.1
+_ATTENTION_PAUSE_SECONDS = 1.0
 # After a long message the page is given time to draw it, so a flood comes as a few tails.
 _LONG_MESSAGE = 8_000
-_FLOOD_REST_SECONDS = 0.1
+_FLOOD_PAUSE_SECONDS = 0.1
 
 
-class _Stream(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
+class _StreamConsumer(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
     _task: asyncio.Task[None] | None = None
     _sent: Message | None = None
 
@@ -47,9 +47,9 @@ class _Stream(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
         raise NotImplementedError
 
     async def send_if_new(self, message: Message) -> None:
-        standing = {key: value for key, value in message.items() if key not in _PASSING}
-        if standing != self._sent:
-            self._sent = standing
+        lasting = {key: value for key, value in message.items() if key not in _PASSING}
+        if lasting != self._sent:
+            self._sent = lasting
             text = await self.encode_json(message)
             try:
                 await self.send(text)
@@ -57,13 +57,13 @@ class _Stream(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
                 # The page has left, and the news of it is still on its way.
                 raise asyncio.CancelledError from None
             if len(text) > _LONG_MESSAGE and any(p["op"] == "text" for p in message["patches"]):
-                await asyncio.sleep(_FLOOD_REST_SECONDS)
+                await asyncio.sleep(_FLOOD_PAUSE_SECONDS)
 
-    async def keep_sending(self, message: Callable[[], Message], rest: float) -> None:
-        with Watch() as watch:
+    async def keep_sending(self, message: Callable[[], Message], pause: float) -> None:
+        with JournalWatch() as watch:
             while True:
                 await self.send_if_new(await read(message))
-                await asyncio.sleep(rest)
+                await asyncio.sleep(pause)
                 await watch.changed()
 
     async def _run(self) -> None:
@@ -77,26 +77,26 @@ class _Stream(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
             await self.close(FAULT)
 
 
-class RunConsumer(_Stream):
+class RunConsumer(_StreamConsumer):
     async def stream(self, query: QueryDict) -> None:
         reference = self.scope["url_route"]["kwargs"]["reference"]
         given = query.get("after", "")
         after = int(given) if given.isdecimal() and len(given) < 19 else 0
         feed = await read(lambda: RunFeed(reference, after))
-        with Watch(feed.run.pk) as watch:
+        with JournalWatch(feed.run.pk) as watch:
             while True:
                 await self.send_if_new(await read(feed.next))
                 if not feed.is_behind:
                     await watch.changed()
 
 
-class BoardConsumer(_Stream):
+class BoardConsumer(_StreamConsumer):
     async def stream(self, query: QueryDict) -> None:
-        await self.keep_sending(lambda: board_message(query), _BOARD_REST_SECONDS)
+        await self.keep_sending(lambda: board_message(query), _BOARD_PAUSE_SECONDS)
 
 
-class AttentionConsumer(_Stream):
+class AttentionConsumer(_StreamConsumer):
     """Every page counts what needs a person, in its tab's title."""
 
     async def stream(self, query: QueryDict) -> None:
-        await self.keep_sending(attention_message, _ATTENTION_REST_SECONDS)
+        await self.keep_sending(attention_message, _ATTENTION_PAUSE_SECONDS)

@@ -11,10 +11,10 @@ from django.template.loader import render_to_string
 
 from runs.journal.reading import find_run
 from runs.web.presenters.attention import Attention
+from runs.web.presenters.badge import badge_of
 from runs.web.presenters.board import Board, attention_version
-from runs.web.presenters.nodes import Change
+from runs.web.presenters.nodes import NodeChange
 from runs.web.presenters.regions import versions_of
-from runs.web.presenters.standing import standing_of
 from runs.web.presenters.timeline import Timeline
 
 Message = dict[str, Any]
@@ -38,16 +38,16 @@ class RunFeed:
     def next(self) -> Message:
         self.run.refresh_from_db()
         self._timeline.read_to(min(self.run.last_seq, self._timeline.seq + _EVENTS_A_MESSAGE))
-        standing = standing_of(self.run)
+        badge = badge_of(self.run)
         return {
             "seq": self._timeline.seq,
             "patches": [self._patch(change) for change in self._timeline.root.take_changes()],
-            "regions": versions_of(self.run, standing),
-            "status": standing.status,
+            "regions": versions_of(self.run, badge),
+            "status": badge.status,
             "clock": self._timeline.clock.now,
         }
 
-    def _patch(self, change: Change) -> Message:
+    def _patch(self, change: NodeChange) -> Message:
         node = change.node
         if change.kind == "text":
             return {"op": "text", "id": node.key, "pieces": change.pieces, "gap": change.gap}

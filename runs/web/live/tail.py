@@ -24,12 +24,12 @@ logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.04
 # A process that dies writes nothing, so readers also look unprompted.
-_LOOK_ANYWAY_SECONDS = 1.0
+_LONGEST_WAIT_SECONDS = 1.0
 
 # Not the journal's own thread: drawing a page must never hold up a run.
 _READERS = ThreadPoolExecutor(max_workers=2, thread_name_prefix="xyglue-reader")
 
-_watches: set["Watch"] = set()
+_watches: set["JournalWatch"] = set()
 _lock = threading.Lock()
 _stop_polling = threading.Event()
 
@@ -52,7 +52,7 @@ async def streamed(parts: Iterator[str]) -> AsyncIterator[str]:
         yield part
 
 
-class Watch:
+class JournalWatch:
     """Of one run, or of all. Enter it before the first read, so that no commit falls between."""
 
     def __init__(self, run_id: str | None = None) -> None:
@@ -80,7 +80,7 @@ class Watch:
 
     async def changed(self) -> None:
         with suppress(TimeoutError):
-            async with asyncio.timeout(_LOOK_ANYWAY_SECONDS):
+            async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
                 await self._woken.wait()
         self._woken.clear()
 
@@ -105,7 +105,7 @@ def _follow_other_processes(stop: threading.Event) -> None:
             (_listen if connection.vendor == "postgresql" else _poll)(stop)
         except Exception:
             logger.warning("Other processes' commits cannot be followed.", exc_info=True)
-            stop.wait(_LOOK_ANYWAY_SECONDS)
+            stop.wait(_LONGEST_WAIT_SECONDS)
         finally:
             connection.close()
 
@@ -116,7 +116,7 @@ def _listen(stop: threading.Event) -> None:
     # Something may have been committed before this began to listen.
     _on_commit()
     while not stop.is_set():
-        for notice in connection.connection.notifies(timeout=_LOOK_ANYWAY_SECONDS):
+        for notice in connection.connection.notifies(timeout=_LONGEST_WAIT_SECONDS):
             _on_commit(notice.payload)
 
 

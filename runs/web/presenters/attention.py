@@ -1,7 +1,7 @@
 """All that waits for a person: runs, learned patterns, proven templates, and what apps add.
 
 An installed app adds its own with a module `APP/web/needs_you.py`, whose `entries(most)` gives
-at most that many dicts with the fields of `Waiting`. Plain values let any app do so, whichever
+at most that many dicts with the fields of `WaitingItem`. Plain values let any app do so, whichever
 side of `runs` it lies on.
 """
 
@@ -17,7 +17,7 @@ from django.urls import reverse
 from healing.models import Pattern
 from runs.lifecycle import Status
 from runs.models import Run
-from runs.web.presenters.standing import Standing, standing_of
+from runs.web.presenters.badge import Badge, badge_of
 from xyglue_apps.learning.library.promotion import Status as TemplateStatus
 from xyglue_apps.learning.models import Template
 
@@ -26,12 +26,12 @@ MOST_OF_A_KIND = 50
 Source = Callable[[int], Iterable[Mapping[str, str]]]
 
 
-class Entry(NamedTuple):
+class ListedRun(NamedTuple):
     run: Run
-    standing: Standing
+    badge: Badge
 
 
-class Waiting(NamedTuple):
+class WaitingItem(NamedTuple):
     title: str
     note: str
     badge: str
@@ -49,27 +49,29 @@ class Attention:
             for run in newest.filter(status=status)[: MOST_OF_A_KIND + 1]
         ]
         runs.sort(key=lambda run: run.created_at, reverse=True)
-        waiting = [Entry(run, now) for run in runs if (now := standing_of(run)).needs_you]
+        waiting = [ListedRun(run, now) for run in runs if (now := badge_of(run)).needs_you]
         self.runs = waiting[:MOST_OF_A_KIND]
         self.has_more_runs = len(waiting) > MOST_OF_A_KIND
         patterns = Pattern.objects.filter(status=Pattern.Status.PENDING).order_by("-pk")
         self.patterns = list(patterns.values("key", "name")[:MOST_OF_A_KIND])
         templates = Template.objects.filter(status=TemplateStatus.NEEDS_REVIEW).order_by("-pk")
         self.templates = list(templates.values("pk", "goal", "streak")[:MOST_OF_A_KIND])
-        self.added = [Waiting(**entry) for source in _sources() for entry in source(MOST_OF_A_KIND)]
+        self.added = [
+            WaitingItem(**entry) for source in _sources() for entry in source(MOST_OF_A_KIND)
+        ]
 
     @cached_property
-    def others(self) -> list[Waiting]:
+    def others(self) -> list[WaitingItem]:
         """Everything but the runs."""
         others = list(self.added)
         for pattern in self.patterns:
             note = "A learned fix, which is not used until you approve it"
             url = reverse("pattern", args=[pattern["key"]])
-            others.append(Waiting(pattern["name"], note, "Pattern to review", url))
+            others.append(WaitingItem(pattern["name"], note, "Pattern to review", url))
         for template in self.templates:
             note = f"Verified {template['streak']} times in a row"
             url = reverse("template", args=[template["pk"]])
-            others.append(Waiting(template["goal"], note, "Template to review", url))
+            others.append(WaitingItem(template["goal"], note, "Template to review", url))
         return others
 
     @property

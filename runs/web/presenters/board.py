@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
 
-from runs.web.presenters.attention import Attention, Entry
+from runs.web.presenters.attention import Attention, ListedRun
+from runs.web.presenters.badge import badge_of
 from runs.web.presenters.listing import FILTERS, MOST_MATCHES, matches_of, newest_runs
 from runs.web.presenters.regions import version_of
-from runs.web.presenters.standing import standing_of
 
 RUNS_A_PAGE = 25
 _LONGEST_SEARCH = 200
@@ -30,7 +30,7 @@ class Board:
         newest = newest_runs(self.show, matches).defer("options")
         runs = list(newest[first : first + RUNS_A_PAGE + 1])
         self.has_older = len(runs) > RUNS_A_PAGE
-        self.entries = [Entry(run, standing_of(run)) for run in runs[:RUNS_A_PAGE]]
+        self.entries = [ListedRun(run, badge_of(run)) for run in runs[:RUNS_A_PAGE]]
 
     @property
     def is_narrowed(self) -> bool:
@@ -50,7 +50,7 @@ class Board:
 
     @property
     def version(self) -> str:
-        shown = [(run.pk, standing, run.applied_to, run.delivery) for run, standing in self.entries]
+        shown = [(run.pk, badge, run.applied_to, run.delivery) for run, badge in self.entries]
         return version_of(shown, self.has_older)
 
     def _query(self, page: int) -> str:
@@ -63,5 +63,5 @@ class Board:
 
 
 def attention_version(attention: Attention) -> str:
-    runs = [(run.pk, standing) for run, standing in attention.runs]
+    runs = [(run.pk, badge) for run, badge in attention.runs]
     return version_of(runs, attention.has_more_runs, attention.others)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from runs.web.presenters.calls import Call
+from runs.web.presenters.calls import CallView
 from thinking.warnings import is_about_a_model
 from xyglue_core.brief.model import Brief, Constraint, Path, Step
 from xyglue_core.environment.levels import network_label
@@ -15,8 +15,8 @@ ModelNeed = Literal["none", "replayed", "needed", "missing"]
 
 class StepLine(NamedTuple):
     step: Step
-    call: Call
-    fallback: Call | None
+    call: CallView
+    fallback: CallView | None
     # What its tag says, if it uses the network.
     network: str
 
@@ -106,8 +106,8 @@ def _breaks(path: Path, habit: Constraint) -> bool:
 
 
 def _line(step: Step) -> StepLine:
-    fallback = Call(step.fallback.tool, step.fallback.params) if step.fallback else None
+    fallback = CallView(step.fallback.tool, step.fallback.params) if step.fallback else None
     network = network_label(step.network)
     if not network and "http_request" in (step.tool, fallback and fallback.tool):
         network = "network"
-    return StepLine(step, Call(step.tool, step.params), fallback, network)
+    return StepLine(step, CallView(step.tool, step.params), fallback, network)

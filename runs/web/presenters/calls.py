@@ -13,7 +13,7 @@ _LONGEST_SUBJECT = 200
 
 
 @dataclass(frozen=True)
-class Call:
+class CallView:
     tool: str
     params: Mapping[str, Any]
 

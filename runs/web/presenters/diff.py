@@ -44,7 +44,7 @@ _MODE_CHANGE = re.compile(
 _KINDS = {"+": "added", "-": "removed", " ": "kept"}
 
 
-class Line(NamedTuple):
+class DiffLine(NamedTuple):
     kind: str
     text: str
     old: int | str = ""
@@ -65,7 +65,7 @@ class FileDiff:
     unneeded: Sequence[int] = ()
 
     @property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[DiffLine]:
         return _numbered(self.rows)
 
     @cached_property
@@ -96,13 +96,13 @@ class FileDiff:
 
 
 @dataclass
-class Folder:
+class DiffFolder:
     name: str = ""
-    folders: dict[str, "Folder"] = field(default_factory=dict)
+    folders: dict[str, "DiffFolder"] = field(default_factory=dict)
     files: list[tuple[str, FileDiff]] = field(default_factory=list)
 
     @property
-    def inside(self) -> list["Folder"]:
+    def inside(self) -> list["DiffFolder"]:
         """A folder that holds only another shares its line."""
         shown = []
         for folder in self.folders.values():
@@ -122,7 +122,7 @@ class Diff:
         self.deletions = sum(change.deletions for change in changes)
         self.unshown_files = max(self.count - MOST_FILES, 0)
         self.files: list[FileDiff] = []
-        self.tree = Folder()
+        self.tree = DiffFolder()
         hunks, modes, room = _hunks_by_file(patch), _modes_by_file(patch), OPEN_LINES
         for number, change in enumerate(sorted(changes[:MOST_FILES], key=_as_in_the_tree)):
             rows = hunks.get(change.path, [])
@@ -140,7 +140,7 @@ class Diff:
         *folders, name = file.name.split("/", _DEEPEST_FOLDER)
         place = self.tree
         for folder in folders:
-            place = place.folders.setdefault(folder, Folder(folder))
+            place = place.folders.setdefault(folder, DiffFolder(folder))
         place.files.append((name, file))
 
 
@@ -183,7 +183,7 @@ def _unquoted(name: bytes, prefix: str = "a/") -> str:
     return os.fsdecode(name[len(prefix) :])
 
 
-def _numbered(rows: list[bytes]) -> list[Line]:
+def _numbered(rows: list[bytes]) -> list[DiffLine]:
     lines, old, new = [], 0, 0
     for row in rows:
         text = row.decode(errors="replace").removesuffix("\r")
@@ -193,8 +193,8 @@ def _numbered(rows: list[bytes]) -> list[Line]:
             old, new = int(hunk[1]), int(hunk[2])
         if kind := _KINDS.get(text[:1]):
             in_old, in_new = kind != "added", kind != "removed"
-            lines.append(Line(kind, text[1:], old if in_old else "", new if in_new else ""))
+            lines.append(DiffLine(kind, text[1:], old if in_old else "", new if in_new else ""))
             old, new = old + in_old, new + in_new
         else:
-            lines.append(Line("hunk", text))
+            lines.append(DiffLine("hunk", text))
     return lines

@@ -14,7 +14,7 @@ _ACROSS, _DOWN = _WIDTH + 36, _HEIGHT + 8
 _MARGIN = 4
 
 
-class Box(NamedTuple):
+class StepBox(NamedTuple):
     row: Row
     x: int
     y: int
@@ -24,7 +24,7 @@ class Box(NamedTuple):
 class Graph(Node):
     template = "runs/timeline/graph.html"
 
-    boxes: list[Box]
+    boxes: list[StepBox]
     lines: list[str]
     width: int
     height: int
@@ -39,7 +39,7 @@ def graph_of(path: Path, rows: Mapping[str, Row]) -> Graph:
     layers = path.layers()
     tallest = max(map(len, layers))
     boxes = {
-        step.id: Box(
+        step.id: StepBox(
             rows[step.id],
             _MARGIN + column * _ACROSS,
             _MARGIN + place * _DOWN + (tallest - len(layer)) * _DOWN // 2,
@@ -61,7 +61,7 @@ def graph_of(path: Path, rows: Mapping[str, Row]) -> Graph:
     )
 
 
-def _line(source: Box, target: Box) -> str:
+def _line(source: StepBox, target: StepBox) -> str:
     start, left, right = source.x + _WIDTH, source.y + _HEIGHT // 2, target.y + _HEIGHT // 2
     middle = (start + target.x) // 2
     return f"M{start} {left}C{middle} {left} {middle} {right} {target.x} {right}"

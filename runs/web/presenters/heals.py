@@ -66,4 +66,4 @@ def finished(event: events.HealFinished, timeline: "Timeline") -> None:
 
 def baseline_retaken(event: events.BaselineRetaken, timeline: "Timeline") -> None:
     text = "The baseline was taken again with the same mends, so that healing earns no proof."
-    timeline.lane(event.path).add(Note(text=text))
+    timeline.group(event.path).add(Note(text=text))

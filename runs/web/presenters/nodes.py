@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
-from runs.web.presenters.calls import Call
+from runs.web.presenters.calls import CallView
 from runs.web.presenters.terminal import Piece, Terminal
 
 N = TypeVar("N", bound="Node")
@@ -18,7 +18,7 @@ KEPT_CHARACTERS = 100_000
 KEPT_PIECES = 4_000
 
 
-class Change(NamedTuple):
+class NodeChange(NamedTuple):
     kind: Literal["add", "head", "text"]
     node: "Node"
     pieces: Sequence[Piece] = ()
@@ -57,7 +57,7 @@ class Node:
 
     def write(self, text: str) -> None:
         last = self.children[-1] if self.children else None
-        (last if isinstance(last, Log) else self.add(Log())).append(text)
+        (last if isinstance(last, LogNode) else self.add(LogNode())).append(text)
 
     def descendants(self) -> Iterator["Node"]:
         for child in self.children:
@@ -73,11 +73,13 @@ class Root(Node):
         self.added: dict[str, Node] = {}
         self.touched: dict[str, Node] = {}
 
-    def take_changes(self) -> list[Change]:
+    def take_changes(self) -> list[NodeChange]:
         """What brings a drawing up to date. A new node is drawn whole, with its children."""
-        changes = [Change("add", n) for n in self.added.values() if n.parent_key not in self.added]
+        changes = [
+            NodeChange("add", n) for n in self.added.values() if n.parent_key not in self.added
+        ]
         for node in self.touched.values():
-            change = node.take_change() if isinstance(node, Log) else Change("head", node)
+            change = node.take_change() if isinstance(node, LogNode) else NodeChange("head", node)
             if node.key not in self.added:
                 changes.append(change)
         self.added, self.touched = {}, {}
@@ -93,7 +95,7 @@ class Row(Node):
 
     title: str
     kind: str = ""
-    call: Call | None = None
+    call: CallView | None = None
     mark: Mark = "waiting"
     remark: str = ""
     seconds: float | None = None
@@ -121,10 +123,10 @@ class Row(Node):
 
 
 @dataclass(eq=False, kw_only=True)
-class Lane(Row):
+class Group(Row):
     """The thinking, the baseline or a path."""
 
-    template = "runs/timeline/lane.html"
+    template = "runs/timeline/group.html"
 
     name: str = ""
     letter: str = ""
@@ -139,7 +141,7 @@ class Note(Node):
 
 
 @dataclass(eq=False, kw_only=True)
-class Plan(Node):
+class PlanNode(Node):
     """An installed agent's plan, which is drawn anew each time that it changes."""
 
     template = "runs/timeline/plan.html"
@@ -150,7 +152,7 @@ class Plan(Node):
 
 
 @dataclass(eq=False, kw_only=True)
-class Log(Node):
+class LogNode(Node):
     """The end of a stream of output."""
 
     template = "runs/timeline/log.html"
@@ -178,11 +180,11 @@ class Log(Node):
             self._length -= len(first) - len(kept)
             self.is_cut = True
 
-    def take_change(self) -> Change:
+    def take_change(self) -> NodeChange:
         undrawn, self._undrawn, pieces = self._undrawn, 0, []
         for classes, text in reversed(self.pieces):
             if undrawn <= 0:
                 break
             pieces.append(Piece(classes, text[-undrawn:]))
             undrawn -= len(text)
-        return Change("text", self, pieces[::-1], gap=undrawn > 0)
+        return NodeChange("text", self, pieces[::-1], gap=undrawn > 0)

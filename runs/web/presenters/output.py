@@ -19,7 +19,7 @@ _AROUND = 200
 _LONGEST_LINE = 100_000
 
 
-class Source(NamedTuple):
+class OutputSource(NamedTuple):
     path: str
     of: str
     name: str
@@ -41,10 +41,10 @@ class Matches(BaseModel):
     more: bool
 
 
-def output_of(run: Run) -> Iterator[list[tuple[Source, str]]]:
+def output_of(run: Run) -> Iterator[list[tuple[OutputSource, str]]]:
     """What the timeline's logs and errors hold, uncut and without colours, a batch at a time."""
-    terminals: dict[Source, Terminal] = defaultdict(Terminal)
-    streamed: set[Source] = set()
+    terminals: dict[OutputSource, Terminal] = defaultdict(Terminal)
+    streamed: set[OutputSource] = set()
     never_streamed: set[str] = set()
     after = 0
     while batch := events_of(run.pk, after, limit=_EVENTS_A_READ, without=["message_added"]):
@@ -52,19 +52,19 @@ def output_of(run: Run) -> Iterator[list[tuple[Source, str]]]:
         for event in batch:
             match event:
                 case events.Output():
-                    source, text = Source(event.path, event.of, event.name), event.text
+                    source, text = OutputSource(event.path, event.of, event.name), event.text
                     streamed.add(source)
                 case events.CallStarted() if event.by:
                     never_streamed.add(event.call)
                     continue
                 case events.CallFinished() if event.call in never_streamed:
-                    source = Source(event.path, "step", event.step)
+                    source = OutputSource(event.path, "step", event.step)
                     text = "".join(f"{t.rstrip()}\n" for t in (event.output, event.error) if t)
                 case events.StepStarted() | events.CallStarted():
-                    streamed.discard(Source(event.path, "step", event.step))
+                    streamed.discard(OutputSource(event.path, "step", event.step))
                     continue
                 case events.StepFinished() | events.CallFinished():
-                    source = Source(event.path, "step", event.step)
+                    source = OutputSource(event.path, "step", event.step)
                     said = ["" if source in streamed else event.output, event.error]
                     text = "".join(f"{part.rstrip()}\n" for part in said if part)
                 case _:
@@ -99,9 +99,9 @@ def search_output(run: Run, wanted: str) -> Matches:
     return Matches(items=items, more=False)
 
 
-def _lines_of(run: Run) -> Iterator[tuple[Source, int, str]]:
-    unended: dict[Source, str] = {}
-    counts: Counter[Source] = Counter()
+def _lines_of(run: Run) -> Iterator[tuple[OutputSource, int, str]]:
+    unended: dict[OutputSource, str] = {}
+    counts: Counter[OutputSource] = Counter()
     for batch in output_of(run):
         for source, text in batch:
             *lines, unended[source] = (unended.get(source, "") + text).split("\n")

@@ -4,11 +4,11 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from runs.actions.following import applies_of, root_of
 from runs.actions.housekeeping import PRUNING_RULE
+from runs.actions.lineage import applies_of, root_of
 from runs.actions.results import attempt_of, changes_of, diff_of, step_changes, step_diff
 from runs.events import Applied
-from runs.journal.history import History
+from runs.journal.history import RunHistory
 from runs.journal.reading import brief_of
 from runs.lifecycle import Status
 from runs.models import Run
@@ -16,12 +16,12 @@ from runs.result import as_taken, result_of
 from runs.revisions import revision_events
 from runs.run_object import AttemptResult, CheckResult, RunResult, UsageTotal
 from runs.warnings import has_a_model, with_present_warnings
+from runs.web.presenters.badge import badge_of
 from runs.web.presenters.brief import BriefView
-from runs.web.presenters.calls import Call
+from runs.web.presenters.calls import CallView
 from runs.web.presenters.diff import Diff
 from runs.web.presenters.regions import versions_of
 from runs.web.presenters.revisions import stories_of
-from runs.web.presenters.standing import standing_of
 from runs.web.presenters.timeline import Timeline
 from xyglue_apps.learning.library.storage import recording_for
 from xyglue_apps.learning.recipes.goals import read_goal
@@ -46,8 +46,8 @@ class RunPage:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.standing = standing_of(run)
-        self.versions = versions_of(run, self.standing)
+        self.badge = badge_of(run)
+        self.versions = versions_of(run, self.badge)
         self.usage = UsageTotal.model_validate(run.usage)
 
     @cached_property
@@ -72,7 +72,7 @@ class RunPage:
 
     @cached_property
     def remarks(self) -> list[str]:
-        asked = History(revision_events(self.run)).rethink
+        asked = RunHistory(revision_events(self.run)).rethink
         return asked.remarks if asked else []
 
     @cached_property
@@ -114,9 +114,9 @@ class RunPage:
         return [(c, proven.get(c.name) or ("passed" if c.passed else "failed")) for c in checks]
 
     @property
-    def question(self) -> Call:
+    def question(self) -> CallView:
         asked = self.run.waiting_for or {}
-        return Call(asked.get("tool", ""), asked.get("params") or {})
+        return CallView(asked.get("tool", ""), asked.get("params") or {})
 
     @property
     def step_that_asks(self) -> str:

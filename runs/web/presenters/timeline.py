@@ -1,4 +1,4 @@
-"""Folds a run's events into lanes, rows and logs. Pages and the live stream draw the same tree.
+"""Folds a run's events into groups, rows and logs. Pages and the live stream draw the same tree.
 
 To show a new type of event, register a function for it with `@show.register`. Until then it
 appears as a line that names it.
@@ -9,13 +9,13 @@ from functools import cached_property, singledispatch
 from runs import events
 from runs.events import BASELINE
 from runs.journal.reading import brief_of, events_of
-from runs.lifecycle import FINAL, RESTING, State, Status
+from runs.lifecycle import FINAL, IDLE, State, Status
 from runs.models import Run
 from runs.web.presenters import heals
-from runs.web.presenters.calls import CHECK_WORDS, Call
+from runs.web.presenters.calls import CHECK_WORDS, CallView
 from runs.web.presenters.clock import Clock
 from runs.web.presenters.graph import MOST_STEPS, graph_of
-from runs.web.presenters.nodes import Lane, Log, Mark, Node, Note, Plan, Root, Row, Span
+from runs.web.presenters.nodes import Group, LogNode, Mark, Node, Note, PlanNode, Root, Row, Span
 from runs.web.presenters.revisions import wishes_of
 from xyglue_core.brief.model import Brief
 
@@ -39,7 +39,7 @@ class Timeline:
         self.root = Root()
         self.seq = 0
         self.clock = Clock()
-        self.lanes: dict[str, Lane] = {}
+        self.groups: dict[str, Group] = {}
         self.rows: dict[tuple[str, ...], Row] = {}
         self.is_proof = run.is_proof
         # The number of each path's latest heal.
@@ -59,37 +59,37 @@ class Timeline:
                 show(event, self)
             self.seq = batch[-1].seq if batch else seq
 
-    def lane(self, name: str) -> Lane:
-        if name not in self.lanes:
+    def group(self, name: str) -> Group:
+        if name not in self.groups:
             # A proof of a given change runs its baseline beside the change.
-            if not self.is_proof or BASELINE not in self.lanes:
+            if not self.is_proof or BASELINE not in self.groups:
                 self.end_preparation()
             titles = {THINKING: "Thinking", BASELINE: "Checks on the untouched copy"}
             if self.is_proof and name != THINKING:
                 titles = {name: "On the old code" if name == BASELINE else "On the new code"}
-            lane = Lane(name=name, title=titles.get(name, f"Path {name}"))
-            self.lanes[name] = self.root.add(lane)
-            self.start(lane)
-        return self.lanes[name]
+            group = Group(name=name, title=titles.get(name, f"Path {name}"))
+            self.groups[name] = self.root.add(group)
+            self.start(group)
+        return self.groups[name]
 
     def retire(self, name: str) -> None:
-        """The lane stays on the page, and what comes under its name gets a new one."""
-        if lane := self.lanes.pop(name, None):
-            self.stop_within(lane)
+        """The group stays on the page, and what comes under its name gets a new one."""
+        if group := self.groups.pop(name, None):
+            self.stop_within(group)
         self.rows = {place: row for place, row in self.rows.items() if place[0] != name}
 
     def row(self, path: str, kind: str, name: str) -> Row:
         if (path, kind, name) not in self.rows:
             row = Row(title=name, kind="check" if kind == "check" else "")
-            self.rows[path, kind, name] = self.lane(path).add(row)
+            self.rows[path, kind, name] = self.group(path).add(row)
         return self.rows[path, kind, name]
 
     def place_of(self, event: object) -> Node:
         """The event's step if it names one, else its path, else what is going on."""
         path, step = getattr(event, "path", ""), getattr(event, "step", "")
-        going = [lane for lane in self.lanes.values() if lane.mark == "running"]
-        lane = self.lanes.get(path, going[-1] if going else self.root)
-        return self.rows.get((path, "step", step), lane)
+        going = [group for group in self.groups.values() if group.mark == "running"]
+        group = self.groups.get(path, going[-1] if going else self.root)
+        return self.rows.get((path, "step", step), group)
 
     def start(self, row: Row) -> None:
         if row.is_paused and row.mark == "running":
@@ -124,14 +124,14 @@ class Timeline:
                 inner.end_span(self.clock.seconds, "stopped")
                 inner.set(mark="skipped" if inner.mark == "waiting" else "stopped")
 
-    def worst_in(self, lane: str) -> Mark:
-        marks = [row.mark for place, row in self.rows.items() if place[0] == lane]
+    def worst_in(self, group: str) -> Mark:
+        marks = [row.mark for place, row in self.rows.items() if place[0] == group]
         return "failed" if "failed" in marks else "passed"
 
     def end_preparation(self) -> None:
         for name in (THINKING, BASELINE):
-            if (lane := self.lanes.get(name)) and lane.mark == "running":
-                self.finish(lane, "passed" if name == THINKING else "expected")
+            if (group := self.groups.get(name)) and group.mark == "running":
+                self.finish(group, "passed" if name == THINKING else "expected")
 
 
 @singledispatch
@@ -146,10 +146,10 @@ def _(event: events.MessageAdded, timeline: Timeline) -> None:
 
 @show.register
 def _(event: events.StateChanged, timeline: Timeline) -> None:
-    timeline.clock.is_running = event.state not in RESTING
+    timeline.clock.is_running = event.state not in IDLE
     if event.state == State.REFLECTING and timeline.is_proof:
-        for name, lane in timeline.lanes.items():
-            timeline.finish(lane, "expected" if name == BASELINE else timeline.worst_in(name))
+        for name, group in timeline.groups.items():
+            timeline.finish(group, "expected" if name == BASELINE else timeline.worst_in(name))
     if event.state == State.WAITING_APPROVAL:
         for row in timeline.rows.values():
             row.is_paused = row.mark == "running"
@@ -214,28 +214,30 @@ def _(event: events.Approved, timeline: Timeline) -> None:
 @show.register
 def _(event: events.PathStarted, timeline: Timeline) -> None:
     path = timeline.brief.path(event.path)
-    lane = timeline.lane(path.id)
-    is_new = not lane.letter
-    lane.set(letter=path.id, title=path.label or f"Path {path.id}", remark=event.worker)
+    group = timeline.group(path.id)
+    is_new = not group.letter
+    group.set(letter=path.id, title=path.label or f"Path {path.id}", remark=event.worker)
     for step in (step for layer in path.layers() for step in layer):
         row = timeline.row(path.id, "step", step.id)
         row.set(
-            title=step.label or step.id, call=Call(step.tool, step.params), step=(path.id, step.id)
+            title=step.label or step.id,
+            call=CallView(step.tool, step.params),
+            step=(path.id, step.id),
         )
     for check in timeline.brief.checks:
         timeline.row(path.id, "check", check.name).set(call=_call_of(check.run))
     if is_new and 1 < len(path.steps) <= MOST_STEPS:
         rows = {step.id: timeline.row(path.id, "step", step.id) for step in path.steps}
-        lane.add(graph_of(path, rows))
+        group.add(graph_of(path, rows))
 
 
 @show.register
 def _(event: events.PathFinished, timeline: Timeline) -> None:
-    lane = timeline.lane(event.path)
+    group = timeline.group(event.path)
     marks: dict[Status, Mark] = {Status.SUCCESS: "passed", Status.FAILED: "failed"}
-    timeline.finish(lane, marks.get(event.status, "stopped"))
+    timeline.finish(group, marks.get(event.status, "stopped"))
     if event.error:
-        lane.add(Note(text=event.error, tone="bad"))
+        group.add(Note(text=event.error, tone="bad"))
 
 
 @show.register
@@ -255,7 +257,7 @@ def _(event: events.StepFinished, timeline: Timeline) -> None:
 
 @show.register
 def _(event: events.CallStarted, timeline: Timeline) -> None:
-    call = Call(event.tool, event.params)
+    call = CallView(event.tool, event.params)
     row = Row(title=event.tool, kind="call", call=call, remark=call.subject)
     row.takes_output = not event.by
     timeline.row(event.path, "step", event.step).add(row)
@@ -272,16 +274,18 @@ def _(event: events.CallFinished, timeline: Timeline) -> None:
 @show.register
 def _(event: events.PlanUpdated, timeline: Timeline) -> None:
     row = timeline.row(event.path, "step", event.step)
-    plan = next((node for node in row.children if isinstance(node, Plan)), None) or row.add(Plan())
+    plan = next((node for node in row.children if isinstance(node, PlanNode)), None) or row.add(
+        PlanNode()
+    )
     plan.set(entries=[(entry["text"], *_PLANNED[entry["status"]]) for entry in event.entries])
 
 
 @show.register
 def _(event: events.CheckStarted, timeline: Timeline) -> None:
     row = timeline.row(event.path, "check", event.name)
-    # This lane may have begun before approval.
-    if event.path == BASELINE and not timeline.lanes.keys() - {THINKING, BASELINE}:
-        timeline.lanes[BASELINE].set(mark="running")
+    # This group may have begun before approval.
+    if event.path == BASELINE and not timeline.groups.keys() - {THINKING, BASELINE}:
+        timeline.groups[BASELINE].set(mark="running")
     timeline.explain_repeat(row, event.path)
     commands = {check.name: check.run for check in timeline.brief.checks}
     row.set(call=_call_of(event.command or commands.get(event.name, "")), remark="")
@@ -302,12 +306,12 @@ def _(event: events.CheckFinished, timeline: Timeline) -> None:
     if event.path == BASELINE:
         marks = [row.mark for place, row in timeline.rows.items() if place[0] == BASELINE]
         passing = f"{marks.count('passed')} of {len(marks)} passed before the work"
-        timeline.lane(BASELINE).set(remark=passing)
+        timeline.group(BASELINE).set(remark=passing)
 
 
 @show.register
 def _(event: events.ProofProgressed, timeline: Timeline) -> None:
-    timeline.lane(event.path).add(Note(text=event.text))
+    timeline.group(event.path).add(Note(text=event.text))
 
 
 @show.register
@@ -346,15 +350,15 @@ show.register(events.HealFinished, heals.finished)
 show.register(events.BaselineRetaken, heals.baseline_retaken)
 
 
-def _call_of(command: str) -> Call:
-    return Call("shell_exec", {"command": command})
+def _call_of(command: str) -> CallView:
+    return CallView("shell_exec", {"command": command})
 
 
 def _conclude(
     timeline: Timeline, row: Row, event: events.StepFinished | events.CallFinished
 ) -> None:
     # What was streamed is not said twice.
-    if event.output and not (row.children and isinstance(row.children[-1], Log)):
+    if event.output and not (row.children and isinstance(row.children[-1], LogNode)):
         row.write(event.output)
     if event.error:
         row.add(Note(text=event.error, tone="bad"))

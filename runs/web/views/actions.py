@@ -7,30 +7,31 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from runs.actions.delivering import take
-from runs.actions.housekeeping import delete_run
-from runs.actions.results import apply_result, undo_result
-from runs.actions.revising import choose_model, restore_brief
-from runs.actions.steering import cancel as cancel_run
-from runs.actions.steering import reject as reject_brief
 from runs.models import Run
-from runs.web import steering
-from runs.web.views.common import View, lines_of, number_of, of_run, revision_seen, text_of
+from runs.service import RunService
+from runs.web.views.common import (
+    View,
+    lines_of,
+    number_of,
+    of_run,
+    revision_seen,
+    service_for,
+    text_of,
+)
 from runs.web.views.run import render_run
-from runs.worker import server_host
 from xyglue_core.brief.model import PATH_IDS
 from xyglue_core.errors import StateError, XyglueError
 
 
-def _form(act: Callable[[Run, QueryDict, str], str | None]) -> View:
-    """`act` is told who asks. It may name the page to go to next; by default that is the run's."""
+def _form(act: Callable[[Run, QueryDict, RunService], str | None]) -> View:
+    """`act` may name the page to go to next; by default that is the run's."""
 
     @of_run
     def view(request: HttpRequest, run: Run) -> HttpResponse:
         # After a refusal this address stays in the browser, which may later GET it.
         if request.method == "POST":
             try:
-                if elsewhere := act(run, request.POST, request.user.get_username()):
+                if elsewhere := act(run, request.POST, service_for(request)):
                     return redirect(elsewhere)
             except XyglueError as error:
                 run.refresh_from_db()
@@ -41,37 +42,34 @@ def _form(act: Callable[[Run, QueryDict, str], str | None]) -> View:
 
 
 @_form
-def approve(run: Run, typed: QueryDict, by: str) -> None:
+def approve(run: Run, typed: QueryDict, service: RunService) -> None:
     if unsent := _unsent(typed):
         raise StateError(
             f"Nothing was approved, because this Brief was made without {' and '.join(unsent)}. "
             "Press Think again for one that follows what you asked, or clear that and approve."
         )
     if chosen := _new_model(typed):
-        choose_model(run.pk, chosen, by=by, revision=revision_seen(typed))
-        run.refresh_from_db()
+        service.choose_model(run, chosen, revision=revision_seen(typed))
     compare = "compare" in typed
-    steering.approve(
+    service.approve(
         run,
         path=None if compare else typed.get("path", ""),
         revision=revision_seen(typed),
         fall_through=compare or "alone" not in typed,
         compare=compare,
         workers={path: spec for path in PATH_IDS if (spec := typed.get(f"worker-{path}"))},
-        by=by,
     )
 
 
 @_form
-def rethink(run: Run, typed: QueryDict, by: str) -> None:
-    steering.rethink(
+def rethink(run: Run, typed: QueryDict, service: RunService) -> None:
+    service.rethink(
         run,
         revision=revision_seen(typed),
         remark=text_of(typed, "remark"),
         take_back=typed.getlist("take_back"),
         kinds=_flips(typed),
         model=_new_model(typed),
-        by=by,
     )
 
 
@@ -96,30 +94,30 @@ def _new_model(typed: QueryDict) -> str | None:
 
 
 @_form
-def restore(run: Run, typed: QueryDict, by: str) -> None:
+def restore(run: Run, typed: QueryDict, service: RunService) -> None:
     to = number_of(typed, "to", int) or 0
-    restore_brief(run.pk, server_host(), to=to, revision=revision_seen(typed), by=by)
+    service.restore(run, to=to, revision=revision_seen(typed))
 
 
 @_form
-def model(run: Run, typed: QueryDict, by: str) -> None:
-    choose_model(run.pk, typed.get("model", ""), by=by)
+def model(run: Run, typed: QueryDict, service: RunService) -> None:
+    service.choose_model(run, typed.get("model", ""))
 
 
 @_form
-def reject(run: Run, typed: QueryDict, by: str) -> None:
-    reject_brief(run.pk, revision=revision_seen(typed), reason=text_of(typed, "reason"), by=by)
+def reject(run: Run, typed: QueryDict, service: RunService) -> None:
+    service.reject(run, revision=revision_seen(typed), reason=text_of(typed, "reason"))
 
 
 @_form
-def follow(run: Run, typed: QueryDict, by: str) -> str:
-    start: dict[str, Any] = {"by": by, "follows": run.pk, "follows_path": typed.get("path") or None}
+def follow(run: Run, typed: QueryDict, service: RunService) -> str:
+    start: dict[str, Any] = {"follows": run.pk, "follows_path": typed.get("path") or None}
     checks = lines_of(typed.get("checks", ""))
-    return reverse("run", args=[steering.start(text_of(typed, "goal"), checks=checks, **start).pk])
+    return reverse("run", args=[service.start(text_of(typed, "goal"), checks=checks, **start).pk])
 
 
 @_form
-def amend(run: Run, typed: QueryDict, by: str) -> str:
+def amend(run: Run, typed: QueryDict, service: RunService) -> str:
     """A line's comment comes in a field that is named `comment SIDE LINE FILE`."""
     comments = []
     for name in typed:
@@ -129,42 +127,41 @@ def amend(run: Run, typed: QueryDict, by: str) -> str:
                 {"text": text, **dict(zip(("side", "line", "file"), place, strict=False))}
             )
     review = {"comments": comments, "drop": typed.getlist("drop"), "path": typed.get("path")}
-    return reverse("run", args=[steering.amend(run, by=by, **review).pk])
+    return reverse("run", args=[service.amend(run, **review).pk])
 
 
 @_form
-def delete(run: Run, typed: QueryDict, by: str) -> str:
-    delete_run(run.pk, by=by, force="force" in typed)
+def delete(run: Run, typed: QueryDict, service: RunService) -> str:
+    service.delete(run, force="force" in typed)
     return reverse("home")
 
 
 @_form
-def answer(run: Run, typed: QueryDict, by: str) -> None:
+def answer(run: Run, typed: QueryDict, service: RunService) -> None:
     reason = typed.get("reason", "").strip()
-    steering.answer(run, typed.get("id", ""), typed.get("decision", ""), reason, by=by)
+    service.answer(run, typed.get("decision", ""), question=typed.get("id", ""), reason=reason)
 
 
 @_form
-def cancel(run: Run, typed: QueryDict, by: str) -> None:
-    cancel_run(run.pk, by=by)
+def cancel(run: Run, typed: QueryDict, service: RunService) -> None:
+    service.cancel(run)
 
 
 @_form
-def resume(run: Run, typed: QueryDict, by: str) -> None:
-    steering.resume(run, by=by)
+def resume(run: Run, typed: QueryDict, service: RunService) -> None:
+    service.resume(run)
 
 
 @_form
-def apply(run: Run, typed: QueryDict, by: str) -> None:
+def apply(run: Run, typed: QueryDict, service: RunService) -> None:
     to = typed.get("to", "").strip() or None
-    apply_result(run, by=by, to=to, path=typed.get("path"), force="force" in typed)
+    service.apply(run, to=to, path=typed.get("path"), force="force" in typed)
 
 
 @_form
-def deliver(run: Run, typed: QueryDict, by: str) -> None:
-    take(
+def deliver(run: Run, typed: QueryDict, service: RunService) -> None:
+    service.apply(
         run,
-        by=by,
         branch=typed.get("branch", ""),
         pull_request="pull_request" in typed,
         path=typed.get("path"),
@@ -173,5 +170,5 @@ def deliver(run: Run, typed: QueryDict, by: str) -> None:
 
 
 @_form
-def undo(run: Run, typed: QueryDict, by: str) -> None:
-    undo_result(run, by=by)
+def undo(run: Run, typed: QueryDict, service: RunService) -> None:
+    service.undo(run)

@@ -9,10 +9,15 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from runs.journal.reading import find_run
+from runs.service import RunService
 from runs.web.statuses import status_for
 from xyglue_core.errors import InputError, XyglueError
 
 View = Callable[..., HttpResponseBase]
+
+
+def service_for(request: HttpRequest) -> RunService:
+    return RunService(request.user.get_username())
 
 
 def problem_page(request: HttpRequest, error: XyglueError) -> HttpResponse:

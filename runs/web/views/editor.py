@@ -3,15 +3,14 @@
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
-from runs.actions.revising import edit_brief
 from runs.journal.reading import brief_of
 from runs.models import Run
 from runs.revisions import revision_of
-from runs.web.editing import Box, FormRow, checks_from, path_from, rows_of
+from runs.service import RunService
+from runs.web.editing import FormRow, TextBox, checks_from, path_from, rows_of
 from runs.web.presenters.problems import in_page_words
 from runs.web.statuses import status_for
-from runs.web.views.common import lines_of, of_run, revision_seen
-from runs.worker import server_host
+from runs.web.views.common import lines_of, of_run, revision_seen, service_for
 from xyglue_core.brief.model import Brief, Path
 from xyglue_core.errors import StateError, XyglueError
 
@@ -28,7 +27,7 @@ def edit(request: HttpRequest, run: Run) -> HttpResponse:
     rows, problem = rows_of(path.steps if path else brief.checks, typed), None
     if typed is not None:
         try:
-            _save(run, brief, path, rows, typed, request.user.get_username())
+            _save(run, brief, path, rows, typed, service_for(request))
             return redirect("run", run.pk)
         except XyglueError as error:
             problem = error
@@ -38,7 +37,7 @@ def edit(request: HttpRequest, run: Run) -> HttpResponse:
         "brief": brief,
         "path": path,
         "rows": rows,
-        "blank": FormRow(f"new{len(typed or ())}", boxes=[Box("", "")]),
+        "blank": FormRow(f"new{len(typed or ())}", boxes=[TextBox("", "")]),
         "protect": "\n".join(brief.protect) if typed is None else typed.get("protect", ""),
         "problem": problem and in_page_words(str(problem), names),
     }
@@ -47,7 +46,12 @@ def edit(request: HttpRequest, run: Run) -> HttpResponse:
 
 
 def _save(
-    run: Run, brief: Brief, path: Path | None, rows: list[FormRow], typed: QueryDict, by: str
+    run: Run,
+    brief: Brief,
+    path: Path | None,
+    rows: list[FormRow],
+    typed: QueryDict,
+    service: RunService,
 ) -> None:
     checks, paths, protect = None, None, None
     if path:
@@ -56,12 +60,4 @@ def _save(
         ]
     else:
         checks, protect = checks_from(rows), lines_of(typed.get("protect", ""))
-    edit_brief(
-        run.pk,
-        server_host(),
-        revision=brief.revision,
-        by=by,
-        checks=checks,
-        paths=paths,
-        protect=protect,
-    )
+    service.edit(run, revision=brief.revision, checks=checks, paths=paths, protect=protect)

@@ -12,13 +12,13 @@ from runs.journal.reading import brief_of, find_run
 from runs.models import Run
 from runs.options import RunOptions
 from runs.revisions import asked_so_far, checks_among
-from runs.web import steering
+from runs.service import RunService
 from runs.web.presenters.attention import Attention
 from runs.web.presenters.board import Board, attention_version
 from runs.web.presenters.folders import folders_at, recent_folders
 from runs.web.statuses import status_for
-from runs.web.views.common import lines_of, text_of
-from runs.worker import server_host
+from runs.web.views.common import lines_of, service_for, text_of
+from runs.worker import server_runtime
 from xyglue_core.brief.model import visible
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import XyglueError
@@ -55,9 +55,9 @@ def page(request: HttpRequest) -> HttpResponse:
     typed: Mapping[str, Any] = request.POST or {"goal": request.GET.get("goal", "")}
     recent: list[str] = []
     try:
-        config, recent = server_host().config, recent_folders()
+        config, recent = server_runtime().config, recent_folders()
         if request.method == "POST":
-            return redirect("run", _start(request.POST, request.user.get_username()).pk)
+            return redirect("run", _start(request.POST, service_for(request)).pk)
         if again := request.GET.get("again"):
             typed = _as_typed(find_run(again))
     except XyglueError as error:
@@ -101,10 +101,9 @@ def folders(request: HttpRequest) -> HttpResponse:
     return render(request, "parts/folders.html", context)
 
 
-def _start(typed: QueryDict, by: str) -> Run:
-    return steering.start(
+def _start(typed: QueryDict, service: RunService) -> Run:
+    return service.start(
         text_of(typed, "goal"),
-        by=by,
         folder=typed.get("folder", "").strip() or None,
         checks=lines_of(typed.get("checks", "")),
         protect=lines_of(typed.get("protect", "")),

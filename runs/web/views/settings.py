@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods
 from pydantic import ByteSize
 
 from runs.web.statuses import status_for
-from runs.worker import server_host
+from runs.worker import server_runtime
 from thinking.warnings import how_to_connect
 from xyglue_core.agents.acp.names import is_installed_agent
 from xyglue_core.agents.acp.status import agents_found
@@ -74,12 +74,12 @@ def page(request: HttpRequest) -> HttpResponse:
     status = 200
     if request.method == "POST":
         try:
-            _act(request, server_host().config)
+            _act(request, server_runtime().config)
             return redirect("settings")
         except XyglueError as error:
             context["problem"], status = error, status_for(error)
     try:
-        config = server_host().config
+        config = server_runtime().config
         context |= {"config": config, "findings": examine(config), "defaults": _defaults(config)}
         context |= _form(request, config)
     except XyglueError as error:

@@ -1,8 +1,8 @@
 """What both a person's commands and the model's tools do. A run begun here stops at its Brief."""
 
 from runs.models import Run
-from runs.web import steering
-from runs.web.presenters.standing import standing_of
+from runs.service import RunService
+from runs.web.presenters.badge import badge_of
 from xyglue_apps.automation.assistant.history import Post
 from xyglue_apps.automation.assistant.settings import assistant_config
 from xyglue_apps.automation.assistant.wording import one_line
@@ -15,7 +15,7 @@ _RUNS_LISTED = 10
 
 def start_run(goal: str, folder: str | None, *, by: str) -> Post:
     folder = folder or assistant_config().folder
-    run = steering.start(goal, by=by, folder=folder, mode="semi")
+    run = RunService(by).start(goal, folder=folder, mode="semi")
     return Post(
         f"Started run {run} in {run.folder or 'an empty folder'}. Its Brief will follow.", run=run
     )
@@ -41,7 +41,7 @@ def list_runs(words: str = "") -> str:
 
     newest = Run.objects.order_by("-created_at")[:_RUNS_LISTED]
     lines = [
-        f"{run}  {standing_of(run).label}: {one_line(run.goal, 80)}"
+        f"{run}  {badge_of(run).label}: {one_line(run.goal, 80)}"
         for run in (search(words, _RUNS_LISTED) if words.strip() else newest)
     ]
     return "\n".join(lines) or ("No run has those words." if words.strip() else "No runs yet.")

@@ -12,7 +12,7 @@ from runs.journal.lease import status_of
 from runs.journal.owners import this_process
 from runs.lifecycle import Status
 from runs.models import Run
-from runs.worker import server_host
+from runs.worker import server_runtime
 from xyglue_apps.automation import background
 from xyglue_apps.automation.assistant import commands, history
 from xyglue_apps.automation.assistant.announcing import catch_up
@@ -107,7 +107,7 @@ class Channel:
 
 
 def has_a_model() -> bool:
-    config = server_host().config
+    config = server_runtime().config
     return bool(assistant_config().model or resolve_models(config.model, api_key=config.api_key))
 
 
@@ -118,7 +118,7 @@ def _pass_to_the_model(asker: commands.Asker) -> None:
 
     settings = assistant_config()
     settings = settings.model_copy(update={"timezone": asker.timezone or settings.timezone})
-    background.start(answer(asker.line, asker.tier, settings, server_host().config), "turn")
+    background.start(answer(asker.line, asker.tier, settings, server_runtime().config), "turn")
 
 
 def _runs_at_work() -> list[str]:

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from runs.actions import results
-from runs.actions.steering import cancel, reject
 from runs.journal.reading import find_run
 from runs.models import Run
-from runs.web import steering
+from runs.service import RunService
 from xyglue_apps.automation.assistant import acts, history
 from xyglue_apps.automation.assistant.history import Post
 from xyglue_apps.automation.assistant.settings import Tier, reaches
@@ -54,6 +52,10 @@ class Asker:
     @property
     def by(self) -> str:
         return self.line.by
+
+    @property
+    def service(self) -> RunService:
+        return RunService(self.by)
 
     def require(self, tier: Tier, what: str) -> None:
         if not reaches(self.tier, tier):
@@ -126,7 +128,7 @@ def _show(asker: Asker, run: str) -> Post:
 def _diff(asker: Asker, run: str) -> Post:
     """What it changed"""
     found = find_run(run)
-    patch = history.redactor_of(found).text(results.diff_of(found).decode(errors="replace"))
+    patch = history.redactor_of(found).text(asker.service.diff(found).decode(errors="replace"))
     mark = f"\n… This is cut short. `xyglue diff {found}` prints it all."
     return Post(clipped(patch, _LONGEST_DIFF, mark) or f"Run {found} changed no file.")
 
@@ -142,7 +144,7 @@ def _approve(asker: Asker, run: str, path: str, revision: str = "") -> Post:
     """Approve a path"""
     found = find_run(run)
     seen = asker.revision_seen(found, revision)
-    found = steering.approve(found, path=path, revision=seen, by=asker.by)
+    found = asker.service.approve(found, path, revision=seen)
     text = f"Approved path {found.first_path} of run {found}."
     if found.requires:
         text += f" It needs {' and '.join(found.requires)}, so its own program must carry it on."
@@ -153,7 +155,7 @@ def _approve(asker: Asker, run: str, path: str, revision: str = "") -> Post:
 def _reject(asker: Asker, run: str, revision: str = "") -> Post:
     """Turn a Brief down"""
     found = find_run(run)
-    found = reject(found.pk, by=asker.by, revision=asker.revision_seen(found, revision))
+    found = asker.service.reject(found, revision=asker.revision_seen(found, revision))
     return Post(f"Rejected the Brief of run {found}.", run=found)
 
 
@@ -164,21 +166,21 @@ def _reject(asker: Asker, run: str, revision: str = "") -> Post:
 )
 def _answer(asker: Asker, run: str, decision: str, question: str) -> Post:
     """Answer a permission question"""
-    found = steering.answer(find_run(run), question, decision, "", by=asker.by)
+    found = asker.service.answer(run, decision, question=question)
     return Post(f"Answered run {found}: {decision.lower()}.", run=found)
 
 
 @_command("/resume RUN", _RUN, "approve")
 def _resume(asker: Asker, run: str) -> Post:
     """Carry on a run that is paused or was interrupted"""
-    found = steering.resume(find_run(run), by=asker.by)
+    found = asker.service.resume(run)
     return Post(f"Resumed run {found}.", run=found)
 
 
 @_command("/cancel RUN", _RUN, "approve")
 def _cancel(asker: Asker, run: str) -> Post:
     """Stop a run"""
-    found = cancel(find_run(run).pk, by=asker.by)
+    found = asker.service.cancel(run)
     return Post(f"Run {found} has ended: {found.status}.", run=found)
 
 
@@ -194,7 +196,7 @@ def _apply(asker: Asker, run: str, folder: str = "") -> Post:
         raise InputError(
             f"Run {found} started from an empty folder. Name one: /apply {found} --folder DIR"
         )
-    results.apply_result(found, by=asker.by, to=to or None)
+    asker.service.apply(found, to=to or None)
     undo = f"`xyglue apply {found} --undo` takes it back."
     return Post(f"Applied run {found} to {found.applied_to}. {undo}", run=found)
 

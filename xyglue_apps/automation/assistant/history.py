@@ -5,8 +5,8 @@ from typing import Any
 
 from django.db import transaction
 
-from runs.actions.starting import redactor_for
 from runs.models import Run
+from runs.redaction import redactor_for
 from xyglue_apps.automation.assistant.settings import Tier
 from xyglue_apps.automation.models import Duty, Followed, Line
 from xyglue_core.config import EngineConfig

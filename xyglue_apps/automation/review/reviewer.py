@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import aclosing, suppress
 from pathlib import Path
 
-from runs.actions.starting import redactor_for
+from runs.redaction import redactor_for
 from runs.run_object import UsageTotal
 from xyglue_apps.automation.review.change import Change
 from xyglue_apps.automation.review.findings import SEVERITIES, Finding, Opinion, Review

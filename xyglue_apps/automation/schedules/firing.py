@@ -10,7 +10,7 @@ from django.utils import timezone as clock
 
 from runs.actions.starting import start_run
 from runs.models import Run
-from runs.worker import enqueue, server_host
+from runs.worker import enqueue, server_runtime
 from xyglue_apps.automation.models import Firing, Schedule
 from xyglue_apps.automation.schedules.managing import find_schedule, note, run_request
 from xyglue_apps.automation.schedules.outcomes import needing_a_person
@@ -56,7 +56,7 @@ def fire_now(number: int, *, by: str, for_server: bool = True) -> Run:
         last = schedule.firings.order_by("pk").last()
         if last and _is_under_way(last):
             raise StateError(f"Run {last.run_id[:8]} of schedule {number} has not ended yet.")
-        run = start_run(server_host(), for_server=for_server, **run_request(schedule))
+        run = start_run(server_runtime(), for_server=for_server, **run_request(schedule))
         _record(schedule, run_id=run.pk, by=by)
         note(by, "Fired", schedule, f"as run {run}")
     if for_server:
@@ -95,7 +95,7 @@ def _start(schedule: Schedule) -> tuple[str, str]:
     """The run's id, or why there is none."""
     try:
         with transaction.atomic():
-            return start_run(server_host(), for_server=True, **run_request(schedule)).pk, ""
+            return start_run(server_runtime(), for_server=True, **run_request(schedule)).pk, ""
     except (XyglueError, OSError) as error:
         reason = str(error)
     except Exception as error:

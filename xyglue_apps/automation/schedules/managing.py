@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone as clock
 
 from runs.actions.starting import start_run
-from runs.host import Host
+from runs.runtime import Runtime
 from xyglue_apps.automation.models import Schedule
 from xyglue_apps.automation.schedules.outcomes import needing_a_person
 from xyglue_apps.automation.schedules.timing import clean_cron, clean_zone, next_after
@@ -148,11 +148,11 @@ def _set_ones(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def _rehearse(schedule: Schedule) -> None:
     """Start its run and take that back, so that it is judged by the very rules of a run."""
-    host = Host()
+    runtime = Runtime()
     with transaction.atomic():
-        run = start_run(host, **run_request(schedule))
+        run = start_run(runtime, **run_request(schedule))
         transaction.set_rollback(True)
-    if host.unredacted:
+    if runtime.unredacted:
         raise InputError(
             "The goal or a check holds a secret. A schedule is stored, and secrets never are."
         )

@@ -5,7 +5,8 @@ import tempfile
 from pathlib import Path
 
 from runs.actions.folders import folder_named
-from runs.learning.setting import playbook_folders, project_trust, stack_of
+from runs.learning.identity import stack_of
+from runs.playbooks import playbook_folders, project_trust
 from runs.warnings import is_a_model_connected
 from thinking.agents import DECLINED, Request
 from thinking.rules.scout import RuleScout

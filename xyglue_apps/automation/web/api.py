@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from runs.result import result_of
 from runs.run_object import RunResult
-from runs.web.api.schemas import Request
+from runs.web.api.schemas import RequestBody
 from xyglue_apps.automation.assistant.channel import Channel
 from xyglue_apps.automation.assistant.messages import MessageList, MessageObject
 from xyglue_apps.automation.models import Schedule
@@ -21,7 +21,7 @@ from xyglue_apps.automation.schedules.schedule_object import (
 router = Router(tags=["schedules"])
 
 
-class ScheduleFields(Request):
+class ScheduleFields(RequestBody):
     goal: str | None = None
     timezone: str | None = Field(None, description="Default: the server's.")
     folder: str | None = Field(None, description="Default: the template's, else an empty one.")
@@ -52,7 +52,7 @@ class ScheduleList(BaseModel):
     count: int
 
 
-class NewMessage(Request):
+class NewMessage(RequestBody):
     text: str = Field(examples=["/help"])
     seen: int = Field(0, ge=0, lt=2**63, description="The last message that the person has read.")
 

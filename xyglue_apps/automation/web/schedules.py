@@ -10,8 +10,8 @@ from django.utils import timezone as clock
 from django.views.decorators.http import require_http_methods, require_safe
 
 from runs.models import Run
+from runs.web.presenters.badge import Badge, badge_of
 from runs.web.presenters.folders import recent_folders
-from runs.web.presenters.standing import Standing, standing_of
 from runs.web.statuses import status_for
 from runs.web.views.common import lines_of, number_of, problem_page, text_of
 from xyglue_apps.automation.schedules import managing, timing
@@ -49,10 +49,10 @@ def library(request: HttpRequest) -> HttpResponse:
         except XyglueError as error:
             problem = error
     schedules = all_schedules()
-    standings = _standings([firing for s in schedules for firing in s.firings])
+    badges = _badges([firing for s in schedules for firing in s.firings])
     usable = Template.objects.exclude(status__in=["rejected", "retired"]).order_by("-updated_at")
     context = {
-        "rows": [(s, standings[s.firings[0].run] if s.firings else None) for s in schedules],
+        "rows": [(s, badges[s.firings[0].run] if s.firings else None) for s in schedules],
         "templates": usable.values("pk", "goal")[:_MOST_TEMPLATES],
         "typed": request.POST or {"cron": "0 9 * * mon", "template": request.GET.get("template")},
     }
@@ -71,11 +71,11 @@ def page(request: HttpRequest, number: int) -> HttpResponse:
             return _act(request, number)
         except XyglueError as error:
             problem = error
-    standings = _standings(schedule.firings)
+    badges = _badges(schedule.firings)
     is_editing = request.POST.get("action") == "save"
     context = {
         "schedule": schedule,
-        "firings": [(firing, standings[firing.run]) for firing in schedule.firings],
+        "firings": [(firing, badges[firing.run]) for firing in schedule.firings],
         "can_dismiss": any(firing.needs_you for firing in schedule.firings),
         "is_editing": is_editing,
         "typed": request.POST if is_editing else _as_typed(schedule),
@@ -140,13 +140,13 @@ def _as_typed(schedule: ScheduleObject) -> dict[str, Any]:
     return fields | {name: "\n".join(fields[name]) for name in _LISTS}
 
 
-def _standings(firings: list[FiringObject]) -> dict[str | None, Standing]:
+def _badges(firings: list[FiringObject]) -> dict[str | None, Badge]:
     """By the run's id, which is None where no run could start."""
     ids = [firing.run for firing in firings if firing.run]
     runs = Run.objects.defer("options").in_bulk(ids)
-    deleted = Standing("deleted", "Deleted", "skipped")
-    found: dict[str | None, Standing] = {None: Standing("failed", "Could not start", "failed")}
-    return found | {id: standing_of(runs[id]) if id in runs else deleted for id in ids}
+    deleted = Badge("deleted", "Deleted", "skipped")
+    found: dict[str | None, Badge] = {None: Badge("failed", "Could not start", "failed")}
+    return found | {id: badge_of(runs[id]) if id in runs else deleted for id in ids}
 
 
 def _form_page(

@@ -6,9 +6,9 @@ from functools import partial
 
 from runs.events import CallFinished, Notice
 from runs.journal.thread import in_database
-from runs.learning.recording import how_it_was_guided, steps_before, what_it_was_told
+from runs.learning.recording import guidance_digest, inputs_digest, steps_before
 from runs.runner.agents.base import Assignment, Handover
-from runs.runner.lane import Lane
+from runs.runner.path_run import PathRun
 from xyglue_apps.learning.library.storage import recording_for
 from xyglue_apps.learning.recipes.goals import read_goal
 from xyglue_apps.learning.recipes.recording import (
@@ -26,13 +26,13 @@ from xyglue_core.tools.base import ToolResult
 _MOST_RESULT_CHARACTERS = 8_000
 
 
-class Replay:
+class ReplayAgent:
     """A `StepAgent`. Its calls pass the same gate, and enter the same journal, as a model's."""
 
     name = "replay"
 
     async def work(self, assignment: Assignment) -> ToolResult | Handover | None:
-        lane, step = assignment.lane, assignment.step
+        path_run, step = assignment.path_run, assignment.step
         answer = await _replay(assignment)
         if answer is None:
             return None
@@ -40,20 +40,20 @@ class Replay:
             told = f"The replay of step '{step.id}' hands over to the model. {answer.reason}"
         else:
             told = f"Step '{step.id}' was replayed from the template's recording, with no model."
-        lane.context.journal.note(Notice(path=lane.path.id, text=told))
+        path_run.context.journal.note(Notice(path=path_run.path.id, text=told))
         return answer
 
 
 async def _replay(assignment: Assignment) -> ToolResult | Handover | None:
-    lane, step, name = assignment.lane, assignment.step, assignment.conversation
-    context, used = lane.context, lane.context.brief.template
-    if used is None or not used.promoted or used.path != lane.path.id:
+    path_run, step, name = assignment.path_run, assignment.step, assignment.conversation
+    context, used = path_run.context, path_run.context.brief.template
+    if used is None or not used.promoted or used.path != path_run.path.id:
         return None
     # Once a model has taken a step up, a resumed run leaves it to the model.
     if context.history.transcripts.get(name):
         return None
     # A step that healing has changed, or is trying again, is no longer the one recorded.
-    if name != f"{lane.path.id}/{step.id}" or step not in context.brief.path(used.path).steps:
+    if name != f"{path_run.path.id}/{step.id}" or step not in context.brief.path(used.path).steps:
         return None
     values = read_goal(context.run.goal).values
     start_tree, steps = await in_database(recording_for, used.id, context.run.folder, values)
@@ -62,7 +62,7 @@ async def _replay(assignment: Assignment) -> ToolResult | Handover | None:
     if assignment.has_new_memory:
         return _handover("This run has memory that the recording lacked.", steps[step.id])
     same_start = start_tree == context.workspace.start_tree
-    replay = _Replay(lane, step, steps[step.id], same_start)
+    replay = _Replayer(path_run, step, steps[step.id], same_start)
     return await replay.run(partial(assignment.calls.propose, name))
 
 
@@ -82,12 +82,14 @@ def _handover(reason: str, recorded: RecordedStep, made: int = 0, seen: str = ""
     return Handover(reason, guide)
 
 
-class _Replay:
-    def __init__(self, lane: Lane, step: Step, recorded: RecordedStep, same_start: bool) -> None:
-        self._lane, self._step, self._recorded = lane, step, recorded
+class _Replayer:
+    def __init__(
+        self, path_run: PathRun, step: Step, recorded: RecordedStep, same_start: bool
+    ) -> None:
+        self._path_run, self._step, self._recorded = path_run, step, recorded
         self._same_start = same_start
-        self._folder = lane.context.workspace.start_folder
-        self._tools = {tool.name: tool for tool in lane.context.offered_tools()}
+        self._folder = path_run.context.workspace.start_folder
+        self._tools = {tool.name: tool for tool in path_run.context.offered_tools()}
 
     async def run(
         self, make: Callable[[ToolCall], Awaitable[CallFinished]]
@@ -111,14 +113,14 @@ class _Replay:
         return ToolResult.ok(recorded.answer, replayed=len(recorded.calls))
 
     def _why_not_at_all(self) -> str | None:
-        lane, finished = self._lane, self._lane.history.finished
-        for other in steps_before(lane.path, self._step):
+        path_run, finished = self._path_run, self._path_run.history.finished
+        for other in steps_before(path_run.path, self._step):
             done = finished.get(other.id)
             if other.is_for_an_agent and done and "replayed" not in done.metadata:
                 return f"The step '{other.id}' was done anew, so the files may differ."
-        if how_it_was_guided(self._step, self._folder) != self._recorded.guided:
+        if guidance_digest(self._step, self._folder) != self._recorded.guided:
             return "AGENTS.md, the list of skills or the step's role has changed since."
-        told = what_it_was_told(lane.path, self._step, finished, lane.context.run.pk)
+        told = inputs_digest(path_run.path, self._step, finished, path_run.context.run.pk)
         if not self._same_start and told != self._recorded.told:
             return "The result of an earlier step has changed since."
         return None
@@ -129,4 +131,4 @@ class _Replay:
         # On the very same files, a command's output can differ only by noise, such as a date.
         if self._same_start and self._tools[call.tool].reach == "command":
             return False
-        return output_digest(result.output, self._lane.context.run.pk) != call.saw
+        return output_digest(result.output, self._path_run.context.run.pk) != call.saw

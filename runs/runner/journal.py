@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 from django.db import transaction
 
+from runs import transitions
 from runs.events import Event
 from runs.journal import store
-from runs.journal.history import History
+from runs.journal.history import RunHistory
 from runs.journal.thread import in_database
 from runs.lifecycle import State
 from runs.models import Run
@@ -23,7 +24,7 @@ _IDENTIFIERS = {"type", "path", "step", "name", "call", "id", "checkpoint", "tra
 
 
 class Journal:
-    def __init__(self, run: Run, history: History, redactor: Redactor) -> None:
+    def __init__(self, run: Run, history: RunHistory, redactor: Redactor) -> None:
         self.run = run
         self.history = history
         self.redactor = redactor
@@ -81,7 +82,7 @@ class Journal:
                 if also:
                     also()
                 if move:
-                    store.move(self.run, move, [*noted, *events], **fields)
+                    transitions.move(self.run, move, [*noted, *events], **fields)
                 else:
                     store.write(self.run, [*noted, *events], **fields)
         except BaseException:

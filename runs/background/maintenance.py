@@ -14,16 +14,16 @@ from runs.models import Run
 logger = logging.getLogger(__name__)
 
 
-def abandoned(provides: Collection[str], in_hand: Collection[str]) -> list[Run]:
+def abandoned(provides: Collection[str], taken: Collection[str]) -> list[Run]:
     """The server's runs that nobody is carrying on, in the order in which they should go on."""
     unfinished = [Status.QUEUED, Status.RUNNING, Status.INTERRUPTED]
     runs = Run.objects.filter(for_server=True, status__in=unfinished).order_by("queued_at")
     light = runs.only("state", "status", "owner", "epoch", "requires")
-    found = [run for run in light if run.pk not in in_hand and can_claim(run, provides)]
+    found = [run for run in light if run.pk not in taken and can_claim(run, provides)]
     return sorted(found, key=lambda run: run.status == Status.QUEUED)
 
 
-def keep_doing(chore: Callable[[], object], seconds: float, stop: threading.Event) -> None:
+def repeat_every(task: Callable[[], object], seconds: float, stop: threading.Event) -> None:
     """Now, and again every so many seconds. A fault that lasts is logged once."""
 
     def repeat() -> None:
@@ -31,13 +31,13 @@ def keep_doing(chore: Callable[[], object], seconds: float, stop: threading.Even
         while True:
             try:
                 with reconnecting():
-                    chore()
+                    task()
                 reported = None
             except Exception as error:
                 if str(error) != reported:
-                    logger.exception("Upkeep failed in %s.", chore.__name__)
+                    logger.exception("Maintenance failed in %s.", task.__name__)
                 reported = str(error)
             if stop.wait(seconds):
                 return connection.close()
 
-    threading.Thread(target=repeat, name=f"xyglue-{chore.__name__}", daemon=True).start()
+    threading.Thread(target=repeat, name=f"xyglue-{task.__name__}", daemon=True).start()

@@ -17,7 +17,7 @@ from xyglue_core.tools.base import Tool
 
 
 @dataclass(frozen=True)
-class Call:
+class PendingCall:
     """`place` says where in the run the call is made, so that one answer covers only it.
 
     `granted` is the network that a person gave to the `agent` step which makes the call.
@@ -35,7 +35,7 @@ class Call:
     check: str = ""
 
 
-def why_refused(context: RunContext, call: Call, times_started: int = 0) -> str | None:
+def why_refused(context: RunContext, call: PendingCall, times_started: int = 0) -> str | None:
     """None if the call may run. Raises Pause when a person has to be asked first.
 
     `times_started` counts earlier starts whose effect may stand. `--allow` does not cover those.
@@ -60,14 +60,14 @@ def why_refused(context: RunContext, call: Call, times_started: int = 0) -> str 
     return refusal
 
 
-def undone_by_rollback(call: Call) -> bool:
+def undone_by_rollback(call: PendingCall) -> bool:
     tool = call.tool
     if tool.idempotent is not None:
         return tool.idempotent
     return tool.reach == "files" or (tool.reach == "command" and not call.environment.network)
 
 
-def ask(context: RunContext, call: Call, reason: str, occasion: str = "") -> str | None:
+def ask(context: RunContext, call: PendingCall, reason: str, occasion: str = "") -> str | None:
     """None if a person allowed the call, else their refusal. Raises Pause until they answer."""
     place, network = [call.place, occasion], call.environment.network
     whose = {"path": call.path, "step": call.step, "check": call.check}

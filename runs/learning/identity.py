@@ -3,18 +3,8 @@
 import hashlib
 from pathlib import Path
 
-from django.conf import settings
-
+from runs.playbooks import playbook_folders
 from xyglue_core.brief.model import Brief
-from xyglue_core.trust import Trust, trust_of
-
-
-def playbook_folders() -> list[Path]:
-    return [Path(settings.XYGLUE_HOME) / "playbooks"]
-
-
-def project_trust(folder: str) -> Trust | None:
-    return trust_of(Path(settings.XYGLUE_HOME), folder) if folder else None
 
 
 def stack_of(folder: Path) -> str:

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from runs.web.presenters.standing import Standing
+from runs.web.presenters.badge import Badge
 from xyglue_core.evaluation.model import Evaluation, Task
 from xyglue_core.evaluation.report import Score
 from xyglue_core.evaluation.wording import HEADINGS, Figure, dollars, figures_of
 from xyglue_core.proof.baselines import digest
 
-_STANDINGS = {
+_BADGES = {
     "searching": ("Finding tasks", "running"),
     "ready": ("Ready to start", "needs-you"),
     "running": ("Running", "running"),
@@ -25,10 +25,10 @@ _MEANINGS = (
 )
 
 
-def standing_of(evaluation: Evaluation) -> Standing:
+def badge_of(evaluation: Evaluation) -> Badge:
     if evaluation.status == "finished" and not evaluation.tasks:
-        return Standing("finished", "No tasks", "skipped")
-    return Standing(evaluation.status, *_STANDINGS[evaluation.status])
+        return Badge("finished", "No tasks", "skipped")
+    return Badge(evaluation.status, *_BADGES[evaluation.status])
 
 
 def page_of(evaluation: Evaluation) -> dict[str, Any]:
@@ -36,8 +36,8 @@ def page_of(evaluation: Evaluation) -> dict[str, Any]:
     return {
         "evaluation": evaluation,
         "name": Path(evaluation.terms.folder).name,
-        "standing": standing_of(evaluation),
-        "is_at_work": evaluation.status in ("searching", "running"),
+        "badge": badge_of(evaluation),
+        "is_running": evaluation.status in ("searching", "running"),
         "spent": dollars(evaluation.cost_usd),
         "compared": scores[0].tasks if scores else 0,
         "panels": _panels(scores),

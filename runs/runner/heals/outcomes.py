@@ -14,8 +14,8 @@ from healing.pattern import PatternSpec
 from healing.repair import changes_the_environment
 from runs.events import HealFinished
 from runs.journal.history import Heal
-from runs.runner.heals.trouble import HELD_OUT, Trouble, project_of
-from runs.runner.lane import Lane
+from runs.runner.failures import HELD_OUT, FailedStep, project_of
+from runs.runner.path_run import PathRun
 from xyglue_core.environment.levels import requested_network
 from xyglue_core.redaction import Redactor
 
@@ -29,16 +29,16 @@ _DETAILS: dict[Outcome, str] = {
 }
 
 
-async def settle(
-    lane: Lane, target: str | None, troubles: Sequence[Trouble], *, passed: bool
+async def record_outcomes(
+    path_run: PathRun, target: str | None, failures: Sequence[FailedStep], *, passed: bool
 ) -> None:
-    """`troubles` is what still fails."""
-    heals = lane.history.heals_of(target)
+    """`failures` is what still fails."""
+    heals = path_run.history.heals_of(target)
     if all(heal.finished for heal in heals):
         return
     afterwards = [heal.started.failing for heal in heals[1:]]
-    afterwards.append([trouble.failure.signature for trouble in troubles])
-    was_denied = any(trouble.failure.facts.get("denied") for trouble in troubles)
+    afterwards.append([failed.failure.signature for failed in failures])
+    was_denied = any(failed.failure.facts.get("denied") for failed in failures)
     outcomes: list[tuple[Heal, Outcome]] = []
     for heal, failing in zip(heals, afterwards, strict=True):
         if heal.finished:
@@ -49,23 +49,23 @@ async def settle(
             outcomes.append((heal, "worked"))
         else:
             outcomes.append((heal, "declined" if was_denied and heal is heals[-1] else "cleared"))
-    lessons = await asyncio.to_thread(_lessons, lane, outcomes)
+    lessons = await asyncio.to_thread(_lessons, path_run, outcomes)
 
     def update_library() -> None:
-        _score_all(lane, outcomes)
-        config = lane.context.config
+        _score_all(path_run, outcomes)
+        config = path_run.context.config
         for number, lesson in lessons.items():
             add_learned(
                 lesson,
-                example=lane.context.history.heals[number].started.error,
-                run_id=lane.context.run.pk,
+                example=path_run.context.history.heals[number].started.error,
+                run_id=path_run.context.run.pk,
                 supervised=config.learning == "supervised",
                 most=config.max_patterns,
             )
 
     finished = [
         HealFinished(
-            path=lane.path.id,
+            path=path_run.path.id,
             number=heal.started.number,
             outcome=outcome,
             detail=f"Learned as the pattern {lesson.key}."
@@ -74,25 +74,27 @@ async def settle(
         )
         for heal, outcome in outcomes
     ]
-    await lane.context.journal.commit(*finished, also=update_library)
+    await path_run.context.journal.commit(*finished, also=update_library)
 
 
-def score(lane: Lane, heal: Heal, *, worked: bool) -> None:
+def score(path_run: PathRun, heal: Heal, *, worked: bool) -> None:
     if heal.started.pattern:
-        record_use(heal.started.pattern, lane.context.run.pk, heal.started.number, worked=worked)
+        record_use(
+            heal.started.pattern, path_run.context.run.pk, heal.started.number, worked=worked
+        )
 
 
-def _score_all(lane: Lane, outcomes: Sequence[tuple[Heal, Outcome]]) -> None:
+def _score_all(path_run: PathRun, outcomes: Sequence[tuple[Heal, Outcome]]) -> None:
     # Several waits for one failure are one use of their pattern, which the last one decides.
     uses = {(h.started.pattern, h.started.signature): (h, outcome) for h, outcome in outcomes}
     for heal, outcome in uses.values():
         # A vouched fix is not blamed for the next fault. Any other may have caused it.
         if outcome in ("worked", "failed") or (outcome == "cleared" and not heal.started.vouched):
-            score(lane, heal, worked=outcome == "worked")
+            score(path_run, heal, worked=outcome == "worked")
 
 
-def _lessons(lane: Lane, outcomes: Sequence[tuple[Heal, Outcome]]) -> dict[int, PatternSpec]:
-    folder, lessons = str(lane.environment.folder), {}
+def _lessons(path_run: PathRun, outcomes: Sequence[tuple[Heal, Outcome]]) -> dict[int, PatternSpec]:
+    folder, lessons = str(path_run.environment.folder), {}
     repairs = sum(heal.started.by == "model" for heal, _ in outcomes)
     for heal in (heal for heal, outcome in outcomes if outcome == "worked"):
         started, lesson = heal.started, None
@@ -103,7 +105,9 @@ def _lessons(lane: Lane, outcomes: Sequence[tuple[Heal, Outcome]]) -> dict[int, 
             lesson = learning.from_rule(started.category, started.error, folder, started.fix)
         # Where it took two repairs, neither is known to be the whole fix.
         elif (
-            started.by == "model" and repairs == 1 and (calls := _effective(lane, heal)) is not None
+            started.by == "model"
+            and repairs == 1
+            and (calls := _effective(path_run, heal)) is not None
         ):
             lesson = learning.from_repair(
                 started.category,
@@ -111,7 +115,7 @@ def _lessons(lane: Lane, outcomes: Sequence[tuple[Heal, Outcome]]) -> dict[int, 
                 folder,
                 calls,
                 heal.change.get("words", {}),
-                project=project_of(lane.context),
+                project=project_of(path_run.context),
                 of_check=started.of == "check",
             )
         if lesson and not Redactor.holds_marker([started.error, lesson.definition()]):
@@ -119,16 +123,16 @@ def _lessons(lane: Lane, outcomes: Sequence[tuple[Heal, Outcome]]) -> dict[int, 
     return lessons
 
 
-def _effective(lane: Lane, heal: Heal) -> list[Call] | None:
+def _effective(path_run: PathRun, heal: Heal) -> list[Call] | None:
     """The repair's calls that changed something. None if one of them could not be replayed."""
-    context, history, tree = lane.context, lane.history, heal.started.checkpoint
-    step = next((step for step in lane.path.steps if step.id == heal.started.name), None)
+    context, history, tree = path_run.context, path_run.history, heal.started.checkpoint
+    step = next((step for step in path_run.path.steps if step.id == heal.started.name), None)
     tried_out = {check.run for check in context.brief.checks}
     tried_out |= {str(step.params.get("command"))} if step else set()
     calls = []
     for made in (made for made in history.calls.values() if made.step == heal.step_id):
         done = history.calls_finished.get(made.call)
-        if context.host.toolbox.get(made.tool).reach == "program":
+        if context.runtime.toolbox.get(made.tool).reach == "program":
             return None
         if done is None or done.checkpoint is None:
             continue

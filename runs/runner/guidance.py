@@ -77,9 +77,9 @@ async def provider_of(context: RunContext, models: list[str]) -> AsyncIterator[P
     if models == context.models:
         yield context.model.provider
         return
-    key = key_for(models, context.models, context.host.config.api_key)
+    key = key_for(models, context.models, context.runtime.config.api_key)
     provider = ModelAccess(
-        context.journal, context.config, models, key, 0, context.host.retries
+        context.journal, context.config, models, key, 0, context.runtime.retries
     ).provider
     try:
         yield provider

@@ -14,7 +14,7 @@ from xyglue_core.tools.context import ToolContext
 from xyglue_core.tools.executor import execute
 
 
-class Lane:
+class PathRun:
     def __init__(self, context: RunContext, attempt: Attempt) -> None:
         self.context = context
         self.attempt = attempt
@@ -51,7 +51,7 @@ class Lane:
         )
 
     def writes_files(self, step: Step) -> bool:
-        return step.is_for_an_agent or self.context.host.toolbox.get(step.tool).writes_files
+        return step.is_for_an_agent or self.context.runtime.toolbox.get(step.tool).writes_files
 
     def environment_for(
         self, tool: Tool, network: Network, timeout: float | None = None

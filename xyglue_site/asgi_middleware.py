@@ -24,7 +24,7 @@ def exact_address(application: Application) -> Application:
     Comparing Origin with Host is not enough alone: after DNS rebinding both name the other site.
     """
 
-    async def gate(scope: Message, receive: Receive, send: Send) -> None:
+    async def middleware(scope: Message, receive: Receive, send: Send) -> None:
         problem = _misaddressed(scope)
         if not problem:
             return await application(scope, receive, send)
@@ -34,7 +34,7 @@ def exact_address(application: Application) -> Application:
         await send({"type": "http.response.start", "status": 400, "headers": headers})
         return await send({"type": "http.response.body", "body": f"{problem}\n".encode()})
 
-    return gate
+    return middleware
 
 
 def _misaddressed(scope: Message) -> str | None:
@@ -62,7 +62,7 @@ def _misaddressed(scope: Message) -> str | None:
 def signed_in(application: Application) -> Application:
     """A socket lasts only as long as its session, and what a viewer sends on it is dropped."""
 
-    async def gate(scope: Message, receive: Receive, send: Send) -> None:
+    async def middleware(scope: Message, receive: Receive, send: Send) -> None:
         if not scope["user"].is_authenticated:
             return await _refuse_socket(receive, send)
         credential = Credential(scope["user"].pk, scope["session"].session_key)
@@ -99,7 +99,7 @@ def signed_in(application: Application) -> Application:
         await send({"type": "websocket.close", "code": SIGNED_OUT})
         return watching.result()
 
-    return gate
+    return middleware
 
 
 async def no_such_socket(scope: Message, receive: Receive, send: Send) -> None:

@@ -4,7 +4,7 @@ import asyncio
 from typing import Literal, Self
 
 from runs.events import Output
-from runs.journal.writer import Journal
+from runs.runner.journal import Journal
 
 MOST_CHARACTERS = 16_000_000
 GATHER_SECONDS = 0.005

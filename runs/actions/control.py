@@ -6,21 +6,23 @@ from typing import Any, cast, get_args
 from django.db import transaction
 
 from runs.actions.activity import note
-from runs.actions.interrupted_applies import settle_interrupted_applies, was_just_settled
+from runs.actions.interrupted_applies import recover_interrupted_applies, was_just_recovered
 from runs.actions.workers import Workers, checked_workers
 from runs.events import Answer, Approved, PermissionAnswered
-from runs.host import Host
 from runs.journal.lease import is_held, status_of
 from runs.journal.reading import brief_of
-from runs.journal.store import move, write
+from runs.journal.store import write
 from runs.lifecycle import State, Status
 from runs.models import Run
+from runs.requirements import require_capable
+from runs.runtime import Runtime
+from runs.transitions import move
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import InputError, StateError
 from xyglue_core.models.registry import resolve_models
 from xyglue_core.redaction import Redactor
 
-_CANCEL_PATIENCE_SECONDS = 8.0
+_CANCEL_TIMEOUT_SECONDS = 8.0
 
 
 @transaction.atomic
@@ -81,7 +83,7 @@ def waiting_brief(run_id: str, revision: int | None = None) -> tuple[Run, Brief]
     if brief is None or _waits_for(run) != "brief":
         if run.approved_by and not run.is_finished:
             raise StateError(f"Run {run} is already approved, on path {run.first_path}.")
-        raise StateError(f"Run {run} has no Brief waiting for approval: {_standing(run)}.")
+        raise StateError(f"Run {run} has no Brief waiting for approval: {_status_in_words(run)}.")
     if revision not in (None, brief.revision):
         raise StateError(
             f"The Brief has changed: you saw revision {revision}, and it is now at "
@@ -112,7 +114,7 @@ def answer(
         raise InputError(f"The answer should be allow, allow-all or deny, not {decision!r:.40}.")
     run = _locked(run_id)
     if run.waiting_for is None or _waits_for(run) != "permission":
-        raise StateError(f"Run {run} is not asking for a permission: {_standing(run)}.")
+        raise StateError(f"Run {run} is not asking for a permission: {_status_in_words(run)}.")
     if question not in (None, run.waiting_for["id"]):
         raise StateError(f"Run {run} is now asking another question. Read it before answering.")
     answered = PermissionAnswered(
@@ -132,16 +134,16 @@ def _where_it_stopped(run: Run) -> State:
 
 
 @transaction.atomic
-def resume(run_id: str, host: Host, *, by: str = "", for_server: bool = False) -> Run:
+def resume(run_id: str, runtime: Runtime, *, by: str = "", for_server: bool = False) -> Run:
     """Make ready for `advance` a run that was interrupted, or paused for its model provider."""
-    settle_interrupted_applies()
+    recover_interrupted_applies()
     run = _locked(run_id)
-    if run.is_finished and was_just_settled(run):
+    if run.is_finished and was_just_recovered(run):
         return run
     paused = _waits_for(run) == "provider"
     if not paused and status_of(run) not in (Status.INTERRUPTED, Status.QUEUED):
-        raise StateError(f"Run {run} cannot be resumed: {_standing(run)}.")
-    require_capable(run, host)
+        raise StateError(f"Run {run} cannot be resumed: {_status_in_words(run)}.")
+    require_capable(run, runtime)
     if paused:
         move(run, _where_it_stopped(run), status=Status.QUEUED, for_server=for_server)
     else:
@@ -151,25 +153,17 @@ def resume(run_id: str, host: Host, *, by: str = "", for_server: bool = False) -
     return run
 
 
-def require_capable(run: Run, host: Host) -> None:
-    if missing := [need for need in run.requires if need not in host.provides]:
-        raise StateError(
-            f"Run {run} needs {' and '.join(missing)}, which this process does not have. "
-            f"Carry it on from the program that started it, with `engine.resume({str(run)!r})`."
-        )
-
-
 def cancel(run_id: str, *, by: str) -> Run:
     """Cancel a run, and wait until the process that holds it has stopped its commands."""
     with transaction.atomic():
         run = _locked(run_id)
         if run.is_finished:
-            raise StateError(f"Run {run} cannot be cancelled: {_standing(run)}.")
+            raise StateError(f"Run {run} cannot be cancelled: {_status_in_words(run)}.")
         is_first = not run.cancel_requested
         Run.objects.filter(pk=run_id).update(
             cancel_requested=True, cancelled_by=run.cancelled_by or by
         )
-    deadline = time.monotonic() + _CANCEL_PATIENCE_SECONDS
+    deadline = time.monotonic() + _CANCEL_TIMEOUT_SECONDS
     while True:
         with transaction.atomic():
             run = _locked(run_id)
@@ -192,8 +186,8 @@ def _waits_for(run: Run) -> str | None:
     return run.waiting_for["kind"] if run.waiting_for else None
 
 
-def _standing(run: Run) -> str:
-    standings = {
+def _status_in_words(run: Run) -> str:
+    words = {
         "brief": "its Brief is waiting for approval",
         "permission": "it is waiting for an answer to a permission question",
         "provider": "it is paused until its model provider works again",
@@ -202,4 +196,4 @@ def _standing(run: Run) -> str:
         Status.CANCELLED: "it was cancelled",
     }
     status = status_of(run)
-    return standings.get(_waits_for(run) or status, f"it is {status}")
+    return words.get(_waits_for(run) or status, f"it is {status}")

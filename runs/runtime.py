@@ -32,7 +32,7 @@ class Unredacted:
 
 
 @dataclass
-class Host:
+class Runtime:
     config: EngineConfig = field(default_factory=lambda: load_config(Path(settings.XYGLUE_HOME)))
     toolbox: Toolbox = field(default_factory=Toolbox)
     policy: PermissionPolicy | None = None

@@ -10,7 +10,7 @@ from healing.site import Site
 from runs.events import BASELINE
 from runs.journal.history import Heal
 from runs.runner.context import RunContext
-from runs.runner.lane import Lane
+from runs.runner.path_run import PathRun
 from runs.runner.proving import check_runs, criteria_on
 from xyglue_core.brief.model import Check, Step
 from xyglue_core.proof.model import Proof
@@ -24,7 +24,7 @@ _OF_A_SERVICE = {*TRANSIENT, *NEVER_RETRIED, Category.TLS} - {Category.LOCKED}
 
 
 @dataclass(frozen=True)
-class Trouble:
+class FailedStep:
     """A failed step as it last ran, or a failed check dressed as a step."""
 
     step: Step
@@ -41,50 +41,53 @@ class Trouble:
         return None if self.check else self.step.id
 
 
-def of_step(lane: Lane, step: Step) -> list[Trouble]:
-    result = lane.history.finished[step.id]
+def failed_step(path_run: PathRun, step: Step) -> list[FailedStep]:
+    result = path_run.history.finished[step.id]
     if result.success:
         return []
-    error, folder = result.error or "", str(lane.environment.folder)
+    error, folder = result.error or "", str(path_run.environment.folder)
     failure = failure_of(
         error, result.output, result.metadata, retryable=result.retryable, folder=folder
     )
-    return [Trouble(lane.history.as_healed(step), failure, f"{result.output}\n{error}")]
+    return [FailedStep(path_run.history.as_healed(step), failure, f"{result.output}\n{error}")]
 
 
-def of_commands(lane: Lane, path: str) -> list[Trouble]:
+def failed_commands(path_run: PathRun, path: str) -> list[FailedStep]:
     """The required checks and the suite's commands that failed, on this path or at the baseline."""
-    runs, criteria = check_runs(lane.context, path), criteria_on(lane)
+    runs, criteria = check_runs(path_run.context, path), criteria_on(path_run)
     return [
-        Trouble(_as_step(check), _failure(check, run), run.output, check)
+        FailedStep(_as_step(check), _failure(check, run), run.output, check)
         for check in (*criteria.required, *criteria.suite)
         if (run := runs.get(check.name)) and run.status != "passed"
     ]
 
 
-def of_proof(lane: Lane) -> list[Trouble]:
+def failed_in_proof(path_run: PathRun) -> list[FailedStep]:
     """What keeps a path from a better grade, and could be mended."""
-    proof, failing = Proof.model_validate(lane.attempt.proof), of_commands(lane, lane.path.id)
+    proof, failing = (
+        Proof.model_validate(path_run.attempt.proof),
+        failed_commands(path_run, path_run.path.id),
+    )
     if proof.grade != "broken":
         # Whoever wrote a Brief file did not ask for the suite to be set up.
-        if proof.grade != "unproven" or lane.context.options.from_file:
+        if proof.grade != "unproven" or path_run.context.options.from_file:
             return []
-        before = {each.failure.signature for each in of_commands(lane, BASELINE)}
+        before = {each.failure.signature for each in failed_commands(path_run, BASELINE)}
         lacking = (t for t in failing if t.failure.category is Category.MISSING_DEPENDENCY)
         return [replace(t, is_for_a_model=False) for t in lacking if t.failure.signature in before]
     if proof.disputed:
         check, told = Check(name=HELD_OUT, run="true"), proof.reasons[-1]
         failure = replace(failure_of(told, "", {}), category=Category.CHECK_FAILED)
-        return [Trouble(_as_step(check), failure, told, check, is_disputed=True)]
+        return [FailedStep(_as_step(check), failure, told, check, is_disputed=True)]
     if checks := [each for each in failing if each.check and each.check.required]:
         return checks
     # The suite's own output may be all about tests that were failing already.
     commands = [each.check for each in failing if each.check]
-    commands = commands or criteria_on(lane).without_held_out().commands
+    commands = commands or criteria_on(path_run).without_held_out().commands
     check = commands[0] if commands else Check(name="the proof", run="true")
     output = next((f.output for f in proof.failures if f.code == "new"), proof.reasons[0])
     run = CheckRun(name=check.name, status="failed", exit_code=1, output=output)
-    return [Trouble(_as_step(check), _failure(check, run), output, check)]
+    return [FailedStep(_as_step(check), _failure(check, run), output, check)]
 
 
 def _as_step(check: Check) -> Step:
@@ -108,13 +111,13 @@ def project_of(context: RunContext) -> str:
     return context.run.folder or f"goal: {context.run.goal[:200]}"
 
 
-def site_of(lane: Lane, trouble: Trouble, tree: str, earlier: list[Heal]) -> Site:
-    context, step = lane.context, trouble.step
-    workspace, package = context.workspace, lane.environment.package
+def site_of(path_run: PathRun, failed: FailedStep, tree: str, earlier: list[Heal]) -> Site:
+    context, step = path_run.context, failed.step
+    workspace, package = context.workspace, path_run.environment.package
     protected = Protection(context.brief.protect)
-    tool = None if step.is_for_an_agent else context.host.toolbox.get(step.tool)
+    tool = None if step.is_for_an_agent else context.runtime.toolbox.get(step.tool)
     idempotent = (tool and tool.idempotent) if step.idempotent is None else step.idempotent
-    a_person_wrote_all = lane.is_a_persons_work
+    a_person_wrote_all = path_run.is_a_persons_work
 
     def read(path: str, tree: str = tree) -> bytes | None:
         return workspace.read(tree, posixpath.normpath(posixpath.join(package, path)))
@@ -124,12 +127,13 @@ def site_of(lane: Lane, trouble: Trouble, tree: str, earlier: list[Heal]) -> Sit
 
     return Site(
         step=step,
-        is_check=trouble.check is not None,
-        folder=lane.environment.folder,
+        is_check=failed.check is not None,
+        folder=path_run.environment.folder,
         project=project_of(context),
         config=context.config,
         timeout=step.timeout or (tool and tool.timeout) or context.config.step_timeout,
-        offline=step.tool == "shell_exec" and lane.environment.allowing(step.network).is_isolated,
+        offline=step.tool == "shell_exec"
+        and path_run.environment.allowing(step.network).is_isolated,
         may_linger=tool is not None and may_outlive_timeout(tool) and not idempotent,
         waits_so_far=sum(bool(heal.started.not_before) for heal in earlier),
         read=read,

@@ -13,12 +13,12 @@ from django.urls import path
 from django.views.decorators.http import require_http_methods, require_safe
 
 from runs.evaluation import actions, store
-from runs.evaluation.presenting import page_of, standing_of
 from runs.evaluation.trials import RESULT_DIFF
+from runs.web.presenters.evaluation import badge_of, page_of
 from runs.web.presenters.folders import recent_folders
 from runs.web.statuses import status_for
 from runs.web.views.common import lines_of, number_of, problem_page
-from runs.worker import server_host
+from runs.worker import server_runtime
 from xyglue_apps.learning.activity import record
 from xyglue_core.errors import InputError, NotFoundError, XyglueError
 from xyglue_core.evaluation.model import STRATEGIES, Evaluation
@@ -32,14 +32,14 @@ def library(request: HttpRequest) -> HttpResponse:
     problem = None
     if request.method == "POST":
         try:
-            evaluation = actions.begin(server_host().config, **_fields(request.POST))
+            evaluation = actions.begin(server_runtime().config, **_fields(request.POST))
             _note(request, "Added", evaluation)
             _in_the_background(actions.plan, evaluation)
             return redirect("evaluation", evaluation.id)
         except XyglueError as error:
             problem = error
     context = {
-        "rows": [(each, standing_of(each)) for each in store.all_evaluations()],
+        "rows": [(each, badge_of(each)) for each in store.all_evaluations()],
         "typed": request.POST,
         "chosen": request.POST.getlist("strategies") or STRATEGIES,
         "usual": {"limit": DEFAULT_EVALUATION_TASKS, "budget": DEFAULT_EVALUATION_DOLLARS},
@@ -114,7 +114,7 @@ def _note(request: HttpRequest, what: str, evaluation: Evaluation) -> None:
 
 def _in_the_background(action: Action, evaluation: Evaluation) -> None:
     """Returns once the work has begun. It ends with the server, and can then be carried on."""
-    begun, key = threading.Event(), server_host().config.api_key
+    begun, key = threading.Event(), server_runtime().config.api_key
 
     def work() -> None:
         try:

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from runs import transitions
 from runs.events import Notice
 from runs.journal import lease, store
 from runs.lifecycle import FINAL, MOVES, State
@@ -82,7 +83,7 @@ async def test_a_run_that_needs_a_scripts_tool_is_left_to_that_script(engine):
 
 
 async def test_a_script_can_wait_while_someone_else_approves(engine):
-    from runs.actions.steering import approve
+    from runs.actions.control import approve
     from runs.journal.thread import in_database
 
     engine.register_tool(MockTool("mine", output="from the script"))
@@ -123,5 +124,5 @@ def test_a_skipped_state_or_a_move_out_of_a_final_one_is_refused(transactional_d
     for current, target in [("created", "planning"), ("completed", "failed")]:
         run = Run.objects.create(goal="Go", state=current)
         with pytest.raises(StateError, match="cannot go"):
-            store.move(run, State(target))
+            transitions.move(run, State(target))
         assert Run.objects.get(pk=run.pk).state == current
