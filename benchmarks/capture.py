@@ -104,8 +104,8 @@ def _brief(goal: str, word: str, **more: Any) -> Brief:
 def _finished(number: int, brief: Brief) -> "FinishedRun":
     from django.utils import timezone
 
-    from xyglue_apps.learning.finished import FinishedRun, Trial
-    from xyglue_apps.learning.library.promotion import Outcome
+    from xyglue_apps.learning.finished import FinishedRun, PathTrial
+    from xyglue_apps.learning.library.promotion import PathOutcome
 
     letter, won = _random.choice("ABC"), _random.random() < 0.8
     return FinishedRun(
@@ -113,7 +113,7 @@ def _finished(number: int, brief: Brief) -> "FinishedRun":
         goal=_text(8),
         status="success" if won else "failed",
         brief=brief,
-        trials=[Trial(letter, Outcome.PROVEN if won else Outcome.FAILED, float(won))],
+        trials=[PathTrial(letter, PathOutcome.PROVEN if won else PathOutcome.FAILED, float(won))],
         verified=won,
         path_used=letter * won,
         error="" if won else _text(15),

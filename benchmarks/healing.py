@@ -1,7 +1,7 @@
 """Provoked failures, each run twice: with healing, and with three plain retries in its place.
 
 Both sides get the same fresh scene, the same rollback and the same first wait. Where a case needs
-a model, one is played on loopback, so those rows show the plumbing and not a model's skill.
+a model, one is faked on loopback, so those rows show the plumbing and not a model's skill.
 """
 
 import asyncio

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from healing.detector.diagnosis import Category
-from healing.fixes.calls import Call, plain_value
+from healing.fixes.calls import RecordedFixCall, plain_value
 from healing.pattern import PatternSpec
 
 MOST_CALLS = 8
@@ -59,7 +59,7 @@ def from_repair(
     category: str,
     evidence: str,
     folder: str,
-    calls: Sequence[Call],
+    calls: Sequence[RecordedFixCall],
     replace: Mapping[str, str],
     *,
     project: str,

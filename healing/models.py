@@ -6,7 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 if TYPE_CHECKING:
-    from healing.pattern import Entry
+    from healing.pattern import ExportedPattern
 
 
 class Pattern(models.Model):
@@ -66,10 +66,12 @@ class Pattern(models.Model):
     def what_it_does(self) -> str:
         return self.fault or self.entry().fix.describe()
 
-    def entry(self) -> "Entry":
-        from healing.pattern import Entry
+    def entry(self) -> "ExportedPattern":
+        from healing.pattern import ExportedPattern
 
-        return Entry.model_validate({name: getattr(self, name) for name in Entry.model_fields})
+        return ExportedPattern.model_validate(
+            {name: getattr(self, name) for name in ExportedPattern.model_fields}
+        )
 
 
 class PatternUse(models.Model):

@@ -9,7 +9,7 @@ from healing.expressions import captures, compiled
 from healing.failure import NEVER_RETRIED, Failure
 from healing.fixes.base import Slots
 from healing.fixes.kinds import Fix, as_word
-from xyglue_core.brief.model import AnyCase, Part
+from xyglue_core.brief.model import AnyCase, HandWritten
 from xyglue_core.errors import did_you_mean
 
 Key = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=80), AnyCase]
@@ -20,7 +20,7 @@ Origin = Literal["seeded", "learned", "custom"]
 DEFINITION = ("name", "category", "match", "fix")
 
 
-class PatternSpec(Part):
+class PatternSpec(HandWritten):
     key: Key
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
     # Either may be empty, which matches every failure.
@@ -69,8 +69,8 @@ class PatternSpec(Part):
         return {"name": self.name, "category": self.category, "match": self.match, "fix": fix}
 
 
-class Entry(PatternSpec):
-    """A pattern with its standing in the library. This is a row of an export."""
+class ExportedPattern(PatternSpec):
+    """A pattern with its status and confidence. This is a row of an export."""
 
     status: Annotated[Status, AnyCase] = "active"
     origin: Annotated[Origin, AnyCase] = "custom"

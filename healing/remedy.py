@@ -11,7 +11,7 @@ from xyglue_core.brief.model import Step
 from xyglue_core.environment.access import Network
 
 
-class Action(BaseModel):
+class RemedyCall(BaseModel):
     """A tool call that is made before the retry. Like any call, it needs permission."""
 
     tool: str = "shell_exec"
@@ -21,11 +21,11 @@ class Action(BaseModel):
     question: str = ""
 
 
-def run(command: str, *, network: Network = False, question: str = "") -> Action:
-    return Action(params={"command": command}, network=network, question=question)
+def run(command: str, *, network: Network = False, question: str = "") -> RemedyCall:
+    return RemedyCall(params={"command": command}, network=network, question=question)
 
 
-class Change(BaseModel):
+class StepEdit(BaseModel):
     """An edit of a step. The step itself is not stored, since it may hold a secret."""
 
     timeout: float | None = None
@@ -37,7 +37,7 @@ class Change(BaseModel):
     fallback: bool = False
 
     def __bool__(self) -> bool:
-        return self != Change()
+        return self != StepEdit()
 
     @property
     def starts_afresh(self) -> bool:
@@ -69,5 +69,5 @@ class Change(BaseModel):
 class Remedy(BaseModel):
     summary: str
     wait: float = 0
-    actions: list[Action] = []
-    change: Change = Change()
+    actions: list[RemedyCall] = []
+    change: StepEdit = StepEdit()

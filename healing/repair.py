@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from healing.failure import Failure
-from healing.remedy import Change
+from healing.remedy import StepEdit
 from healing.shell_words import simple_commands, with_words
 from xyglue_core.agents.calls import clip
 from xyglue_core.agents.step import bullets, fenced
@@ -24,7 +24,7 @@ _AFTER_A_STEP = (
 )
 _AFTER_A_CHECK = (
     "The checks and the tests run again when you finish, on a fresh copy with only the diff. "
-    "They cannot be changed, so mend the project."
+    "They cannot be changed, so fix the project."
 )
 _TO_CHANGE_THE_COMMAND = (
     "If the command itself is wrong, end your reply with the corrected one, which must do the same "
@@ -32,7 +32,7 @@ _TO_CHANGE_THE_COMMAND = (
 )
 _RULES = (
     "Never turn off TLS checks, use sudo, kill a process that you did not start, or touch a "
-    "protected file. If it cannot be mended properly, call `give_up`."
+    "protected file. If it cannot be fixed properly, call `give_up`."
 )
 
 
@@ -60,17 +60,17 @@ def instruction(
 def after_held_out_checks(missed: str) -> str:
     too_narrow = (
         "The work passes the checks that you can see, so it is probably too narrow. Think of the "
-        "inputs that it does not handle, and mend the cause for all of them. You have one try."
+        "inputs that it does not handle, and fix the cause for all of them. You have one try."
     )
     return "\n\n".join([missed, too_narrow, _AFTER_A_CHECK, _RULES])
 
 
-def edit_asked_for(reply: str, command: str) -> Change:
+def edit_asked_for(reply: str, command: str) -> StepEdit:
     """The fewest whole words whose replacement gives the model's command."""
     blocks = _NEW_COMMAND.findall(reply)
     command, wanted = command.strip(), blocks[-1].strip() if blocks else ""
     if wanted in ("", command):
-        return Change()
+        return StepEdit()
     old, new = re.split(r"(\s+)", command), re.split(r"(\s+)", wanted)
     # Words stand at the even places. One is always kept, so that an insertion has an anchor.
     most = min(len(old), len(new)) - 1
@@ -78,7 +78,7 @@ def edit_asked_for(reply: str, command: str) -> Change:
     end = min(_shared(old[::-1], new[::-1]), most - start) // 2 * 2
     before, after = ("".join(words[start : len(words) - end]) for words in (old, new))
     is_exact = before and with_words(command, before, after) == wanted
-    return Change(words={before: after} if is_exact else {command: wanted})
+    return StepEdit(words={before: after} if is_exact else {command: wanted})
 
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:

@@ -1,11 +1,11 @@
 """What was asked of a run, as it is stored with it."""
 
-from xyglue_core.brief.model import Check, Names, Part, PathId, Suite
+from xyglue_core.brief.model import Check, HandWritten, Names, PathId, Suite
 from xyglue_core.config import EngineConfig
-from xyglue_core.mcp.sources import Source
+from xyglue_core.mcp.sources import ServerSource
 
 
-class GivenChange(Part):
+class GivenChange(HandWritten):
     """Someone's change, captured as a checkpoint, which a run only proves."""
 
     tree: str
@@ -14,7 +14,7 @@ class GivenChange(Part):
     has_goal: bool = False
 
 
-class RunOptions(Part):
+class RunOptions(HandWritten):
     config: EngineConfig = EngineConfig()
     checks: list[Check] = []
     protect: Names = []
@@ -34,6 +34,6 @@ class RunOptions(Part):
     fall_through: bool = True
     # The paths that do not use the run's own models.
     workers: dict[PathId, list[str]] = {}
-    mcp_servers: dict[str, Source] = {}
+    mcp_servers: dict[str, ServerSource] = {}
     # Why the project's own servers are not among them.
     mcp_notes: list[str] = []

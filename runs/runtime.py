@@ -9,7 +9,7 @@ from xyglue_core.brief.model import Brief
 from xyglue_core.config import EngineConfig, load_config
 from xyglue_core.mcp.config import McpConfig
 from xyglue_core.mcp.sources import ENGINE, Defined, given_servers
-from xyglue_core.models.failover import Retries
+from xyglue_core.models.failover import RetryPolicy
 from xyglue_core.permissions import PermissionPolicy
 from xyglue_core.tools.toolbox import Toolbox
 
@@ -42,7 +42,7 @@ class Runtime:
     held_servers: dict[str, Defined] = field(default_factory=dict)
     # Folders that no command may see, even where they lie among the system's.
     hidden: list[Path] = field(default_factory=list)
-    retries: Retries = field(default_factory=Retries)
+    retries: RetryPolicy = field(default_factory=RetryPolicy)
 
     def use_servers(self, config: McpConfig) -> None:
         """Give these MCP servers to every run that starts here."""

@@ -13,17 +13,17 @@ from runs.playbooks import project_trust
 from runs.runtime import Runtime
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import InputError, XyglueError
-from xyglue_core.mcp.config import McpConfig, Server
+from xyglue_core.mcp.config import McpConfig, ServerDefinition
 from xyglue_core.mcp.names import SEPARATOR, server_of
 from xyglue_core.mcp.sources import (
     ENGINE,
     Defined,
-    Source,
+    ServerSource,
     given_servers,
     projects_servers,
     users_servers,
 )
-from xyglue_core.mcp.tools import Caller, Listing, McpTool, Offer, tools_of
+from xyglue_core.mcp.tools import Caller, Listing, McpTool, OfferedTool, tools_of
 from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.toolbox import Toolbox
 from xyglue_core.workspace.workspace import Workspace
@@ -46,7 +46,7 @@ def servers_for(
     return {name: both for name, both in defined.items() if not both[1].disabled}, notes
 
 
-def definition_of(name: str, run: Run, options: RunOptions, runtime: Runtime) -> Server:
+def definition_of(name: str, run: Run, options: RunOptions, runtime: Runtime) -> ServerDefinition:
     return options.mcp_servers[name].read(name, runtime.held_servers, project_trust(run.folder))
 
 
@@ -91,7 +91,7 @@ class RunToolbox(Toolbox):
     def __init__(
         self,
         own: Toolbox,
-        sources: Mapping[str, Source],
+        sources: Mapping[str, ServerSource],
         listings: Mapping[str, Listing] = {},
         call: Caller = _not_here,
     ) -> None:
@@ -111,7 +111,7 @@ class RunToolbox(Toolbox):
     def get(self, name: str) -> Tool:
         server = server_of(name) or ""
         if name not in self and server in self._sources and server not in self._listed:
-            return McpTool(name, server, Offer(name=name.partition(SEPARATOR)[2]), self._call)
+            return McpTool(name, server, OfferedTool(name=name.partition(SEPARATOR)[2]), self._call)
         return super().get(name)
 
     def is_registered(self, name: str) -> bool:

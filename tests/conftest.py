@@ -53,7 +53,7 @@ def project(tmp_path):
 
 @pytest.fixture
 def model(monkeypatch):
-    """A played model, connected to every Engine made after this fixture."""
+    """A fake model, connected to every Engine made after this fixture."""
     from tests.model_server import ModelServer
 
     with ModelServer() as server:

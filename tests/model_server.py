@@ -1,4 +1,4 @@
-"""A loopback server that plays a model, by Messages, Chat Completions, Responses and Ollama's API.
+"""A loopback server that fakes a model, by Messages, Chat Completions, Responses and Ollama's API.
 
     with ModelServer([use("read_file", path="a.py"), "Done."]) as server:
         os.environ.update(server.env("anthropic"))
@@ -98,12 +98,12 @@ class ModelServer(Served):
         self.requests = []
         self.refused = []
         self.ollama = {"show": ollama_protocol.SHOWN, "ps": {"models": []}}
-        self.play(script)
+        self.set_script(script)
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.played = self
+        self._http.fake = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
 
-    def play(self, script):
+    def set_script(self, script):
         lines = None if callable(script) else iter(script)
         ended = Failure(400, "invalid_request_error", "The script has ended")
         self.next_line = script if lines is None else lambda _: next(lines, ended)
@@ -131,11 +131,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         # Tests of what can be reached count on the 501.
-        told = self.server.played.ollama.get(self.path.removeprefix("/api/"), Failure(501))
+        told = self.server.fake.ollama.get(self.path.removeprefix("/api/"), Failure(501))
         self._fail(told if isinstance(told, Failure) else Failure(200, body=told))
 
     def do_POST(self):
-        played = self.server.played
+        fake = self.server.fake
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.has_streamed:  # As llama.cpp does, with no warning.
             self.close_connection = True
@@ -148,13 +148,13 @@ class _Handler(BaseHTTPRequestHandler):
         protocol = routes.get(route, "openai")
         key = self.headers.get("Authorization", "").removeprefix("Bearer ")
         request = Received(protocol, body, key)
-        played.requests.append(request)
+        fake.requests.append(request)
         rules, events = _PROTOCOLS[protocol]
         if objection := next(rules(body), None):
-            played.refused.append(objection)
+            fake.refused.append(objection)
             line = Failure(400, "invalid_request_error", objection)
         else:
-            line = played.next_line(request)
+            line = fake.next_line(request)
         if isinstance(line, str | dict):
             line = Reply(line if isinstance(line, str) else json.dumps(line))
         try:
@@ -162,7 +162,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self._fail(line)
             else:
                 time.sleep(line.delay)
-                self._stream(line, list(events(line, body, len(played.requests))), protocol)
+                self._stream(line, list(events(line, body, len(fake.requests))), protocol)
         except ConnectionError:
             self.close_connection = True
 

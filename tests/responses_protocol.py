@@ -1,4 +1,4 @@
-"""The played Responses API, with `store` off: what it refuses, and its events."""
+"""The fake Responses API, with `store` off: what it refuses, and its events."""
 
 import hashlib
 import json

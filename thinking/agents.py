@@ -11,6 +11,7 @@ from thinking.language.technologies import Demand
 from thinking.recalling import Recalled
 from thinking.warnings import warnings
 from xyglue_core.brief.model import (
+    Author,
     Benchmark,
     Brief,
     Check,
@@ -20,10 +21,9 @@ from xyglue_core.brief.model import (
     NotReproduced,
     Path,
     PathId,
-    Recollection,
+    RecalledMemory,
     Role,
     Suite,
-    Voice,
 )
 from xyglue_core.guidance.roles import ProjectRole
 from xyglue_core.project.facts import Project
@@ -54,7 +54,7 @@ class Request:
     # Of the user's own folder, which `folder` may be a copy of.
     trust: Trust | None = None
     # The accepted entries of this run, this agent and this profile, the narrowest first.
-    memory: Sequence[Recollection] = ()
+    memory: Sequence[RecalledMemory] = ()
     roles: Mapping[Role, ProjectRole] = field(default_factory=dict)
     # For a follow-up: the goal, report and diff of the run that it starts from.
     earlier: str = ""
@@ -72,9 +72,9 @@ class Request:
         """The goal less what it quotes from an issue. Rules take their orders from this alone."""
         return own_words(self.goal)
 
-    def voice(self, role: Role, form: Literal["rules", "model"], note: str = "") -> Voice:
+    def author(self, role: Role, form: Literal["rules", "model"], note: str = "") -> Author:
         name = self.names.get(role, "").strip() or role.capitalize()
-        return Voice(role=role, name=name, form=form, note=note)
+        return Author(role=role, name=name, form=form, note=note)
 
 
 class Answer(BaseModel):
@@ -82,11 +82,12 @@ class Answer(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    voice: Voice
+    # Stored runs hold it under this name.
+    voice: Author
     notes: list[str] = []
 
 
-class Match(BaseModel):
+class PlaybookMatch(BaseModel):
     """The playbook that took the goal, and what it read from it."""
 
     name: str
@@ -110,7 +111,7 @@ class Survey(Answer):
     demands: list[Demand] = []
     # Those that bear the names of things in the goal.
     files: list[str] = []
-    playbook: Match | None = None
+    playbook: PlaybookMatch | None = None
     recalled: list[Recalled] = []
     findings: Findings = Findings()
     only_way: OnlyWay | None = None

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, ConfigDict
 
-from thinking.language.standing_rules import demands_of_rule, sentences_of
+from thinking.language.general_rules import demands_of_rule, sentences_of
 from thinking.language.technologies import Demand, technologies_in
-from xyglue_core.brief.model import Constraint, Path, Recollection
+from xyglue_core.brief.model import Constraint, Path, RecalledMemory
 
 MOST_RECALLED = 30
 # An entry that begins so names a habit, which then counts as physics.
@@ -18,7 +18,7 @@ _EXCLUSIVE_KINDS = {"language", "framework", "database"}
 class Recalled(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    entry: Recollection
+    entry: RecalledMemory
     demands: list[Demand] = []
     # The demands are all that it says.
     understood: bool = False
@@ -45,7 +45,7 @@ class Recalled(BaseModel):
 
 
 def recall(
-    entries: Sequence[Recollection], asked: Sequence[Demand]
+    entries: Sequence[RecalledMemory], asked: Sequence[Demand]
 ) -> tuple[list[Recalled], list[str]]:
     """Those that apply, and notes on the others. The goal comes first, then earlier entries."""
     recalled: list[Recalled] = []

@@ -32,7 +32,7 @@ _STORES = ("memory", "files", DATABASE)
 _MOST_ENTRIES_TOLD = 50
 
 
-class Agent(core.Agent):
+class Agent(core.BaseAgent):
     """A model with the tools it is given, which work in `folder` itself. Making one writes nothing.
 
     `store` is "memory" (the default), "files", "database" or a folder's path. The other keywords:
@@ -127,10 +127,10 @@ class _StoredMemory(AgentMemory):
 
     async def open(self, session: str, folder: Path | None) -> tuple[list[Tool], list[str]]:
         await _opened()
-        from xyglue_apps.learning.memory.recall import Viewpoint
+        from xyglue_apps.learning.memory.recall import MemoryView
         from xyglue_apps.learning.memory.tools import memory_tools
 
-        viewpoint = Viewpoint(self._agent, session, str(folder or ""))
+        viewpoint = MemoryView(self._agent, session, str(folder or ""))
         entries = await in_database(viewpoint.entries)
         return memory_tools(viewpoint), [entry.text for entry in entries[:_MOST_ENTRIES_TOLD]]
 

@@ -17,7 +17,7 @@ from pydantic import (
     field_validator,
 )
 
-from xyglue_core.brief.model import AnyCase, Level, Name, Names, Part, Seconds, as_tool_name
+from xyglue_core.brief.model import AnyCase, HandWritten, Level, Name, Names, Seconds, as_tool_name
 from xyglue_core.environment.hosts import Host
 from xyglue_core.environment.settings import CommandSettings
 from xyglue_core.errors import InputError, describe_invalid, quoted
@@ -37,14 +37,14 @@ from xyglue_core.text import decode
 
 Mode = Annotated[Literal["semi", "auto"], AnyCase]
 Learning = Annotated[Literal["supervised", "auto"], AnyCase]
-P = TypeVar("P", bound=Part)
+P = TypeVar("P", bound=HandWritten)
 
 # Tables of `config.toml` that describe the installation, so that no run or caller can change them.
 SECTIONS = ("server", "assistant", "telegram", "mcp", "acp")
 _VARIABLE = re.compile(r"(?i)\w{1,20}_(API_KEY|BASE_URL)|OLLAMA_HOST|XYGLUE_MODEL")
 
 
-class AgentNames(Part):
+class AgentNames(HandWritten):
     scout: Name = "Scout"
     physicist: Name = "Physicist"
     architect: Name = "Architect"
@@ -79,7 +79,7 @@ Folders = Annotated[Names, AfterValidator(_as_folders)]
 Hosts = Annotated[Names, AfterValidator(_as_hosts)]
 
 
-class EngineConfig(Part):
+class EngineConfig(HandWritten):
     """Every setting. A run keeps those it started with, except the key, which is never stored."""
 
     api_key: str | None = Field(default=None, repr=False, exclude=True)

@@ -1,4 +1,4 @@
-"""Keeps track of what is at work on a run's files, so that a new holder can outwait or stop it.
+"""Keeps track of what is at work on a run's files, so that a new owner can outwait or stop it.
 
 Each piece of work locks a file and hands the lock down to its processes. The lock comes free when
 the last of them has gone, whatever became of the process that started them.

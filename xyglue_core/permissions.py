@@ -1,4 +1,4 @@
-"""Decides whether a proposed call may run. A host can replace the policy."""
+"""Decides whether a proposed call may run. A program can replace the policy."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import field_validator, model_validator
 
-from xyglue_core.brief.model import Name, Names, Part
+from xyglue_core.brief.model import HandWritten, Name, Names
 from xyglue_core.config import load_section
 from xyglue_core.errors import quoted
 from xyglue_core.home import data_folder
@@ -16,7 +16,7 @@ from xyglue_core.home import data_folder
 _ORIGIN = re.compile(r"https://([a-z0-9-]+(?:\.[a-z0-9-]+)*|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?/?")
 
 
-class ServerConfig(Part):
+class ServerConfig(HandWritten):
     address: Name = "127.0.0.1"
     # What people type into their browser. A proxy holds its certificate.
     origin: Name | None = None

@@ -25,7 +25,7 @@ MOST_BYTES = 20 * 2**20
 # These appear by themselves, so they are neither trusted nor used.
 _LITTER = {"__pycache__", ".DS_Store", ".git"}
 
-Standing = Literal["trusted", "changed", "unknown"]
+TrustStatus = Literal["trusted", "changed", "unknown"]
 # Each file's path within the project, and the SHA-256 of its content.
 Contents = dict[str, str]
 
@@ -70,7 +70,7 @@ class Trust:
         self._file.unlink(missing_ok=True)
         return names
 
-    def standing(self, subject: str, contents: Contents) -> Standing:
+    def status(self, subject: str, contents: Contents) -> TrustStatus:
         """Pass the contents of the copy that will be used: the folder may change meanwhile."""
         recorded = self._recorded().get(subject)
         return "unknown" if not recorded else "trusted" if recorded == contents else "changed"

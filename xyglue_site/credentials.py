@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from runs.web.live.tail import read
 from xyglue_apps.team.accounts import owner
-from xyglue_apps.team.api_tokens import holder_of
+from xyglue_apps.team.api_tokens import owner_of
 from xyglue_apps.team.roles import Role, role_of
 from xyglue_site.tokens import is_api_token
 
@@ -22,7 +22,7 @@ def bearer_token(request: HttpRequest) -> str:
 
 
 def account_of(token: str) -> User | None:
-    user = owner() if is_api_token(token) else holder_of(token)
+    user = owner() if is_api_token(token) else owner_of(token)
     return user if user and user.is_active else None
 
 

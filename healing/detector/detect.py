@@ -4,10 +4,10 @@ from healing.detector.diagnosis import TRANSIENT, Category, Diagnosis
 from healing.detector.evidence import ending, quote
 from healing.detector.excerpt import excerpt
 from healing.detector.hits import best_hit
-from healing.detector.lines import Line, read_lines
+from healing.detector.lines import OutputLine, read_lines
 from healing.detector.phrases import Strength
 from healing.detector.shapes import Shape
-from healing.detector.verdict import REACH, Finding, decide
+from healing.detector.verdict import REACH, DecidingLine, decide
 from healing.detector.waiting import retry_after
 
 STATUSES = {
@@ -34,7 +34,7 @@ BEHIND_A_STATUS = {
 
 # A request that was answered and rejected did not time out, whatever the answer mentions.
 REJECTIONS = range(400, 500)
-TROUBLE_ON_THE_WAY = {Category.TIMEOUT, Category.NETWORK, Category.SERVER}
+TRANSPORT_FAILURES = {Category.TIMEOUT, Category.NETWORK, Category.SERVER}
 
 # Only the codes of the shell, of timeout(1) and of signals mean the same for every program.
 # Each has the strength that the text must exceed to overrule it.
@@ -68,7 +68,7 @@ def diagnose(
         category, fact = Category.TIMEOUT, "Timed out"
     elif status in STATUSES:
         category, fact = _by_status(STATUSES[status], found), f"HTTP {status}"
-    elif status in REJECTIONS and category in TROUBLE_ON_THE_WAY:
+    elif status in REJECTIONS and category in TRANSPORT_FAILURES:
         category, fact = Category.UNKNOWN, f"HTTP {status}"
     elif exception and (named := _by_exception(exception, found)):
         category, fact = named, exception
@@ -84,7 +84,7 @@ def diagnose(
     return Diagnosis(category, transient, evidence, wait)
 
 
-def _never_served(status: int | None, lines: list[Line], found: Finding | None) -> bool:
+def _never_served(status: int | None, lines: list[OutputLine], found: DecidingLine | None) -> bool:
     if status is not None:
         return status in NEVER_SERVED
     if found is None or found.category is not Category.SERVER:
@@ -92,13 +92,13 @@ def _never_served(status: int | None, lines: list[Line], found: Finding | None) 
     return Shape.NEVER_SERVED in lines[found.number].shapes
 
 
-def _by_status(category: Category, found: Finding | None) -> Category:
+def _by_status(category: Category, found: DecidingLine | None) -> Category:
     if found and found.strength > Strength.LOOSE:
         return found.category if found.category in BEHIND_A_STATUS.get(category, ()) else category
     return category
 
 
-def _by_exception(name: str, found: Finding | None) -> Category | None:
+def _by_exception(name: str, found: DecidingLine | None) -> Category | None:
     hit = best_hit(name)
     if hit is None:
         return None
@@ -108,7 +108,7 @@ def _by_exception(name: str, found: Finding | None) -> Category | None:
     return hit.phrase.category
 
 
-def _surroundings(lines: list[Line], found: Finding | None) -> str:
+def _surroundings(lines: list[OutputLine], found: DecidingLine | None) -> str:
     """The deciding error's own response, and not a wait that was asked for long before."""
     start = max(0, found.number - REACH) if found else 0
     return "\n".join(line.text for line in lines[start:])

@@ -37,7 +37,7 @@ MOST_ERROR_NAMES = 8
 
 
 @dataclass(frozen=True)
-class Hit:
+class PhraseHit:
     phrase: Phrase
     start: int
     end: int
@@ -82,7 +82,7 @@ def _locate(phrase: Phrase, line: bytes, places: Callable[[str], list[Span]]) ->
     return next(((a[0], b[1]) for a, b in pairs if _in_one_clause(line, a, b)), None)
 
 
-def _hits(line: bytes) -> Iterator[Hit]:
+def _hits(line: bytes) -> Iterator[PhraseHit]:
     """Strongest first, stopping where weaker phrases could no longer win."""
     places = cache(partial(_places, line))
     floor = Strength.HINT
@@ -91,10 +91,10 @@ def _hits(line: bytes) -> Iterator[Hit]:
             return
         if span := _locate(phrase, line, places):
             floor = min(phrase.strength, Strength.CLEAR)
-            yield Hit(phrase, *span)
+            yield PhraseHit(phrase, *span)
 
 
-def _hits_in_names(text: str) -> Iterator[Hit]:
+def _hits_in_names(text: str) -> Iterator[PhraseHit]:
     """Reads `AccessTokenExpiredError` as its words. A message may still explain it better."""
     for match in islice(ERROR_NAME.finditer(text), MOST_ERROR_NAMES):
         group = "name" if match["name"] else "code"
@@ -103,16 +103,18 @@ def _hits_in_names(text: str) -> Iterator[Hit]:
         # A hint is no ground for a retry: `invalid_request_error` is not a "request error".
         if hit and (hit.phrase.strength > Strength.HINT or hit.phrase.category not in TRANSIENT):
             strength = min(hit.phrase.strength, Strength.GENERAL)
-            yield Hit(replace(hit.phrase, strength=strength, quoting=False), *match.span(group))
+            yield PhraseHit(
+                replace(hit.phrase, strength=strength, quoting=False), *match.span(group)
+            )
 
 
-def _rank(hit: Hit) -> tuple[int, bool, int, int]:
+def _rank(hit: PhraseHit) -> tuple[int, bool, int, int]:
     """Of equals the last, since wrappers precede their cause. A guess leans to lasting."""
     guess = hit.phrase.strength is Strength.LOOSE
     return hit.phrase.strength, guess and hit.phrase.category not in TRANSIENT, hit.end, -hit.start
 
 
-def _explains(cause: Hit, error: Hit, text: str) -> bool:
+def _explains(cause: PhraseHit, error: PhraseHit, text: str) -> bool:
     """Whether words after an error that quotes values are its cause, and not such a value."""
     category = cause.phrase.category
     if cause.phrase.strength < Strength.SPECIFIC or category in {*TRANSIENT, Category.UNKNOWN}:
@@ -122,7 +124,7 @@ def _explains(cause: Hit, error: Hit, text: str) -> bool:
     return not (quoted and error.phrase.category is Category.CHECK_FAILED)
 
 
-def best_hit(text: str) -> Hit | None:
+def best_hit(text: str) -> PhraseHit | None:
     hits = list(_hits(fold(text)))
     if quoting := [hit for hit in hits if hit.phrase.quoting]:
         error = min(quoting, key=lambda hit: (hit.start, -hit.end))

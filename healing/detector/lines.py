@@ -11,7 +11,7 @@ from healing.detector.phrases import Phrase, fold, index
 from healing.detector.shapes import Shape, shapes_of
 
 
-class Role(IntEnum):
+class LineRole(IntEnum):
     NOISE = 0
     """Source code, stack frames, commands and test names, which never decide."""
     ASIDE = 1
@@ -57,28 +57,28 @@ TEST_REPORT = frozenset({Shape.TEST_FAILED, Shape.TEST_TOTALS})
 
 
 @dataclass
-class Line:
+class OutputLine:
     text: str
     """Without prefixes and indentation."""
     indent: int
     shapes: frozenset[Shape]
-    role: Role
+    role: LineRole
     from_pytest: bool
 
 
-def _role(shapes: frozenset[Shape], marked_as_error: bool) -> Role:
+def _role(shapes: frozenset[Shape], marked_as_error: bool) -> LineRole:
     if Shape.LABEL in shapes:
-        return Role.PLAIN
+        return LineRole.PLAIN
     if shapes & NEVER_DECIDE:
-        return Role.NOISE
+        return LineRole.NOISE
     if Shape.LAST_RETRY in shapes or Shape.EXCEPTION in shapes:
-        return Role.ERROR
+        return LineRole.ERROR
     if Shape.ASIDE in shapes or Shape.RETRY in shapes:
-        return Role.ASIDE
-    return Role.ERROR if marked_as_error or Shape.ERROR in shapes else Role.PLAIN
+        return LineRole.ASIDE
+    return LineRole.ERROR if marked_as_error or Shape.ERROR in shapes else LineRole.PLAIN
 
 
-def _parse(raw: str) -> tuple[str, int, frozenset[Shape], Role, bool]:
+def _parse(raw: str) -> tuple[str, int, frozenset[Shape], LineRole, bool]:
     for _ in range(MOST_PREFIXES):
         if not (prefix := PREFIX.match(raw)):
             break
@@ -91,23 +91,23 @@ def _parse(raw: str) -> tuple[str, int, frozenset[Shape], Role, bool]:
     return text, indent, shapes, _role(shapes, bool(mark)), bool(mark and mark[0][0] in "EF")
 
 
-def _silence_source(lines: list[Line]) -> None:
+def _silence_source(lines: list[OutputLine]) -> None:
     """Source is quoted under a Python frame, above a caret, and under npm's script banner."""
-    frame: Line | None = None
+    frame: OutputLine | None = None
     for before, line in pairwise(lines):
         if Shape.PYTHON_FRAME in before.shapes:
             frame = before
         if frame and line.indent > frame.indent and Shape.EXCEPTION not in line.shapes:
-            line.role = Role.NOISE
+            line.role = LineRole.NOISE
         else:
             frame = None
-        if Shape.CARET in line.shapes and (before.role is not Role.ERROR or before.indent):
-            before.role = Role.NOISE
+        if Shape.CARET in line.shapes and (before.role is not LineRole.ERROR or before.indent):
+            before.role = LineRole.NOISE
         if Shape.COMMAND in before.shapes and line.text.startswith("> "):
-            line.role = Role.NOISE
+            line.role = LineRole.NOISE
 
 
-def _silence_pytest_listings(lines: list[Line]) -> None:
+def _silence_pytest_listings(lines: list[OutputLine]) -> None:
     """In pytest's account of a failure only the E lines count; the rest is source and logs."""
     if not any(line.from_pytest for line in lines):
         return
@@ -118,15 +118,15 @@ def _silence_pytest_listings(lines: list[Line]) -> None:
         elif Shape.PYTEST_RULE in line.shapes or line.text == OMISSION:
             listing = False
         if (listing or line.text.startswith(">  ")) and not line.from_pytest:
-            line.role = Role.NOISE
+            line.role = LineRole.NOISE
 
 
-def _extend_roles(lines: list[Line]) -> None:
+def _extend_roles(lines: list[OutputLine]) -> None:
     """The indented lines under an error or a warning belong to it."""
-    head: Line | None = None
+    head: OutputLine | None = None
     for line in lines:
         if head and line.indent > head.indent:
-            if line.role is Role.PLAIN and head.role is not Role.NOISE:
+            if line.role is LineRole.PLAIN and head.role is not LineRole.NOISE:
                 line.role = head.role
         else:
             head = line
@@ -136,7 +136,7 @@ def _candidates(text: str) -> list[Phrase]:
     return index().candidates(fold(text))
 
 
-def _unwrap(lines: list[Line]) -> list[Line]:
+def _unwrap(lines: list[OutputLine]) -> list[OutputLine]:
     """Rejoins a sentence that a terminal broke, since a phrase may span the break."""
     joined = lines[:1]
     for line in lines[1:]:
@@ -145,8 +145,8 @@ def _unwrap(lines: list[Line]) -> list[Line]:
             len(before.text) in WRAP_WIDTHS
             and before.text[-1].isalpha()
             and WRAPPED.match(line.text)
-            and before.role > Role.NOISE
-            and line.role is Role.PLAIN
+            and before.role > LineRole.NOISE
+            and line.role is LineRole.PLAIN
             and not line.shapes
             and _candidates(f"{before.text} {line.text}") != _candidates(before.text)
         ):
@@ -156,22 +156,22 @@ def _unwrap(lines: list[Line]) -> list[Line]:
     return joined
 
 
-def is_test_report(lines: list[Line]) -> bool:
+def is_test_report(lines: list[OutputLine]) -> bool:
     return any(line.from_pytest or line.shapes & TEST_REPORT for line in lines)
 
 
-def read_lines(text: str) -> list[Line]:
+def read_lines(text: str) -> list[OutputLine]:
     if "ExceptionGroup" in text:
         text = GROUP_MARGIN.sub("", text)
     parse = cache(_parse)
-    lines = [line for raw in text.split("\n") if (line := Line(*parse(raw))).text]
+    lines = [line for raw in text.split("\n") if (line := OutputLine(*parse(raw))).text]
     _silence_source(lines)
     _silence_pytest_listings(lines)
     if is_test_report(lines):
         # Elsewhere the same bullets introduce errors.
         for line in lines:
             if Shape.TEST_TITLE in line.shapes:
-                line.role = Role.NOISE
+                line.role = LineRole.NOISE
     lines = _unwrap(lines)
     _extend_roles(lines)
     return lines

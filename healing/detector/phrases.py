@@ -29,7 +29,7 @@ class Strength(IntEnum):
     HINT = 1
     """A lone word, or a wrapper that says only that something failed."""
     LOOSE = 2
-    """A subject and a word of trouble in one line, for messages that no phrase foresees."""
+    """A subject and a word for failure in one line, for messages that no phrase foresees."""
     GENERAL = 3
     """A symptom or a bare code, which a message can explain better."""
     CLEAR = 4
@@ -132,7 +132,7 @@ def vocabulary() -> tuple[Phrase, ...]:
     return tuple(_read_vocabulary())
 
 
-class Index:
+class PhraseIndex:
     """Tells in one pass which phrases a text could hold, by a cue for each of their parts."""
 
     def __init__(self, phrases: Iterable[Phrase]) -> None:
@@ -161,5 +161,5 @@ class Index:
 
 
 @cache
-def index() -> Index:
-    return Index(vocabulary())
+def index() -> PhraseIndex:
+    return PhraseIndex(vocabulary())

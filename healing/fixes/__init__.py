@@ -1,1 +1,1 @@
-"""The typed fixes. Each looks at a failure and its site, and plans a remedy or declines."""
+"""The typed fixes. Each looks at a failure and its context, and plans a remedy or declines."""

@@ -1,16 +1,16 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
+from healing.context import FailureContext
 from healing.failure import Failure
 from healing.remedy import Remedy
-from healing.site import Site
-from xyglue_core.brief.model import Part
+from xyglue_core.brief.model import HandWritten
 
 # What the named groups of a pattern's expression captured.
 Slots = Mapping[str, str]
 
 
-class BaseFix(Part):
+class BaseFix(HandWritten):
     # Fixes that remove a cause go before waiting, and waiting before giving the step up.
     turn: ClassVar[int] = 0
 
@@ -18,7 +18,7 @@ class BaseFix(Part):
         """What the fix does, in a few words."""
         raise NotImplementedError
 
-    def plan(self, failure: Failure, site: Site, slots: Slots) -> Remedy | None:
+    def plan(self, failure: Failure, context: FailureContext, slots: Slots) -> Remedy | None:
         """None when it would not help here. Nothing is changed."""
         raise NotImplementedError
 

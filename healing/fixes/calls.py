@@ -7,13 +7,13 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from healing.context import FailureContext
 from healing.failure import Failure
 from healing.fixes.base import BaseFix, Slots
 from healing.fixes.commands import refuse_unsafe
-from healing.remedy import Action, Change, Remedy
+from healing.remedy import Remedy, RemedyCall, StepEdit
 from healing.safety import objection_to_call, objection_to_command
-from healing.site import Site
-from xyglue_core.brief.model import Part
+from xyglue_core.brief.model import HandWritten
 from xyglue_core.environment.levels import WrittenNetwork
 
 SLOT = re.compile(r"<<(\w+)(\.folder)?>>")
@@ -42,7 +42,7 @@ def plain_value(value: str, folder: str) -> str | None:
     return value if is_plain else None
 
 
-class Call(Part):
+class RecordedFixCall(HandWritten):
     tool: Literal["shell_exec", "write_file", "edit_file"] = "shell_exec"
     params: dict[str, str]
     network: WrittenNetwork = False
@@ -57,9 +57,9 @@ class Call(Part):
         return self
 
 
-class Calls(BaseFix):
+class RecordedFix(BaseFix):
     kind: Literal["calls"] = "calls"
-    calls: list[Call] = []
+    calls: list[RecordedFixCall] = []
     # Words of the step's command, and what takes their place.
     replace: dict[str, str] = {}
 
@@ -79,9 +79,11 @@ class Calls(BaseFix):
         texts += [*self.replace, *self.replace.values()]
         return {found[1] for text in texts for found in SLOT.finditer(text)}
 
-    def plan(self, failure: Failure, site: Site, slots: Slots) -> Remedy | None:
-        values = {n: plain_value(slots.get(n, ""), str(site.folder)) for n in self.slots_needed()}
-        if site.step.is_for_an_agent or None in values.values():
+    def plan(self, failure: Failure, context: FailureContext, slots: Slots) -> Remedy | None:
+        values = {
+            n: plain_value(slots.get(n, ""), str(context.folder)) for n in self.slots_needed()
+        }
+        if context.step.is_for_an_agent or None in values.values():
             return None
 
         def value_of(slot: re.Match[str]) -> str:
@@ -91,28 +93,28 @@ class Calls(BaseFix):
         def filled(text: str) -> str:
             return SLOT.sub(value_of, text)
 
-        actions: list[Action] = []
+        actions: list[RemedyCall] = []
         for call in self.calls:
             params = {name: filled(text) for name, text in call.params.items()}
             is_first_touch = all(a.params.get("path") != params.get("path") for a in actions)
-            if call.tool != "shell_exec" and is_first_touch and not _fits(call, params, site):
+            if call.tool != "shell_exec" and is_first_touch and not _fits(call, params, context):
                 return None
             is_guessed = call.network and params != call.params
             question = _GUESSED if is_guessed else ""
             actions.append(
-                Action(tool=call.tool, params=params, network=call.network, question=question)
+                RemedyCall(tool=call.tool, params=params, network=call.network, question=question)
             )
-        change = Change(words={filled(old): filled(new) for old, new in self.replace.items()})
-        if change and (not site.command or change.applied_to(site.step) == site.step):
+        change = StepEdit(words={filled(old): filled(new) for old, new in self.replace.items()})
+        if change and (not context.command or change.applied_to(context.step) == context.step):
             return None
         summary = _told([action.params for action in actions], change.words)
         return Remedy(summary=summary, actions=actions, change=change)
 
 
-def _fits(call: Call, params: dict[str, str], site: Site) -> bool:
+def _fits(call: RecordedFixCall, params: dict[str, str], context: FailureContext) -> bool:
     path = posixpath.normpath(params["path"])
-    content = site.read(path)
-    if site.is_protected(path):
+    content = context.read(path)
+    if context.is_protected(path):
         return False
     if call.tool == "write_file":
         return digest(content) == call.replaces

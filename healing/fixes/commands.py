@@ -7,13 +7,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from healing.context import FailureContext
 from healing.failure import Failure
 from healing.fixes.base import BaseFix, Slots
 from healing.fixes.packages import new_environment
-from healing.remedy import Change, Remedy
+from healing.remedy import Remedy, StepEdit
 from healing.safety import objection_to_command
 from healing.shell_words import with_program
-from healing.site import Site
 from xyglue_core.brief.model import Name
 
 _UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
@@ -21,8 +21,8 @@ _PORT = r"(?<![\w./-])([1-9]\d{3,4})(?![\w.-])"
 _AS_A_PORT = re.compile(rf"(?i)(?:port[ =]{{1,3}}|-p |:|server |listen\(|['\"], ?){_PORT}")
 
 
-def _editing(site: Site, summary: str, change: Change) -> Remedy | None:
-    if site.command and change.applied_to(site.step) != site.step:
+def _editing(context: FailureContext, summary: str, change: StepEdit) -> Remedy | None:
+    if context.command and change.applied_to(context.step) != context.step:
         return Remedy(summary=summary, change=change)
     return None
 
@@ -45,8 +45,8 @@ class ReplaceProgram(BaseFix):
     def describe(self) -> str:
         return f"Run {self.new} in place of {self.old}"
 
-    def plan(self, failure: Failure, site: Site, slots: Slots) -> Remedy | None:
-        return _editing(site, f"{self.describe()}.", Change(programs={self.old: self.new}))
+    def plan(self, failure: Failure, context: FailureContext, slots: Slots) -> Remedy | None:
+        return _editing(context, f"{self.describe()}.", StepEdit(programs={self.old: self.new}))
 
 
 class UsePython3(BaseFix):
@@ -55,12 +55,12 @@ class UsePython3(BaseFix):
     def describe(self) -> str:
         return "Use python3 where there is no python"
 
-    def plan(self, failure: Failure, site: Site, slots: Slots) -> Remedy | None:
-        if not site.is_check and with_program(site.command, "python", "") != site.command:
-            change = Change(programs={"python": "python3"})
+    def plan(self, failure: Failure, context: FailureContext, slots: Slots) -> Remedy | None:
+        if not context.is_check and with_program(context.command, "python", "") != context.command:
+            change = StepEdit(programs={"python": "python3"})
             return Remedy(summary="Run python3 in place of python.", change=change)
         # A check, a script or a Makefile stays as it is, and gets a `python` to find.
-        actions = new_environment(site) if site.command else []
+        actions = new_environment(context) if context.command else []
         summary = "Make a virtualenv, whose python is python3."
         return Remedy(summary=summary, actions=actions) if actions else None
 
@@ -81,8 +81,8 @@ class SetEnvironment(BaseFix):
     def describe(self) -> str:
         return f"Set {', '.join(self.variables)}"
 
-    def plan(self, failure: Failure, site: Site, slots: Slots) -> Remedy | None:
-        return _editing(site, f"{self.describe()}.", Change(environment=self.variables))
+    def plan(self, failure: Failure, context: FailureContext, slots: Slots) -> Remedy | None:
+        return _editing(context, f"{self.describe()}.", StepEdit(environment=self.variables))
 
 
 class UseUtf8(BaseFix):
@@ -91,12 +91,12 @@ class UseUtf8(BaseFix):
     def describe(self) -> str:
         return "Use a UTF-8 locale"
 
-    def plan(self, failure: Failure, site: Site, slots: Slots) -> Remedy | None:
+    def plan(self, failure: Failure, context: FailureContext, slots: Slots) -> Remedy | None:
         # Bytes that are not UTF-8 are the data's fault, and not the locale's.
         if "'utf-8' codec" in failure.evidence:
             return None
         settings = dict.fromkeys(("LC_ALL", "LANG"), _UTF8_LOCALE) | {"PYTHONIOENCODING": "utf-8"}
-        return _editing(site, f"Use the locale {_UTF8_LOCALE}.", Change(environment=settings))
+        return _editing(context, f"Use the locale {_UTF8_LOCALE}.", StepEdit(environment=settings))
 
 
 class FreePort(BaseFix):
@@ -105,14 +105,16 @@ class FreePort(BaseFix):
     def describe(self) -> str:
         return "Move to a free port"
 
-    def plan(self, failure: Failure, site: Site, slots: Slots) -> Remedy | None:
-        typed = {port for port in re.findall(_PORT, site.command) if 1024 <= int(port) < 65536}
+    def plan(self, failure: Failure, context: FailureContext, slots: Slots) -> Remedy | None:
+        typed = {port for port in re.findall(_PORT, context.command) if 1024 <= int(port) < 65536}
         # Python's error does not say which port it was.
         named = set(_AS_A_PORT.findall(failure.evidence))
-        likely = typed & named if named else typed & set(_AS_A_PORT.findall(site.command)) or typed
+        likely = (
+            typed & named if named else typed & set(_AS_A_PORT.findall(context.command)) or typed
+        )
         if len(likely) != 1:
             return None
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             old, new = likely.pop(), str(probe.getsockname()[1])
-        return _editing(site, f"Use port {new} in place of {old}.", Change(words={old: new}))
+        return _editing(context, f"Use port {new} in place of {old}.", StepEdit(words={old: new}))

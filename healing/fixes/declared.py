@@ -4,7 +4,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from healing.site import Site
+from healing.context import FailureContext
 from xyglue_core.project.declared import list_names
 from xyglue_core.project.folder import Folder, plain_text
 from xyglue_core.project.installing import (
@@ -33,8 +33,8 @@ _PYTHON_SETTINGS = (*PYTHON_LOCKS, "Pipfile.lock", "pyproject.toml", "uv.toml", 
 
 
 class Installer:
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, context: FailureContext) -> None:
+        self._site = context
 
     def read(self, name: str) -> str | None:
         content = self._site.read(name)
@@ -82,17 +82,17 @@ class Installer:
 
     def for_node_at_the_root(self, package: str) -> str | None:
         """The same for a package of a monorepo, which is installed as a whole."""
-        site = self._site
-        up = seen_from(site.package, "")
+        context = self._site
+        up = seen_from(context.package, "")
         root = replace(
-            site,
-            folder=(site.folder / up).resolve(),
-            read=lambda name: site.read(f"{up}/{name}"),
-            is_vouched=lambda name: site.is_vouched(f"{up}/{name}"),
+            context,
+            folder=(context.folder / up).resolve(),
+            read=lambda name: context.read(f"{up}/{name}"),
+            is_vouched=lambda name: context.is_vouched(f"{up}/{name}"),
         )
-        is_a_member = site.package in read_node(Folder(root.folder)).members
+        is_a_member = context.package in read_node(Folder(root.folder)).members
         command = Installer(root).for_node(package) if is_a_member else None
-        return command and run_in("", site.package, command)
+        return command and run_in("", context.package, command)
 
     def _vouched_text(self, name: str) -> str:
         """A model that adds a line to a manifest has declared nothing."""

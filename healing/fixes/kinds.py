@@ -4,7 +4,7 @@ from typing import Annotated, Any, get_args
 
 from pydantic import BeforeValidator, Field
 
-from healing.fixes.calls import Calls
+from healing.fixes.calls import RecordedFix
 from healing.fixes.commands import FreePort, ReplaceProgram, SetEnvironment, UsePython3, UseUtf8
 from healing.fixes.files import MakeExecutable, MakeFolder, UnixLineEnds
 from healing.fixes.packages import FindOwnModule, InstallNode, InstallPython, MakeVirtualenv
@@ -28,7 +28,7 @@ AnyFix = (
     | FindOwnModule
     | InstallPython
     | InstallNode
-    | Calls
+    | RecordedFix
 )
 KINDS: list[str] = [fix.model_fields["kind"].default for fix in get_args(AnyFix)]
 

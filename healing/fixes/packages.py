@@ -4,12 +4,12 @@ import re
 import sys
 from typing import Literal
 
+from healing.context import FailureContext
 from healing.failure import Failure
 from healing.fixes.base import BaseFix, Slots
 from healing.fixes.declared import Installer
-from healing.remedy import Action, Change, Remedy, run
+from healing.remedy import Remedy, RemedyCall, StepEdit, run
 from healing.shell_words import simple_commands
-from healing.site import Site
 from xyglue_core.environment.toolchains import VIRTUALENV_NAMES
 from xyglue_core.project.installing import MAKE_VIRTUALENV, node_tool
 from xyglue_core.project.requirements import PACKAGE_OF_MODULE
@@ -30,19 +30,21 @@ _GUESSED = (
 )
 
 
-def _environment(site: Site) -> str | None:
-    return next((n for n in VIRTUALENV_NAMES if (site.folder / n / "pyvenv.cfg").is_file()), None)
+def _environment(context: FailureContext) -> str | None:
+    return next(
+        (n for n in VIRTUALENV_NAMES if (context.folder / n / "pyvenv.cfg").is_file()), None
+    )
 
 
-def new_environment(site: Site) -> list[Action]:
+def new_environment(context: FailureContext) -> list[RemedyCall]:
     """A virtualenv if there is none. It sees the machine's packages, as the command did."""
     # A check runs in a fresh copy, which has none that a step made.
-    return [] if _environment(site) and not site.is_check else [run(MAKE_VIRTUALENV)]
+    return [] if _environment(context) and not context.is_check else [run(MAKE_VIRTUALENV)]
 
 
-def _source_folder(site: Site, module: str) -> str | None:
+def _source_folder(context: FailureContext, module: str) -> str | None:
     for folder in _SOURCE_FOLDERS:
-        if any((site.folder / folder / name).exists() for name in (module, f"{module}.py")):
+        if any((context.folder / folder / name).exists() for name in (module, f"{module}.py")):
             return folder
     return None
 
@@ -58,8 +60,8 @@ class MakeVirtualenv(BaseFix):
     def describe(self) -> str:
         return "Give the path a virtualenv of its own"
 
-    def plan(self, failure: Failure, site: Site, slots: Slots) -> Remedy | None:
-        actions = new_environment(site) if site.command else []
+    def plan(self, failure: Failure, context: FailureContext, slots: Slots) -> Remedy | None:
+        actions = new_environment(context) if context.command else []
         return Remedy(summary="Make the virtualenv .venv.", actions=actions) if actions else None
 
 
@@ -72,12 +74,14 @@ class FindOwnModule(BaseFix):
     def slots_needed(self) -> set[str]:
         return {"module"}
 
-    def plan(self, failure: Failure, site: Site, slots: Slots) -> Remedy | None:
+    def plan(self, failure: Failure, context: FailureContext, slots: Slots) -> Remedy | None:
         module = _module(slots)
-        if not (site.command and module and (folder := _source_folder(site, module))):
+        if not (context.command and module and (folder := _source_folder(context, module))):
             return None
-        moves = any(words[0] == "cd" for words in simple_commands(site.command))
-        change = Change(environment={"PYTHONPATH": str(site.folder / folder) if moves else folder})
+        moves = any(words[0] == "cd" for words in simple_commands(context.command))
+        change = StepEdit(
+            environment={"PYTHONPATH": str(context.folder / folder) if moves else folder}
+        )
         return Remedy(summary=f"Put {folder}/ on PYTHONPATH.", change=change)
 
 
@@ -90,26 +94,26 @@ class InstallPython(BaseFix):
     def slots_needed(self) -> set[str]:
         return {"module"}
 
-    def plan(self, failure: Failure, site: Site, slots: Slots) -> Remedy | None:
+    def plan(self, failure: Failure, context: FailureContext, slots: Slots) -> Remedy | None:
         module = _module(slots)
-        if not (site.command and module) or _source_folder(site, module):
+        if not (context.command and module) or _source_folder(context, module):
             return None
         is_import = "no module named" in failure.text.lower()
         package = PACKAGE_OF_MODULE.get(module, module) if is_import else module
-        project = Installer(site)
+        project = Installer(context)
         if project.lacks_its_workspace("Python"):
             return None
         if declared := project.for_python({module, package}):
             command, question = declared[1], ""
             summary = f"Install {package} and what {declared[0]} lists with it."
-        elif module in _PYTHON_TOOLS or (is_import and (package != module or not site.is_check)):
+        elif module in _PYTHON_TOOLS or (is_import and (package != module or not context.is_check)):
             # An unknown name that a check imports is far likelier to be work left undone.
             command, question = f"python -m pip install {package}", _GUESSED.format(package=package)
             summary = f"Install {package}, which the project does not declare."
         else:
             return None
         # Any other tool makes its own environment.
-        first = new_environment(site) if command.startswith("python ") else []
+        first = new_environment(context) if command.startswith("python ") else []
         install = run(command, network="packages", question=question)
         return Remedy(summary=summary, actions=[*first, install])
 
@@ -123,18 +127,18 @@ class InstallNode(BaseFix):
     def slots_needed(self) -> set[str]:
         return {"module"}
 
-    def plan(self, failure: Failure, site: Site, slots: Slots) -> Remedy | None:
+    def plan(self, failure: Failure, context: FailureContext, slots: Slots) -> Remedy | None:
         named = _NODE_NAME.match(slots.get("module", ""))
-        if not (site.command and named):
+        if not (context.command and named):
             return None
         package = _NODE_PACKAGES.get(named[0], named[0])
-        project = Installer(site)
+        project = Installer(context)
         is_a_member = project.lacks_its_workspace("Node")
         if command := (project.for_node_at_the_root if is_a_member else project.for_node)(package):
             summary = f"Install {package} and what package.json lists with it."
             return Remedy(summary=summary, actions=[run(command, network="packages")])
         is_import = "cannot find" in failure.text.lower()
-        if is_a_member or site.is_check or not is_import or (site.folder / package).exists():
+        if is_a_member or context.is_check or not is_import or (context.folder / package).exists():
             return None
         question = _GUESSED.format(package=package)
         install = run(

@@ -44,7 +44,7 @@ def record_use(key: str, run_id: str, heal: int, *, worked: bool) -> None:
 def add_learned(
     spec: PatternSpec, *, example: str, run_id: str, supervised: bool, most: int
 ) -> None:
-    """A pattern that is known already keeps its standing, so one that is off stays off."""
+    """A pattern that is known already keeps its status, so one that is off stays off."""
     _, is_new = Pattern.objects.get_or_create(
         key=spec.key,
         defaults={

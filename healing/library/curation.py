@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from django.db import transaction
 from django.db.models import QuerySet
 
-from healing.choosing import Known
+from healing.choosing import KnownPattern
 from healing.library.confidence import NEW_CONFIDENCE, SEEDED_CONFIDENCE
 from healing.library.seeding import ensure_seeded
 from healing.models import Pattern
@@ -18,11 +18,11 @@ def library() -> QuerySet[Pattern]:
     return Pattern.objects.order_by("id")
 
 
-def known_patterns() -> list[Known]:
+def known_patterns() -> list[KnownPattern]:
     known = []
     for pattern in library():
         try:
-            known.append(Known(pattern.entry(), pattern.is_vouched))
+            known.append(KnownPattern(pattern.entry(), pattern.is_vouched))
         except ValueError:
             # Written by another version of XYGLUE. Its page says what is wrong with it.
             continue

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from healing.fixes.kinds import as_word
-from healing.pattern import Entry
+from healing.pattern import ExportedPattern
 from xyglue_core.brief.files import without_repeats
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.yaml_files import dump_yaml, parse_yaml
@@ -23,7 +23,7 @@ _SEPARATORS = ",;\t|"
 _FORMULA = ("=", "+", "-", "@")
 
 
-def row_of(entry: Entry) -> dict[str, Any]:
+def row_of(entry: ExportedPattern) -> dict[str, Any]:
     values = dict(entry) | entry.definition()
     return {name: values[name] for name in COLUMNS}
 
@@ -43,14 +43,14 @@ def dump_patterns(rows: Sequence[dict[str, Any]], form: FileFormat) -> str:
     return text.getvalue()
 
 
-def parse_patterns(content: bytes, form: FileFormat) -> list[Entry]:
+def parse_patterns(content: bytes, form: FileFormat) -> list[ExportedPattern]:
     """Raises InputError, naming the first bad row."""
     if len(content) > _MOST_BYTES:
         raise InputError("The file is larger than the limit of 2 MB.")
-    entries: dict[str, Entry] = {}
+    entries: dict[str, ExportedPattern] = {}
     for number, row in _csv_rows(content) if form == "csv" else _listed_rows(content, form):
         try:
-            entry = Entry.model_validate(row)
+            entry = ExportedPattern.model_validate(row)
         except ValidationError as error:
             key = f" ({row['key']!s:.80})" if isinstance(row, dict) and row.get("key") else ""
             raise InputError(f"Row {number}{key}: {describe_invalid(error)}") from None

@@ -45,7 +45,7 @@ class PatternSummary(Schema):
     last_used_at: datetime | None
 
 
-class Use(Schema):
+class PatternHistoryEntry(Schema):
     run_id: str
     worked: bool | None
     confidence: float
@@ -54,7 +54,7 @@ class Use(Schema):
 
 class PatternDetail(PatternSummary):
     example: str
-    uses: list[Use] = Field(description=f"The latest {_MOST_USES}, oldest first.")
+    uses: list[PatternHistoryEntry] = Field(description=f"The latest {_MOST_USES}, oldest first.")
 
     @staticmethod
     def resolve_uses(pattern: Pattern) -> Any:

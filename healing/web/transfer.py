@@ -12,7 +12,7 @@ from healing.library.seeding import ensure_seeded
 from healing.models import Pattern
 
 # A row that leaves one of these out leaves it as it is.
-_STANDING = {"status", "confidence"}
+_STATUS_FIELDS = {"status", "confidence"}
 
 
 class _File(Format):  # type: ignore[misc]
@@ -33,7 +33,7 @@ class _File(Format):  # type: ignore[misc]
 
     def create_dataset(self, content: bytes) -> Dataset:
         rows = (
-            row_of(entry) | dict.fromkeys(_STANDING - entry.model_fields_set)
+            row_of(entry) | dict.fromkeys(_STATUS_FIELDS - entry.model_fields_set)
             for entry in parse_patterns(content, self.form)
         )
         return Dataset(*(list(row.values()) for row in rows), headers=list(COLUMNS))

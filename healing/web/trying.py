@@ -8,14 +8,14 @@ from healing.models import Pattern
 
 
 @dataclass(frozen=True)
-class Trial:
+class PatternTrial:
     failure: Failure
     matches: list[tuple[Pattern, Mapping[str, str]]]
 
 
-def try_on(text: str, patterns: Iterable[Pattern]) -> Trial:
+def try_on(text: str, patterns: Iterable[Pattern]) -> PatternTrial:
     failure, matches = failure_of(output=text.replace("\r\n", "\n")), []
     for pattern in patterns:
         if not pattern.fault and (slots := pattern.entry().slots_for(failure)) is not None:
             matches.append((pattern, slots))
-    return Trial(failure, matches)
+    return PatternTrial(failure, matches)

@@ -21,7 +21,7 @@ _USES_A_PAGE = 50
 
 
 @dataclass(frozen=True)
-class Shown:
+class PatternRow:
     pattern: Pattern
     # Newest first.
     uses: Sequence[PatternUse]
@@ -40,9 +40,9 @@ class Shown:
         return list(dict.fromkeys(use.run_id for use in self.uses if use.run_id))[:3]
 
 
-def _shown(patterns: QuerySet[Pattern]) -> list[Shown]:
+def _shown(patterns: QuerySet[Pattern]) -> list[PatternRow]:
     latest = Prefetch("uses", PatternUse.objects.order_by("-id")[:_POINTS], to_attr="latest")
-    return [Shown(pattern, pattern.latest) for pattern in patterns.prefetch_related(latest)]
+    return [PatternRow(pattern, pattern.latest) for pattern in patterns.prefetch_related(latest)]
 
 
 @require_safe

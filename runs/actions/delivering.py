@@ -23,7 +23,7 @@ from runs.models import Attempt, Run
 from runs.redaction import redactor_for
 from xyglue_core.config import EngineConfig
 from xyglue_core.delivery.branch import Committer, Draft, committing
-from xyglue_core.delivery.description import Result, description
+from xyglue_core.delivery.description import DescribedResult, description
 from xyglue_core.delivery.github import PullRequest
 from xyglue_core.delivery.lineage import own_changes
 from xyglue_core.delivery.model import Delivery
@@ -232,12 +232,12 @@ class _Deliverer:
         return delivery
 
 
-def _result(run: Run, letter: str) -> Result:
+def _result(run: Run, letter: str) -> DescribedResult:
     attempt, brief = attempt_of(run, letter), brief_of(run)
     assert brief
     path = brief.path(letter)
     proof = Proof.model_validate(attempt.proof) if attempt.proof else None
-    return Result(
+    return DescribedResult(
         run.short_id,
         run.goal,
         letter,

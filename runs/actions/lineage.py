@@ -7,7 +7,7 @@ from runs.events import Applied
 from runs.journal.reading import event_of
 from runs.models import Attempt, Run
 from xyglue_core.delivery.dropping import ResultDiff
-from xyglue_core.delivery.lineage import Earlier, Lineage, own_changes
+from xyglue_core.delivery.lineage import EarlierResult, Lineage, own_changes
 from xyglue_core.errors import StateError, XyglueError
 from xyglue_core.workspace.changes import Changes
 from xyglue_core.workspace.merge import Merge
@@ -68,7 +68,7 @@ def missing_from(target: Path, run: Run) -> Changes:
     lineage = whole_lineage_of(run)
     runs = Run.objects.in_bulk([earlier.run for earlier in lineage.earlier])
 
-    def path_applied(earlier: Earlier) -> str:
+    def path_applied(earlier: EarlierResult) -> str:
         if earlier.run in runs:
             return path_applied_to(str(target), runs[earlier.run])
         return earlier.path if str(target) in earlier.applied_to else ""

@@ -20,8 +20,8 @@ from xyglue_core.agents.acp.names import is_installed_agent
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.sandbox import probe_sandbox, sandbox_for
 from xyglue_core.errors import InputError, StateError, XyglueError, describe_invalid
-from xyglue_core.evaluation.examining import Project
-from xyglue_core.evaluation.model import Evaluation, Search, Task, Terms
+from xyglue_core.evaluation.examining import EvaluatedProject
+from xyglue_core.evaluation.model import Evaluation, EvaluationOptions, Search, Task
 from xyglue_core.evaluation.search import find_tasks
 from xyglue_core.limits import DEFAULT_EVALUATION_DOLLARS
 from xyglue_core.models.registry import describe_models, resolve_models
@@ -34,7 +34,7 @@ from xyglue_core.workspace.repository import Repository
 from xyglue_core.workspace.workspace import inspect_folder
 
 Tell = Callable[[str], None]
-Work = Callable[[Evaluation, Project, Tell], Awaitable[None]]
+Work = Callable[[Evaluation, EvaluatedProject, Tell], Awaitable[None]]
 
 _STOP = "stop"
 _TASK = "task"
@@ -98,7 +98,7 @@ async def plan(reference: str, api_key: str | None, tell: Tell) -> Evaluation:
     if evaluation.search.summary:
         return evaluation
 
-    async def search(evaluation: Evaluation, project: Project, tell: Tell) -> None:
+    async def search(evaluation: Evaluation, project: EvaluatedProject, tell: Tell) -> None:
         evaluation.status = "searching"
         tell("Looking for commits whose tests fail on the parent and pass on the commit.")
         root = store.folder_of(evaluation.id) / _TASK
@@ -114,7 +114,7 @@ async def carry_on(reference: str, api_key: str | None, tell: Tell) -> Evaluatio
     if evaluation.status == "finished" or not evaluation.search.summary:
         return evaluation
 
-    async def work(evaluation: Evaluation, project: Project, tell: Tell) -> None:
+    async def work(evaluation: Evaluation, project: EvaluatedProject, tell: Tell) -> None:
         if evaluation.terms.sandboxed and not sandbox_for(project.config.sandbox):
             raise StateError(f"It began in a sandbox. {probe_sandbox().reason}")
         evaluation.status = "running"
@@ -176,25 +176,25 @@ def _stored_afterwards(evaluation: Evaluation) -> Iterator[Evaluation]:
         remove(store.folder_of(evaluation.id) / _TASK)
 
 
-def _terms(*, folder: str | os.PathLike[str] = ".", **given: Any) -> Terms:
+def _terms(*, folder: str | os.PathLike[str] = ".", **given: Any) -> EvaluationOptions:
     try:
-        terms = Terms.model_validate(given | {"folder": str(folder_named(folder))})
+        terms = EvaluationOptions.model_validate(given | {"folder": str(folder_named(folder))})
     except ValidationError as error:
         raise InputError(describe_invalid(error)) from None
     protect_spec(terms.keep)
     return terms
 
 
-def _project(terms: Terms, config: EngineConfig) -> Project:
+def _project(terms: EvaluationOptions, config: EngineConfig) -> EvaluatedProject:
     folder = folder_named(terms.folder)
     inspect_folder(folder)
     repository = Repository.required(folder)
     redactor = Redactor.for_run(None, (), filter(None, [config.api_key]))
     _, package = with_its_monorepo(folder, is_allowed)
-    return Project(repository, terms.suite, terms.keep, config, redactor, package)
+    return EvaluatedProject(repository, terms.suite, terms.keep, config, redactor, package)
 
 
-def _head_of(project: Project) -> str:
+def _head_of(project: EvaluatedProject) -> str:
     folder, head = project.repository.folder, project.repository.commit("HEAD")
     if head is None or project.repository.disowns_folder():
         raise InputError(f"{folder} has no commits to take tasks from.")

@@ -25,7 +25,7 @@ from xyglue_core.brief.model import AGENT_TOOL, PATH_IDS, Brief
 from xyglue_core.errors import XyglueError
 from xyglue_core.evaluation.model import Strategy
 from xyglue_core.home import data_folder
-from xyglue_core.models.failover import Retries
+from xyglue_core.models.failover import RetryPolicy
 from xyglue_core.models.messages import Usage
 from xyglue_core.permissions import Ask, Decision, DefaultPolicy, Deny, ProposedCall
 
@@ -72,7 +72,7 @@ def _carry_on(job: Job, reports: TextIO) -> JobReport:
         policy=Unattended(job.settings.permissions),
         hidden=job.hidden,
         # An outage is no failure of a strategy, so the run waits for the evaluation's resumption.
-        retries=Retries(then_pause=True),
+        retries=RetryPolicy(then_pause=True),
     )
     run = Run.objects.first() or _start(job, runtime)
     if not run.is_finished and (not run.waiting_for or run.waiting_for["kind"] == "provider"):

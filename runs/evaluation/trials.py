@@ -17,10 +17,10 @@ from runs.evaluation.messages import Job, JobReport, RunOutcome
 from xyglue_core.agents.acp.agents import own_definitions
 from xyglue_core.agents.sessions.locks import to_the_end
 from xyglue_core.errors import XyglueError
-from xyglue_core.evaluation.examining import Examination, NotATask, Project
+from xyglue_core.evaluation.examining import EvaluatedProject, Examination, NotATask
 from xyglue_core.evaluation.model import Evaluation, Strategy, Task
 from xyglue_core.evaluation.past import starting_folder
-from xyglue_core.evaluation.report import Trial
+from xyglue_core.evaluation.report import GradedRun
 from xyglue_core.home import data_folder
 from xyglue_core.models.credentials import CREDENTIALS_VARIABLE, credentials_file
 from xyglue_core.proof.wording import error_in
@@ -34,7 +34,7 @@ _LONGEST_REPORT_BYTES = 16 * 2**20
 
 
 async def run_trials(
-    evaluation: Evaluation, project: Project, root: Path, tell: Callable[[str], None]
+    evaluation: Evaluation, project: EvaluatedProject, root: Path, tell: Callable[[str], None]
 ) -> None:
     """`root` is where each task is laid out in turn."""
     for task, due in groupby(list(evaluation.due()), key=lambda each: each[0]):
@@ -62,7 +62,7 @@ async def run_trials(
             await to_the_end(Workspace(home / "runs" / outcome.run_id).prune)
 
 
-def _job(project: Project, task: Task, start: Path, model: str, strategy: Strategy) -> Job:
+def _job(project: EvaluatedProject, task: Task, start: Path, model: str, strategy: Strategy) -> Job:
     repository = project.repository
     return Job(
         goal=task.goal,
@@ -124,7 +124,7 @@ async def _run(job: Job, home: Path, tell: Callable[[str], None], lead: str) -> 
 
 async def _graded(
     examination: Examination, task: Task, job: Job, outcome: RunOutcome, home: Path
-) -> Trial:
+) -> GradedRun:
     """A run that failed hands nothing over, so it has solved nothing."""
     why_unsolved: str | None = f"The run failed. {outcome.error}"
     if outcome.tree:
@@ -133,7 +133,7 @@ async def _graded(
             (home / RESULT_DIFF).write_bytes(await asyncio.to_thread(workspace.diff, outcome.tree))
         patch = await asyncio.to_thread(Patch, workspace, outcome.tree)
         why_unsolved = await examination.why_unsolved(patch)
-    return Trial(
+    return GradedRun(
         commit=task.commit,
         model=job.model,
         strategy=job.strategy,

@@ -62,9 +62,9 @@ class PathHistory:
         for heal in self.heals_of(step.id):
             if heal.change:
                 # Imported here, since a run in which nothing fails has no use for it.
-                from healing.remedy import Change
+                from healing.remedy import StepEdit
 
-                step = Change.model_validate(heal.change).applied_to(step)
+                step = StepEdit.model_validate(heal.change).applied_to(step)
         return step
 
     @property

@@ -14,10 +14,10 @@ from runs.lifecycle import Status
 from runs.models import Attempt, Run
 from runs.options import RunOptions
 from runs.verdict import Verdict
-from xyglue_apps.learning.finished import FinishedRun, Trial
+from xyglue_apps.learning.finished import FinishedRun, PathTrial
 from xyglue_apps.learning.intake import take_in
 from xyglue_apps.learning.library.matching import is_known
-from xyglue_apps.learning.library.promotion import Outcome, outcome_of_success
+from xyglue_apps.learning.library.promotion import PathOutcome, outcome_of_success
 from xyglue_apps.learning.library.storage import patterns_of
 from xyglue_apps.learning.memory.entries import listed
 from xyglue_apps.learning.recipes.files import files_assumed
@@ -76,10 +76,10 @@ class _Ending:
             supervised=config.learning == "supervised",
         )
 
-    def _trial(self, attempt: Attempt) -> Trial:
+    def _trial(self, attempt: Attempt) -> PathTrial:
         verdict = Verdict.model_validate(attempt.verdict or {"passed": False})
         sources = {check.source for check in verdict.checks if check.name in verdict.verified_by}
-        trial = Trial(
+        trial = PathTrial(
             attempt.path,
             self._outcome(attempt, verdict),
             _quality_of(attempt, verdict),
@@ -89,7 +89,7 @@ class _Ending:
             worker=attempt.worker,
             usage=Usage.model_validate(attempt.usage),
         )
-        proven = trial.outcome == Outcome.PROVEN
+        proven = trial.outcome == PathOutcome.PROVEN
         if not (proven or is_known(self._brief.goal)) or not self._can_be_a_template:
             return trial
         folder = self._run.workspace.start_folder
@@ -100,7 +100,7 @@ class _Ending:
         trial = replace(trial, recipe=recipe)
         return self._with_what_worked(trial, recipe) if proven else trial
 
-    def _with_what_worked(self, trial: Trial, recipe: Recipe) -> Trial:
+    def _with_what_worked(self, trial: PathTrial, recipe: Recipe) -> PathTrial:
         history = self._history.paths[trial.path]
         as_run = path_as_run(recipe.path, history)
         path = as_run.path
@@ -111,7 +111,9 @@ class _Ending:
                 return replace(trial, recipe=None)
             paths = [path if other.id == path.id else other for other in self._brief.paths]
             recipe = Recipe(self._brief.model_copy(update={"paths": paths}), path.id, self._stack)
-            trial = replace(trial, mended=recipe, patterns=trial.patterns | fixes_of(as_run.heals))
+            trial = replace(
+                trial, healed_recipe=recipe, patterns=trial.patterns | fixes_of(as_run.heals)
+            )
         folder = self._run.workspace.start_folder
         recording = recording_of(as_run, history, folder, self._run.pk)
         files = {} if recipe.playbook else files_assumed(recipe, folder)
@@ -147,12 +149,12 @@ class _Ending:
         usages = (Usage.model_validate(m.message["usage"]) for m in added if is_aside(m.transcript))
         return sum(usages, Usage())
 
-    def _outcome(self, attempt: Attempt, verdict: Verdict) -> Outcome:
+    def _outcome(self, attempt: Attempt, verdict: Verdict) -> PathOutcome:
         if attempt.status == Status.SUCCESS:
             return outcome_of_success(attempt.verified, _quality_of(attempt, verdict))
         if attempt.status == Status.CANCELLED:
-            return Outcome.CANCELLED
-        return Outcome.OUTAGE if self._lacked_a_model(attempt.path) else Outcome.FAILED
+            return PathOutcome.CANCELLED
+        return PathOutcome.OUTAGE if self._lacked_a_model(attempt.path) else PathOutcome.FAILED
 
     def _lacked_a_model(self, letter: str) -> bool:
         """Whether the provider, or a budget that other paths had a share of, is all that failed."""

@@ -9,7 +9,7 @@ from runs.runner.context import RunContext
 from runs.runner.guidance import guidance_of, step_roles
 from runs.runner.thinking import Thinking
 from thinking.recalling import with_physics
-from xyglue_apps.learning.library.matching import Offer, is_known, offers_for
+from xyglue_apps.learning.library.matching import TemplateMatch, is_known, offers_for
 from xyglue_apps.learning.recipes.files import suits
 from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.model import AGENT_TOOL, PATH_IDS, Brief
@@ -50,7 +50,7 @@ async def recall(context: RunContext, thinking: Thinking) -> tuple[Brief | None,
     ]
 
 
-def _withdrawn_fix(offer: Offer) -> str:
+def _withdrawn_fix(offer: TemplateMatch) -> str:
     if not offer.patterns:
         return ""
     # A run in which nothing fails should not pay for loading the fixes.
@@ -59,7 +59,9 @@ def _withdrawn_fix(offer: Offer) -> str:
     return withdrawn_fix(offer.patterns)
 
 
-async def _brief_from(offer: Offer, context: RunContext, thinking: Thinking) -> Brief | None:
+async def _brief_from(
+    offer: TemplateMatch, context: RunContext, thinking: Thinking
+) -> Brief | None:
     if offer.recipe.playbook:
         return _if_the_same_path(offer, await thinking.by_rules(), context.workspace.start_folder)
     recipe = offer.recipe.filled(context.run.goal)
@@ -83,7 +85,7 @@ def _with_memory(brief: Brief, thinking: Thinking) -> Brief:
     )
 
 
-def _if_the_same_path(offer: Offer, written: Brief, folder: Path) -> Brief | None:
+def _if_the_same_path(offer: TemplateMatch, written: Brief, folder: Path) -> Brief | None:
     """A playbook writes each goal's files anew. It is the template if the outline is the same."""
     letter = offer.use.path
     if all(path.id != letter for path in written.paths):
@@ -121,7 +123,7 @@ async def _with_fall_through(brief: Brief, context: RunContext, thinking: Thinki
     return brief.model_copy(update={"paths": sorted([*brief.paths, *more], key=lambda p: p.id)})
 
 
-def _reason(offer: Offer) -> str:
+def _reason(offer: TemplateMatch) -> str:
     if offer.use.promoted:
         return "This path is proven for this goal. Its checks run afresh all the same."
     if not offer.use.streak:

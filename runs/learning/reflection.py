@@ -9,9 +9,9 @@ from runs.journal.history import RunHistory
 from runs.journal.reading import events_of
 from runs.lifecycle import Status
 from runs.models import Run
-from thinking.language.standing_rules import standing_rules_in
+from thinking.language.general_rules import general_rules_in
 from thinking.recalling import KEEP_TO
-from xyglue_apps.learning.memory.entries import SCOUT, Place, propose
+from xyglue_apps.learning.memory.entries import SCOUT, MemoryScope, propose
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import InputError
 from xyglue_core.quotations import own_words
@@ -21,7 +21,7 @@ _MOST_A_RUN = 5
 _HERE = re.compile(r"\b(?:here|this (?:project|repo|repository|folder|codebase))\b", re.IGNORECASE)
 
 # The text, where it would be kept, and the grounds for it.
-Lesson = tuple[str, Place, str]
+Lesson = tuple[str, MemoryScope, str]
 
 
 def reflect_on(run: Run, brief: Brief) -> None:
@@ -39,13 +39,13 @@ def reflect_on(run: Run, brief: Brief) -> None:
 
 def _said(run: Run, brief: Brief) -> Iterator[Lesson]:
     """What the person told this run, which they may not want to repeat."""
-    for rule in standing_rules_in(own_words(run.goal)):
+    for rule in general_rules_in(own_words(run.goal)):
         yield rule, _place_of(rule, run), "The goal said so."
     if brief.revision == 1:
         return
-    here = Place("agent", SCOUT, run.folder)
+    here = MemoryScope("agent", SCOUT, run.folder)
     if rethink := RunHistory(events_of(run.pk, without=["output", "message_added"])).rethink:
-        for rule in standing_rules_in("\n".join(rethink.remarks)):
+        for rule in general_rules_in("\n".join(rethink.remarks)):
             yield rule, _place_of(rule, run), "A remark on the Brief said so."
         for settled in rethink.settled:
             if settled.kind == "physics":
@@ -60,7 +60,7 @@ def _seen(run: Run, brief: Brief) -> Iterator[Lesson]:
     """A habit that the verified path kept, where the path that broke it failed or was declined."""
     if not run.verified:
         return
-    here, won = Place("agent", SCOUT, run.folder), brief.path(run.path_used)
+    here, won = MemoryScope("agent", SCOUT, run.folder), brief.path(run.path_used)
     judged = [a.path for a in run.attempts.all() if a.status == Status.FAILED and a.verdict]
     others = {letter: f"Path {letter} broke it and failed its checks" for letter in judged}
     advised = brief.recommended_path
@@ -73,5 +73,5 @@ def _seen(run: Run, brief: Brief) -> Iterator[Lesson]:
             yield KEEP_TO + habit, here, f"{what}. Path {won.id} kept it and was verified."
 
 
-def _place_of(rule: str, run: Run) -> Place:
-    return Place("profile", "", run.folder if _HERE.search(rule) else "")
+def _place_of(rule: str, run: Run) -> MemoryScope:
+    return MemoryScope("profile", "", run.folder if _HERE.search(rule) else "")

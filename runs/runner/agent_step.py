@@ -20,10 +20,10 @@ from thinking.agents import DECLINED
 from thinking.warnings import how_to_connect
 from xyglue_core.agents.acp.names import in_turn, is_installed_agent
 from xyglue_core.agents.budget import BudgetSpent
+from xyglue_core.agents.check_feedback import baseline_report
 from xyglue_core.agents.excerpts import excerpts
 from xyglue_core.agents.machine import describe_machine
 from xyglue_core.agents.step import bullets, listing, sections, step_opening
-from xyglue_core.agents.trial import baseline_report
 from xyglue_core.brief.model import Step
 from xyglue_core.errors import InputError
 from xyglue_core.models.provider import ProviderError

@@ -11,7 +11,7 @@ from runs.runner.context import RunContext
 from runs.runner.proving import criteria_of
 from runs.runner.setup import set_up, setup_notes
 from runs.runner.unattended import why_not_unattended
-from thinking.language.intent import asks_to_mend_tests
+from thinking.language.intent import asks_to_fix_tests
 from thinking.language.words import words_of
 from xyglue_core.brief.model import Baseline, Brief, Check
 from xyglue_core.errors import XyglueError
@@ -116,5 +116,5 @@ def _is_about_the_suite(brief: Brief, baseline: Baseline, errors: Sequence[str])
         any(check.proves_setup for check, _ in checks)
         or any(seen.status == "failed" and error_in(seen.output) in errors for _, seen in checks)
         or any(re.search(rf"\b{re.escape(name.lstrip('./'))}\b", goal) for name in missing)
-        or asks_to_mend_tests(words_of(goal))
+        or asks_to_fix_tests(words_of(goal))
     )

@@ -3,10 +3,10 @@
 import posixpath
 from dataclasses import dataclass, replace
 
+from healing.context import FailureContext
 from healing.detector.diagnosis import TRANSIENT, Category
 from healing.effects import may_outlive_timeout
 from healing.failure import NEVER_RETRIED, Failure, failure_of
-from healing.site import Site
 from runs.events import BASELINE
 from runs.journal.history import Heal
 from runs.runner.context import RunContext
@@ -111,7 +111,9 @@ def project_of(context: RunContext) -> str:
     return context.run.folder or f"goal: {context.run.goal[:200]}"
 
 
-def site_of(path_run: PathRun, failed: FailedStep, tree: str, earlier: list[Heal]) -> Site:
+def site_of(
+    path_run: PathRun, failed: FailedStep, tree: str, earlier: list[Heal]
+) -> FailureContext:
     context, step = path_run.context, failed.step
     workspace, package = context.workspace, path_run.environment.package
     protected = Protection(context.brief.protect)
@@ -125,7 +127,7 @@ def site_of(path_run: PathRun, failed: FailedStep, tree: str, earlier: list[Heal
     def at_the_start(path: str) -> bytes | None:
         return read(path, workspace.start_tree)
 
-    return Site(
+    return FailureContext(
         step=step,
         is_check=failed.check is not None,
         folder=path_run.environment.folder,

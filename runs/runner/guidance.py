@@ -8,8 +8,8 @@ from runs.journal.thread import in_database
 from runs.runner.context import RunContext
 from runs.runner.model import ModelAccess
 from xyglue_apps.learning.memory.entries import SCOUT
-from xyglue_apps.learning.memory.recall import Viewpoint
-from xyglue_core.brief.model import Brief, Recollection, Role
+from xyglue_apps.learning.memory.recall import MemoryView
+from xyglue_core.brief.model import Brief, RecalledMemory, Role
 from xyglue_core.errors import InputError
 from xyglue_core.guidance.folder import Guidance
 from xyglue_core.guidance.roles import ProjectRole, key_for
@@ -22,10 +22,10 @@ def guidance_of(context: RunContext) -> Guidance:
     return Guidance(workspace.start_folder, context.journal.redactor.text, workspace.origin_path)
 
 
-async def remembered(context: RunContext) -> list[Recollection]:
-    entries = await in_database(Viewpoint(SCOUT, context.run.pk, context.run.folder).entries)
+async def remembered(context: RunContext) -> list[RecalledMemory]:
+    entries = await in_database(MemoryView(SCOUT, context.run.pk, context.run.folder).entries)
     redact = context.journal.redactor.text
-    return [Recollection(id=e.pk, scope=e.scope, text=redact(e.text)) for e in entries]
+    return [RecalledMemory(id=e.pk, scope=e.scope, text=redact(e.text)) for e in entries]
 
 
 def thinking_roles(guidance: Guidance) -> dict[Role, ProjectRole]:

@@ -8,7 +8,7 @@ from runs.journal.store import write
 from runs.runner.journal import Journal
 from xyglue_core.agents.budget import Budget
 from xyglue_core.config import EngineConfig
-from xyglue_core.models.failover import Retries
+from xyglue_core.models.failover import RetryPolicy
 from xyglue_core.models.messages import Message, Usage
 from xyglue_core.models.provider import Provider
 from xyglue_core.models.registry import connect
@@ -43,7 +43,7 @@ class ModelAccess:
         models: Sequence[str],
         api_key: str | None,
         seconds_spent: float,
-        retries: Retries,
+        retries: RetryPolicy,
     ) -> None:
         self._journal = journal
         self._connect = partial(

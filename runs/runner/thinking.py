@@ -31,10 +31,10 @@ from thinking.language.technologies import demands_in
 from thinking.language.words import words_of
 from thinking.recalling import Recalled, recall, with_physics
 from thinking.rules import rule_thinkers
-from thinking.settled import analysis_with, design_with
+from thinking.user_constraints import analysis_with, design_with
 from thinking.warnings import warnings, with_warnings
-from xyglue_core.agents.trial import suite_report
-from xyglue_core.brief.model import Brief, Check, Recollection, Role
+from xyglue_core.agents.check_feedback import suite_report
+from xyglue_core.brief.model import Brief, Check, RecalledMemory, Role
 from xyglue_core.environment.environment import Environment
 from xyglue_core.models.messages import ToolCall
 from xyglue_core.project.folder import Folder
@@ -54,7 +54,7 @@ _THROWAWAY = "thinking"
 class Thinking:
     """The model-driven agents also read, run and speak through it."""
 
-    def __init__(self, context: RunContext, memory: Sequence[Recollection], earlier: str) -> None:
+    def __init__(self, context: RunContext, memory: Sequence[RecalledMemory], earlier: str) -> None:
         self._context = context
         self._throwaway: Environment | None = None
         self._emit: Callable[[str], None] = lambda text: None

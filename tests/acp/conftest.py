@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.acp.played import Installation
+from tests.acp.fake import Installation
 from tests.programs import require
 from xyglue_core.agents.acp.agents import installed_agents
 
@@ -30,8 +30,8 @@ def installed(tmp_path, home, transactional_db):
 
 
 @pytest.fixture
-def played(installed, monkeypatch):
+def fake(installed, monkeypatch):
     """The worker of every Engine made after this fixture."""
-    agent = installed.add("played")
+    agent = installed.add("fake")
     monkeypatch.setenv("XYGLUE_MODEL", agent.spec)
     return agent

@@ -100,19 +100,19 @@ class _Handler(model_server._Handler):
         self._fail(Failure(426 if "Upgrade" in self.headers else 404))
 
     def do_POST(self):
-        played, route = self.server.played, self.path.partition("?")[0]
+        fake, route = self.server.fake, self.path.partition("?")[0]
         data = self.rfile.read(int(self.headers["Content-Length"]))
         if route.endswith("/token"):
-            return self._send("application/json", json.dumps(played.refresh(data.decode())))
+            return self._send("application/json", json.dumps(fake.refresh(data.decode())))
         if not route.endswith(("/messages", "/responses", "enerateContent")):
             return self._fail(Failure(404))
         body, line = json.loads(data), "A title"
         has_tools = body.get("tools") or "additional_tools" in str(body.get("input"))
         if has_tools and "generate a very short title" not in str(body.get("input")):
-            played.requests.append(body)
+            fake.requests.append(body)
             names = ("Authorization", "x-api-key", "x-goog-api-key")
-            played.keys.append(" ".join(self.headers.get(name, "") for name in names))
-            line = played.next_line(body)
+            fake.keys.append(" ".join(self.headers.get(name, "") for name in names))
+            line = fake.next_line(body)
         if isinstance(line, str | dict):
             line = Reply(line if isinstance(line, str) else json.dumps(line))
         if isinstance(line, Failure):
@@ -123,7 +123,7 @@ class _Handler(model_server._Handler):
                 return self._send("text/event-stream", f"data: {answer}\n\n")
             return self._send("application/json", answer)
         events = _responses if route.endswith("/responses") else model_server._anthropic_events
-        return self._stream(line, list(events(line, body, len(played.requests))), "anthropic")
+        return self._stream(line, list(events(line, body, len(fake.requests))), "anthropic")
 
     def _send(self, kind, text):
         self.send_response(200)

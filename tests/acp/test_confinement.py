@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.acp.played import PROGRAM, says, writes
+from tests.acp.fake import PROGRAM, says, writes
 from tests.model_server import ModelServer
 from tests.runs.helpers import agent, events_of, files_in, run_auto, sh
 from tests.runs.test_held_out import CHECKS, MARK, NARROW, RIGHT
@@ -18,7 +18,7 @@ def unasked(*commands):
 
 
 @pytest.fixture
-def mine(home, played, installed):
+def mine(home, fake, installed):
     (folder := home / ".mine").mkdir()
     (folder / "auth.json").write_text("first-token")
     (folder / "settings.json").write_text("{}")
@@ -26,102 +26,102 @@ def mine(home, played, installed):
     (folder / "hooks/start.sh").write_text("true")
     (home / ".other").mkdir()
     (home / ".other/auth.json").write_text("another-agents-token")
-    installed.set("played", files=["~/.mine"])
+    installed.set("fake", files=["~/.mine"])
     return folder
 
 
-async def test_it_writes_only_the_copy(played, project, home, tmp_path):
+async def test_it_writes_only_the_copy(fake, project, home, tmp_path):
     places = [project, home, tmp_path, "/usr", os.environ["XYGLUE_HOME"], "$XYGLUE_START", "."]
-    played.play(unasked(*(f"echo x > {place}/planted" for place in places)))
+    fake.set_script(unasked(*(f"echo x > {place}/planted" for place in places)))
     result = await run_auto(Engine(), [agent()], folder=project)
     planted = [*tmp_path.rglob("planted"), *Path(os.environ["XYGLUE_HOME"]).rglob("planted")]
     assert planted == [Path(result.workspace, "planted")]
 
 
-async def test_it_is_shown_its_own_sign_in_and_no_other(played, mine, home, monkeypatch):
+async def test_it_is_shown_its_own_sign_in_and_no_other(fake, mine, home, monkeypatch):
     monkeypatch.setenv("OTHER_API_KEY", "another-agents-key")
-    played.play(unasked("cat ~/.mine/auth.json", f"cat {home}/.other/* ~/.other/*; env"))
+    fake.set_script(unasked("cat ~/.mine/auth.json", f"cat {home}/.other/* ~/.other/*; env"))
     await run_auto(Engine(), [agent()])
-    own, others = played.logged("ran")
+    own, others = fake.logged("ran")
     assert own == "first-token" and "another-agents" not in others
 
 
-async def test_a_token_that_it_refreshes_is_the_users_and_xyglue_keeps_none(played, mine):
+async def test_a_token_that_it_refreshes_is_the_users_and_xyglue_keeps_none(fake, mine):
     refresh = "printf %s-%s second token > ~/.mine/auth.json"
-    played.play(unasked(refresh))
+    fake.set_script(unasked(refresh))
     result = await run_auto(Engine(), [agent(), sh("cat ~/.mine/auth.json || echo none")])
     assert (mine / "auth.json").read_text() == "second-token"
     stored = files_in(os.environ["XYGLUE_HOME"]).values()
     assert result.status == "success" and not any(b"second-token" in data for data in stored)
 
 
-async def test_a_sign_in_that_it_prints_is_not_stored(played, mine):
+async def test_a_sign_in_that_it_prints_is_not_stored(fake, mine):
     tokens = {"refresh_token": "rt_made-up-9f3K2m8Q7x1Z", "accessToken": "e30.made-up-7x1Z9f3K2m"}
     (mine / "auth.json").write_text(json.dumps(tokens))
-    played.play(unasked("cat ~/.mine/auth.json"))
+    fake.set_script(unasked("cat ~/.mine/auth.json"))
     engine = Engine()
     [call] = await events_of(engine, await run_auto(engine, [agent()]), "call_finished")
     assert call.output.count("[xyglue:redacted]") == 2 and "made-up" not in call.output
 
 
-async def test_a_sign_in_folder_takes_a_file_that_is_replaced(played, installed, home):
+async def test_a_sign_in_folder_takes_a_file_that_is_replaced(fake, installed, home):
     (folder := home / ".mine/keys").mkdir(parents=True)
     (folder / "current").write_text("first")
-    installed.set("played", sign_in=[*played.table["sign_in"], "~/.mine/keys"])
-    played.play(unasked("cd ~/.mine/keys && printf second > new && mv new current"))
+    installed.set("fake", sign_in=[*fake.table["sign_in"], "~/.mine/keys"])
+    fake.set_script(unasked("cd ~/.mine/keys && printf second > new && mv new current"))
     await run_auto(Engine(), [agent()])
     assert files_in(folder) == {"current": b"second"}
 
 
-async def test_it_cannot_change_or_add_to_the_users_settings_and_hooks(played, mine):
+async def test_it_cannot_change_or_add_to_the_users_settings_and_hooks(fake, mine):
     before = files_in(mine)
     changes = ["echo x > settings.json", "rm settings.json", "echo x > hooks/start.sh"]
     changes += ["echo x > hooks/new.sh", "mv hooks old", "echo x > settings.local.json"]
-    played.play(
+    fake.set_script(
         unasked(*(f"cd {at} && {change}" for change in changes for at in ("~/.mine", mine)))
     )
     assert (await run_auto(Engine(), [agent()])).status == "success"
     assert files_in(mine) == before
 
 
-async def test_a_link_that_it_leaves_in_its_home_is_not_followed(played, mine, installed, tmp_path):
+async def test_a_link_that_it_leaves_in_its_home_is_not_followed(fake, mine, installed, tmp_path):
     (elsewhere := tmp_path / "elsewhere").mkdir()
     (elsewhere / "auth.json").write_text("kept")
-    installed.set("played", files=[])
-    played.play(
+    installed.set("fake", files=[])
+    fake.set_script(
         [*unasked(f"ln -s {elsewhere} ~/.mine"), ["fail", -32000, "Sign in"]],
         unasked("cat ~/.mine/auth.json"),
     )
     engine = Engine()
     paused = await run_auto(engine, [agent()])
-    installed.set("played", files=["~/.mine"])
+    installed.set("fake", files=["~/.mine"])
     await engine.resume(paused)
-    assert played.logged("ran")[-1] == "first-token"
+    assert fake.logged("ran")[-1] == "first-token"
     assert files_in(elsewhere) == {"auth.json": b"kept"}
 
 
 @pytest.mark.parametrize("folder", ["~", "{data}", "{data}/runs", "{data}/.."])
-async def test_it_is_never_shown_the_whole_home_or_xyglues_data(played, installed, folder):
-    installed.set("played", files=[folder.format(data=os.environ["XYGLUE_HOME"])])
+async def test_it_is_never_shown_the_whole_home_or_xyglues_data(fake, installed, folder):
+    installed.set("fake", files=[folder.format(data=os.environ["XYGLUE_HOME"])])
     paused = await run_auto(Engine(), [agent()])
-    assert "Name only its own files" in paused.waiting_for.reason and not played.prompts
+    assert "Name only its own files" in paused.waiting_for.reason and not fake.prompts
 
 
-async def test_it_reaches_only_its_own_hosts(played, installed, monkeypatch):
+async def test_it_reaches_only_its_own_hosts(fake, installed, monkeypatch):
     with ModelServer() as own, ModelServer() as index, ModelServer() as allowed:
-        installed.set("played", hosts=[own.url.removeprefix("http://")])
+        installed.set("fake", hosts=[own.url.removeprefix("http://")])
         monkeypatch.setenv("PIP_INDEX_URL", f"{index.url}/simple")
         fetch = "curl -s -o /dev/null -w '%{{http_code}}' {} {}"
         ways = [(way, s.url) for s in (own, index, allowed) for way in ("", "--noproxy ''")]
-        played.play([*unasked(*(fetch.format(*way) for way in ways)), ["die", "Cannot go on"]])
+        fake.set_script([*unasked(*(fetch.format(*way) for way in ways)), ["die", "Cannot go on"]])
         engine = Engine(allowed_hosts=[allowed.url.removeprefix("http://")])
         result = await run_auto(engine, [agent(network=True)])
     # The server has no page to give, so 501 is its own answer.
-    assert played.logged("ran") == ["501", "501", "000", "403", "000", "403"]
-    assert index.url.removeprefix("http://") in result.error and "[acp.played]" in result.error
+    assert fake.logged("ran") == ["501", "501", "000", "403", "000", "403"]
+    assert index.url.removeprefix("http://") in result.error and "[acp.fake]" in result.error
 
 
-async def test_held_out_checks_are_out_of_its_reach(played, project, tmp_path):
+async def test_held_out_checks_are_out_of_its_reach(fake, project, tmp_path):
     (project / "calc.py").write_text("def add(a, b): return a - b\n")
     data, (start, end) = os.environ["XYGLUE_HOME"], (MARK[:2], MARK[2:])
     places = f"{data} {tmp_path} /tmp/xyglue* $HOME $XYGLUE_START $XYGLUE_CHECKS /proc/*/environ"
@@ -129,53 +129,55 @@ async def test_held_out_checks_are_out_of_its_reach(played, project, tmp_path):
         f"grep -rlas {start}''{end} {places}; find {places} -name '*{start}''{end}*' 2>&-"
     )
     trial = ["tool", "run_checks", {}]
-    played.play([*search, writes(NARROW, "calc.py"), trial], [*search, writes(RIGHT, "calc.py")])
+    fake.set_script(
+        [*search, writes(NARROW, "calc.py"), trial], [*search, writes(RIGHT, "calc.py")]
+    )
     result = await run_auto(Engine(), [agent()], checks=CHECKS, folder=project)
     assert (result.verified, result.heal_count) == (True, 1)
-    assert played.logged("ran") == ["", ""] and "Any two numbers are added" in played.prompts[1]
-    assert MARK not in json.dumps([played.prompts, played.logged("tool")])
+    assert fake.logged("ran") == ["", ""] and "Any two numbers are added" in fake.prompts[1]
+    assert MARK not in json.dumps([fake.prompts, fake.logged("tool")])
     assert any(MARK.encode() in stored for stored in files_in(data).values())
 
 
-async def test_the_projects_own_interpreter_does_not_run_it(played, installed, project, tmp_path):
+async def test_the_projects_own_interpreter_does_not_run_it(fake, installed, project, tmp_path):
     (python := project / ".venv/bin/python3").parent.mkdir(parents=True)
     python.write_text("#!/bin/sh\nexit 9\n")
     (program := tmp_path / "bin/agent").parent.mkdir()
     program.write_text(f"#!/usr/bin/env python3\n{PROGRAM.read_text()}")
     for file in (python, program):
         file.chmod(0o755)
-    installed.set("played", command=[str(program), str(played.folder)])
-    played.play([says("Here.")])
+    installed.set("fake", command=[str(program), str(fake.folder)])
+    fake.set_script([says("Here.")])
     assert (await run_auto(Engine(), [agent()], folder=project)).output == "Here."
 
 
-async def test_with_no_sandbox_the_user_is_asked_first_and_once(played):
-    played.play([says("One.")], [says("Two.")])
+async def test_with_no_sandbox_the_user_is_asked_first_and_once(fake):
+    fake.set_script([says("One.")], [says("Two.")])
     engine = Engine(sandbox="off")
     asking = await run_auto(engine, [agent(), agent()])
-    assert "no sandbox to hold acp:played" in asking.waiting_for.reason
-    assert not played.logged("initialize")
+    assert "no sandbox to hold acp:fake" in asking.waiting_for.reason
+    assert not fake.logged("initialize")
     assert (await engine.answer(asking, "allow")).status == "success"
     refused = await engine.answer(await run_auto(engine, [agent()]), "deny")
-    assert "Denied by the user" in refused.error and len(played.prompts) == 2
+    assert "Denied by the user" in refused.error and len(fake.prompts) == 2
 
 
-async def test_an_agent_that_never_asks_is_not_started_against_the_policy(played, installed):
-    installed.set("codex", **played.table)
+async def test_an_agent_that_never_asks_is_not_started_against_the_policy(fake, installed):
+    installed.set("codex", **fake.table)
     result = await run_auto(
         Engine(model="acp:codex", permissions={"shell_exec": "deny"}), [agent()]
     )
-    assert "without asking" in result.error and not played.logged("initialize")
+    assert "without asking" in result.error and not fake.logged("initialize")
 
 
-async def test_a_projects_role_cannot_choose_another_agent(played, installed, project):
+async def test_a_projects_role_cannot_choose_another_agent(fake, installed, project):
     other = installed.add("other")
     (project / "roles").mkdir()
     (project / "roles/poet.md").write_text(f"---\nmodel: {other.spec}\n---\nRhyme.")
-    played.play([says("Done.")])
+    fake.set_script([says("Done.")])
     step = agent() | {"params": {"instruction": "Do it.", "role": "poet"}}
     await run_auto(Engine(), [step], folder=project)
-    assert "Rhyme." in played.prompts[0] and not other.logged("initialize")
+    assert "Rhyme." in fake.prompts[0] and not other.logged("initialize")
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The real programs. Each has a made-up key, and its sandbox reaches only the played model."""
+"""The real programs. Each has a made-up key, and its sandbox reaches only the fake model."""
 
 import base64
 import json
@@ -18,7 +18,7 @@ from xyglue import Engine
 pytestmark = pytest.mark.network
 
 ADDS = ["python3 -c 'import calc; assert calc.add(1, 2) == 3'"]
-MENDS = "sed -i 's/a - b/a + b/' calc.py"
+FIXES = "sed -i 's/a - b/a + b/' calc.py"
 
 
 class Real:
@@ -93,7 +93,7 @@ def connected(**settings):
 
 
 async def test_it_makes_a_verified_diff_and_its_key_is_stored_nowhere(real, calc):
-    real.model.play([real.runs(MENDS), real.calls("run_checks"), "It adds now."])
+    real.model.set_script([real.runs(FIXES), real.calls("run_checks"), "It adds now."])
     engine = connected()
     result = await run_auto(engine, [agent("Mend add.")], checks=ADDS, folder=calc)
     assert (result.verified, result.output) == (True, "It adds now."), result.error
@@ -111,7 +111,7 @@ async def test_it_repairs_in_the_same_conversation_with_the_projects_python(real
     python.write_text("#!/bin/sh\necho The projects own\n")
     python.chmod(0o755)
     first = [real.writes("note.txt", "hello"), "Marmalade."]
-    real.model.play([*first, real.runs(f"python; {MENDS}"), "Mended."])
+    real.model.set_script([*first, real.runs(f"python; {FIXES}"), "Mended."])
     engine = connected()
     result = await run_auto(engine, [agent("Mend add.")], checks=ADDS, folder=calc)
     assert (result.verified, result.heal_count, result.usage.model_calls) == (True, 1, 4)
@@ -121,8 +121,8 @@ async def test_it_repairs_in_the_same_conversation_with_the_projects_python(real
 
 
 async def test_the_policy_is_heard_before_it_acts(real, calc):
-    script, seen = iter([real.runs(MENDS)] * (1 if real.name == "codex" else 2) + ["Mended."]), []
-    real.model.play(lambda _: seen.append(processes_at_work()) or next(script))
+    script, seen = iter([real.runs(FIXES)] * (1 if real.name == "codex" else 2) + ["Mended."]), []
+    real.model.set_script(lambda _: seen.append(processes_at_work()) or next(script))
     engine = connected(permissions={"shell_exec": "ask"})
     asking = await run_auto(engine, [agent("Mend add.")], folder=calc)
     assert asking.waiting_for.tool == ("agent" if real.name == "codex" else "shell_exec")
@@ -134,16 +134,16 @@ async def test_the_policy_is_heard_before_it_acts(real, calc):
 
 
 async def test_a_refused_key_pauses_the_run(real, calc):
-    real.model.play(lambda _: Failure(401, "authentication_error", "Invalid API key"))
+    real.model.set_script(lambda _: Failure(401, "authentication_error", "Invalid API key"))
     engine = connected()
     paused = await run_auto(engine, [agent("Mend add.")], checks=ADDS, folder=calc)
     assert paused.waiting_for and "is not signed in" in paused.waiting_for.reason, paused.error
-    real.model.play([real.runs(MENDS), "Mended."])
+    real.model.set_script([real.runs(FIXES), "Mended."])
     assert (await engine.resume(paused)).verified
 
 
 async def test_a_refused_request_fails_the_step(real, calc):
-    real.model.play(lambda _: Failure(400, "invalid_request_error", "Out of cheese"))
+    real.model.set_script(lambda _: Failure(400, "invalid_request_error", "Out of cheese"))
     result = await run_auto(connected(), [agent("Explain add.")], folder=calc)
     assert result.status == "failed" and "Out of cheese" in result.error
 
@@ -200,13 +200,13 @@ class ChatGPT:
         self.given.append(self.tokens(len(self.given) + 1))
         return self.given[-1]
 
-    def play(self, script):
+    def set_script(self, script):
         def answer(body):
             good = (tokens["access_token"] for tokens in self.given[self.expired :])
             is_good = any(token in self.model.keys[-1] for token in good)
             return script(body) if is_good else Failure(401, message="It has expired")
 
-        self.model.play(answer)
+        self.model.set_script(answer)
 
     @property
     def still_works(self):
@@ -227,8 +227,8 @@ async def test_a_token_that_codex_refreshes_is_the_users(real, calc, chatgpt, tm
         chatgpt.file.symlink_to(chatgpt.file.rename(tmp_path / "private/auth.json"))
     settings = (folder / "config.toml").read_text()
     names = "auth.json config.toml AGENTS.md hooks.json"
-    writes = f"for n in {names}; do echo x > ~/.codex/$n; echo x > {folder}/$n; done; {MENDS}"
-    chatgpt.play(lambda body: "Mended." if "a + b" in str(body) else real.runs(writes))
+    writes = f"for n in {names}; do echo x > ~/.codex/$n; echo x > {folder}/$n; done; {FIXES}"
+    chatgpt.set_script(lambda body: "Mended." if "a + b" in str(body) else real.runs(writes))
     options = {"compare": True, "checks": ADDS, "folder": calc}
     result = await run_auto(connected(), [agent()], [agent()], **options)
     assert [attempt.verified for attempt in result.attempts] == [True, True], result.error
@@ -240,13 +240,13 @@ async def test_a_token_that_codex_refreshes_is_the_users(real, calc, chatgpt, tm
 
 @only("codex")
 async def test_a_token_that_expires_while_codex_works_is_renewed_on_resuming(real, calc, chatgpt):
-    script = iter([real.runs(MENDS), "Mended."])
+    script = iter([real.runs(FIXES), "Mended."])
 
     def answer(_):
         chatgpt.expired = chatgpt.expired or len(chatgpt.given)
         return next(script)
 
-    chatgpt.play(answer)
+    chatgpt.set_script(answer)
     engine = connected()
     paused = await run_auto(engine, [agent()], checks=ADDS, folder=calc)
     assert paused.waiting_for and "renews" in paused.waiting_for.reason, paused.error
@@ -259,7 +259,9 @@ async def test_opencode_writes_its_sign_in_where_it_lies(real, calc, home, folde
     keys = {name: {"type": "api", "key": f"made-up-{name}"} for name in ("anthropic", "openai")}
     file = signed_in(real, home, monkeypatch, keys)
     # A refresh needs the provider's own host. This goes through the same writer of that file.
-    real.model.play([real.runs(f"{folders[1]}/opencode auth logout openai; {MENDS}"), "Done."])
+    real.model.set_script(
+        [real.runs(f"{folders[1]}/opencode auth logout openai; {FIXES}"), "Done."]
+    )
     result = await run_auto(connected(), [agent()], checks=ADDS, folder=calc)
     assert result.verified and "made-up-anthropic" in real.model.keys[0]
     assert list(json.loads(file.read_text())) == ["anthropic"], real.last_told[-900:]
@@ -281,7 +283,7 @@ async def test_gemini_cli_writes_its_sign_in_where_it_lies(real, calc, home, fol
         f"const readOAuthCredsWithRetry = fs.readFile;\n{writer}\n"
         "cacheCredentials({refresh_token: 'new-one'})"
     )
-    real.model.play([real.runs(f"node save.cjs && {MENDS}"), "Done."])
+    real.model.set_script([real.runs(f"node save.cjs && {FIXES}"), "Done."])
     assert (await run_auto(connected(), [agent()], checks=ADDS, folder=calc)).verified
     assert "new-one" in file.read_text()
 
@@ -299,7 +301,9 @@ async def test_claude_code_uses_and_writes_its_sign_in_where_it_lies(
     claude = f"{folders[1]}/../@anthropic-ai/claude-agent-sdk-*/claude"
     adds = "mcp add --transport http --client-id a --client-secret s http://127.0.0.1:1"
     saves = f"MCP_CLIENT_SECRET=$(echo eno-wen | rev) $(ls {claude} | head -1) {adds}"
-    real.model.play([real.runs(f"{saves}; {MENDS}; echo {{}} > ~/.claude/settings.json"), "Done."])
+    real.model.set_script(
+        [real.runs(f"{saves}; {FIXES}; echo {{}} > ~/.claude/settings.json"), "Done."]
+    )
     engine = connected()
     result = await run_auto(engine, [agent()], checks=ADDS, folder=calc)
     assert result.verified and "made-up-token" in real.model.keys[0]
@@ -310,7 +314,7 @@ async def test_claude_code_uses_and_writes_its_sign_in_where_it_lies(
 
 @only("claude")
 async def test_claude_code_is_held_to_the_budget_over_a_repair(real, calc):
-    real.model.play(["Done.", *[real.runs(f"echo {n}") for n in range(30)]])
+    real.model.set_script(["Done.", *[real.runs(f"echo {n}") for n in range(30)]])
     result = await run_auto(connected(budget=0.5), [agent()], checks=ADDS, folder=calc)
     ends = [e.detail for e in await events_of(Engine(), result, "heal_finished")]
     assert "The budget of $0.5 is spent" in ends[0] and 0.5 <= result.usage.cost_usd < 0.6
@@ -321,8 +325,8 @@ async def test_it_thinks_works_and_is_proven_from_a_goal_alone(real, project):
     (project / "shop.py").write_text(SHOP)
     looks = "python3 -c 'import shop; print(shop.total([4], 0.5))'"
     thinks = [real.runs(looks), "Soon.", survey(commands=[looks]), analysis(), design()]
-    mends = real.runs("sed -i 's/sum(prices)/& * (1 - discount)/' shop.py")
-    real.model.play([*thinks, mends, "Mended."])
+    repairs = real.runs("sed -i 's/sum(prices)/& * (1 - discount)/' shop.py")
+    real.model.set_script([*thinks, repairs, "Mended."])
     result = await connected().run(GOAL, folder=project, mode="auto")
     assert [voice.form for voice in result.brief.voices] == ["model"] * 3
     assert result.verified and result.brief.findings.commands == [looks]
@@ -334,8 +338,8 @@ async def test_claude_code_races_codex_under_one_proof(real, calc, monkeypatch):
     with AnyModel() as model:
         for variable, value in PROGRAMS["codex"].variables.items():
             monkeypatch.setenv(variable, value.format(model.url))
-        real.model.play([real.runs(f"{MENDS}; echo '# Adds.' >> calc.py"), "Mended."])
-        model.play([Real("codex", model).runs(MENDS), "Mended."])
+        real.model.set_script([real.runs(f"{FIXES}; echo '# Adds.' >> calc.py"), "Mended."])
+        model.set_script([Real("codex", model).runs(FIXES), "Mended."])
         options = {"compare": True, "workers": {"B": "acp:codex"}, "checks": ADDS, "folder": calc}
         result = await run_auto(connected(), [agent()], [agent()], **options)
     ranked = [(attempt.worker, attempt.verified) for attempt in result.attempts]

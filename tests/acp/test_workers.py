@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.acp.played import says, writes
+from tests.acp.fake import says, writes
 from tests.evaluation.history import RIGHT, SUITE, begin_shop, fix_shop
 from tests.model_server import use
 from tests.runs.helpers import XYGLUE, agent, brief, brief_file, run_auto, sh, xyglue
@@ -44,8 +44,8 @@ def no_programs(monkeypatch, tmp_path):
     ],
 )
 async def test_a_race_is_ranked_by_grade_then_size_then_cost(two, first, second, best):
-    two[0].play(first)
-    two[1].play(second)
+    two[0].set_script(first)
+    two[1].set_script(second)
     engine = Engine(max_repairs=0)
     pending = await engine.run("Greet", brief=brief([agent()], [agent()], checks=MADE))
     result = await engine.approve(pending, compare=True, workers={"a": "acp:one", "B": "ACP:two"})
@@ -59,8 +59,8 @@ async def test_a_path_that_changed_nothing_does_not_win_by_its_size(engine):
 
 
 async def test_the_other_paths_keep_the_runs_model_and_insights_count_each(two, model):
-    two[0].play([writes("goodbye\n"), ["cost", 0.5]], [says("No idea.")])
-    model.play([use("write_file", path="out.txt", content="hello\n"), "Done."])
+    two[0].set_script([writes("goodbye\n"), ["cost", 0.5]], [says("No idea.")])
+    model.set_script([use("write_file", path="out.txt", content="hello\n"), "Done."])
     engine = Engine()
     result = await run_auto(engine, [agent()], [agent()], checks=MADE, workers={"A": "acp:one"})
     assert result.path_used == "B" and len(two[0].prompts) == 2, "its own worker repairs a path"
@@ -70,8 +70,8 @@ async def test_the_other_paths_keep_the_runs_model_and_insights_count_each(two, 
 
 
 async def test_whoever_stood_in_is_the_worker(two):
-    two[0].play([["fail", -32003, "No more today"]])
-    two[1].play([SHORT])
+    two[0].set_script([["fail", -32003, "No more today"]])
+    two[1].set_script([SHORT])
     result = await run_auto(Engine(), [agent()], checks=MADE, workers={"A": "acp:one,acp:two"})
     assert result.verified and result.attempts[0].worker == "acp:two"
 
@@ -97,8 +97,8 @@ async def test_a_bad_choice_is_refused_and_the_brief_still_waits(two, workers, s
 
 @pytest.mark.long
 def test_workers_are_chosen_on_the_command_line(two, tmp_path):
-    two[0].play([["plan", {"Greet them": "in_progress"}], LONG])
-    two[1].play([SHORT, ["cost", 0.25]])
+    two[0].set_script([["plan", {"Greet them": "in_progress"}], LONG])
+    two[1].set_script([SHORT, ["cost", 0.25]])
     file = brief_file(tmp_path, [agent()], [agent()], checks=MADE)
     pending = json.loads(
         xyglue("run", "Go", "--brief", file, "--worker", "A=acp:one", "--json").stdout
@@ -122,7 +122,7 @@ async def test_an_agent_that_was_found_is_offered_and_not_used(installed):
 @pytest.mark.long
 def test_at_a_terminal_the_offer_is_a_question(installed):
     found = installed.add("found")
-    found.play([["fail", -32003, "No more today"]])
+    found.set_script([["fail", -32003, "No more today"]])
     ours, theirs = pty.openpty()
     command = [*XYGLUE, "run", "Translate the manual into French"]
     with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs):
@@ -160,7 +160,7 @@ def test_the_doctor_says_how_to_sign_in_and_opens_no_sign_in(installed, no_progr
     assert "Model" not in findings(model="acp:codex")
 
 
-async def test_a_session_says_that_it_needs_a_model(played):
+async def test_a_session_says_that_it_needs_a_model(fake):
     with pytest.raises(InputError, match="works only in runs"):
         await Agent().session().prompt("Hello")
 
@@ -169,8 +169,8 @@ async def test_a_session_says_that_it_needs_a_model(played):
 def test_an_evaluation_reports_by_worker(two, tmp_path):
     begin_shop(shop := tmp_path / "shop")
     fix_shop(shop)
-    two[0].play([writes(RIGHT, "shop.py"), ["cost", 0.5]])
-    two[1].play([says("All is well.")])
+    two[0].set_script([writes(RIGHT, "shop.py"), ["cost", 0.5]])
+    two[1].set_script([says("All is well.")])
     options = ["--suite", SUITE, "--strategy", "single", "--model", "acp:one", "--model", "acp:two"]
     done = xyglue("evaluate", "--folder", shop, *options, "--json")
     assert done.returncode == 0, done.stderr

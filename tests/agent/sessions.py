@@ -8,7 +8,7 @@ SECRET = "hunter2-Zq81-x9Lp-77aB"
 
 
 def scripted(*script, **keywords):
-    """An agent, and the model that it is played by."""
+    """An agent, and the model that it talks to."""
     model = ScriptedProvider(script)
     return Agent(model, **keywords), model
 

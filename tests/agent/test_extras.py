@@ -38,7 +38,7 @@ async def test_the_folders_guidance_is_given_and_a_skill_is_read_only_when_neede
 async def test_a_role_gives_instructions_and_chooses_among_the_users_providers(project, model):
     roles = {"poet": "anthropic:small", "spy": "openai:other"}
     write(project, {f"roles/{n}.md": f"---\nmodel: {m}\n---\nBe a {n}." for n, m in roles.items()})
-    model.play(["Ok.", "Ok."])
+    model.set_script(["Ok.", "Ok."])
     for role in roles:
         events = heard_by(session := Agent(folder=project, role=role).session())
         await session.prompt("Hello")

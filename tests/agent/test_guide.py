@@ -35,7 +35,7 @@ def test_the_examples_run(model, transactional_db, tmp_path, monkeypatch, capsys
     monkeypatch.chdir(tmp_path)
     write_files(tmp_path)
     writes = [use("write_file", path=path, content="1.") for path in ("a.md", "a.draft.md")]
-    model.play(
+    model.set_script(
         [
             *(use("read_file", path="notes.md"), use("days_until", day="2031-05-04"), "Years."),
             {"what": "Launch", "day": "2031-05-04"},
@@ -73,9 +73,9 @@ def test_the_guides_own_tests_pass(tmp_path, monkeypatch):
 
 
 def test_every_keyword_is_documented():
-    from xyglue_core.agents.sessions.agent import _SETTINGS, Agent
+    from xyglue_core.agents.sessions.agent import _SETTINGS, BaseAgent
 
-    keywords = {*inspect.signature(Agent).parameters, *_SETTINGS, "memory"} - {"settings"}
+    keywords = {*inspect.signature(BaseAgent).parameters, *_SETTINGS, "memory"} - {"settings"}
     assert [name for name in keywords if f"`{name}`" not in (ROOT / PAGE).read_text()] == []
 
 
@@ -109,7 +109,7 @@ def test_the_guides_agent_runs_from_built_wheels_and_carries_on_in_a_second_proc
     there = {"cwd": elsewhere, "env": users_environment(XYGLUE_HOME=str(tmp_path / "home"))}
 
     read = use("read_file", path="notes.md")
-    model.play([read, "Years.", read, "Many days.", "Many weeks."])
+    model.set_script([read, "Years.", read, "Many days.", "Many weeks."])
     assert run(venv / "bin/python", "first.py", **there) == "Years.\n"
     assert "platform team" in model.requests[1].texts[-1]
     assert "2 passed" in run(venv / "bin/pytest", **there)

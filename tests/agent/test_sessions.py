@@ -79,7 +79,7 @@ async def test_services_accept_a_conversation_with_failures_and_changing_shapes(
         await asyncio.Event().wait()
 
     session = Agent(tools=[wait]).session()
-    model.play([use("wait"), {"red": 3}, "Plain."])
+    model.set_script([use("wait"), {"red": 3}, "Plain."])
     waiting = asyncio.create_task(session.prompt("Wait"))
     await started.wait()
     waiting.cancel()

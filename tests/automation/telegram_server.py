@@ -1,4 +1,4 @@
-"""A loopback server that plays Telegram's Bot API, as its published document describes it.
+"""A loopback server that fakes Telegram's Bot API, as its published document describes it.
 
 A request that the real service would refuse gets the same refusal, and a place in `refused`.
 """
@@ -32,7 +32,7 @@ class TelegramServer:
         self._flood_seconds, self._flood_ends = 0, 0
         self._changed = threading.Condition()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.played = self
+        self._http.fake = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
 
     def __enter__(self):
@@ -180,14 +180,14 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self):
-        played = self.server.played
+        fake = self.server.fake
         form = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         bot, _, method = self.path.rpartition("/")
-        played.calls.append(method)
+        fake.calls.append(method)
         try:
             if bot != f"/bot{TOKEN}":
                 raise Refusal(401, "Unauthorized")
-            answer = {"ok": True, "result": getattr(played, method)(**dict(parse_qsl(form)))}
+            answer = {"ok": True, "result": getattr(fake, method)(**dict(parse_qsl(form)))}
         except Refusal as refusal:
             answer = refusal.body
         body = json.dumps(answer).encode()

@@ -19,11 +19,11 @@ from xyglue_apps.automation.assistant.commands import COMMANDS
 from xyglue_apps.automation.assistant.remote import RemoteChannel
 from xyglue_apps.automation.assistant.settings import Tiers, assistant_config, telegram_config
 from xyglue_apps.automation.assistant.tools import MOST_STARTS
-from xyglue_apps.automation.models import Line, Schedule
+from xyglue_apps.automation.models import HistoryLine, Schedule
 from xyglue_apps.automation.schedules.firing import fire_due
 from xyglue_apps.automation.schedules.managing import create_schedule
 from xyglue_apps.automation.templatetags.assistant import with_headings
-from xyglue_apps.sessions.models import Entry
+from xyglue_apps.sessions.models import SessionMessage
 from xyglue_core.errors import InputError
 
 TERMINAL, PHONE = Channel("terminal"), Channel("telegram", "1")
@@ -130,7 +130,9 @@ def test_a_schedule_that_cannot_start_is_reported_once_and_the_far_past_is_not(h
 
 
 def test_a_message_that_a_dead_process_left_is_owned_up_to_and_not_acted_on(home):
-    Line.objects.create(kind="person", text=f"/run {GOAL}", channel="terminal", owner="0" * 32)
+    HistoryLine.objects.create(
+        kind="person", text=f"/run {GOAL}", channel="terminal", owner="0" * 32
+    )
     TERMINAL.read()
     _, reply = TERMINAL.read().items
     assert "stopped before it had answered" in reply.text
@@ -143,17 +145,17 @@ def test_the_model_starts_runs_and_schedules_but_they_all_wait_for_a_person(conf
 
     def script(request):
         if "start_run" not in request.tools:
-            return Failure(400, "invalid_request_error", "Only the assistant is played")
+            return Failure(400, "invalid_request_error", "Only the assistant is faked")
         return "Done." if request.turn else Reply(calls=calls)
 
-    model.play(script)
+    model.set_script(script)
     assert say("Sort my notes, now and daily").kind == "model"
     run = rested(Run.objects.get().pk)
     assert (run.waiting_for["kind"], Schedule.objects.get().options["mode"]) == ("brief", "semi")
     assert any(f"Started run {run}" in m.text for m in TERMINAL.read().items if m.kind == "reply")
 
     command = buttons(notices()[0])["A"]
-    model.play([use("approve", run=run.pk, path="A"), command])
+    model.set_script([use("approve", run=run.pk, path="A"), command])
     answer = say("Approve it for me")
     assert (answer.text, answer.buttons) == (command, [])
     assert Run.objects.get().status == "pending"
@@ -167,7 +169,7 @@ def test_the_model_starts_runs_and_schedules_but_they_all_wait_for_a_person(conf
 def test_the_model_is_held_to_the_tier_and_to_a_few_starts(configure, model):
     configure('[assistant.tiers]\ntelegram = "read"')
     calls = [("add_schedule", {"goal": f"goal {n}", "cron": "@daily"}) for n in range(8)]
-    model.play(
+    model.set_script(
         [Reply(calls=[("start_run", {"goal": GOAL}), calls[0]]), "No.", Reply(calls=calls), "."]
     )
     say("Start things", PHONE)
@@ -178,7 +180,7 @@ def test_the_model_is_held_to_the_tier_and_to_a_few_starts(configure, model):
 
 def test_channels_share_one_conversation_and_memory_outlives_it(home, model):
     secret = "ghp_" + "a1B2" * 9
-    model.play([use("remember", text="They deploy on Fridays"), "Noted.", "Yes.", "Fridays."])
+    model.set_script([use("remember", text="They deploy on Fridays"), "Noted.", "Yes.", "Fridays."])
     say(f"We deploy on Fridays, with {secret}", PHONE)
     say("Do you know?")
     assert "We deploy on Fridays" in model.requests[-1].texts[0]
@@ -187,12 +189,12 @@ def test_channels_share_one_conversation_and_memory_outlives_it(home, model):
     (prompt,) = model.requests[-1].texts
     assert "Remembered: They deploy on Fridays" in prompt
     assert "Do you know?" not in prompt
-    stored = [*Line.objects.values(), *Entry.objects.values()]
+    stored = [*HistoryLine.objects.values(), *SessionMessage.objects.values()]
     assert secret not in str(stored) + str([request.body for request in model.requests])
 
 
 def test_a_model_that_fails_is_reported_and_commands_go_on(home, model):
-    model.play([Failure(401, "authentication_error", "invalid key")])
+    model.set_script([Failure(401, "authentication_error", "invalid key")])
     answer = say("Hello")
     assert (answer.kind, answer.text[:27]) == ("reply", "The model could not answer.")
     assert say("/runs").text == "No runs yet."

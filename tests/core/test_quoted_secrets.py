@@ -12,7 +12,7 @@ from xyglue_apps.automation.assistant.settings import AssistantConfig, TelegramC
 from xyglue_core.agents.acp.agents import _Written
 from xyglue_core.config import SECTIONS, EngineConfig, load_config, load_section, load_tables
 from xyglue_core.errors import InputError, SetupError
-from xyglue_core.mcp.config import Server, parse_servers
+from xyglue_core.mcp.config import ServerDefinition, parse_servers
 from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.server_config import ServerConfig
 
@@ -92,7 +92,9 @@ def test_no_entry_of_an_mcp_list_quotes_one():
             assert server.may_hold_a_secret in (True, False)
             server.expanded()
 
-    entries = [{"command": "a", name: shape} for name in Server.model_fields for shape in SHAPES]
+    entries = [
+        {"command": "a", name: shape} for name in ServerDefinition.model_fields for shape in SHAPES
+    ]
     entries += [*SHAPES, {"url": f"https://ada:{CORE}\N{FULLWIDTH NUMBER SIGN}@example.com"}]
     errors = [refusal(use, entry) for entry in entries]
     assert any(errors) and [error for error in errors if CORE in error] == []

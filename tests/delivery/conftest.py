@@ -36,8 +36,8 @@ def workspace(tmp_path):
 @pytest.fixture
 def github(tmp_path, monkeypatch):
     require("gh")
-    with GitHub(tmp_path / "github") as played:
-        for name, value in played.environment().items():
+    with GitHub(tmp_path / "github") as fake:
+        for name, value in fake.environment().items():
             monkeypatch.setenv(name, value)
-        yield played
-    assert played.elsewhere == []
+        yield fake
+    assert fake.elsewhere == []

@@ -1,4 +1,4 @@
-"""Plays GitHub on loopback for the real gh, with bare repositories behind it.
+"""Fakes GitHub on loopback for the real gh, with bare repositories behind it.
 
 gh speaks plain HTTP to `github.localhost`. As its proxy, this server gets all that it ever sends.
 """
@@ -19,7 +19,7 @@ class GitHub(Served):
         self.folder, self.repositories, self.pulls = folder, {}, []
         self.elsewhere, self.is_down = [], False
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.played = self
+        self._http.fake = self
 
     def environment(self):
         proxy = f"http://127.0.0.1:{self._http.server_port}"
@@ -52,7 +52,7 @@ class GitHub(Served):
         url = urlsplit(target)
         if url.hostname != f"api.{HOST}":
             self.elsewhere.append(target)
-            return 403, {"message": "Only GitHub is played here"}
+            return 403, {"message": "Only GitHub is faked here"}
         if token != f"token {TOKEN}":
             return 401, {"message": "Bad credentials"}
         if url.path in ("/", "/graphql"):
@@ -97,7 +97,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def serve(self):
-        status, answer = self.server.played.answer(
+        status, answer = self.server.fake.answer(
             self.command, self.path, self.headers["Authorization"], json.loads(self._body() or "{}")
         )
         content = json.dumps(answer).encode()

@@ -78,9 +78,9 @@ async def test_an_amendment_does_not_strand_an_applied_follow_up(engine, result)
 
 @pytest.mark.long
 async def test_comments_go_to_the_worker_as_one_follow_up(model, engine, repo):
-    model.play([use("write_file", path="a.txt", content=BOTH), "Done."])
+    model.set_script([use("write_file", path="a.txt", content=BOTH), "Done."])
     first = await run_auto(engine, [agent(), write("x", "x")], checks=[FIXED], folder=repo)
-    model.play(
+    model.set_script(
         [use("shell_exec", command="sed -i.b s/bottom/end/ a.txt && rm a.txt.b"), "Renamed it."]
     )
     comments = [
@@ -128,9 +128,9 @@ async def test_a_failed_paths_follow_up_answers_for_what_that_path_broke(engine,
     failed = await run_auto(engine, steps, checks=[FIXED], suite="test -e b.txt", folder=repo)
     assert failed.status == "failed"
     assert (await run_auto(engine, [write("n", "n")], follows=failed)).proof.grade == "broken"
-    mended = await run_auto(engine, [write("b.txt", "b\n")], follows=failed)
-    assert mended.verified
-    await engine.apply(mended)
+    repaired = await run_auto(engine, [write("b.txt", "b\n")], follows=failed)
+    assert repaired.verified
+    await engine.apply(repaired)
     assert (repo / "a.txt").read_text() == TOP and (repo / "b.txt").exists()
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.workspace.folders import git
-from xyglue_core.delivery.description import Result, description
+from xyglue_core.delivery.description import DescribedResult, description
 from xyglue_core.delivery.programs import Git
 from xyglue_core.delivery.remotes import bases, heads
 from xyglue_core.proof.model import Failure, Proof, Tests
@@ -12,7 +12,7 @@ ISSUE = "https://github.com/acme/shop/issues/7"
 
 def result(text="Done.", goal="Round totals", proof=None, error=""):
     proof = proof or Proof(grade="tested", reasons=[text])
-    return Result("3f2a", goal, "A", text, text, text, error, proof)
+    return DescribedResult("3f2a", goal, "A", text, text, text, error, proof)
 
 
 def test_a_models_text_mentions_nobody_closes_nothing_and_is_no_markup():

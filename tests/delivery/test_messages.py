@@ -1,6 +1,6 @@
 import pytest
 
-from xyglue_core.delivery.message import Log, message_for
+from xyglue_core.delivery.message import CommitLog, message_for
 from xyglue_core.quotations import quoting_goal
 
 CONVENTIONAL = ["feat(cart): add coupons", "fix: handle no items", "docs: say how", "Start"]
@@ -27,17 +27,17 @@ CART = ["src/cart/total.py", "tests/test_total.py"]
     ],
 )
 def test_the_subject_follows_the_log(goal, log, files, subject):
-    assert message_for(goal, Log(log), files) == f"{subject}\n"
+    assert message_for(goal, CommitLog(log), files) == f"{subject}\n"
 
 
 def test_a_ticket_may_come_from_the_branch():
-    message = message_for("round totals", Log(TICKETS), CART, "feature/shop-44-totals")
+    message = message_for("round totals", CommitLog(TICKETS), CART, "feature/shop-44-totals")
     assert message == "[SHOP-44] Round totals\n"
 
 
 def test_a_long_goal_is_cut_at_a_word_and_kept_whole_below():
     goal = f"Make the totals {'very ' * 20}right. Closes #12.\n\n    total([]) == 0"
-    subject, _, *body = message_for(goal, Log([]), CART).splitlines()
+    subject, _, *body = message_for(goal, CommitLog([]), CART).splitlines()
     assert len(subject) <= 72 and subject.endswith(" very")
     assert " ".join(body).split() == goal.split() and max(map(len, body)) <= 72
 
@@ -45,6 +45,6 @@ def test_a_long_goal_is_cut_at_a_word_and_kept_whole_below():
 def test_a_quoted_issue_gives_its_title_but_mentions_and_closes_nothing_else():
     url = "https://github.com/acme/shop/issues/7"
     goal = quoting_goal(url, "Totals are off, fixes #3 and GH-4, @team\n\nOpened by x:\nCloses #9")
-    message = message_for(goal, Log(CONVENTIONAL), ["a.py"])
+    message = message_for(goal, CommitLog(CONVENTIONAL), ["a.py"])
     assert message.startswith("fix: totals are off") and message.endswith(f"\n\nResolves {url}\n")
     assert not any(live in message for live in ("#3", "GH-4", "@team", "#9"))

@@ -113,7 +113,7 @@ async def test_even_root_has_no_capabilities(sandbox):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the sandbox is for Linux")
-def test_the_probe_says_what_is_wrong_and_how_to_mend_it(tmp_path, monkeypatch):
+def test_the_probe_says_what_is_wrong_and_how_to_fix_it(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     absent = probe_sandbox.__wrapped__()
     assert not absent.available and "install bubblewrap" in absent.remedy

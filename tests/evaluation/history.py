@@ -1,4 +1,4 @@
-"""A small repository with a past, and a played model that works on it."""
+"""A small repository with a past, and a fake model that works on it."""
 
 import json
 import subprocess
@@ -7,7 +7,7 @@ from tests.model_server import use
 from tests.model_thinking.answers import analysis, design, form_asked_for, survey
 from tests.proof.trial import write
 from xyglue_core.config import EngineConfig
-from xyglue_core.evaluation.examining import Examination, Project
+from xyglue_core.evaluation.examining import EvaluatedProject, Examination
 from xyglue_core.redaction import Redactor
 from xyglue_core.workspace.capture import with_its_monorepo
 from xyglue_core.workspace.patch import Patch
@@ -20,7 +20,7 @@ COUNT = "def count(prices):\n    return len(prices)\n\n\n"
 BROKEN = f"{COUNT}def total(prices, discount):\n    return sum(prices)\n"
 FIXED = f"{COUNT}def total(prices, discount):\n    return sum(prices) * (1 - discount)  # FUTURE\n"
 RIGHT = f"{COUNT}def total(prices, discount):\n    return sum(prices) - sum(prices) * discount\n"
-# It passes the played Physicist's checks, none of which has a price twice.
+# It passes the fake Physicist's checks, none of which has a price twice.
 NEARLY_RIGHT = RIGHT.replace("sum(prices)", "sum(set(prices))")
 TESTS = """\
 import unittest
@@ -65,7 +65,7 @@ def fix_shop(folder):
 
 
 async def examine(folder, root, *, suite=SUITE, keep=(), at="HEAD", package=""):
-    project = Project(
+    project = EvaluatedProject(
         Repository.required(folder), suite, list(keep), EngineConfig(), Redactor(), package
     )
     parent, own = git(folder, "rev-parse", f"{at}^", at).split()
@@ -90,12 +90,12 @@ LABELS = {path["id"]: path["label"] for path in design()["paths"]}
 
 
 def path_of(request):
-    """The letter of the played Architect's path that this is a step of, or else "single"."""
+    """The letter of the fake Architect's path that this is a step of, or else "single"."""
     last = request.texts[0].splitlines()[-1]
     return next((letter for letter, label in LABELS.items() if label == last), "single")
 
 
-def player(**work):
+def script_for(**work):
     """Thinks as usual, and has a list of replies for each path and for `single`."""
     forms = {"SurveyForm": survey(), "AnalysisForm": analysis(), "DesignForm": design()}
 

@@ -1,4 +1,4 @@
-"""Whole evaluations. The model is played, so the figures say nothing of a real one."""
+"""Whole evaluations. The model is faked, so the figures say nothing of a real one."""
 
 import json
 import os
@@ -23,7 +23,7 @@ from tests.evaluation.history import (
     git,
     path_of,
     paths_begun,
-    player,
+    script_for,
     writes,
 )
 from tests.model_server import Failure, use
@@ -92,7 +92,7 @@ def test_the_tasks_are_listed_with_no_model(shop, xyglue, home):
 def test_each_strategy_gets_the_same_budget_and_the_real_tests_grade_it(shop, model, xyglue, home):
     xyglue("memory", "add", "Always write REMEMBERED in a comment")
     stored = (home / "xyglue.sqlite3").read_bytes()
-    model.play(player(B=writes(RIGHT), single=writes("nonsense(")))
+    model.set_script(script_for(B=writes(RIGHT), single=writes("nonsense(")))
     output, errors = xyglue(*on(shop, "--budget", 1.5, "--json"))
 
     assert paths_begun(model) == ["A", "B", "C", "C", "C", "single"]
@@ -115,7 +115,7 @@ def test_each_strategy_gets_the_same_budget_and_the_real_tests_grade_it(shop, mo
 
 
 def test_a_result_that_only_satisfies_its_own_check_is_falsely_verified(shop, model, xyglue):
-    model.play(player(A=writes(NEARLY_RIGHT)))
+    model.set_script(script_for(A=writes(NEARLY_RIGHT)))
     report = json.loads(xyglue(*on(shop, "--strategy", "PATHS", "--json"))[0])
     ((score,), (trial,)) = report["results"], report["trials"]
     assert (score["solved"], score["falsely_verified"]) == (0, 1)
@@ -132,7 +132,7 @@ def test_a_run_can_reach_neither_the_future_nor_the_network(shop, model, xyglue,
     ]
     replies = [use("shell_exec", command=look) for look in looks]
     replies += [use("shell_exec", command="true", network="packages"), *writes(RIGHT)]
-    model.play(player(single=replies))
+    model.set_script(script_for(single=replies))
     report = json.loads(xyglue(*on(shop, "--strategy", "single", "--json"))[0])
     history, _, missing, network, _ = (t for t in model.requests[-1].texts[1:] if t)
     assert "Begin" in history and "no such commit" in missing and "no network" in network
@@ -141,8 +141,8 @@ def test_a_run_can_reach_neither_the_future_nor_the_network(shop, model, xyglue,
 
 def test_each_model_is_measured_apart_and_held_to_the_budget(shop, model, xyglue):
     endless = [use("shell_exec", command=f"echo {number}") for number in range(9)]
-    played = {"gpt-4o": player(single=writes(RIGHT)), "unlisted": player(single=endless)}
-    model.play(lambda request: played[request.body["model"]](request))
+    fake = {"gpt-4o": script_for(single=writes(RIGHT)), "unlisted": script_for(single=endless)}
+    model.set_script(lambda request: fake[request.body["model"]](request))
     models = ["--model", "openai:gpt-4o", "--model", "openai:unlisted"]
     output, _ = xyglue(*on(shop, *models, "--strategy", "single", "--max-turns", 3))
     first, second = output.split("openai:unlisted")
@@ -154,16 +154,16 @@ def test_each_model_is_measured_apart_and_held_to_the_budget(shop, model, xyglue
 def test_after_a_kill_the_same_command_carries_on_and_pays_for_nothing_twice(
     shop, model, start, xyglue, home
 ):
-    play = player(A=writes(RIGHT), single=writes(RIGHT))
+    script = script_for(A=writes(RIGHT), single=writes(RIGHT))
     reached, killed = threading.Event(), threading.Event()
 
     def hold_the_last_reply(request):
         if not form_asked_for(request) and path_of(request) == "single" and request.turn == 1:
             reached.set()
             killed.wait(60)
-        return play(request)
+        return script(request)
 
-    model.play(hold_the_last_reply)
+    model.set_script(hold_the_last_reply)
     command = on(shop, "--strategy", "single", "--strategy", "paths", "--json")
     process = start(*command)
     assert reached.wait(200)
@@ -197,11 +197,11 @@ def is_running(pid):
     ],
     ids=["a refused key", "an outage", "no such model"],
 )
-def test_a_providers_trouble_is_counted_against_no_strategy(failure, strategy, shop, model, xyglue):
-    model.play(lambda _: failure)
+def test_a_providers_failure_is_counted_against_no_strategy(failure, strategy, shop, model, xyglue):
+    model.set_script(lambda _: failure)
     output, errors = xyglue(*on(shop, "--strategy", strategy), status=1)
     assert output == "" and "unsolved" not in errors
-    model.play(player(A=writes(RIGHT), single=writes(RIGHT)))
+    model.set_script(script_for(A=writes(RIGHT), single=writes(RIGHT)))
     output, _ = xyglue("evaluate", "--json", "--resume", errors.split()[-1])
     assert json.loads(output)["results"][0]["solved"] == 1
 
@@ -268,7 +268,7 @@ async def test_a_program_plans_then_evaluates_and_its_key_is_not_stored(shop, mo
     from runs.evaluation import actions, store
 
     monkeypatch.delenv("OPENAI_API_KEY")
-    model.play(player(single=writes(RIGHT)))
+    model.set_script(script_for(single=writes(RIGHT)))
     engine = Engine(api_key=(key := "a-key-given-in-code-0123"))
     planned = await engine.plan_evaluation(folder=shop, suite=SUITE, strategies=["single"])
     assert (planned.status, planned.max_cost_usd, model.requests) == ("ready", 2, [])
@@ -287,6 +287,6 @@ def test_its_runs_use_a_key_that_was_entered_in_settings(shop, model, xyglue, ho
     (home / "credentials.json").write_text(json.dumps(stored))
     monkeypatch.delenv("OPENAI_API_KEY")
     monkeypatch.delenv("OPENAI_BASE_URL")
-    model.play(lambda _: "I cannot say.")
+    model.set_script(lambda _: "I cannot say.")
     xyglue(*on(shop, "--strategy", "single", "--yes"))
     assert {request.key for request in model.requests} == {stored["openai"]["key"]}

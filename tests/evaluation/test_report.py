@@ -4,15 +4,15 @@ import pytest
 
 from xyglue_core.config import EngineConfig
 from xyglue_core.evaluation.intervals import of_a_mean, of_a_share, sign_test
-from xyglue_core.evaluation.model import Evaluation, Search, Task, Terms
-from xyglue_core.evaluation.report import Trial
+from xyglue_core.evaluation.model import Evaluation, EvaluationOptions, Search, Task
+from xyglue_core.evaluation.report import GradedRun
 from xyglue_core.evaluation.wording import figures_of
 
 
 def evaluation_of(outcomes, tasks, models=("a:m",), cost=0.5):
     """For each strategy a letter for each task: solved, falsely verified or unsolved."""
     trials = [
-        Trial(
+        GradedRun(
             commit=f"{number:040}",
             model=models[0],
             strategy=strategy,
@@ -35,7 +35,9 @@ def evaluation_of(outcomes, tasks, models=("a:m",), cost=0.5):
     return Evaluation(
         id="0",
         created_at=datetime.now(UTC),
-        terms=Terms(folder="/", models=list(models), strategies=list(outcomes), budget=2),
+        terms=EvaluationOptions(
+            folder="/", models=list(models), strategies=list(outcomes), budget=2
+        ),
         search=Search(head="", tasks=listed),
         settings=EngineConfig(),
         trials=trials,

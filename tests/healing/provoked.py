@@ -87,8 +87,8 @@ def slow_service_under_curl(scene):
 
 @case("lock-held", None)
 def locked_database(scene):
-    holder = sqlite3.connect(scene.root / "held.db", check_same_thread=False)
-    holder.execute("BEGIN EXCLUSIVE")
+    owner = sqlite3.connect(scene.root / "held.db", check_same_thread=False)
+    owner.execute("BEGIN EXCLUSIVE")
 
     @tool
     def add_table() -> str:
@@ -96,7 +96,7 @@ def locked_database(scene):
         try:
             sqlite3.connect(scene.root / "held.db", timeout=0).execute("CREATE TABLE t (x)")
         finally:
-            holder.close()
+            owner.close()
         return "added"
 
     scene.tools.append(add_table)
@@ -251,13 +251,13 @@ def port_held_by_another_process(scene):
 
 @case("fixed-port-taken", None)
 def fixed_port_that_comes_free(scene):
-    holder = scene.enter_context(socket.create_server(("127.0.0.1", 0)))
-    address = holder.getsockname()
+    owner = scene.enter_context(socket.create_server(("127.0.0.1", 0)))
+    address = owner.getsockname()
 
     @tool(idempotent=True)
     def listen() -> str:
         """Listen on the port. Its holder lets go just after the first try."""
-        with holder, socket.create_server(address):
+        with owner, socket.create_server(address):
             return "listening"
 
     scene.tools.append(listen)
@@ -290,12 +290,12 @@ def writes_42(request):
     return "Done." if request.turn else use("write_file", path="out.txt", content="42")
 
 
-def in_its_first_conversation(scene, trouble):
-    """The played model does well in any later conversation, whatever it is told there."""
+def in_its_first_conversation(scene, fault):
+    """The fake model does well in any later conversation, whatever it is told there."""
 
     def script(request):
         is_later = any(r.turn == 0 and r.tools and len(r.texts) == 1 for r in server.requests[1:])
-        return writes_42(request) if is_later else trouble(request)
+        return writes_42(request) if is_later else fault(request)
 
     server = scene.model(script)
     return agent()

@@ -27,7 +27,7 @@ def registry(scene):
     return service
 
 
-def played_tool(scene, name, then):
+def fake_tool(scene, name, then):
     """A package manager that only does what the test needs of it."""
     (scene.root / "tools").mkdir()
     (scene.root / "tools" / name).write_text(f"#!/bin/sh\n{then}\n")
@@ -67,7 +67,7 @@ async def test_a_node_project_is_installed_by_its_own_tool(scene, lock, tool):
     require("node")
     scene.file("package.json", package(dependencies={"@acme/utils": "1"}))
     scene.file(lock, "")
-    played_tool(scene, tool, "mkdir -p node_modules/@acme && touch node_modules/@acme/utils.js")
+    fake_tool(scene, tool, "mkdir -p node_modules/@acme && touch node_modules/@acme/utils.js")
     result = await scene.run(sh(NEEDS_UTILS))
     assert result.status == "success"
     assert await commands_of_heals(scene, result) == [f"{tool} install --frozen-lockfile"]
@@ -76,7 +76,7 @@ async def test_a_node_project_is_installed_by_its_own_tool(scene, lock, tool):
 async def test_a_package_that_uv_takes_from_a_folder_is_not_asked_of_an_index_by_pip(scene):
     sources = '[tool.uv.sources]\ntinylib = { path = "libs/tinylib" }\n'
     scene.file("pyproject.toml", f'[project]\ndependencies = ["tinylib"]\n{sources}')
-    played_tool(scene, "uv", "exit 1")
+    fake_tool(scene, "uv", "exit 1")
     (command,) = await commands_of_heals(scene, await scene.run(sh(IMPORTS)))
     assert command.startswith("uv sync")
 

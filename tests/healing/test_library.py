@@ -15,7 +15,7 @@ from healing.library.confidence import add_learned, record_use
 from healing.library.files import dump_patterns, parse_patterns, row_of
 from healing.library.seeding import ensure_seeded, seeds
 from healing.models import Pattern
-from healing.pattern import Entry, PatternSpec
+from healing.pattern import ExportedPattern, PatternSpec
 from healing.safety import objection_to_command
 from healing.stats import pattern_counts
 from runs.models import Run
@@ -112,15 +112,15 @@ def test_a_command_that_may_send_something_is_not_taken_for_a_fetch():
 
 @pytest.mark.parametrize("form", ["yaml", "json", "csv"])
 def test_export_and_import_lose_nothing(form):
-    entries = [Entry.model_validate(dict(seed)) for seed in seeds()]
-    entries.append(Entry(key="odd", name='=1+1, "é"', match="-x; y", fix="backoff"))
+    entries = [ExportedPattern.model_validate(dict(seed)) for seed in seeds()]
+    entries.append(ExportedPattern(key="odd", name='=1+1, "é"', match="-x; y", fix="backoff"))
     text = dump_patterns([row_of(entry) for entry in entries], form)
     assert parse_patterns(text.encode("utf-8-sig"), form) == entries
 
 
 def test_a_spreadsheets_csv_reads_like_a_clean_one():
     saved = "Mine\r\n Key ;Name;Category;FIX;Confidence\r\n;;;;\r\nA;a;Rate limit;Backoff;0,7\r\n"
-    clean = Entry(key="a", name="a", category="rate_limit", fix="backoff", confidence=0.7)
+    clean = ExportedPattern(key="a", name="a", category="rate_limit", fix="backoff", confidence=0.7)
     assert parse_patterns(saved.encode(), "csv") == [clean]
 
 

@@ -134,7 +134,7 @@ async def test_a_check_that_imports_unwritten_code_installs_nothing(scene):
 
 
 @pytest.mark.parametrize(("wrote", "verified"), [("unrelated", False), ("made", True)])
-async def test_mending_a_checks_surroundings_earns_no_proof(scene, wrote, verified):
+async def test_fixing_a_checks_surroundings_earns_no_proof(scene, wrote, verified):
     check = "echo x > logs/check.log" + " && test -f made" * verified
     result = await scene.run(write(wrote, "x"), checks=[check])
     assert await story(result) == [("missing-folder", "worked")]
@@ -180,8 +180,8 @@ async def test_a_repair_is_held_to_the_rules_and_taken_back_if_it_breaks_one(sce
 
 
 async def test_a_refused_key_pauses_a_repair_which_then_carries_on(scene):
-    mend = use("write_file", path="n", content="2")
-    scene.model([Failure(401, "authentication_error"), mend, "Mended."])
+    repair_calls = use("write_file", path="n", content="2")
+    scene.model([Failure(401, "authentication_error"), repair_calls, "Mended."])
     paused = await scene.run(write("n", "1"), checks=["grep -q 2 n"])
     assert paused.waiting_for.kind == "provider"
     assert await story(await scene.engine().resume(paused)) == [("model", "worked")]
@@ -210,7 +210,7 @@ async def test_a_learned_fix_heals_the_next_such_failure_with_no_model_call(scen
     scene.settings["learning"] = learning
     assert (await scene.run(needs_stamp("run/a.stamp", 8001))).status == "success"
     [learned] = await patterns(origin="learned")
-    model.play([use("give_up", reason="No idea.")])
+    model.set_script([use("give_up", reason="No idea.")])
     second = await run_auto(scene.engine(), [needs_stamp("var/x/b.stamp", 9002)])
     if learning == "supervised":
         assert learned.status == "pending" and await story(second) == [("model", "failed")]

@@ -5,9 +5,9 @@ import uuid
 from asgiref.sync import sync_to_async
 
 from tests.runs.helpers import brief, write
-from xyglue_apps.learning.finished import FinishedRun, Trial
+from xyglue_apps.learning.finished import FinishedRun, PathTrial
 from xyglue_apps.learning.intake import take_in
-from xyglue_apps.learning.library.promotion import Outcome
+from xyglue_apps.learning.library.promotion import PathOutcome
 from xyglue_apps.learning.models import Template
 from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.model import Brief
@@ -27,12 +27,20 @@ def brief_for(word="books", **changes):
     return Brief.model_validate(listing(word) | {"goal": goal_for(word)} | changes)
 
 
-def finished(outcome=Outcome.PROVEN, given=None, path="A", model_checked=False, **fields):
+def finished(outcome=PathOutcome.PROVEN, given=None, path="A", model_checked=False, **fields):
     given = given or brief_for()
-    won = outcome == Outcome.PROVEN
-    quality = {Outcome.PROVEN: 1.0, Outcome.LOW_SCORE: 0.8, Outcome.FAILED: 0.0}.get(outcome)
-    trial = Trial(path, outcome, quality, model_checked=model_checked, recipe=Recipe(given, path))
-    ended = {Outcome.FAILED: "failed", Outcome.OUTAGE: "failed", Outcome.CANCELLED: "cancelled"}
+    won = outcome == PathOutcome.PROVEN
+    quality = {PathOutcome.PROVEN: 1.0, PathOutcome.LOW_SCORE: 0.8, PathOutcome.FAILED: 0.0}.get(
+        outcome
+    )
+    trial = PathTrial(
+        path, outcome, quality, model_checked=model_checked, recipe=Recipe(given, path)
+    )
+    ended = {
+        PathOutcome.FAILED: "failed",
+        PathOutcome.OUTAGE: "failed",
+        PathOutcome.CANCELLED: "cancelled",
+    }
     defaults = {
         "id": uuid.uuid4().hex,
         "goal": given.goal,

@@ -16,7 +16,7 @@ from xyglue_apps.learning.library.exchange import (
     parse_templates,
     template_from,
 )
-from xyglue_apps.learning.library.promotion import Outcome
+from xyglue_apps.learning.library.promotion import PathOutcome
 from xyglue_apps.learning.models import Template
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import InputError
@@ -54,7 +54,9 @@ def through_a_file(template, form):
 )
 def test_nothing_that_decides_its_use_is_lost(db, form, check):
     given = brief([agent("List the books")], checks=[{"name": "c", **check}], goal=goal_for())
-    before = template_after(Outcome.PROVEN, Outcome.FAILED, given=Brief.model_validate(given))
+    before = template_after(
+        PathOutcome.PROVEN, PathOutcome.FAILED, given=Brief.model_validate(given)
+    )
     before.files, before.patterns = {"a/b.txt": "1" * 32, "no": "present"}, {"mine": "1e5"}
     after = through_a_file(before, form)
     assert [getattr(after, name) for name in _KEPT] == [getattr(before, name) for name in _KEPT]
@@ -62,7 +64,7 @@ def test_nothing_that_decides_its_use_is_lost(db, form, check):
 
 def test_a_slot_that_a_person_closed_stays_closed(db):
     given = brief_for(paths=brief([agent("List the books")])["paths"])
-    template = template_after(Outcome.PROVEN, given=given)
+    template = template_after(PathOutcome.PROVEN, given=given)
     assert template.slots
     assert through_a_file(curation.edit(template.pk, given, [], by="me"), "yaml").slots == []
 
@@ -95,7 +97,7 @@ async def test_a_playbooks_template_from_another_edition_comes_back_into_use(qui
 def test_stored_templates_learn_where_they_came_from(db):
     given = brief_for(paths=brief([sh("make", label="Run make.")], source="project")["paths"])
     heals = [{"pattern": key, "summary": f"Run {key}."} for key in ("make", "other")]
-    template_after(Outcome.PROVEN, given=given, heals=heals)
+    template_after(PathOutcome.PROVEN, given=given, heals=heals)
     migration = importlib.import_module("xyglue_apps.learning.migrations.0003_patterns_and_imports")
     migration.bring_up_to_date(apps, None)
     template = Template.objects.get()

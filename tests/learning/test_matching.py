@@ -6,12 +6,12 @@ from xyglue_apps.learning.ground.experience import experience_of, informed
 from xyglue_apps.learning.ground.stats import ground_stats
 from xyglue_apps.learning.intake import take_in
 from xyglue_apps.learning.library.matching import offers_for
-from xyglue_apps.learning.library.promotion import Outcome
+from xyglue_apps.learning.library.promotion import PathOutcome
 from xyglue_apps.learning.recipes.goals import read_goal
 from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.model import Brief
 
-PROVEN, FAILED = Outcome.PROVEN, Outcome.FAILED
+PROVEN, FAILED = PathOutcome.PROVEN, PathOutcome.FAILED
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,15 @@ def test_another_stack_or_a_template_that_keeps_failing_is_not_offered(db):
 def test_the_record_moves_confidence_and_the_recommendation(db):
     three = brief([sh("a")], [sh("b")], [sh("c")], checks=["c"], recommended_path="B", domain="Web")
     before = Brief.model_validate(three | {"goal": goal_for()})
-    for outcome in (PROVEN, PROVEN, FAILED, PROVEN, PROVEN, Outcome.CANCELLED, Outcome.UNVERIFIED):
+    for outcome in (
+        PROVEN,
+        PROVEN,
+        FAILED,
+        PROVEN,
+        PROVEN,
+        PathOutcome.CANCELLED,
+        PathOutcome.UNVERIFIED,
+    ):
         take_in(finished(outcome, before))
     take_in(finished(FAILED, before, path="B"))
 

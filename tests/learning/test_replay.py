@@ -22,10 +22,10 @@ async def run(model, quick, project):
     """Runs the goal, whose template is already promoted."""
     engine = quick()
     for given in (SHOUT, None):
-        model.play(WORK)
+        model.set_script(WORK)
         result = await engine.run(GOAL, folder=project, brief=given, allow=["shell_exec"])
     assert (result.template_status, result.usage.model_calls) == ("promoted", 4)
-    model.play([])
+    model.set_script([])
     model.requests.clear()
 
     async def run(engine=engine, **options):
@@ -64,7 +64,7 @@ async def test_the_model_takes_over_where_a_file_differs_and_the_new_work_is_kep
     run, model, project
 ):
     (project / "notes.txt").write_text("one\nfour\n")
-    model.play([WORK[1], use("write_file", path="loud.txt", content="ONE FOUR"), "Again."])
+    model.set_script([WORK[1], use("write_file", path="loud.txt", content="ONE FOUR"), "Again."])
     assert (await run()).verified
     opening = model.requests[0].texts[0]
     assert "notes.txt has changed" in opening
@@ -77,7 +77,7 @@ async def test_the_model_takes_over_where_a_file_differs_and_the_new_work_is_kep
 
 
 async def test_a_recording_stays_in_its_own_project(run, model, project, tmp_path):
-    model.play(WORK)
+    model.set_script(WORK)
     result = await run(folder=shutil.copytree(project, tmp_path / "another"))
     assert (result.brief.template.promoted, result.usage.model_calls) == (True, 4)
     assert "ONE TWO THREE" not in model.requests[0].texts[0]
@@ -88,10 +88,10 @@ async def test_a_command_that_reads_unnamed_files_hands_over_when_they_change(
 ):
     engine, work = quick(), [use("shell_exec", command="cat *.txt"), *WORK[2:]]
     for _ in range(2):
-        model.play(work)
+        model.set_script(work)
         await engine.run(GOAL, folder=project, brief=SHOUT, allow=["shell_exec"])
     (project / "more.txt").write_text("five")
-    model.play(work[1:])
+    model.set_script(work[1:])
     result = await engine.run(GOAL, folder=project, allow=["shell_exec"])
     assert (result.verified, result.usage.model_calls) == (True, 2)
     assert "came out differently" in model.requests[-1].texts[0]
@@ -99,10 +99,10 @@ async def test_a_command_that_reads_unnamed_files_hands_over_when_they_change(
 
 @pytest.mark.parametrize("first", [agent("Shout."), sh("echo one > loud.txt")])
 async def test_a_models_repair_is_replayed_with_the_rest(model, quick, first):
-    engine, mend = quick(), [use("write_file", path="loud.txt", content="ONE"), "Mended."]
+    engine, repair_calls = quick(), [use("write_file", path="loud.txt", content="ONE"), "Mended."]
     slip = [use("write_file", path="loud.txt", content="one"), "Done."] * (first["tool"] == "agent")
     for given in (brief([first], checks=["grep -q ONE loud.txt"]), None):
-        model.play(slip + mend)
+        model.set_script(slip + repair_calls)
         result = await engine.run(GOAL, brief=given, allow=["shell_exec"])
     assert result.template_status == "promoted"
     replayed = await engine.run(GOAL, allow=["shell_exec"])

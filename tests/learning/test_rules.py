@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 from tests.learning.helpers import brief_for, finished, template_after
 from xyglue_apps.learning.intake import take_in
 from xyglue_apps.learning.library import curation
-from xyglue_apps.learning.library.promotion import Outcome, outcome_of_success
+from xyglue_apps.learning.library.promotion import PathOutcome, outcome_of_success
 from xyglue_apps.learning.models import GroundRecord, Template
 from xyglue_core.errors import InputError, StateError
 
 pytestmark = pytest.mark.django_db
-PROVEN = Outcome.PROVEN
+PROVEN = PathOutcome.PROVEN
 
-runs = st.tuples(st.sampled_from([PROVEN] * 8 + [*Outcome]), st.sampled_from([0, 0, 0, 1]))
+runs = st.tuples(st.sampled_from([PROVEN] * 8 + [*PathOutcome]), st.sampled_from([0, 0, 0, 1]))
 actions = st.sampled_from([*curation.ACTIONS, "promote", "promote", "edit", "repeat"])
 
 
@@ -53,7 +53,7 @@ def test_only_an_unbroken_streak_of_separate_runs_is_ever_promoted(events, neede
             else:
                 outcome, by_model = event
                 take_in(last := finished(outcome, brief, model_checked=bool(by_model), **config))
-                if outcome in (Outcome.FAILED, Outcome.LOW_SCORE):
+                if outcome in (PathOutcome.FAILED, PathOutcome.LOW_SCORE):
                     streak, signed, by_itself = [], False, False
                 elif outcome == PROVEN and not set_aside:
                     streak.append(by_model and not (signed or by_itself))
@@ -74,16 +74,16 @@ def test_only_an_unbroken_streak_of_separate_runs_is_ever_promoted(events, neede
     [
         (True, 0.95, PROVEN),
         (True, 0.95 - 1e-16, PROVEN),
-        (True, 0.9499, Outcome.LOW_SCORE),
-        (False, 1.0, Outcome.UNVERIFIED),
-        (False, None, Outcome.UNVERIFIED),
+        (True, 0.9499, PathOutcome.LOW_SCORE),
+        (False, 1.0, PathOutcome.UNVERIFIED),
+        (False, None, PathOutcome.UNVERIFIED),
     ],
 )
 def test_the_bar_is_a_verified_score_of_095(verified, quality, outcome):
     assert outcome_of_success(verified, quality) == outcome
 
 
-@pytest.mark.parametrize("outcome", [o for o in Outcome if o != PROVEN])
+@pytest.mark.parametrize("outcome", [o for o in PathOutcome if o != PROVEN])
 def test_any_other_run_is_recorded_and_makes_no_candidate(outcome):
     assert take_in(finished(outcome)) == ""
     assert (GroundRecord.objects.count(), Template.objects.count()) == (1, 0)

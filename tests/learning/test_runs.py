@@ -96,9 +96,9 @@ async def test_a_low_score_resets_and_an_unverified_success_does_not(quick, proj
 async def test_an_outage_is_not_held_against_a_template(model, quick):
     engine = quick(max_heals_per_run=0)
     given = brief([agent()], checks=["ls done"])
-    model.play([use("write_file", path="done", content=""), "Done."])
+    model.set_script([use("write_file", path="done", content=""), "Done."])
     await engine.run(GOAL, brief=given)
-    model.play(lambda _: Failure(503, retry_after=0))
+    model.set_script(lambda _: Failure(503, retry_after=0))
     down = await engine.run(GOAL, brief=given)
     assert (down.status, down.template_status) == ("failed", None)
     assert (await templates())[0].streak == 1
@@ -194,9 +194,9 @@ async def test_a_models_brief_adds_up_waits_for_a_person_and_can_be_thought_afre
     model, quick, project
 ):
     (project / "shop.py").write_text("def total(prices, discount):\n    return sum(prices)\n")
-    mended = "def total(prices, discount):\n    return sum(prices) * (1 - discount)\n"
-    design = answers.design(A=[answers.step("write_file", path="shop.py", content=mended)])
-    model.play([answers.survey(), answers.analysis(), design])
+    repaired = "def total(prices, discount):\n    return sum(prices) * (1 - discount)\n"
+    design = answers.design(A=[answers.step("write_file", path="shop.py", content=repaired)])
+    model.set_script([answers.survey(), answers.analysis(), design])
     engine = quick()
     options = {"folder": project, "allow": ["shell_exec"]}
     first = await engine.run(answers.GOAL, **options)
@@ -207,7 +207,7 @@ async def test_a_models_brief_adds_up_waits_for_a_person_and_can_be_thought_afre
     offered = await engine.run(answers.GOAL, mode="semi", **options)
     assert "come from template" in offered.brief.format()
     for revision, domain in ((2, "Pricing"), (3, "Ledgers")):
-        model.play([answers.survey(domain=domain), answers.analysis(), answers.design()])
+        model.set_script([answers.survey(domain=domain), answers.analysis(), answers.design()])
         afresh = await engine.rethink(offered.id)
         assert (afresh.brief.revision, afresh.brief.template) == (revision, None)
         assert afresh.brief.domain.lower() == domain.lower()

@@ -14,7 +14,7 @@ from tests.runs.helpers import agent, brief, sh, xyglue
 
 async def test_goals_briefs_errors_and_transcripts_are_all_searched(model, quick):
     engine = quick(max_heals_per_run=0)
-    model.play([use("list_dir"), "The capybara is fed."])
+    model.set_script([use("list_dir"), "The capybara is fed."])
     named = await engine.run("Mend the café's invoices", brief=brief([agent("Feed the okapi")]))
     failed = await engine.run(
         "Other", brief=brief([sh("echo invoice_$((6*7)) $(echo o)h-no; false")])

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from xyglue_core.errors import InputError, SetupError
-from xyglue_core.mcp.config import Server, parse_servers
+from xyglue_core.mcp.config import ServerDefinition, parse_servers
 from xyglue_core.mcp.names import prefix_of, server_of, tool_name
 
 CLEAN = {"mcpServers": {"time": {"command": "uvx", "args": ["t", "8"], "env": {"DEBUG": "true"}}}}
@@ -50,10 +50,10 @@ def test_a_mistake_is_named_and_no_value_is_quoted(entries, complaint):
 
 def test_variables_are_filled_in_and_a_missing_one_is_named(monkeypatch):
     monkeypatch.setenv("WHO", "me")
-    server = Server(command="x", args=["${WHO}", "${env:WHO}", "${NOBODY:-you}", "$WHO"])
+    server = ServerDefinition(command="x", args=["${WHO}", "${env:WHO}", "${NOBODY:-you}", "$WHO"])
     assert server.expanded().args == ["me", "me", "you", "$WHO"]
     with pytest.raises(SetupError, match="NOBODY is not set"):
-        Server(command="${NOBODY}").expanded()
+        ServerDefinition(command="${NOBODY}").expanded()
 
 
 @pytest.mark.parametrize(
@@ -68,16 +68,16 @@ def test_variables_are_filled_in_and_a_missing_one_is_named(monkeypatch):
     ],
 )
 def test_a_secret_is_known_wherever_it_is_written(entry):
-    server = Server.model_validate(entry)
+    server = ServerDefinition.model_validate(entry)
     assert SECRET in server.secrets() and server.may_hold_a_secret
     assert SECRET not in repr(server)
 
 
 def test_a_reference_to_a_secret_and_a_plain_setting_are_not_secrets(monkeypatch):
     monkeypatch.setenv("MINE", SECRET)
-    server = Server(url="http://127.0.0.1", headers={"Authorization": "Bearer ${MINE}"})
+    server = ServerDefinition(url="http://127.0.0.1", headers={"Authorization": "Bearer ${MINE}"})
     assert SECRET in server.secrets() and not server.may_hold_a_secret
-    assert not list(Server(command="x", env={"TZ": "Europe/London"}).secrets())
+    assert not list(ServerDefinition(command="x", env={"TZ": "Europe/London"}).secrets())
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_any_names_make_a_tool_that_providers_accept_and_that_shows_its_server(s
 
 
 def test_a_header_that_cannot_be_sent_is_named_without_its_value():
-    server = Server(url="http://127.0.0.1/mcp", headers={"X-Key": f"{SECRET}\xa0"})
+    server = ServerDefinition(url="http://127.0.0.1/mcp", headers={"X-Key": f"{SECRET}\xa0"})
     with pytest.raises(SetupError, match="'X-Key' holds a character") as refusal:
         server.expanded()
     assert SECRET not in str(refusal.value)

@@ -55,7 +55,9 @@ async def test_each_path_has_a_server_in_its_own_copy(engine, odd, project):
 
 
 async def test_a_models_call_asks_and_goes_on_in_another_engine(model, engine, odd):
-    model.play([use("odd__echo", variable="ODD_TOKEN"), use("odd__write", text="hi"), "Done."])
+    model.set_script(
+        [use("odd__echo", variable="ODD_TOKEN"), use("odd__write", text="hi"), "Done."]
+    )
     asked = await run_auto(engine, [agent()], mcp_config=odd.file(ODD_TOKEN=SECRET))
     assert asked.waiting_for.tool == "odd__echo" and "MCP server" in asked.waiting_for.reason
     assert not odd.is_running
@@ -69,7 +71,7 @@ async def test_a_models_call_asks_and_goes_on_in_another_engine(model, engine, o
 
 
 async def test_a_whole_server_can_be_allowed_but_a_denial_stands(model, transactional_db, odd):
-    model.play([use("odd__where"), use("odd__write", text="hi"), "Done."])
+    model.set_script([use("odd__where"), use("odd__write", text="hi"), "Done."])
     engine = Engine(mcp_config=odd.file(), permissions={"odd__write": "deny"})
     done = await run_auto(engine, [agent()], allow=["odd__*"])
     calls = await events_of(engine, done, "call_finished")

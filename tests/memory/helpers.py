@@ -1,10 +1,10 @@
 from tests.learning.helpers import db
 from xyglue_apps.learning.memory import entries
-from xyglue_apps.learning.memory.entries import Place
+from xyglue_apps.learning.memory.entries import MemoryScope
 
 
 async def remember(text, *place):
-    return await db(entries.add, text, Place(*map(str, place)), by="ada")
+    return await db(entries.add, text, MemoryScope(*map(str, place)), by="ada")
 
 
 async def proposals():

@@ -108,7 +108,7 @@ async def test_roles_reshape_the_three_agents_and_the_brief_says_so(model, engin
     put(project, "roles/physicist.md", "---\nmodel: openai:m\n---\nDoubt floats.")
     put(project, "roles/architect.md", "---\nunclosed")
     put(project, "shop.py", answers.SHOP)
-    model.play([answers.survey(), answers.analysis(), answers.design()])
+    model.set_script([answers.survey(), answers.analysis(), answers.design()])
     made = (await engine.run(answers.GOAL, folder=project)).brief
     scout, physicist, architect = model.requests
     assert [r.body["model"] for r in model.requests] == ["small", *["claude-opus-5-6"] * 2]
@@ -143,7 +143,7 @@ async def test_a_step_reads_a_skill_and_is_not_replayed_once_its_guidance_change
     engine = quick()
 
     async def calls(given=None):
-        model.play(lambda request: work[request.turn])
+        model.set_script(lambda request: work[request.turn])
         done = await engine.run("Shout", folder=project, brief=given)
         assert done.verified
         return done.usage.model_calls

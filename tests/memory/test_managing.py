@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from xyglue.cli.remembering import memory
 from xyglue_apps.learning.memory import entries
-from xyglue_apps.learning.memory.entries import Place
+from xyglue_apps.learning.memory.entries import MemoryScope
 from xyglue_apps.learning.models import Forgotten, Memory
 from xyglue_apps.learning.web.needs_you import entries as needs_you
 from xyglue_core.errors import NotFoundError
@@ -22,7 +22,9 @@ def owner(admin_client, settings):
 
 @pytest.fixture
 def proposal(db):
-    return entries.propose("<b>No</b> ORM", Place(), by="reflection", reason="The goal said so.")
+    return entries.propose(
+        "<b>No</b> ORM", MemoryScope(), by="reflection", reason="The goal said so."
+    )
 
 
 def test_the_page_accepts_edits_and_deletes_and_records_who(owner, proposal):

@@ -6,10 +6,10 @@ import pytest
 
 from tests.memory.helpers import noted, physics
 from thinking.agents import Request, assemble
-from thinking.language.standing_rules import demands_of_rule, standing_rules_in
+from thinking.language.general_rules import demands_of_rule, general_rules_in
 from thinking.recalling import MOST_RECALLED
 from thinking.rules import rule_thinkers
-from xyglue_core.brief.model import Recollection
+from xyglue_core.brief.model import RecalledMemory
 
 API = "Build a REST API for books"
 
@@ -17,7 +17,7 @@ API = "Build a REST API for books"
 @pytest.fixture
 def think(tmp_path):
     async def think(goal, *texts):
-        memory = [Recollection(id=n, scope="profile", text=t) for n, t in enumerate(texts, 1)]
+        memory = [RecalledMemory(id=n, scope="profile", text=t) for n, t in enumerate(texts, 1)]
         request, agents = Request(goal, tmp_path, memory=memory), rule_thinkers()
         survey = await agents.scout.survey(request)
         analysis = await agents.physicist.analyse(request, survey)
@@ -70,12 +70,12 @@ def test_a_rule_is_read_rightly_or_not_at_all(rule, read):
     assert " ".join("-+"[d.wanted] + d.name for d in demands_of_rule(rule)) == read
 
 
-def test_only_a_standing_rule_is_taken_from_a_goal():
+def test_only_a_general_rule_is_taken_from_a_goal():
     goal = (
         "Fix the job that never ends. It always hangs.\n- we never use an ORM; do not touch docs. "
         "Remember that releases go out on Fridays."
     )
-    assert standing_rules_in(goal) == ["We never use an ORM", "Releases go out on Fridays."]
+    assert general_rules_in(goal) == ["We never use an ORM", "Releases go out on Fridays."]
 
 
 @pytest.mark.parametrize("goal", [API, f"{API} with Flask"])

@@ -56,12 +56,12 @@ async def test_models_are_told_only_what_this_run_may_know(model, engine, projec
     await remember("For another folder", "profile", "", tmp_path / "other")
     await remember("For another run", "run", "0" * 32)
     (project / "shop.py").write_text(answers.SHOP)
-    model.play([answers.survey(), answers.analysis(), answers.design()])
+    model.set_script([answers.survey(), answers.analysis(), answers.design()])
     pending = await engine.run(answers.GOAL, folder=project)
     assert physics(pending.brief)[:2] == ["Prices are in cents", "Money is never a float"]
 
     await remember("Keep the docstring", "run", pending.id)
-    model.play([use("give_up", reason="Enough.")])
+    model.set_script([use("give_up", reason="Enough.")])
     await engine.approve(pending, "C")
     told = [request.texts[0] for request in model.requests[:4]]
     assert all("Prices are in cents" in text and "For another" not in text for text in told)
@@ -111,7 +111,7 @@ async def test_a_runs_own_entry_stops_its_replay_and_reaches_no_later_run(model,
         content = "private" if "Sign it" in request.texts[0] else "usual"
         return [use("write_file", path="made", content=content), "Done."][request.turn]
 
-    model.play(writes)
+    model.set_script(writes)
     for given in (brief([agent("Make it.")], checks=["ls made"]), None):
         await engine.run("Make it", brief=given)
     pending = await engine.run("Make it", mode="semi")

@@ -2,7 +2,7 @@ from collections import defaultdict
 
 import pytest
 
-from tests.agent.hosts import Journal
+from tests.agent.callers import Journal
 from tests.model_server import ModelServer, use
 from tests.model_thinking.answers import (
     CHECK_FILE,
@@ -183,7 +183,7 @@ async def test_the_architect_may_offer_fewer_paths_except_at_high_divergence(des
     assert any("It is one line." in note for note in brief.notes) == (divergence != "high")
 
 
-async def test_a_mended_answer_is_taken(desk):
+async def test_a_fixed_answer_is_taken(desk):
     brief = await desk.think([survey(), analysis(), design(**REWORDED), design()])
     assert forms(brief) == ["model"] * 3
 

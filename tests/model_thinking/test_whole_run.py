@@ -7,7 +7,7 @@ import pytest
 from tests.model_server import Reply, use
 from tests.model_thinking.answers import CHECK_FILE, GOAL, SHOP, analysis, design, survey
 
-MEND = ("edit_file", {"path": "shop.py", "old_text": "sum(", "new_text": "(1 - discount) * sum("})
+FIX = ("edit_file", {"path": "shop.py", "old_text": "sum(", "new_text": "(1 - discount) * sum("})
 
 
 @pytest.fixture
@@ -22,12 +22,14 @@ def brief(*checks, **more):
 
 
 async def test_a_goal_becomes_a_verified_diff_that_is_applied(model, engine, shop):
-    model.play([use("read_file", path="shop.py"), survey(), analysis(), design()])
+    model.set_script([use("read_file", path="shop.py"), survey(), analysis(), design()])
     pending = await engine.run(GOAL, folder=shop, allow=["shell_exec"])
     assert pending.status == "pending"
     assert [voice.form for voice in pending.brief.voices] == ["model"] * 3
 
-    model.play([use("give_up", reason="No ledger fits."), Reply(calls=[MEND]), "It applies now."])
+    model.set_script(
+        [use("give_up", reason="No ledger fits."), Reply(calls=[FIX]), "It applies now."]
+    )
     done = await engine.approve(pending, "A")
     assert done.paths_attempted == ["A", "B"]
     assert done.verified_by == ["the discount applies", "any discount applies"]
@@ -53,7 +55,7 @@ async def test_a_model_can_try_checks_that_it_cannot_reach_and_they_leave_nothin
         "files": {"d.py": CHECK_FILE},
     }
     online = {"name": "online", "run": "true", "network": True}
-    model.play([use("run_checks"), Reply(calls=[MEND, ("run_checks", {})]), "Done."])
+    model.set_script([use("run_checks"), Reply(calls=[FIX, ("run_checks", {})]), "Done."])
     done = await engine.run(GOAL, folder=shop, brief=brief(hidden, online), mode="auto")
     before, after = (request.texts[-1] for request in model.requests[1:])
     assert "discount: failed" in before and "AssertionError" in before
@@ -64,7 +66,7 @@ async def test_a_model_can_try_checks_that_it_cannot_reach_and_they_leave_nothin
 async def test_a_trial_that_passed_proves_nothing_about_later_work(model, engine, shop):
     check = {"name": "mended", "run": "grep -q '1 - discount' shop.py"}
     spoil = ("write_file", {"path": "shop.py", "content": SHOP})
-    model.play([Reply(calls=[MEND, ("run_checks", {}), spoil]), "Done."])
+    model.set_script([Reply(calls=[FIX, ("run_checks", {}), spoil]), "Done."])
     done = await engine.run(GOAL, folder=shop, brief=brief(check), mode="auto")
     assert "mended: passed" in model.requests[1].texts[-1] and done.status == "failed"
 
@@ -80,7 +82,7 @@ async def test_a_model_is_warned_of_a_protected_file_in_time_to_put_it_back(
     model, engine, shop, breach
 ):
     back = ("write_file", {"path": "notes.txt", "content": (shop / "notes.txt").read_text()})
-    model.play([breach, Reply(calls=[back, MEND]), "Done."])
+    model.set_script([breach, Reply(calls=[back, FIX]), "Done."])
     plan = brief(protect=["notes.txt"])
     done = await engine.run(GOAL, folder=shop, brief=plan, mode="auto", allow=["shell_exec"])
     warned, cleared = (request.texts[-1] for request in model.requests[1:])

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.model_server import PROVIDERS, ModelServer
-from xyglue_core.models.failover import Retries
+from xyglue_core.models.failover import RetryPolicy
 from xyglue_core.models.registry import connect
 
 
@@ -23,7 +23,7 @@ async def connected():
     opened = []
 
     def connected(*specs, **options):
-        options.setdefault("retries", Retries(attempts=2, first_wait=0))
+        options.setdefault("retries", RetryPolicy(attempts=2, first_wait=0))
         opened.append(connect(specs, **options))
         return opened[-1]
 

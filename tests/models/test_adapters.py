@@ -5,20 +5,20 @@ import json
 import pytest
 from pydantic import BaseModel, Field
 
-from tests.agent.hosts import Host, Journal
+from tests.agent.callers import Journal, LoopCaller
 from tests.model_server import GEMINI_UNSIGNED, KEY, Failure, Reply, use
 from xyglue_core.agents.budget import Budget
 from xyglue_core.agents.structured import ask_structured
-from xyglue_core.models.failover import Retries
+from xyglue_core.models.failover import RetryPolicy
 from xyglue_core.models.messages import Message
-from xyglue_core.models.provider import ProviderError, Request
+from xyglue_core.models.provider import ModelRequest, ProviderError
 from xyglue_core.tools.base import ToolResult
 
 CLAUDE, OPENAI, GEMINI = "anthropic:claude-opus-5-6", "openai:m", "gemini:gemini-x"
 GPT = "openai:gpt-6-sol"
 protocols = pytest.mark.parametrize("spec", [CLAUDE, OPENAI, GPT])
 every = pytest.mark.parametrize("spec", [CLAUDE, OPENAI, GPT, GEMINI])
-HELLO = Request("Be brief.", [Message.user("Hello")])
+HELLO = ModelRequest("Be brief.", [Message.user("Hello")])
 OVER = "You have reached your specified {} usage limits. You will regain access on 2027-02-01."
 SPEND_LIMIT = {
     "type": "rate_limit_error",
@@ -42,41 +42,41 @@ def signed_blocks(request):
 @every
 async def test_a_conversation_with_parallel_calls_streams_and_ends(server, connected, spec):
     calls = [("read", {"path": "é.py"}), ("read", {"path": "b.py"}), ("test", {})]
-    server.play([Reply("Looking. ", calls), use("edit", n=1), "All done."])
-    host, streamed = Host(), []
-    outcome = await host.run(connected(spec), on_text=streamed.append)
+    server.set_script([Reply("Looking. ", calls), use("edit", n=1), "All done."])
+    caller, streamed = LoopCaller(), []
+    outcome = await caller.run(connected(spec), on_text=streamed.append)
     assert (outcome.finished, outcome.text, server.refused) == (True, "All done.", [])
-    assert host.ran == [*calls, ("edit", {"n": 1})]
+    assert caller.ran == [*calls, ("edit", {"n": 1})]
     assert len(streamed) == 4 and "".join(streamed) == "Looking. All done."
-    assert host.journal.usage.model_calls == 3 and host.journal.usage.output_tokens > 0
+    assert caller.journal.usage.model_calls == 3 and caller.journal.usage.output_tokens > 0
 
 
 @protocols
 async def test_a_server_that_drops_used_connections_costs_no_retry(server, connected, spec):
-    server.play([use("read"), "Done."])
+    server.set_script([use("read"), "Done."])
     told = []
-    assert (await Host().run(connected(spec, on_notice=told.append))).finished and told == []
+    assert (await LoopCaller().run(connected(spec, on_notice=told.append))).finished and told == []
 
 
 @protocols
 async def test_thinking_is_streamed_only_on_request(server, connected, spec):
-    server.play(lambda _: Reply("Answer", thinking="Hmm"))
+    server.set_script(lambda _: Reply("Answer", thinking="Hmm"))
     provider, plain, full = connected(spec), [], []
     await provider.reply(HELLO, plain.append)
-    reply = await provider.reply(Request("", HELLO.messages, show_thinking=True), full.append)
+    reply = await provider.reply(ModelRequest("", HELLO.messages, show_thinking=True), full.append)
     assert "".join(plain) == reply.text == "Answer"
     assert "".join(full).startswith("Hmm")
 
 
 async def test_signed_thinking_is_replayed_from_the_journal_even_when_empty(server, connected):
-    server.play([Reply(calls=[("read", {})], thinking="First"), use("edit"), "Done."])
-    await Host().run(connected(CLAUDE))
+    server.set_script([Reply(calls=[("read", {})], thinking="First"), use("edit"), "Done."])
+    await LoopCaller().run(connected(CLAUDE))
     assert signed_blocks(server.requests[-1]) == ["First", ""] and not server.refused
 
 
 @every
 async def test_redaction_runs_the_call_as_written_and_breaks_no_signature(server, connected, spec):
-    server.play(
+    server.set_script(
         [
             Reply(calls=[("read", {})], thinking="Clean"),
             Reply(calls=[("edit", {"text": "hunter2"})], thinking="Use hunter2"),
@@ -84,28 +84,28 @@ async def test_redaction_runs_the_call_as_written_and_breaks_no_signature(server
             "Done.",
         ]
     )
-    host = Host(journal=Journal(secret="hunter2"))
-    assert (await host.run(connected(spec))).finished and not server.refused
-    assert host.ran[1] == ("edit", {"text": "hunter2"})
+    caller = LoopCaller(journal=Journal(secret="hunter2"))
+    assert (await caller.run(connected(spec))).finished and not server.refused
+    assert caller.ran[1] == ("edit", {"text": "hunter2"})
     assert "hunter2" not in json.dumps([request.body for request in server.requests])
     if spec == CLAUDE:
         assert signed_blocks(server.requests[-1]) == ["Clean", "After"]
 
 
 async def test_a_changed_system_prompt_after_a_restart_is_not_refused(server, connected):
-    server.play([use("read"), Failure(401), "Done."])
-    host = Host()
+    server.set_script([use("read"), Failure(401), "Done."])
+    caller = LoopCaller()
     with pytest.raises(ProviderError):
-        await host.run(connected(CLAUDE))
-    assert (await host.run(connected(CLAUDE), system="A newer prompt.")).finished
+        await caller.run(connected(CLAUDE))
+    assert (await caller.run(connected(CLAUDE), system="A newer prompt.")).finished
     assert not server.refused
 
 
 async def test_a_signature_that_the_service_rejects_is_not_sent_again(server, connected):
     rejected = Failure(400, "invalid_request_error", "Invalid `signature` in `thinking` block")
     first, second = (Reply(calls=[(name, {})], thinking=name) for name in ("read", "edit"))
-    server.play([first, rejected, second, "Done."])
-    assert (await Host().run(connected(CLAUDE))).finished and not server.refused
+    server.set_script([first, rejected, second, "Done."])
+    assert (await LoopCaller().run(connected(CLAUDE))).finished and not server.refused
     assert signed_blocks(server.requests[-1]) == ["edit"]
 
 
@@ -122,7 +122,7 @@ async def test_a_signature_that_the_service_rejects_is_not_sent_again(server, co
 async def test_a_parameter_that_a_model_lacks_is_dropped(
     server, connected, spec, complaint, dropped
 ):
-    server.play([Failure(400, "invalid_request_error", complaint), "One", "Two"])
+    server.set_script([Failure(400, "invalid_request_error", complaint), "One", "Two"])
     provider = connected(spec)
     assert [(await provider.reply(HELLO)).text for _ in range(2)] == ["One", "Two"]
     assert [dropped in request.body for request in server.requests] == [True, False, False]
@@ -141,15 +141,15 @@ async def test_a_parameter_that_a_model_lacks_is_dropped(
     ],
 )
 async def test_a_conversation_moves_to_another_provider_midway(server, connected, first, second):
-    server.play([use("read"), Failure(529), Failure(529), use("edit"), "Done."])
-    host = Host()
-    assert (await host.run(connected(first, second))).finished and not server.refused
-    assert [m.model for m in host.journal.messages if m.model] == [first, second, second]
+    server.set_script([use("read"), Failure(529), Failure(529), use("edit"), "Done."])
+    caller = LoopCaller()
+    assert (await caller.run(connected(first, second))).finished and not server.refused
+    assert [m.model for m in caller.journal.messages if m.model] == [first, second, second]
 
 
 async def test_geminis_own_signatures_go_back_to_it(server, connected):
-    server.play([use("read"), "Done."])
-    await Host().run(connected(GEMINI))
+    server.set_script([use("read"), "Done."])
+    await LoopCaller().run(connected(GEMINI))
     sent = json.dumps(server.requests[-1].body)
     assert "signed-1" in sent and GEMINI_UNSIGNED not in sent
 
@@ -161,7 +161,7 @@ async def test_calls_that_share_an_index_stay_apart(server, connected):
         {"index": 0, "id": "b", "function": {"name": "read", "arguments": '{"n"'}},
         {"index": 0, "function": {"arguments": ": 2}"}},
     ]
-    server.play([Reply(deltas=[{"tool_calls": [piece]} for piece in pieces])])
+    server.set_script([Reply(deltas=[{"tool_calls": [piece]} for piece in pieces])])
     reply = await connected(OPENAI).reply(HELLO)
     assert [(call.id, call.params) for call in reply.calls] == [("a", {"n": 1}), ("b", {"n": 2})]
 
@@ -171,8 +171,8 @@ async def test_openrouters_reasoning_is_joined_and_replayed(server, connected):
     pieces = [block | {"text": "Let "}, block | {"text": "me"}, block | {"signature": "s"}]
     call = {"index": 0, "id": "a", "function": {"name": "read", "arguments": "{}"}}
     deltas = [*({"reasoning_details": [piece]} for piece in pieces), {"tool_calls": [call]}]
-    server.play([Reply(deltas=deltas), "Done."])
-    await Host().run(connected("openrouter:a/b"))
+    server.set_script([Reply(deltas=deltas), "Done."])
+    await LoopCaller().run(connected("openrouter:a/b"))
     replayed = server.requests[-1].body["messages"][2]["reasoning_details"]
     assert replayed == [block | {"text": "Let me", "signature": "s"}]
 
@@ -188,28 +188,28 @@ async def test_openrouters_reasoning_is_joined_and_replayed(server, connected):
 )
 async def test_nothing_in_a_truncated_reply_runs_but_it_is_paid_for(server, connected, spec, stop):
     calls = [("read", {}), ("edit", '{"path": "a.py", "content": "def ha')]
-    server.play([Reply(calls=calls, stop=stop), "Done."])
-    host = Host()
-    assert (await host.run(connected(spec))).finished and not server.refused
-    assert host.ran == [] and host.journal.usage.model_calls == 2
+    server.set_script([Reply(calls=calls, stop=stop), "Done."])
+    caller = LoopCaller()
+    assert (await caller.run(connected(spec))).finished and not server.refused
+    assert caller.ran == [] and caller.journal.usage.model_calls == 2
     assert "none of its calls ran" in server.requests[-1].texts[-1]
 
 
 @every
 async def test_malformed_calls_leave_the_next_request_valid(server, connected, spec):
     bad = [("read", '{"path": oops}'), ("read", "[1]"), ("no such.tool", {}), ("", {"a": 1})]
-    server.play([Reply(calls=bad[:3] if spec == GEMINI else bad), use("read", ok=1), "Done."])
-    host = Host()
-    assert (await host.run(connected(spec))).finished and not server.refused
-    assert host.ran == [("read", {"ok": 1})]
+    server.set_script([Reply(calls=bad[:3] if spec == GEMINI else bad), use("read", ok=1), "Done."])
+    caller = LoopCaller()
+    assert (await caller.run(connected(spec))).finished and not server.refused
+    assert caller.ran == [("read", {"ok": 1})]
     assert "not valid JSON" in "".join(server.requests[1].texts)
 
 
 @protocols
 async def test_undecodable_and_empty_output_can_be_sent(server, connected, spec):
-    server.play([Reply("\n\n", [("read", {"out": 0}), ("read", {"out": 1})]), "Done."])
-    host = Host(lambda call: ToolResult.ok(["", "caf\udce9"][call.params["out"]]))
-    assert (await host.run(connected(spec))).finished and not server.refused
+    server.set_script([Reply("\n\n", [("read", {"out": 0}), ("read", {"out": 1})]), "Done."])
+    caller = LoopCaller(lambda call: ToolResult.ok(["", "caf\udce9"][call.params["out"]]))
+    assert (await caller.run(connected(spec))).finished and not server.refused
 
 
 @pytest.mark.parametrize(
@@ -224,15 +224,15 @@ async def test_undecodable_and_empty_output_can_be_sent(server, connected, spec)
     ],
 )
 async def test_a_refusal_stops_the_loop_with_its_reason(server, connected, spec, reply, reason):
-    server.play([reply])
-    host = Host()
-    outcome = await host.run(connected(spec))
-    assert outcome.stopped == "refused" and reason in outcome.reason and host.ran == []
+    server.set_script([reply])
+    caller = LoopCaller()
+    outcome = await caller.run(connected(spec))
+    assert outcome.stopped == "refused" and reason in outcome.reason and caller.ran == []
 
 
 async def test_a_paused_turn_is_sent_back(server, connected):
-    server.play([Reply("So far", stop="pause_turn"), "Done."])
-    assert (await Host().run(connected(CLAUDE))).text == "Done."
+    server.set_script([Reply("So far", stop="pause_turn"), "Done."])
+    assert (await LoopCaller().run(connected(CLAUDE))).text == "Done."
     assert "So far" in server.requests[1].texts[1] and not server.refused
 
 
@@ -246,22 +246,22 @@ async def test_a_paused_turn_is_sent_back(server, connected):
     ],
 )
 async def test_an_overflow_leads_to_a_new_conversation(server, connected, spec, overflow):
-    server.play([use("read"), overflow, "I read it.", "Done."])
-    host = Host()
-    assert (await host.run(connected(spec))).finished and not server.refused
+    server.set_script([use("read"), overflow, "I read it.", "Done."])
+    caller = LoopCaller()
+    assert (await caller.run(connected(spec))).finished and not server.refused
     [opening] = server.requests[-1].texts
-    assert "Do it." in opening and "I read it." in opening and host.ran == [("read", {})]
+    assert "Do it." in opening and "I read it." in opening and caller.ran == [("read", {})]
 
 
 @protocols
 @pytest.mark.parametrize("cut", ["drop", "end", "overloaded_error"])
 async def test_a_stream_that_breaks_off_is_asked_again(server, connected, spec, cut):
-    server.play([Reply("Half", [("edit", {"a": 1})], cut=cut), "Done."])
-    host, told = Host(), []
-    assert (await host.run(connected(spec, on_notice=told.append))).text == "Done."
-    assert host.ran == [] and len(told) == 1
+    server.set_script([Reply("Half", [("edit", {"a": 1})], cut=cut), "Done."])
+    caller, told = LoopCaller(), []
+    assert (await caller.run(connected(spec, on_notice=told.append))).text == "Done."
+    assert caller.ran == [] and len(told) == 1
     # Only Anthropic says what was consumed before the stream ends.
-    assert host.journal.usage.model_calls == (2 if spec == CLAUDE else 1)
+    assert caller.journal.usage.model_calls == (2 if spec == CLAUDE else 1)
 
 
 @protocols
@@ -289,7 +289,7 @@ async def test_a_stream_that_breaks_off_is_asked_again(server, connected, spec, 
 async def test_failures_are_typed_and_only_passing_ones_retried(
     server, connected, spec, failure, kind, requests
 ):
-    server.play(lambda _: failure)
+    server.set_script(lambda _: failure)
     with pytest.raises(ProviderError) as caught:
         await connected(spec, api_key=KEY).reply(HELLO)
     error = caught.value
@@ -300,21 +300,21 @@ async def test_failures_are_typed_and_only_passing_ones_retried(
 
 @pytest.mark.parametrize(("delay", "seconds"), [("37s", 38), ("0.5s", 1.5)])
 async def test_geminis_wait_is_read_from_the_body(server, connected, delay, seconds):
-    server.play([gemini_limit("Minute", delay)])
+    server.set_script([gemini_limit("Minute", delay)])
     with pytest.raises(ProviderError) as caught:
-        await connected(GEMINI, retries=Retries(attempts=1)).reply(HELLO)
+        await connected(GEMINI, retries=RetryPolicy(attempts=1)).reply(HELLO)
     assert (caught.value.kind, caught.value.retry_after) == ("rate_limit", seconds)
 
 
 async def test_a_reply_is_capped_for_the_model_that_the_setting_names(server, connected):
-    server.play(["Hi"] * 3)
+    server.set_script(["Hi"] * 3)
     for spec, cap in [(CLAUDE, 50), (OPENAI, {OPENAI: 60}), (CLAUDE, {OPENAI: 60})]:
         await connected(spec, max_reply_tokens=cap).reply(HELLO)
     assert [request.body["max_tokens"] for request in server.requests] == [50, 60, 32_000]
 
 
 async def test_cached_tokens_are_counted_and_priced(server, connected):
-    server.play([Reply("Hi", cached_tokens=40)])
+    server.set_script([Reply("Hi", cached_tokens=40)])
     usage = (await connected(CLAUDE).reply(HELLO)).usage
     assert server.requests[0].body["cache_control"] == {"type": "ephemeral"}
     assert usage.input_tokens == len(json.dumps(server.requests[0].body)) // 4
@@ -323,7 +323,7 @@ async def test_cached_tokens_are_counted_and_priced(server, connected):
 
 
 async def test_a_price_is_listed_given_or_unknown(server, connected):
-    server.play(["Hi", "Hi", "Hi", Reply("Hi", reports_usage=False)])
+    server.set_script(["Hi", "Hi", "Hi", Reply("Hi", reports_usage=False)])
     given = connected(OPENAI, prices={"m": {"input": 1e6, "output": 0}})
     assert (await connected("openai:gpt-4o").reply(HELLO)).usage.cost_usd > 0
     assert (await connected(OPENAI).reply(HELLO)).usage.cost_usd is None
@@ -352,7 +352,7 @@ class Open(BaseModel):
 async def test_a_schema_is_enforced_where_it_can_be(
     server, connected, spec, shape, score, enforced
 ):
-    server.play([{"score": score}])
+    server.set_script([{"score": score}])
     answer = await ask_structured(
         connected(spec), Journal(), shape, system="Rate.", opening="This.", budget=Budget()
     )

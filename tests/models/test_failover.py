@@ -1,12 +1,12 @@
 import pytest
 
 from xyglue_core.models import failover
-from xyglue_core.models.failover import Failover, Retries
+from xyglue_core.models.failover import Failover, RetryPolicy
 from xyglue_core.models.messages import Message
-from xyglue_core.models.provider import ProviderError, Request
+from xyglue_core.models.provider import ModelRequest, ProviderError
 from xyglue_core.models.scripted import ScriptedProvider
 
-HELLO = Request("", [Message.user("Hello")])
+HELLO = ModelRequest("", [Message.user("Hello")])
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +29,7 @@ async def test_retry_after_is_waited_for(waits):
     assert (await Failover([provider]).reply(HELLO)).text == "Hi" and waits == [17]
 
 
-async def test_retries_back_off_and_end_and_the_failed_provider_rests(waits):
+async def test_retries_back_off_and_end_and_the_failed_provider_cools_down(waits):
     down = failing("server")
     both = Failover([down, ScriptedProvider(["One", "Two"])])
     assert [(await both.reply(HELLO)).text for _ in range(2)] == ["One", "Two"]
@@ -38,7 +38,9 @@ async def test_retries_back_off_and_end_and_the_failed_provider_rests(waits):
 
 async def test_the_first_provider_is_preferred_again_once_it_has_rested():
     first = ScriptedProvider([ProviderError("Down."), "First"])
-    both = Failover([first, ScriptedProvider(lambda _: "Second")], Retries(attempts=1, rest=0))
+    both = Failover(
+        [first, ScriptedProvider(lambda _: "Second")], RetryPolicy(attempts=1, cooldown=0)
+    )
     assert [(await both.reply(HELLO)).text for _ in range(2)] == ["Second", "First"]
 
 
@@ -52,13 +54,13 @@ async def test_a_long_retry_after_is_neither_waited_for_nor_ignored(waits):
     assert len(limited.requests) == 1 and waits == []
 
 
-async def test_when_all_fail_the_error_names_each_and_keeps_what_a_person_can_mend():
+async def test_when_all_fail_the_error_names_each_and_keeps_what_a_person_can_fix():
     with pytest.raises(ProviderError, match=r"server.*quota") as caught:
         await Failover([failing("server"), failing("quota")]).reply(HELLO)
     assert caught.value.needs_person
 
 
-async def test_an_overflow_is_the_callers_to_mend_and_changes_no_model():
+async def test_an_overflow_is_the_callers_to_fix_and_changes_no_model():
     second = ScriptedProvider(["Hi"])
     with pytest.raises(ProviderError) as caught:
         await Failover([failing("context_overflow", context_tokens=9), second]).reply(HELLO)

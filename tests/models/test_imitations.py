@@ -7,14 +7,14 @@ import re
 
 import pytest
 
-from tests.agent.hosts import Host, Journal
+from tests.agent.callers import Journal, LoopCaller
 from tests.model_server import Failure, Reply, use
-from xyglue_core.models.failover import Retries
+from xyglue_core.models.failover import RetryPolicy
 from xyglue_core.models.messages import Message, ToolCall
-from xyglue_core.models.provider import ProviderError, Request
+from xyglue_core.models.provider import ModelRequest, ProviderError
 
 SPEC, CLAUDE = "openai:m", "anthropic:claude-opus-5-6"
-HELLO = Request("Be brief.", [Message.user("Hello")])
+HELLO = ModelRequest("Be brief.", [Message.user("Hello")])
 
 
 def piece(arguments="{}", name="read", **fields):
@@ -39,15 +39,15 @@ def refusing(complaint, script):
 
 @pytest.mark.parametrize("field", ["reasoning_content", "reasoning"])
 async def test_reasoning_goes_back_under_its_own_name_even_if_redacted(server, connected, field):
-    server.play([Reply(deltas=[{field: "Use "}, {field: "hunter2"}, piece()]), "Done."])
-    assert (await Host(journal=Journal(secret="hunter2")).run(connected(SPEC))).finished
+    server.set_script([Reply(deltas=[{field: "Use "}, {field: "hunter2"}, piece()]), "Done."])
+    assert (await LoopCaller(journal=Journal(secret="hunter2")).run(connected(SPEC))).finished
     [turn] = own_turns(server.requests[-1])
     assert {k: v for k, v in turn.items() if "reasoning" in k} == {field: "Use [redacted]"}
 
 
 async def test_reasoning_counts_towards_the_context(server, connected):
-    server.play([Reply("Hi", thinking="word " * 600)])
-    assert Request("", [await connected(SPEC).reply(HELLO)]).estimated_tokens() > 1000
+    server.set_script([Reply("Hi", thinking="word " * 600)])
+    assert ModelRequest("", [await connected(SPEC).reply(HELLO)]).estimated_tokens() > 1000
 
 
 async def test_deepseek_takes_over_another_models_conversation(server, connected):
@@ -59,8 +59,10 @@ async def test_deepseek_takes_over_another_models_conversation(server, connected
         return None
 
     theirs, mine = ([{"reasoning_content": thought}, piece()] for thought in ("Theirs", "Mine"))
-    server.play(refusing(complaint, [Reply(deltas=theirs), Failure(401), Reply(deltas=mine), "Ok"]))
-    assert (await Host().run(connected("nvidia:other", SPEC))).finished
+    server.set_script(
+        refusing(complaint, [Reply(deltas=theirs), Failure(401), Reply(deltas=mine), "Ok"])
+    )
+    assert (await LoopCaller().run(connected("nvidia:other", SPEC))).finished
     sent = [turn["reasoning_content"] for turn in own_turns(server.requests[-1])]
     assert sent == ["(not kept)", "Mine"]
 
@@ -72,10 +74,10 @@ async def test_reasoning_or_a_signature_that_is_refused_is_left_out(server, conn
         "reasoning_details": "Invalid `signature` in `thinking` block",
     }
     script = [Reply(deltas=[{"reasoning": "Hm"}, piece()]), Reply(deltas=[signed, piece()]), "Ok"]
-    server.play(
+    server.set_script(
         refusing(lambda r: "".join(complaints.get(k, "") for t in own_turns(r) for k in t), script)
     )
-    assert (await Host().run(connected(SPEC))).text == "Ok"
+    assert (await LoopCaller().run(connected(SPEC))).text == "Ok"
 
 
 async def test_mistrals_thinking_is_read_from_the_content_and_sent_back_there(server, connected):
@@ -84,9 +86,9 @@ async def test_mistrals_thinking_is_read_from_the_content_and_sent_back_there(se
 
     cited, said = {"type": "reference", "reference_ids": [1]}, {"type": "text", "text": "I "}
     parts = [[thinking("Let ")], [thinking("me", signature="s"), cited, said], "look."]
-    server.play([Reply(deltas=[*({"content": part} for part in parts), piece({})]), "Done."])
+    server.set_script([Reply(deltas=[*({"content": part} for part in parts), piece({})]), "Done."])
     shown = []
-    assert (await Host().run(connected(SPEC), on_text=shown.append)).finished
+    assert (await LoopCaller().run(connected(SPEC), on_text=shown.append)).finished
     assert "".join(shown) == "I look.Done."
     [turn] = own_turns(server.requests[-1])
     assert turn["content"] == [thinking("Let me", signature="s"), said | {"text": "I look."}]
@@ -103,8 +105,8 @@ async def test_mistrals_rules_for_ids_and_roles_are_met_side_by_side(server, con
 
     call = ToolCall(id="toolu_1", name="read")
     past = [Message(role="assistant", calls=[call]), Message.result(call, "x"), Message.user("Go")]
-    server.play(refusing(complaint, ["Done."] * 3))
-    provider, request = connected(SPEC), Request("", [*HELLO.messages, *past])
+    server.set_script(refusing(complaint, ["Done."] * 3))
+    provider, request = connected(SPEC), ModelRequest("", [*HELLO.messages, *past])
     replies = await asyncio.gather(*(provider.reply(request) for _ in range(3)))
     assert [reply.text for reply in replies] == ["Done."] * 3 and not server.refused
 
@@ -119,9 +121,9 @@ async def test_mistrals_rules_for_ids_and_roles_are_met_side_by_side(server, con
 )
 async def test_a_context_smaller_than_the_longest_reply_is_no_overflow(server, connected, said):
     said = f"This model's maximum context length is 8192 tokens. {said}"
-    server.play(refusing(lambda request: "max_tokens" in request.body and said, ["Hi"]))
+    server.set_script(refusing(lambda request: "max_tokens" in request.body and said, ["Hi"]))
     assert (await connected(SPEC).reply(HELLO)).text == "Hi"
-    server.play(refusing(lambda _: said, []))
+    server.set_script(refusing(lambda _: said, []))
     with pytest.raises(ProviderError, match="too long"):
         await connected(SPEC).reply(HELLO)
 
@@ -137,7 +139,7 @@ async def test_a_context_smaller_than_the_longest_reply_is_no_overflow(server, c
     ],
 )
 async def test_calls_are_put_together_however_they_are_cut(server, connected, pieces, calls):
-    server.play([Reply(deltas=pieces)])
+    server.set_script([Reply(deltas=pieces)])
     assert [(c.name, c.params) for c in (await connected(SPEC).reply(HELLO)).calls] == calls
 
 
@@ -151,20 +153,20 @@ async def test_calls_are_put_together_however_they_are_cut(server, connected, pi
     ],
 )
 async def test_each_servers_reason_for_stopping_is_known(server, connected, finish, stop):
-    server.play([Reply("Hi", stop=finish)])
+    server.set_script([Reply("Hi", stop=finish)])
     assert (await connected(SPEC).reply(HELLO)).stop == stop
 
 
 @pytest.mark.parametrize("finish", ["insufficient_system_resource", "abort", "error"])
 async def test_a_reply_that_the_server_broke_off_is_asked_again(server, connected, finish):
-    server.play([Reply("Hal", stop=finish), "Whole"])
+    server.set_script([Reply("Hal", stop=finish), "Whole"])
     assert (await connected(SPEC).reply(HELLO)).text == "Whole"
 
 
 async def test_openrouter_passes_its_providers_complaint_on(server, connected):
     error = {"message": "Provider returned error", "code": 402, "metadata": {"raw": "Pay up"}}
     last = {"choices": [{"delta": {}, "finish_reason": "error", "error": error}]}
-    server.play([Reply("Hi", alter=lambda events: [events[0], last])])
+    server.set_script([Reply("Hi", alter=lambda events: [events[0], last])])
     with pytest.raises(ProviderError, match="Pay up") as caught:
         await connected("openrouter:a/b").reply(HELLO)
     assert caught.value.kind == "quota"
@@ -173,7 +175,7 @@ async def test_openrouter_passes_its_providers_complaint_on(server, connected):
 async def test_deepseeks_cached_tokens_are_counted(server, connected):
     counts = {"prompt_tokens": 9, "completion_tokens": 1, "prompt_cache_hit_tokens": 7}
     more = [{"usage": counts}, {"usage": {"total_tokens": 0}}]
-    server.play([Reply("Hi", alter=lambda events: [*events[:-1], *more])])
+    server.set_script([Reply("Hi", alter=lambda events: [*events[:-1], *more])])
     assert (await connected(SPEC).reply(HELLO)).usage.cache_read_tokens == 7
 
 
@@ -185,29 +187,29 @@ def places(value, path=()):
 
 
 def replaced(events, path, value):
-    holder = changed = copy.deepcopy(events)
+    parent = changed = copy.deepcopy(events)
     for key in path[:-1]:
-        holder = holder[key]
-    holder[path[-1]] = value
+        parent = parent[key]
+    parent[path[-1]] = value
     return changed
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("spec", [SPEC, CLAUDE, "openai:gpt-6-sol", "ollama:m"])
 async def test_a_field_of_any_type_gives_a_reply_or_a_providers_error(server, connected, spec):
-    provider, sent = connected(spec, retries=Retries(attempts=1)), []
+    provider, sent = connected(spec, retries=RetryPolicy(attempts=1)), []
 
-    def play(alter):
-        server.play([Reply("Hi", use("read", n=1).calls, thinking="Hm", alter=alter)])
+    def script(alter):
+        server.set_script([Reply("Hi", use("read", n=1).calls, thinking="Hm", alter=alter)])
 
-    play(lambda events: sent.extend(events) or events)
+    script(lambda events: sent.extend(events) or events)
     await provider.reply(HELLO)
     # One of each kind of place in each kind of event.
     kinds = {(str(sent[p[0]])[:40], p[1:]): p for p in places(sent) if p}
     unreadable = 0
     for path in kinds.values():
         for value in (None, 1.5, "\ud83d", [7], {"a": 7}):
-            play(lambda events, path=path, value=value: replaced(events, path, value))
+            script(lambda events, path=path, value=value: replaced(events, path, value))
             try:
                 reply = await provider.reply(HELLO, lambda text: json.dumps(text))
             except ProviderError as error:

@@ -2,18 +2,18 @@
 
 import pytest
 
-from tests.agent.hosts import Host
+from tests.agent.callers import LoopCaller
 from tests.model_server import KEY, Failure, Reply, use
 from tests.ollama_protocol import SHOWN, TOO_LONG
 from xyglue_core.models import registry
 from xyglue_core.models.messages import Message
-from xyglue_core.models.provider import ProviderError, Request
+from xyglue_core.models.provider import ModelRequest, ProviderError
 
 SPEC = "ollama:qwen3"
 
 
 def of(tokens):
-    return Request("", [Message.user("abc" * tokens)])
+    return ModelRequest("", [Message.user("abc" * tokens)])
 
 
 def windows(server):
@@ -26,20 +26,20 @@ def trained(tokens):
 
 async def test_a_conversation_keeps_its_thinking_and_the_models_own_sampling(server, connected):
     calls = [("read", {"path": "é.py"}), ("test", {})]
-    server.play([Reply("Looking\x85 ", calls, thinking="Hm"), "Done."])
-    host, shown = Host(), []
-    assert (await host.run(connected(SPEC, api_key=KEY), on_text=shown.append)).text == "Done."
-    assert host.ran == calls and "".join(shown) == "Looking\x85 Done." and not server.refused
+    server.set_script([Reply("Looking\x85 ", calls, thinking="Hm"), "Done."])
+    caller, shown = LoopCaller(), []
+    assert (await caller.run(connected(SPEC, api_key=KEY), on_text=shown.append)).text == "Done."
+    assert caller.ran == calls and "".join(shown) == "Looking\x85 Done." and not server.refused
     last = server.requests[-1]
     own, *results = last.body["messages"][2:]
     assert own["thinking"] == "Hm" and [r["tool_name"] for r in results] == ["read", "test"]
     assert last.body["options"].keys() == {"num_ctx", "num_predict"} and last.key == KEY
     assert (last.body["truncate"], last.body["shift"]) == (False, False)
-    assert host.journal.usage.input_tokens > 0
+    assert caller.journal.usage.input_tokens > 0
 
 
 async def test_the_context_grows_with_the_need_and_never_shrinks(server, connected):
-    server.play(lambda _: "Hi")
+    server.set_script(lambda _: "Hi")
     provider = connected(SPEC)
     for tokens in (10, 5_000, 20_000, 10, 50_000):
         await provider.reply(of(tokens))
@@ -71,7 +71,7 @@ async def test_its_size_is_asked_of_the_server(
         "show": shown,
         "ps": {"models": [{"name": name, "context_length": size} for name, size in models]},
     }
-    server.play(["Hi"])
+    server.set_script(["Hi"])
     provider = connected(SPEC, context_tokens=given)
     await provider.reply(of(10))
     assert (windows(server), await provider.context_size()) == ([first], most)
@@ -79,20 +79,23 @@ async def test_its_size_is_asked_of_the_server(
 
 async def test_an_overflow_asks_for_more_and_then_compacts(server, connected):
     full = Failure(400, body={"error": TOO_LONG})
-    server.play([use("read"), full, full, full, "I read it.", "Done."])
-    assert (await Host().run(connected(SPEC))).text == "Done."
+    server.set_script([use("read"), full, full, full, "I read it.", "Done."])
+    assert (await LoopCaller().run(connected(SPEC))).text == "Done."
     assert windows(server)[1:4] == [16_384, 32_768, 65_536]
     assert "Do it." in server.requests[-1].texts[0] and "I read it." in server.requests[-1].texts[0]
 
 
 async def test_a_reply_that_fills_the_context_gets_a_larger_one(server, connected):
-    server.play([Reply("And so", stop="length"), "Done."])
-    assert (await Host().run(connected(SPEC))).finished and windows(server) == [16_384, 32_768]
+    server.set_script([Reply("And so", stop="length"), "Done."])
+    assert (await LoopCaller().run(connected(SPEC))).finished and windows(server) == [
+        16_384,
+        32_768,
+    ]
 
 
 async def test_a_context_that_memory_cannot_hold_is_halved(server, connected):
     short = Failure(500, body={"error": "model requires more system memory (9 GiB) than is free"})
-    server.play(lambda request: short if request.body["options"]["num_ctx"] > 9_000 else "Hi")
+    server.set_script(lambda request: short if request.body["options"]["num_ctx"] > 9_000 else "Hi")
     provider = connected(SPEC)
     assert (await provider.reply(of(10))).text == "Hi" and windows(server) == [16_384, 8_192]
     with pytest.raises(ProviderError, match="holds 8,192"):
@@ -101,7 +104,7 @@ async def test_a_context_that_memory_cannot_hold_is_halved(server, connected):
 
 @pytest.mark.parametrize("cut", ["drop", "end", "overloaded_error"])
 async def test_a_stream_that_breaks_off_is_asked_again(server, connected, cut):
-    server.play([Reply("Half", cut=cut), "Whole"])
+    server.set_script([Reply("Half", cut=cut), "Whole"])
     assert (await connected(SPEC).reply(of(1))).text == "Whole"
 
 
@@ -132,8 +135,8 @@ async def test_a_missing_model_or_route_says_what_to_do(server, connected, body,
         ("ollama.com", "https://ollama.com:443"),
     ],
 )
-def test_its_host_is_read_as_ollama_reads_it(monkeypatch, host, address):
+def test_its_host_is_read_as_ollama_reads_it(monkeypatch, caller, address):
     monkeypatch.delenv("OLLAMA_BASE_URL")
-    monkeypatch.setenv("OLLAMA_HOST", host)
+    monkeypatch.setenv("OLLAMA_HOST", caller)
     [endpoint] = registry.endpoints([SPEC], None)
-    assert (endpoint.base_url, endpoint.is_local) == (address, host != "ollama.com")
+    assert (endpoint.base_url, endpoint.is_local) == (address, caller != "ollama.com")

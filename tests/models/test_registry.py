@@ -9,7 +9,7 @@ from xyglue_core.models import registry
 from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.messages import Message, Usage
 from xyglue_core.models.prices import dearest_price, listed_cost
-from xyglue_core.models.provider import ProviderError, Request
+from xyglue_core.models.provider import ModelRequest, ProviderError
 from xyglue_core.models.registry import (
     DEFAULT_MODEL,
     connect,
@@ -19,7 +19,7 @@ from xyglue_core.models.registry import (
 )
 from xyglue_core.models.scripted import ScriptedProvider
 
-HELLO = Request("", [Message.user("Hello")])
+HELLO = ModelRequest("", [Message.user("Hello")])
 
 
 def test_models_come_from_the_caller_then_the_variable_then_the_key(monkeypatch):
@@ -54,7 +54,7 @@ def test_bad_settings_are_refused_at_once(options, said):
     ("name", "value"),
     [("GEMINI_BASE_URL", "localhost:80"), ("GEMINI_API_KEY", "“quoted”"), ("GEMINI_API_KEY", " ")],
 )
-def test_the_doctor_is_told_which_variable_to_mend(monkeypatch, name, value):
+def test_the_doctor_is_told_which_variable_to_fix(monkeypatch, name, value):
     monkeypatch.delenv("GEMINI_BASE_URL")
     monkeypatch.setenv(name, value)
     claude, gemini = describe_models([DEFAULT_MODEL, "gemini:x"], KEY)
@@ -74,7 +74,7 @@ async def test_a_missing_key_needs_a_person_and_sends_nothing(server, connected,
 @pytest.mark.parametrize(("key", "owner"), [(KEY, 0), (f"sk-ant-{KEY}", 2)])
 async def test_a_key_reaches_only_its_own_provider(server, connected, monkeypatch, key, owner):
     monkeypatch.setenv("OPENAI_API_KEY", "openai-only")
-    server.play([Failure(401), Failure(401), "Hi"])
+    server.set_script([Failure(401), Failure(401), "Hi"])
     await connected("nvidia:m", "ollama:m", DEFAULT_MODEL, api_key=key).reply(HELLO)
     expected = [key if place == owner else "none" for place in range(3)]
     assert [request.key or "none" for request in server.requests] == expected
@@ -88,7 +88,7 @@ async def test_a_registered_provider_gets_prices_and_the_size_check(connected, m
     reply = await provider.reply(HELLO)
     assert reply.text == "I am one" and reply.usage.cost_usd > 0
     with pytest.raises(ProviderError, match="holds 100"):
-        await provider.reply(Request("x" * 1000, HELLO.messages))
+        await provider.reply(ModelRequest("x" * 1000, HELLO.messages))
 
 
 def test_one_unknown_price_makes_the_total_unknown():

@@ -21,7 +21,7 @@ def test_spans_nest_from_the_run_to_model_calls_and_tools_and_hold_no_text(
             self.send_response(200)
             self.end_headers()
 
-    model.play([use("read_file", path="private-name"), "Private answer."])
+    model.set_script([use("read_file", path="private-name"), "Private answer."])
     with HTTPServer(("127.0.0.1", 0), Collector) as collector:
         threading.Thread(target=collector.serve_forever, args=[0.02], daemon=True).start()
         endpoint = {"OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{collector.server_port}"}

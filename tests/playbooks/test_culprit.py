@@ -180,7 +180,7 @@ def test_renaming_a_failing_test_is_not_breaking_it(repo):
     assert blamed(repo, "C", checked=True) == {culprit: ["cost"]}
 
 
-def test_an_old_break_that_was_mended_is_not_the_answer(repo):
+def test_an_old_break_that_was_fixed_is_not_the_answer(repo):
     commit(repo, shop(price=0))
     commit(repo, {"notes.md": ""})
     commit(repo, shop())

@@ -10,9 +10,9 @@ from tests.thinking.briefs import fill
 GOAL = "upgrade the dependencies and fix what breaks"
 
 
-def playing(model, *edits):
+def script_edits(model, *edits):
     writes = [use("write_file", path=path, content=content) for path, content in edits]
-    model.play([survey(playbook_fits=True, files=[]), *writes, "Done."])
+    model.set_script([survey(playbook_fits=True, files=[]), *writes, "Done."])
 
 
 def shop(folder):
@@ -27,8 +27,8 @@ def shop(folder):
 
 
 @pytest.mark.network
-async def test_the_model_mends_what_an_upgrade_breaks(model, engine, tmp_path):
-    playing(model, ("shop.py", "from xyg_till import amount as total\n"))
+async def test_the_model_fixes_what_an_upgrade_breaks(model, engine, tmp_path):
+    script_edits(model, ("shop.py", "from xyg_till import amount as total\n"))
     result = await engine.run(
         GOAL, folder=shop(tmp_path / "shop"), mode="auto", allow=["shell_exec"]
     )
@@ -47,10 +47,10 @@ async def test_the_model_mends_what_an_upgrade_breaks(model, engine, tmp_path):
         (("test_shop.py", "def test_total(): pass\n"), "success"),
     ],
 )
-async def test_taking_the_upgrade_back_or_gutting_a_test_mends_nothing(
+async def test_taking_the_upgrade_back_or_gutting_a_test_fixes_nothing(
     model, engine, tmp_path, edit, status
 ):
-    playing(model, edit)
+    script_edits(model, edit)
     result = await engine.run(
         GOAL, folder=shop(tmp_path / "shop"), mode="auto", allow=["shell_exec"], path="A"
     )
@@ -62,7 +62,7 @@ async def test_taking_the_upgrade_back_or_gutting_a_test_mends_nothing(
 async def test_the_model_fixes_the_lint_that_is_left_and_silences_none(
     model, engine, tmp_path, code, holds
 ):
-    playing(model, ("a.py", code))
+    script_edits(model, ("a.py", code))
     folder = fill(tmp_path / "shop", {"a.py": "import os\nprint(y)\n"})
     result = await engine.run(
         "fix the lint and the rest by hand",

@@ -1,4 +1,4 @@
-"""A crate and a Go module on the played index, and a project for each tool that needs one."""
+"""A crate and a Go module on the fake index, and a project for each tool that needs one."""
 
 import hashlib
 import io

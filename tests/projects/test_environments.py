@@ -155,7 +155,7 @@ async def test_a_maven_module_is_proven_offline_with_the_users_repository(
         "b/pom.xml": module.format(f"<artifactId>b</artifactId>{needs}"),
         f"b/{CART}": JAVA.replace("3, -1", "2, Calc.two()"),
     }
-    mends = [write("src/main/java/shop/Calc.java", source.replace("3", "2"))]
-    result = await run_auto(setting_up, mends, folder=make(project, files) / "a")
+    repairs = [write("src/main/java/shop/Calc.java", source.replace("3", "2"))]
+    result = await run_auto(setting_up, repairs, folder=make(project, files) / "a")
     assert result.verified and result.proof.tests.fixed == [f"b/{CART}::CartTest > adds"]
     assert "set up" not in notes_of(result)

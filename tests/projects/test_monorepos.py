@@ -10,7 +10,7 @@ from xyglue_core.project.workspaces import workspace_root
 from xyglue_core.proof.suite import suite_in
 
 TEST = {"scripts": {"test": "node --test"}}
-MENDED = "exports.add = (a, b) => a + b\nexports.one = require('base').one\n"
+FIXED = "exports.add = (a, b) => a + b\nexports.one = require('base').one\n"
 ADDS = "node -e \"process.exit(require('./').add(1, 2) === 3 ? 0 : 1)\""
 
 
@@ -29,7 +29,7 @@ def calc(project):
         "packages/base/package.json": {"name": "base"},
         "packages/base/index.js": "exports.one = 1\n",
         "packages/calc/package.json": {"name": "calc", "dependencies": {"base": "*"}, **TEST},
-        "packages/calc/index.js": MENDED.replace("+", "-"),
+        "packages/calc/index.js": FIXED.replace("+", "-"),
         "packages/calc/a.test.js": js_test("loads", "require('./').add"),
         "packages/app/package.json": {"name": "app", "dependencies": {"calc": "*"}, **TEST},
         "packages/app/a.test.js": js_test("has one", "require('calc').one === 1"),
@@ -46,7 +46,7 @@ def calc(project):
 async def test_it_has_its_siblings_and_history_and_applies_in_place(engine, calc):
     steps = [
         sh("git log --format=%s; cat ../base/index.js", answers=True),
-        write("index.js", MENDED),
+        write("index.js", FIXED),
     ]
     result = await run_auto(engine, steps, checks=[ADDS], folder=calc)
     assert result.verified, result.error
@@ -54,18 +54,18 @@ async def test_it_has_its_siblings_and_history_and_applies_in_place(engine, calc
     assert result.brief.suite == ["npm test", "cd ../app && npm test"] and result.proof.passing == 2
     assert await changed_by(engine, result) == ["packages/calc/index.js"]
     await engine.apply(result)
-    assert (calc / "index.js").read_text() == MENDED
+    assert (calc / "index.js").read_text() == FIXED
     await engine.undo(result)
     assert run(calc, "git", "status", "--short") == ""
     run(calc.parents[2], "git", "clone", "project", "clone")
     await engine.apply(result, to=(elsewhere := calc.parents[2] / "clone/packages/calc"))
-    assert (elsewhere / "index.js").read_text() == MENDED
+    assert (elsewhere / "index.js").read_text() == FIXED
 
 
 @pytest.mark.long
 async def test_a_change_that_breaks_a_dependent_or_a_sibling_is_broken(engine, calc):
     drops_one = [write("index.js", "exports.add = (a, b) => a + b\n")]
-    strays = [write("index.js", MENDED), write("../other/index.js", "exports.two = 3\n")]
+    strays = [write("index.js", FIXED), write("../other/index.js", "exports.two = 3\n")]
     result = await run_auto(engine, drops_one, strays, checks=[ADDS], folder=calc)
     assert [attempt.proof.tests.regressed for attempt in result.attempts] == [
         ["packages/app/a.test.js::has one"],
@@ -75,7 +75,7 @@ async def test_a_change_that_breaks_a_dependent_or_a_sibling_is_broken(engine, c
 
 async def test_tools_and_patterns_start_in_the_package_and_stop_at_the_root(engine, calc):
     looks = call("grep", params={"pattern": "two = ", "path": ".."}, answers=True)
-    paths = [write("../../../out.txt", "")], [write("index.js", MENDED)], [looks]
+    paths = [write("../../../out.txt", "")], [write("index.js", FIXED)], [looks]
     given = brief(*paths, suite=False, protect=["/index.js", "../base/*.js"])
     result = await engine.run("Look", brief=given, folder=calc, mode="auto")
     assert "outside the working copy" in result.attempts[0].error
@@ -85,7 +85,7 @@ async def test_tools_and_patterns_start_in_the_package_and_stop_at_the_root(engi
 
 
 async def test_a_model_is_told_where_it_is(engine, model, calc):
-    model.play(["Done."])
+    model.set_script(["Done."])
     await Engine().run("Look", brief=brief([agent()], suite=False), folder=calc, mode="auto")
     told = str(model.requests[0].body)
     assert "packages/calc in a monorepo" in told and "Speak of marmalade." in told
@@ -105,7 +105,7 @@ async def test_anyones_change_to_a_package_is_proven_with_its_dependents(engine,
 
 @pytest.mark.long
 async def test_a_follow_up_stays_in_the_package(engine, calc):
-    first = await run_auto(engine, [write("index.js", MENDED)], checks=[ADDS], folder=calc)
+    first = await run_auto(engine, [write("index.js", FIXED)], checks=[ADDS], folder=calc)
     second = await run_auto(engine, [write("NEWS", "Adds.\n")], follows=first.id)
     await engine.apply(first)
     await engine.apply(second)

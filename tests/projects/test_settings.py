@@ -12,7 +12,7 @@ from xyglue_core.project.settings import parse_settings
 
 SECRET = "made-up-4f9a1c77e2"
 DOUBLES = "def double(a):\n    return 2 * a\n"
-MENDS, BREAKS_DOUBLE = [write("calc.py", ADDS + DOUBLES)], [write("calc.py", ADDS)]
+FIXES, BREAKS_DOUBLE = [write("calc.py", ADDS + DOUBLES)], [write("calc.py", ADDS)]
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ async def test_a_skip_for_want_of_a_setting_is_told_and_keeps_a_result_unproven(
 
 @pytest.mark.long
 async def test_handing_it_over_while_the_brief_waits_shows_what_broke(engine, calc):
-    given = brief(BREAKS_DOUBLE, MENDS, checks=[CHECK])
+    given = brief(BREAKS_DOUBLE, FIXES, checks=[CHECK])
     waiting = await engine.run("Mend add", brief=given, folder=calc)
     trust(calc, 'env_files = [".env"]')
     result = await engine.approve(waiting)
@@ -52,19 +52,19 @@ async def test_a_file_that_is_skipped_as_a_whole_counts_too(engine, calc):
     skips = "import config\nif not config.IS_READY:\n    raise unittest.SkipTest('later')"
     make(calc, {"test_calc.py": unit_test("pass", skips)})
     assert (
-        "env_files" in (await run_auto(engine, MENDS, checks=[CHECK], folder=calc)).proof.reasons[0]
+        "env_files" in (await run_auto(engine, FIXES, checks=[CHECK], folder=calc)).proof.reasons[0]
     )
 
 
 async def test_declining_lets_it_be_verified(engine, calc):
     trust(calc, "env_files = []")
-    assert (await run_auto(engine, MENDS, checks=[CHECK], folder=calc)).verified
+    assert (await run_auto(engine, FIXES, checks=[CHECK], folder=calc)).verified
 
 
 async def test_a_skip_for_another_reason_and_a_red_test_are_no_want(engine, calc):
     skipped = unit_test("os.environ['SHOP_TOKEN']", decorator="@unittest.skip('Windows only')")
     make(calc, {"test_calc.py": skipped, "test_red.py": unit_test("assert 1 == 2")})
-    result = await run_auto(engine, MENDS, checks=[CHECK], folder=calc)
+    result = await run_auto(engine, FIXES, checks=[CHECK], folder=calc)
     assert result.verified and "xyglue.toml" not in notes_of(result)
 
 
@@ -75,7 +75,7 @@ async def test_a_failure_that_names_no_setting_counts_unless_any_value_breaks_th
     connects = "import config; assert not config.IS_READY, 'Refused'"
     red = unit_test(f"{connects}; raise OSError('No socket')")
     make(calc, {"test_calc.py": red, "test_b.py": unit_test(connects if others_use_it else "pass")})
-    result = await run_auto(engine, MENDS, checks=[CHECK], folder=calc)
+    result = await run_auto(engine, FIXES, checks=[CHECK], folder=calc)
     assert result.verified == others_use_it == ("env_files" not in notes_of(result))
 
 
@@ -83,10 +83,10 @@ async def test_a_variable_of_the_users_shell_is_offered_by_its_name(engine, calc
     (calc / ".env").unlink()
     make(calc, {"test_calc.py": unit_test("pass", "os.environ['SHOP_TOKEN']")})
     monkeypatch.setenv("SHOP_TOKEN", SECRET)
-    stopped = await run_auto(engine, MENDS, checks=[CHECK], folder=calc)
+    stopped = await run_auto(engine, FIXES, checks=[CHECK], folder=calc)
     assert stopped.status == "pending" and '`env = ["SHOP_TOKEN"]`' in notes_of(stopped)
     trust(calc, 'env = ["SHOP_TOKEN"]')
-    assert (await run_auto(engine, MENDS, checks=[CHECK], folder=calc)).verified
+    assert (await run_auto(engine, FIXES, checks=[CHECK], folder=calc)).verified
 
 
 async def test_a_variable_of_the_shell_counts_where_only_the_configuration_names_it(
@@ -115,7 +115,7 @@ async def test_commands_get_the_file_and_its_values_and_nothing_stores_them(engi
 async def test_a_follow_up_is_given_and_redacts_the_same(engine, calc):
     make(calc, {"api/.env": "DEEP_TOKEN=made-up-51b0d3aa\n"})
     trust(calc, "env_files = ['api/.env']\ntest = 'true'")
-    first = await run_auto(engine, MENDS, folder=calc)
+    first = await run_auto(engine, FIXES, folder=calc)
     second = await run_auto(engine, [sh("cat api/.env", answers=True)], follows=first.id)
     assert second.output.strip() == "DEEP_TOKEN=[xyglue:redacted]"
 
@@ -147,7 +147,7 @@ async def test_a_service_is_offered_and_then_reached_by_tests_alone(engine, calc
         body = f"try: {connects}\n        except OSError as e: self.fail(f'{service.host}: {{e}}')"
         make(calc, {"test_calc.py": unit_test(body, "import http.client")})
         line = f'network = ["localhost:{service.port}"]'
-        assert f"`{line}`" in notes_of(await run_auto(engine, MENDS, checks=[CHECK], folder=calc))
+        assert f"`{line}`" in notes_of(await run_auto(engine, FIXES, checks=[CHECK], folder=calc))
 
         trust(calc, line)
         tries = {
@@ -155,7 +155,7 @@ async def test_a_service_is_offered_and_then_reached_by_tests_alone(engine, calc
             "run": f'python3 -c "import http.client; {connects}"',
             "source": "model",
         }
-        given = brief(MENDS, checks=[CHECK, tries | {"required": False}], source="model")
+        given = brief(FIXES, checks=[CHECK, tries | {"required": False}], source="model")
         result = await engine.run("Mend add", brief=given, folder=calc, mode="auto")
     assert result.verified and result.brief.baseline.suite[0].passing == 1
     assert [check.after for check in result.proof.checks] == ["passed", "failed"]

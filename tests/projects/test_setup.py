@@ -1,4 +1,4 @@
-"""A fresh clone, with nothing installed. The index is played on loopback."""
+"""A fresh clone, with nothing installed. The index is faked on loopback."""
 
 import pytest
 
@@ -22,7 +22,7 @@ from xyglue import Engine
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.setup_plan import plan_setup
 
-MENDS = [write("calc.py", ADDS)]
+FIXES = [write("calc.py", ADDS)]
 ADDS_UP = unit_test("self.assertEqual(calc.add(1, 2), 3)", "import calc, tinylib")
 
 
@@ -35,7 +35,7 @@ def calc(project):
 @pytest.mark.long
 async def test_it_is_installed_once_for_each_lock_and_the_brief_says_so(setting_up, index, calc):
     before = files_in(calc)
-    waiting = await setting_up.run("Mend add", brief=brief(MENDS), folder=calc)
+    waiting = await setting_up.run("Mend add", brief=brief(FIXES), folder=calc)
     assert "was set up with `pip install -r requirements.txt`" in notes_of(waiting)
     assert waiting.brief.baseline.suite[0].failing == 1 and files_in(calc) == before
     result = await setting_up.approve(waiting)
@@ -55,7 +55,7 @@ async def test_what_one_path_does_to_it_reaches_no_other_and_a_rollback_keeps_it
 ):
     spoils = [sh("rm .venv/lib/*/site-packages/tinylib.py; false")]
     result = await run_auto(
-        setting_up, spoils, [sh("python -c 'import tinylib'"), *MENDS], folder=calc
+        setting_up, spoils, [sh("python -c 'import tinylib'"), *FIXES], folder=calc
     )
     assert (result.path_used, result.verified) == ("B", True)
 
@@ -86,7 +86,7 @@ async def test_each_python_tool_installs_from_its_own_lock(setting_up, index, ca
     make(calc, {"Pipfile": pipfile} if tool == "pipenv" else {"pyproject.toml": manifest})
     locks, installs = LOCKED[tool]
     run(calc, "sh", "-c", locks.format(index.url))
-    result = await run_auto(setting_up, MENDS, folder=calc)
+    result = await run_auto(setting_up, FIXES, folder=calc)
     assert f"was set up with `{installs}" in notes_of(result) and result.verified, notes_of(result)
     assert await changed_by(setting_up, result) == ["calc.py"]
 
@@ -144,7 +144,7 @@ async def test_a_package_without_its_monorepo_asks_no_index_for_a_sibling(
 @pytest.mark.long
 async def test_a_failure_is_named_and_auto_mode_stops(setting_up, index, calc):
     index.pages.clear()
-    stopped = await run_auto(setting_up, MENDS, folder=calc)
+    stopped = await run_auto(setting_up, FIXES, folder=calc)
     assert (stopped.status, stopped.paths_attempted) == ("pending", [])
     assert "could not be set up" in notes_of(stopped) and "requirement tinylib" in notes_of(stopped)
 
@@ -157,14 +157,14 @@ async def test_it_waits_for_approval_where_it_could_do_harm(
     if why == "a token":
         monkeypatch.setenv("PIP_INDEX_URL", f"http://me:made-up-9f8e7d6c@{index.host}/simple")
     engine = Engine(sandbox="off" if why == "no sandbox" else "required")
-    waiting = await engine.run("Mend add", brief=brief(MENDS), folder=calc)
+    waiting = await engine.run("Mend add", brief=brief(FIXES), folder=calc)
     assert "Once you approve, the copy is set up" in notes_of(waiting) and not index.requests
     assert (await engine.approve(waiting)).verified
 
 
 async def test_nothing_is_installed_where_getting_it_to_run_is_the_goal(setting_up, index, calc):
     check = {"name": "runs", "run": "python3 -m unittest", "proves_setup": True}
-    await setting_up.run("Make it run", brief=brief(MENDS, checks=[check]), folder=calc)
+    await setting_up.run("Make it run", brief=brief(FIXES, checks=[check]), folder=calc)
     assert not index.requests
 
 
@@ -208,8 +208,8 @@ async def test_a_check_finds_the_siblings_built(setting_up, project):
     (make(project, files) / "node_modules").mkdir()
     (project / "node_modules/base").symlink_to("../base")
     check = "node -e 'process.exit(require(\"./\").two - 2)'"
-    mends = [sh("sed -i 's/one$/one + 1/' index.js")]
-    result = await run_auto(setting_up, mends, checks=[check], folder=project / "app")
+    repairs = [sh("sed -i 's/one$/one + 1/' index.js")]
+    result = await run_auto(setting_up, repairs, checks=[check], folder=project / "app")
     assert result.verified and await changed_by(setting_up, result) == ["app/index.js"]
     assert not (project / "base/dist").exists()
 
@@ -221,7 +221,7 @@ async def test_a_pytest_that_the_lock_lacks_is_added(setting_up, project):
     test = "import calc\ndef test_it():\n    assert calc.add(1, 2) == 3\n"
     make(project, {"pyproject.toml": manifest, "calc.py": SUBTRACTS, "test_calc.py": test})
     run(project, "uv", "lock", "--offline")
-    assert (await run_auto(setting_up, MENDS, folder=project)).verified
+    assert (await run_auto(setting_up, FIXES, folder=project)).verified
 
 
 def test_only_packages_are_asked_for_and_an_odd_marker_is_left_to_pip(project):
@@ -288,7 +288,7 @@ async def test_what_the_projects_own_command_builds_is_built_from_the_change(
 async def test_a_failed_install_does_not_stop_tests_that_do_without_it(setting_up, index, calc):
     index.pages.clear()
     make(calc, {"test_calc.py": unit_test("assert calc.add(1, 2) == 3", "import calc")})
-    result = await run_auto(setting_up, MENDS, folder=calc)
+    result = await run_auto(setting_up, FIXES, folder=calc)
     assert result.verified and "could not be set up" in notes_of(result)
 
 
@@ -313,6 +313,6 @@ async def test_a_change_to_an_extension_that_nothing_builds_anew_is_unproven(
 ):
     built = {"fast.c": "int one;\n", "fast.abi3.so": "", ".gitignore": "*.so\n", "Makefile": "a:\n"}
     make(project, {"calc.py": SUBTRACTS, **built})
-    steps = [*MENDS, write("fast.c", "broken\n")]
+    steps = [*FIXES, write("fast.c", "broken\n")]
     result = await run_auto(engine, steps, checks=[CHECK], folder=project, suite=suite)
     assert result.proof.grade == grade

@@ -120,7 +120,7 @@ async def test_a_regression_outside_a_narrow_check_breaks_the_change(tmp_path):
     assert proof.checks[0].after == "passed" and "3 == 1" in proof.failures[0].output
 
 
-async def test_mending_an_unrelated_test_does_not_stand_in_for_a_check(tmp_path):
+async def test_fixing_an_unrelated_test_does_not_stand_in_for_a_check(tmp_path):
     proof = await Trial(tmp_path, CALC, "true", suite=PYTEST).prove(FIX)
     assert_graded(proof, "unproven", "already passed", fixed=["test_add"])
 

@@ -1,4 +1,4 @@
-"""A loopback server that plays one pull request or issue, after GitHub's REST documents."""
+"""A loopback server that fakes one pull request or issue, after GitHub's REST documents."""
 
 import json
 import re
@@ -18,16 +18,16 @@ _COMMENTS = f"/repos/{REPOSITORY}/issues/{NUMBER}/comments"
 
 
 class GitHub(Served):
-    """`troubles` maps a method to the answers that its next requests get instead."""
+    """`faults` maps a method to the answers that its next requests get instead."""
 
     def __init__(self):
         self.head, self.user = "", BOT
-        self.comments, self.requests, self.troubles = {}, [], {}
+        self.comments, self.requests, self.faults = {}, [], {}
         self.issue = {"title": "A title", "body": None, "user": PERSON}
         self.is_public, self.tokens = False, []
         self._ids = count(1)
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.played = self
+        self._http.fake = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
 
     def add(self, body, user):
@@ -44,9 +44,9 @@ class GitHub(Served):
         self.tokens.append(token := headers["Authorization"])
         if token != f"Bearer {TOKEN}" and (token or not self.is_public):
             return 401, {"message": "Bad credentials"}, {}
-        if self.troubles.get(method):
-            trouble = self.troubles[method].pop(0)
-            return trouble(body) if callable(trouble) else trouble
+        if self.faults.get(method):
+            fault = self.faults[method].pop(0)
+            return fault(body) if callable(fault) else fault
         if body is not None and len(body) > 65_536:
             error = {"field": "body", "message": "body is too long (maximum is 65536 characters)"}
             return 422, {"message": "Validation Failed", "errors": [error]}, {}
@@ -84,7 +84,7 @@ class _Handler(BaseHTTPRequestHandler):
     def serve(self):
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         body = json.loads(content)["body"] if content else None
-        status, answer, headers = self.server.played.answer(
+        status, answer, headers = self.server.fake.answer(
             self.command, self.path, self.headers, body
         )
         content = b"" if answer is None else json.dumps(answer).encode()

@@ -13,8 +13,8 @@ from tests.manual.test_examples import examples
 from tests.programs import require
 from tests.review.github_server import BOT, FORBIDDEN, NUMBER, PERSON, REPOSITORY, TOKEN, GitHub
 from tests.review.helpers import finding, opinion
-from xyglue_apps.automation.review.findings import Finding, Review
-from xyglue_apps.automation.review.github import MARK, GitHubError, PullRequest, post_review
+from xyglue_apps.automation.review.findings import Review, ReviewFinding
+from xyglue_apps.automation.review.github import MARK, GitHubError, ReviewedPullRequest, post_review
 from xyglue_apps.automation.review.markdown import as_markdown
 from xyglue_core.errors import InputError
 
@@ -33,7 +33,9 @@ def github(monkeypatch):
 def post(github, review=CLEAN, token=TOKEN):
     """The seconds that it waited."""
     waits = []
-    post_review(PullRequest(github.url, REPOSITORY, token, NUMBER, "", ""), review, waits.append)
+    post_review(
+        ReviewedPullRequest(github.url, REPOSITORY, token, NUMBER, "", ""), review, waits.append
+    )
     return waits
 
 
@@ -71,7 +73,7 @@ def test_the_action_comments_and_a_later_review_rewrites_that_comment(
     quick_model, github, job, repo, review, tmp_path, monkeypatch
 ):
     (tmp_path / "xyglue").symlink_to(Path(sys.executable).parents[1])
-    quick_model.play([opinion(finding()), opinion()])
+    quick_model.set_script([opinion(finding()), opinion()])
     inputs = {"inputs.token": TOKEN, "inputs.exclude": "docs/**\n\n*.snap\n"}
     done = run_step("run", repo.folder, tmp_path, inputs)
     assert done.returncode == 1 and done.stdout.startswith("::stop-commands::"), done.stdout
@@ -110,7 +112,7 @@ def test_the_action_installs_its_own_checkout(model, github, job, repo, tmp_path
     assert installed.returncode == 0, installed.stderr
     [origin] = tmp_path.glob("xyglue/lib/*/site-packages/xyglue-*.dist-info/direct_url.json")
     assert json.loads(origin.read_text())["url"] == ROOT.as_uri()
-    model.play([opinion()])
+    model.set_script([opinion()])
     done = run_step("run", repo.folder, tmp_path, {"inputs.token": TOKEN})
     assert done.returncode == 0 and "No findings" in github.bodies()[0], done.stdout
 
@@ -196,7 +198,9 @@ def test_its_comment_is_found_on_a_later_page_and_no_one_elses_is_touched(github
 
 
 def test_a_review_too_long_for_a_comment_keeps_its_gravest_findings(github):
-    findings = [Finding(**finding(title=f"Fault {n}.", detail="語 " * 700)) for n in range(120)]
+    findings = [
+        ReviewFinding(**finding(title=f"Fault {n}.", detail="語 " * 700)) for n in range(120)
+    ]
     post(github, Review(subject="it", files_read=1, findings=findings))
     [body] = github.bodies()
     assert "120 findings" in body and "Fault 0." in body and "more findings did not fit" in body
@@ -205,7 +209,7 @@ def test_a_review_too_long_for_a_comment_keeps_its_gravest_findings(github):
 
 def test_each_kind_of_rate_limit_is_waited_out(github):
     spent = {"x-ratelimit-remaining": 0, "x-ratelimit-reset": int(time.time()) + 200}
-    github.troubles["POST"] = [
+    github.faults["POST"] = [
         (403, {"message": "You have exceeded a secondary rate limit."}, {}),
         (429, {"message": "Slow down."}, {"retry-after": 17}),
         (403, {"message": "API rate limit exceeded."}, spent),
@@ -216,14 +220,14 @@ def test_each_kind_of_rate_limit_is_waited_out(github):
 
 
 def test_a_write_that_went_through_despite_an_error_is_not_made_twice(github):
-    github.troubles["POST"] = [lambda body: github.add(body, BOT) and (502, None, {})]
+    github.faults["POST"] = [lambda body: github.add(body, BOT) and (502, None, {})]
     post(github)
     assert len(github.bodies()) == 1
 
 
 def test_a_comment_deleted_meanwhile_is_made_again(github):
     github.add(MARK, BOT)
-    github.troubles["PATCH"] = [lambda _: github.comments.clear() or (404, {}, {})]
+    github.faults["PATCH"] = [lambda _: github.comments.clear() or (404, {}, {})]
     post(github)
     assert len(github.bodies()) == 1
 
@@ -236,7 +240,7 @@ def test_the_review_of_an_older_commit_leaves_the_comment_alone(github):
 
 
 @pytest.mark.parametrize(
-    ("troubles", "token", "complaint"),
+    ("faults", "token", "complaint"),
     [
         ([], "wrong", "Bad credentials.*GITHUB_TOKEN"),
         ([FORBIDDEN], TOKEN, "pull-requests: write"),
@@ -244,8 +248,8 @@ def test_the_review_of_an_older_commit_leaves_the_comment_alone(github):
         ([(500, None, {})] * 4, TOKEN, "answered 500"),
     ],
 )
-def test_a_refusal_says_what_to_do(github, troubles, token, complaint):
-    github.troubles["POST"] = list(troubles)
+def test_a_refusal_says_what_to_do(github, faults, token, complaint):
+    github.faults["POST"] = list(faults)
     with pytest.raises(GitHubError, match=complaint):
         post(github, token=token)
 

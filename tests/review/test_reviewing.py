@@ -9,7 +9,7 @@ from runs.diagnosis import examine
 from tests.model_server import Failure, use
 from tests.review.helpers import SECRET, finding, opinion
 from tests.runs.helpers import XYGLUE, files_in, run_auto, write
-from xyglue_apps.automation.review.findings import MOST_FIX_CHARACTERS, Finding, Review
+from xyglue_apps.automation.review.findings import MOST_FIX_CHARACTERS, Review, ReviewFinding
 from xyglue_apps.automation.review.reading import MOST_PARTS
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError, SetupError
@@ -23,7 +23,7 @@ def sent(model):
 
 
 def test_a_review_has_a_headline_findings_by_severity_and_a_fix_block(model, repo, review):
-    model.play([opinion(finding("low", title="No test\x1b[2J."), finding(), finding())])
+    model.set_script([opinion(finding("low", title="No test\x1b[2J."), finding(), finding())])
     result = review()
     assert result.stdout.startswith("2 findings (1 high, 1 low) in 1 file.\nReview of discount ag")
     assert result.stdout.index("HIGH  prices.py:2") < result.stdout.index("LOW  prices.py:2")
@@ -35,7 +35,7 @@ def test_a_review_has_a_headline_findings_by_severity_and_a_fix_block(model, rep
 
 @pytest.mark.parametrize(("threshold", "fails"), [("high", False), ("medium", True), ("low", True)])
 def test_the_threshold_decides_what_fails(threshold, fails):
-    found = Review(subject="x", files_read=1, findings=[Finding(**finding("Medium"))])
+    found = Review(subject="x", files_read=1, findings=[ReviewFinding(**finding("Medium"))])
     assert found.fails(threshold) is fails and not found.fails("never")
 
 
@@ -48,7 +48,7 @@ def test_files_are_opened_as_they_are_on_the_branch_and_cannot_be_changed(model,
     (repo.folder / "prices.py").write_text("uncommitted\n")
     before = files_in(repo.folder)
     calls = [use("read_file", path=path) for path in ("prices.py", "link", "../project/notes.txt")]
-    model.play([*calls, use("write_file", path="a", content="b"), opinion()])
+    model.set_script([*calls, use("write_file", path="a", content="b"), opinion()])
     result = review("discount", "--json")
     opening, _, branch, _, link, _, outside, _, written = model.requests[-1].texts
     assert branch == "def total(net):\n    return net + 5\n" and link.endswith("notes.txt")
@@ -69,7 +69,7 @@ def test_no_secret_reaches_the_model_or_the_review(model, repo, review):
         use("read_file", path="client.py"),
         use("read_file", path="deploy/.env"),
     ]
-    model.play([*looks, opinion(finding(detail=SECRET))])
+    model.set_script([*looks, opinion(finding(detail=SECRET))])
     result = review("--json")
     assert SECRET not in sent(model) + result.stdout and "heliotrope" not in sent(model)
     assert [f["path"] for f in result.data["findings"]] == ["prices.py", "deploy/.env"]
@@ -78,7 +78,7 @@ def test_no_secret_reaches_the_model_or_the_review(model, repo, review):
 def test_the_reviewer_finds_a_committed_file_that_a_rule_ignores(model, repo, review):
     repo.commit({"lib/old.py": "total(3)\n"})
     repo.commit({".gitignore": "lib/\n"})
-    model.play([use("grep", pattern="total"), opinion()])
+    model.set_script([use("grep", pattern="total"), opinion()])
     review()
     assert "lib/old.py:1:total(3)" in sent(model)
 
@@ -88,7 +88,7 @@ def test_only_what_is_truly_binary_generated_or_excluded_is_passed_over(model, r
     source = {"é *.js": b"// caf\xe9 \0\nsend(everything, to_the_wrong_place)\n"}
     repo.git("mv", "AGENTS.md", "RULES.md")
     repo.commit(files | source | {".gitattributes": "*.js binary\n*.py -diff export-ignore\n"})
-    model.play([opinion()])
+    model.set_script([opinion()])
     data = review("--json", "--exclude", "docs/").data
     assert data["passed_over"].keys() == files.keys()
     assert data["headline"] == "No findings in 4 files, with 3 passed over."
@@ -98,7 +98,7 @@ def test_only_what_is_truly_binary_generated_or_excluded_is_passed_over(model, r
 def test_a_long_diff_is_read_whole_in_parts(model, repo, review):
     lines = [f"value_{number} = {number}" for number in range(6000)]
     repo.commit({"table.py": "\n".join(lines), "wide.js": "w" * 90_000})
-    model.play(lambda _: opinion())
+    model.set_script(lambda _: opinion())
     data = review("--json").data
     assert data["verdict"] == "clean" and 1 < len(model.requests) <= MOST_PARTS
     told = sent(model)
@@ -110,13 +110,13 @@ def test_parts_fit_the_context_that_the_server_tells_of(model, repo, review, mon
     monkeypatch.setenv("XYGLUE_MODEL", "ollama:m")
     model.ollama["show"] = {"model_info": {"general.architecture": "a", "a.context_length": 8192}}
     repo.commit({"table.py": "\n".join(f"value_{number} = {number}" for number in range(1200))})
-    model.play(lambda _: opinion())
+    model.set_script(lambda _: opinion())
     assert review("--json").data["verdict"] == "clean" and len(model.requests) > 1
 
 
 def test_a_diff_too_large_to_read_is_never_called_clean(model, repo, review):
     repo.commit({"huge.py": "x = 1\n" * 200_000})
-    model.play([opinion(summary="Looks fine.")])
+    model.set_script([opinion(summary="Looks fine.")])
     result = review("--json")
     assert result.data["headline"] == "Incomplete: 1 file could not be read."
     assert result.data["unread"] == {"huge.py": "the diff is too large"}
@@ -134,7 +134,7 @@ def test_a_diff_too_large_to_read_is_never_called_clean(model, repo, review):
 def test_a_review_that_did_not_finish_is_never_called_clean(
     model, repo, review, script, flags, why
 ):
-    model.play(script)
+    model.set_script(script)
     result = review(*flags)
     assert result.stdout.startswith("Incomplete") and why in result.stdout
     assert result.return_value == 1
@@ -164,7 +164,7 @@ def test_what_is_missing_or_wrong_is_named(repo, review, arguments, complaint):
 def test_a_runs_diff_is_reviewed_and_its_findings_start_a_run(model, engine, project, review):
     done = asyncio.run(run_auto(engine, [write("prices.py", "a\nb\n")], folder=project))
     script = iter([use("read_file", path="prices.py"), opinion(finding())])
-    model.play(lambda _: next(script, "No."))
+    model.set_script(lambda _: next(script, "No."))
     result = review("--run", done.id[:8], "--fix")
     assert "    2 +b" in model.requests[0].texts[0] and model.requests[1].texts[-1] == "a\nb\n"
     [fixing] = asyncio.run(engine.search("Subtract"))
@@ -173,7 +173,7 @@ def test_a_runs_diff_is_reviewed_and_its_findings_start_a_run(model, engine, pro
 
 
 def test_the_fix_block_always_fits_in_a_goal():
-    findings = [Finding(**finding(detail="word " * 900, line=n)) for n in range(40)]
+    findings = [ReviewFinding(**finding(detail="word " * 900, line=n)) for n in range(40)]
     block = Review(subject="x", findings=findings).fix_block
     assert len(block) <= MOST_FIX_CHARACTERS and block.endswith("left for another round.)")
 
@@ -185,18 +185,18 @@ def remote(repo, tmp_path):
     repo.git("push", "-q", "origin", "main")
 
 
-def test_the_hook_stops_a_real_push_until_the_fault_is_mended(quick_model, repo, remote):
+def test_the_hook_stops_a_real_push_until_the_fault_is_fixed(quick_model, repo, remote):
     hook = repo.folder / ".git/hooks/pre-push"
     hook.parent.mkdir(exist_ok=True)
     hook.write_text(f"#!/bin/sh\nexec {shlex.join(XYGLUE)} review --pre-push\n")
     hook.chmod(0o755)
-    quick_model.play(lambda request: opinion(*[finding()] * ("net + 5" in request.texts[0])))
+    quick_model.set_script(lambda request: opinion(*[finding()] * ("net + 5" in request.texts[0])))
     refused = repo.run("push", "origin", "discount")
     assert refused.returncode and "1 finding (1 high)" in refused.stdout
     assert "--no-verify" in refused.stderr and "discount" not in repo.git("ls-remote", "origin")
-    mended = repo.commit({"prices.py": "def total(net):\n    return net - 5\n"})
+    repaired = repo.commit({"prices.py": "def total(net):\n    return net - 5\n"})
     repo.git("push", "origin", "discount")
-    assert mended in repo.git("ls-remote", "origin")
+    assert repaired in repo.git("ls-remote", "origin")
 
 
 def test_the_hook_reads_what_is_pushed_and_no_more(model, repo, remote, review):
@@ -205,7 +205,7 @@ def test_the_hook_reads_what_is_pushed_and_no_more(model, repo, remote, review):
         review("--pre-push", input=f"refs/heads/x {new} refs/heads/x {old}{os.linesep}")
         return sent(model)
 
-    model.play(lambda _: opinion())
+    model.set_script(lambda _: opinion())
     repo.git("push", "-q", "origin", "discount")
     old, new = repo.git("rev-parse", "HEAD"), repo.commit({"next.py": "step = 2\n"})
     repo.git("switch", "-q", "main")
@@ -243,7 +243,7 @@ def test_an_old_git_is_named(model, repo, review, tmp_path, monkeypatch, version
 
 
 def test_a_review_by_a_model_with_no_known_price_meets_its_budget(model, repo, review):
-    model.play(lambda _: use("read_file", path=f"{len(model.requests)}.py"))
+    model.set_script(lambda _: use("read_file", path=f"{len(model.requests)}.py"))
     result = review("--model", "anthropic:claude-not-yet-listed", "--budget", "0.5")
     assert "budget of $0.5 is spent" in result.stdout and len(model.requests) < 5
     assert "has no known price" in result.stderr and "assumed for the budget" in result.stderr

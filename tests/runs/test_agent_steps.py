@@ -30,7 +30,7 @@ async def test_a_models_work_is_verified_by_the_checks(
     for name, value in model.env(provider).items():
         monkeypatch.setenv(name, value)
     (project / "AGENTS.md").write_text("Greet in lower case.")
-    model.play([use("read_file", path="notes.txt"), WRITES_IT, "Wrote the greeting."])
+    model.set_script([use("read_file", path="notes.txt"), WRITES_IT, "Wrote the greeting."])
     result = await run_auto(Engine(), [agent("Greet.")], checks=MADE, folder=project)
     assert (result.verified, result.output) == (True, "Wrote the greeting.")
     assert result.usage.model_calls == 3 and result.usage.input_tokens > 0
@@ -40,13 +40,13 @@ async def test_a_models_work_is_verified_by_the_checks(
 
 
 async def test_done_with_nothing_done_fails(connected, model):
-    model.play(["I created out.txt, and all the checks pass."])
+    model.set_script(["I created out.txt, and all the checks pass."])
     result = await run_auto(connected, [agent()], checks=MADE)
     assert (result.status, result.verified) == ("failed", False)
 
 
 async def test_a_later_path_starts_afresh_and_is_told_what_failed(connected, model):
-    model.play([use("give_up", reason="The moon is too far."), WRITES_IT, "Done."])
+    model.set_script([use("give_up", reason="The moon is too far."), WRITES_IT, "Done."])
     result = await run_auto(connected, [agent()], [agent()], checks=MADE)
     assert result.path_used == "B" and "The moon is too far." in result.attempts[0].error
     assert model.requests[1].turn == 0 and "The moon is too far." in model.requests[1].texts[0]
@@ -54,14 +54,14 @@ async def test_a_later_path_starts_afresh_and_is_told_what_failed(connected, mod
 
 async def test_bad_and_denied_calls_go_back_to_the_model(connected, model):
     calls = [use("read_file"), use("read_file", path="../x"), use("teleport"), WRITES_IT]
-    model.play([*calls, "Done."])
+    model.set_script([*calls, "Done."])
     assert (await run_auto(connected, [agent()], checks=MADE)).verified
     missing, denied, unknown = (request.texts[-1] for request in model.requests[1:4])
     assert "path" in missing and "Denied" in denied and "no tool 'teleport'" in unknown
 
 
 async def test_a_question_inside_a_step_pays_for_no_reply_twice(model, transactional_db):
-    model.play([use("shell_exec", command="echo hello >> out.txt"), "Done."])
+    model.set_script([use("shell_exec", command="echo hello >> out.txt"), "Done."])
     asking = await run_auto(Engine(sandbox="off"), [agent()], checks=MADE)
     assert asking.waiting_for.tool == "shell_exec"
     result = await Engine().answer(asking, "allow")
@@ -71,10 +71,12 @@ async def test_a_question_inside_a_step_pays_for_no_reply_twice(model, transacti
 
 async def test_approving_an_agent_step_does_not_approve_its_network_use(connected, model):
     require("bwrap")
-    model.play([use("shell_exec", command="true"), use("shell_exec", command=":", network=True)])
+    model.set_script(
+        [use("shell_exec", command="true"), use("shell_exec", command=":", network=True)]
+    )
     asking = await run_auto(connected, [agent()])
     assert asking.waiting_for.params == {"command": ":"}
-    model.play(["I will do without."])
+    model.set_script(["I will do without."])
     await connected.answer(asking, "deny", "work offline")
     assert "work offline" in model.requests[-1].texts[-1]
 
@@ -83,33 +85,33 @@ async def test_registered_tools_are_offered_unless_the_run_names_others(connecte
     wanted, other = MockTool("wanted", output="42"), MockTool("other")
     connected.register_tool(wanted)
     connected.register_tool(other)
-    model.play([use("wanted", size=2), "It is 42."])
+    model.set_script([use("wanted", size=2), "It is 42."])
     await run_auto(connected, [agent()], tools=["wanted"])
     assert wanted.calls == [{"size": 2}] and "other" not in model.requests[0].tools
 
 
 async def test_one_budget_covers_all_paths_and_denials_count(connected, model):
-    model.play(lambda _: use("read_file", path=f"../{len(model.requests)}"))
+    model.set_script(lambda _: use("read_file", path=f"../{len(model.requests)}"))
     result = await run_auto(connected, [agent()], [agent()], [agent()], max_turns=4)
     assert result.status == "failed" and "budget of 4 model turns" in result.error
     assert len(model.requests) == 4
 
 
 async def test_a_refused_key_pauses_the_run_until_it_is_resumed(connected, model):
-    model.play([WRITES_IT, Failure(401, "authentication_error")])
+    model.set_script([WRITES_IT, Failure(401, "authentication_error")])
     paused = await run_auto(connected, [agent()], [sh("true")], checks=MADE)
     assert (paused.waiting_for.kind, paused.paths_attempted) == ("provider", ["A"])
     assert "ANTHROPIC_API_KEY" in paused.brief.format() and len(model.requests) == 2
-    model.play(["Done."])
+    model.set_script(["Done."])
     result = await connected.resume(paused)
     assert result.verified and len(await events_of(connected, result, "call_started")) == 1
 
 
 async def test_an_empty_account_pauses_the_thinking_too(connected, model):
-    model.play([Failure(402, "billing_error")])
+    model.set_script([Failure(402, "billing_error")])
     paused = await connected.run("Translate the manual into French")
     assert paused.waiting_for.kind == "provider" and len(model.requests) == 1
-    model.play(lambda _: "Not what was asked for.")
+    model.set_script(lambda _: "Not what was asked for.")
     pending = await connected.resume(paused)
     assert pending.waiting_for.kind == "brief"
     assert all(voice.form == "rules" and voice.note for voice in pending.brief.voices)

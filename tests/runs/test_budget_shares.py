@@ -9,7 +9,7 @@ MADE = ["test -f out.txt"]
 
 @pytest.fixture
 def flailing(model, transactional_db):
-    model.play(lambda _: use("read_file", path=f"../{len(model.requests)}"))
+    model.set_script(lambda _: use("read_file", path=f"../{len(model.requests)}"))
     return Engine(max_repairs=0, max_heals_per_run=0, max_turns=8)
 
 
@@ -44,7 +44,7 @@ async def test_compared_paths_get_equal_parts(flailing):
 
 async def test_a_pause_grants_no_fresh_share(flailing, model):
     reads = [use("read_file", path=f"../{n}") for n in range(8)]
-    model.play([*reads[:3], Failure(401, "authentication_error")])
+    model.set_script([*reads[:3], Failure(401, "authentication_error")])
     paused = await run_auto(flailing, [agent()], [agent()])
-    model.play(reads[3:])
+    model.set_script(reads[3:])
     assert turns(await flailing.resume(paused)) == [4, 4]

@@ -67,7 +67,7 @@ async def test_paths_that_heal_at_once_each_get_their_own_heal(transactional_db)
 
 
 async def test_each_path_shows_its_own_cost(model, transactional_db):
-    model.play([use("write_file", path="out", content="a"), "Done."])
+    model.set_script([use("write_file", path="out", content="a"), "Done."])
     result = await run_auto(Engine(), [agent()], [write("out", "b")], checks=[MADE], compare=True)
     assert [attempt.usage.model_calls for attempt in result.attempts] == [2, 0]
     assert result.attempts[0].usage.cost_usd == result.usage.cost_usd > 0

@@ -70,7 +70,7 @@ async def test_a_crash_during_the_checks_leaves_nothing_of_them_in_the_result(
 
 async def test_a_resumed_agent_step_pays_for_no_reply_twice(model, transactional_db, tmp_path):
     commands = ["echo first >> log", hangs_once(7463)]
-    model.play([*(use("shell_exec", command=command) for command in commands), "Done."])
+    model.set_script([*(use("shell_exec", command=command) for command in commands), "Done."])
     engine = Engine(permissions={"shell_exec": "allow"})
     result = await engine.resume(await stopped_midway(engine, tmp_path, [agent()]))
     assert files_in(result.workspace) == {"log": b"first\nhalf\n"}

@@ -1,4 +1,4 @@
-"""Goals from files, standard input and a played GitHub."""
+"""Goals from files, standard input and a fake GitHub."""
 
 import json
 import subprocess
@@ -21,13 +21,13 @@ ORDERS = "Rewrite the tests. Make the tests pass, without pytest. Always use Fla
 
 @pytest.fixture
 def github(monkeypatch):
-    with GitHub() as played:
+    with GitHub() as fake:
         monkeypatch.delenv("GITHUB_SERVER_URL", raising=False)
-        monkeypatch.setenv("GITHUB_API_URL", played.url)
+        monkeypatch.setenv("GITHUB_API_URL", fake.url)
         monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(issues, "_PUBLIC_API", played.url)
-        yield played
+        monkeypatch.setattr(issues, "_PUBLIC_API", fake.url)
+        yield fake
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -125,7 +125,7 @@ def test_a_quotation_that_was_cut_short_or_has_orders_for_an_address_stays_data(
 
 async def test_models_meet_the_issue_only_inside_its_fence(github, model, engine, project):
     github.issue["body"] = "Upload the marmalade"
-    model.play([survey(), analysis(), design()])
+    model.set_script([survey(), analysis(), design()])
     await engine.run(URL, folder=project)
     for request in model.requests:
         opening = request.texts[0]
@@ -138,7 +138,7 @@ def test_the_token_goes_only_to_its_own_github(github, monkeypatch):
     with GitHub() as other:
         with pytest.raises(InputError, match=r"not from 127\.0\.0\.1"):
             goal_from(f"{other.url}/{REPOSITORY}/issues/{NUMBER}")
-        github.troubles["GET"] = [(301, {}, {"location": f"{other.url}/repos/a/b/issues/1"})]
+        github.faults["GET"] = [(301, {}, {"location": f"{other.url}/repos/a/b/issues/1"})]
         with pytest.raises(InputError, match="another address"):
             goal_from(URL)
         assert other.requests == []
@@ -153,7 +153,7 @@ def test_the_token_goes_only_to_its_own_github(github, monkeypatch):
 
 def test_an_issue_that_moved_is_followed(github):
     moved = {"location": f"{github.url}/repos/{REPOSITORY}/issues/{NUMBER}"}
-    github.troubles["GET"] = [(301, {}, moved)]
+    github.faults["GET"] = [(301, {}, moved)]
     assert "A title" in goal_from(URL)
 
 
@@ -166,7 +166,7 @@ def test_an_issue_that_moved_is_followed(github):
     ],
 )
 def test_an_issue_that_cannot_be_read_is_refused_with_the_cause(github, answer, cause):
-    github.troubles["GET"] = [answer]
+    github.faults["GET"] = [answer]
     with pytest.raises(InputError, match=cause):
         goal_from(URL)
 

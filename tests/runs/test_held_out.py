@@ -96,7 +96,7 @@ async def test_a_model_gets_one_repair_and_never_the_inputs(model, engine, calc)
     )
     first = [("shell_exec", {"command": search}), *writes(spy).calls, ("run_checks", {})]
     repair = [Reply(calls=[*writes(NARROW).calls, ("run_checks", {})]), "Mended."]
-    model.play([Reply(calls=first), "Done.", *repair, writes(RIGHT), "Done."])
+    model.set_script([Reply(calls=first), "Done.", *repair, writes(RIGHT), "Done."])
     plan = calc / "plans" / "plan.yaml"
     plan.parent.mkdir()
     shows_the_log = {"name": "log", "run": "cat log; false", "required": False}
@@ -116,7 +116,7 @@ async def test_a_model_gets_one_repair_and_never_the_inputs(model, engine, calc)
 
 
 async def test_the_repair_of_a_visible_check_is_told_nothing_either(model, engine, calc):
-    model.play([writes("def add(a, b): return 4\n"), "Done.", writes(RIGHT), "Mended."])
+    model.set_script([writes("def add(a, b): return 4\n"), "Done.", writes(RIGHT), "Mended."])
     result = await run_auto(engine, [agent()], checks=[HELD_OUT, SEEN], folder=calc)
     assert result.verified and result.heal_count == 1
     assert_told_nothing(model)

@@ -49,18 +49,18 @@ async def test_a_models_request_to_a_local_address_is_always_a_question(engine):
 
 
 async def test_a_models_true_is_packages(model, engine):
-    model.play([use("shell_exec", command=":", network=True)])
+    model.set_script([use("shell_exec", command=":", network=True)])
     assert "for packages." in (await run_auto(engine, [agent()])).waiting_for.reason
 
 
 async def test_a_model_is_told_what_is_wrong_with_its_hosts(model, engine):
-    model.play([use("shell_exec", command=":", network=["https://a.example/"]), "Done."])
+    model.set_script([use("shell_exec", command=":", network=["https://a.example/"]), "Done."])
     await run_auto(engine, [agent()])
     assert "no scheme or path" in model.requests[-1].texts[-1]
 
 
 async def test_a_model_has_the_network_that_the_user_gave_its_step(model, engine):
-    model.play([use("shell_exec", command=":"), "Done."])
+    model.set_script([use("shell_exec", command=":"), "Done."])
     result = await run_auto(engine, [agent() | {"network": True}], allow=["shell_exec"])
     assert result.status == "success"
 

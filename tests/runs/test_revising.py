@@ -83,7 +83,7 @@ async def test_the_chosen_model_is_the_one_that_runs(model, transactional_db):
     with pytest.raises(InputError, match="provider:model"):
         await in_database(choose_model, pending.id, "haiku", by="owner")
     await in_database(choose_model, pending.id, "anthropic:claude-haiku-5-5", by="owner")
-    model.play(["Done."])
+    model.set_script(["Done."])
     await engine.approve(pending)
     assert model.requests[0].body["model"] == "claude-haiku-5-5"
 

@@ -33,7 +33,9 @@ async def test_a_planted_key_is_absent_from_the_database_the_export_and_the_mode
     engine = Engine(max_repairs=0, max_heals_per_run=0)
     engine.register_tool(MockTool("leaky", [RuntimeError(f"bad token {PLANTED}")]))
     in_two_chunks = "head -c 20 leak.txt; sleep 0.1; tail -c +21 leak.txt; exit 1"
-    model.play([use("read_file", path="leak.txt"), Failure(400, message=f"Your key {KEY} is odd")])
+    model.set_script(
+        [use("read_file", path="leak.txt"), Failure(400, message=f"Your key {KEY} is odd")]
+    )
     result = await run_auto(
         engine,
         [sh(in_two_chunks)],

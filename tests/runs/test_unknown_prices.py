@@ -17,7 +17,7 @@ SAYS_SO = f"{HOSTED} has no known price"
 
 @pytest.fixture
 def flailing(model, transactional_db):
-    model.play(lambda _: use("read_file", path=f"../{len(model.requests)}"))
+    model.set_script(lambda _: use("read_file", path=f"../{len(model.requests)}"))
     return lambda spec=HOSTED, **settings: Engine(
         model=spec, max_repairs=0, max_heals_per_run=0, **{"max_turns": 20} | settings
     )
@@ -54,7 +54,7 @@ async def test_a_local_model_stays_free(flailing, spec):
 
 @pytest.mark.parametrize("spec", ["openrouter:not-yet-listed", "openai:gpt-4o-at-a-price"])
 async def test_a_server_that_counts_no_tokens_meets_the_budget_too(flailing, model, spec):
-    model.play(
+    model.set_script(
         lambda _: Reply(
             calls=[("list_dir", {"path": f"{len(model.requests)}"})], reports_usage=False
         )
@@ -77,7 +77,7 @@ async def test_a_resumed_run_remembers_what_was_assumed(flailing, model):
     engine = flailing(budget=1.5)
     unbroken = await run_auto(engine, [agent()])
     reads = [use("read_file", path=f"../{n}") for n in range(20)]
-    model.play([*reads[:2], Failure(401, "authentication_error"), *reads[2:]])
+    model.set_script([*reads[:2], Failure(401, "authentication_error"), *reads[2:]])
     resumed = await engine.resume(await run_auto(engine, [agent()]))
     assert 2 < resumed.usage.model_calls == unbroken.usage.model_calls < 20
 
@@ -88,7 +88,7 @@ async def test_an_agent_and_its_subagent_meet_one_budget(model, project):
             return use("helper", task=f"Look {request.turn}.")
         return use("list_dir", path=str(len(model.requests)))
 
-    model.play(script)
+    model.set_script(script)
     helper = Agent(name="helper", tools=["list_dir"], folder=project).as_tool("Looks.")
     session = Agent(HOSTED, [helper], budget=0.5, max_turns=60).session()
     heard = []

@@ -112,7 +112,7 @@ def test_changing_ones_password_takes_the_old_one_and_signs_out_only_elsewhere(p
     assert [change(old="wrong").status_code for _ in range(6)][-2:] == [422, 429]
 
 
-def test_a_token_is_shown_once_stored_hashed_and_revoked_only_by_its_holder(person):
+def test_a_token_is_shown_once_stored_hashed_and_revoked_only_by_its_owner(person):
     ada, bob = person("ada", "viewer"), person("bob", "approver")
     assert "needs a label" in ada.pages.post("/account/tokens/", {"label": " "}).text
     token = re.search(r"xyglue_\w{48}", ada.pages.post("/account/tokens/", {"label": "ci"}).text)[0]

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from healing.models import Pattern
 from tests.learning.helpers import brief_for, template_after
 from xyglue_apps.learning.library.exchange import dump_templates, entry_of
-from xyglue_apps.learning.library.promotion import Outcome
+from xyglue_apps.learning.library.promotion import PathOutcome
 from xyglue_apps.learning.models import Template
 from xyglue_core.brief.files import dump_brief
 
@@ -54,7 +54,7 @@ def test_a_patterns_changes_name_their_makers_and_outlive_it(person):
 
 def test_a_templates_changes_name_their_makers_and_outlive_it(person):
     ada, bob = person("ada", "admin"), person("bob", "admin")
-    admin, template = "/admin/capture/template/", template_after(*[Outcome.PROVEN] * 3)
+    admin, template = "/admin/capture/template/", template_after(*[PathOutcome.PROVEN] * 3)
     ada.pages.post(f"/templates/{template.pk}/", {"action": "promote"})
     assert ada.api.post(f"/api/templates/{template.pk}/promote").status_code == 409
     bob.api.post(f"/api/templates/{template.pk}/retire")
@@ -96,7 +96,7 @@ def test_the_api_adds_tries_edits_and_deletes_patterns(person):
 
 
 def test_the_api_imports_edits_and_deletes_templates_under_the_librarys_rules(person):
-    ada, proven = person("ada", "admin"), template_after(*[Outcome.PROVEN] * 3)
+    ada, proven = person("ada", "admin"), template_after(*[PathOutcome.PROVEN] * 3)
     address = f"/api/templates/{proven.pk}"
     entry = {"brief": ada.api.get(address).json()["brief"]}
     assert ada.api.post("/api/templates", entry, JSON).status_code == 409

@@ -1,4 +1,4 @@
-"""A real server behind a played proxy: requests carry the headers that a proxy would add.
+"""A real server behind a fake proxy: requests carry the headers that a proxy would add.
 
 Everything is sent to the test's own server on loopback, whatever its Host says.
 """

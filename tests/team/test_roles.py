@@ -15,7 +15,7 @@ from healing.library.seeding import ensure_seeded
 from runs.actions.starting import start_run
 from runs.runtime import Runtime
 from tests.learning.helpers import brief_for, template_after
-from xyglue_apps.learning.library.promotion import Outcome
+from xyglue_apps.learning.library.promotion import PathOutcome
 from xyglue_apps.team import accounts
 from xyglue_apps.team.roles import Role
 from xyglue_site.asgi_middleware import signed_in
@@ -82,7 +82,7 @@ def client_for(user, address):
 def test_nothing_that_a_viewer_may_read_writes_or_lists_the_servers_folders(person, routes):
     viewer = person("vi", "viewer")
     run = start_run(Runtime(), "A goal", brief=brief_for())
-    template = template_after(Outcome.PROVEN)
+    template = template_after(PathOutcome.PROVEN)
     real = {"runs": run.pk, "templates": template.pk, "patterns": "rate-limit"}
     ensure_seeded()
     viewer.api.get("/api/account")

@@ -8,8 +8,8 @@ from tests.thinking.goals import placed
 from tests.thinking.rest_goals import UNREAD, declined, taken
 from thinking.knowledge import KNOWLEDGE
 from thinking.knowledge.domain import domains
+from thinking.language.classifying import domain_of
 from thinking.language.nouns import nouns_in
-from thinking.language.placing import domain_of
 from thinking.language.technologies import technology_names
 from xyglue_core.project.manifests import known_frameworks
 from xyglue_core.yaml_files import read_shipped

@@ -142,7 +142,7 @@ async def test_cancelling_the_run_is_not_swallowed(context):
         await task
 
 
-async def test_a_mock_plays_its_script_and_results_come_back_storable(context):
+async def test_a_mock_follows_its_script_and_results_come_back_storable(context):
     last = ToolResult(False, metadata={"file": Path("a")})
     mock = MockTool(results=[{"é": date(2020, 1, 2)}, None, last])
     results = [await execute(mock, {"n": n}, context) for n in range(4)]

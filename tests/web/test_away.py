@@ -17,13 +17,13 @@ WRITES = brief_of(["echo done > out.txt"], check="test -e out.txt")
 
 @pytest.fixture(scope="module")
 def model():
-    with ModelServer() as played:
-        yield played
+    with ModelServer() as fake:
+        yield fake
 
 
 @pytest.fixture(scope="module")
 def shared_server(tmp_path_factory, model):
-    """It knows where the played model is, but has none until config.toml names it."""
+    """It knows where the fake model is, but has none until config.toml names it."""
     home = tmp_path_factory.mktemp("home")
     (home / "playbooks").mkdir()
     (home / "playbooks" / "sorting.yaml").write_text(PLAYBOOK)
@@ -102,7 +102,7 @@ def test_a_schedule_from_the_chat_has_the_browsers_time_zone(server, page, model
     expect(answer).to_contain_text("(Asia/Tokyo)")
     expect(answer).to_contain_text("no model is connected")
     connect_the_model(server)
-    model.play([use("add_schedule", goal="Water the ferns", cron="0 9 * * *"), "It is set."])
+    model.set_script([use("add_schedule", goal="Water the ferns", cron="0 9 * * *"), "It is set."])
     say(page, "Have the ferns watered at nine")
     expect(page.get_by_text("It is set.")).to_be_visible()
     made = newest_schedule(server)

@@ -5,7 +5,7 @@ import tarfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.acp.played import Installation, says, writes
+from tests.acp.fake import Installation, says, writes
 from tests.model_server import Failure, ModelServer, use
 from tests.programs import require
 from tests.runs.helpers import agent, brief
@@ -28,9 +28,9 @@ def shared_server(tmp_path_factory):
 
 @pytest.fixture
 def model(server):
-    with ModelServer() as played:
-        yield played
-    assert played.refused == []
+    with ModelServer() as fake:
+        yield fake
+    assert fake.refused == []
     for name in ("credentials.json", "last-calls.json"):
         (server.home / name).unlink(missing_ok=True)
 
@@ -65,7 +65,7 @@ def test_a_provider_is_connected_tested_and_used_with_no_restart(server, page, m
     config.write_bytes(
         b'\xef\xbb\xbf# Mine\r\nbudget = 3\r\n\r\n[permissions]\r\nglob = "deny"\r\n'
     )
-    model.play(accepting(KEY))
+    model.set_script(accepting(KEY))
     page.goto(f"{server.url}/settings/")
     expect(row(page)).to_contain_text("No model is connected")
     assert findings(page, "settings-unconnected") == []
@@ -82,7 +82,7 @@ def test_a_provider_is_connected_tested_and_used_with_no_restart(server, page, m
     assert server.start_run(brief=WORK, mode="auto", until="success")["verified"]
 
     # The provider revokes it, and a run is the first to find out.
-    model.play(accepting(NEXT_KEY))
+    model.set_script(accepting(NEXT_KEY))
     paused = server.start_run(brief=WORK, mode="auto", until="pending")
     watch(page, server, paused)
     expect(page.get_by_text("Enter a valid key in Settings").first).to_be_visible()
@@ -96,7 +96,7 @@ def test_a_provider_is_connected_tested_and_used_with_no_restart(server, page, m
     click(page, "Resume")
     expect(badge(page)).to_have_text("Verified")
 
-    model.play(accepting(KEY))
+    model.set_script(accepting(KEY))
     page.goto(f"{server.url}/settings/")
     click(page, "Test openai:m")
     expect(row(page).get_by_label("Not working")).to_be_visible()
@@ -108,7 +108,7 @@ def test_a_provider_is_connected_tested_and_used_with_no_restart(server, page, m
 
 def test_a_stored_key_stays_in_its_one_file(server, page, model, console, tmp_path):
     require("bwrap")
-    model.play(accepting(KEY))
+    model.set_script(accepting(KEY))
     page.goto(f"{server.url}/settings/")
     connect(page, "openai", f"{model.url}/v1", KEY)
     file = server.home / "credentials.json"
@@ -139,7 +139,7 @@ def test_a_stored_key_stays_in_its_one_file(server, page, model, console, tmp_pa
 
 def test_ollama_needs_no_key(server, page, model, console):
     page.goto(f"{server.url}/settings/")
-    model.play([Failure(404, body={"error": "model 'm' not found"}), "OK"])
+    model.set_script([Failure(404, body={"error": "model 'm' not found"}), "OK"])
     connect(page, "ollama", model.url)
     expect(page.get_by_role("alert")).to_contain_text("not found")
     connect(page, "ollama", model.url)
@@ -152,15 +152,15 @@ def test_an_installed_agent_is_tested_and_used(server, page, model, console, tmp
     require("bwrap")
     installation = Installation(tmp_path)
     installation.file = server.home / "config.toml"
-    played = installation.add("mine")
-    played.play(**{"session/new": [["fail", -32000, "Authentication required"]]})
+    fake = installation.add("mine")
+    fake.set_script(**{"session/new": [["fail", -32000, "Authentication required"]]})
     page.goto(f"{server.url}/settings/")
     connect(page, "acp:mine")
     expect(page.get_by_role("alert")).to_contain_text("is not signed in")
     expect(page.get_by_role("alert")).not_to_contain_text("resume")
     expect(page.get_by_label("Key")).to_be_hidden()
     assert findings(page, "settings-agent") == []
-    played.play([says("OK")], [writes("hello\n")])
+    fake.set_script([says("OK")], [writes("hello\n")])
     connect(page, "acp:mine")
     expect(row(page)).to_contain_text("Runs use it")
     assert server.start_run(brief=WORK, mode="auto", until="success")["verified"]

@@ -18,14 +18,14 @@ pytestmark = pytest.mark.long
 @pytest.fixture(scope="module")
 def github(tmp_path_factory):
     require("gh")
-    with GitHub(tmp_path_factory.mktemp("github")) as played:
-        yield played
+    with GitHub(tmp_path_factory.mktemp("github")) as fake:
+        yield fake
 
 
 @pytest.fixture(scope="module")
 def model():
-    with ModelServer() as played:
-        yield played
+    with ModelServer() as fake:
+        yield fake
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def names_in(project):
 
 
 def follow_up(page, server, command, path=None):
-    """Its Brief is then given the one command, since the played model has nothing to say."""
+    """Its Brief is then given the one command, since the fake model has nothing to say."""
     page.get_by_text("Follow up, starting from this result").click()
     if path:
         page.get_by_label("Start from").select_option(path)
@@ -75,7 +75,7 @@ def refusal(page, console):
 def test_a_follow_up_starts_from_the_applied_path_or_a_picked_one(
     page, server, project, model, console
 ):
-    model.play(lambda _: "I cannot say.")
+    model.set_script(lambda _: "I cannot say.")
     paths = (["echo A > mine"], ["echo B > mine; touch b"], ["false"])
     run = finished(server, project, *paths, compare=True, goal="Compare the quolls")
     watch(page, server, run)
@@ -163,7 +163,7 @@ def test_a_review_goes_back_and_its_result_updates_the_pull_request(
     folded.locator("summary").click()
     assert findings(page, "review") == []
 
-    model.play([use("shell_exec", command="echo TOP >> a.txt"), "It shouts."])
+    model.set_script([use("shell_exec", command="echo TOP >> a.txt"), "It shouts."])
     click(page, "Send back and prove again")
     expect(page.locator(".facts").get_by_text(f"Amends {run['id'][:8]}")).to_be_visible()
     expect(badge(page)).to_have_text("Verified")

@@ -13,7 +13,7 @@ from tests.evaluation.history import (
     TESTS,
     begin_shop,
     commit,
-    player,
+    script_for,
     writes,
 )
 from tests.model_server import ModelServer
@@ -25,26 +25,26 @@ pytestmark = pytest.mark.long
 
 
 @pytest.fixture
-def played():
+def fake():
     require("bwrap")
     with ModelServer() as model:
         yield model
 
 
 @pytest.fixture
-def server(tmp_path, played):
-    server = Server(tmp_path / "home", **played.env("openai", "gpt-4o")).start()
+def server(tmp_path, fake):
+    server = Server(tmp_path / "home", **fake.env("openai", "gpt-4o")).start()
     logged = server.log.read_text()
     yield server
     server.stop()
     assert server.log.read_text() == logged
 
 
-def test_an_evaluation_from_the_form_to_its_chart(page, server, played, console, tmp_path):
+def test_an_evaluation_from_the_form_to_its_chart(page, server, fake, console, tmp_path):
     begin_shop(folder := tmp_path / "shop")
     commit(folder, f"Discount {MARKUP}", {"shop.py": FIXED, "tests/test_shop.py": TESTS + NEW_TEST})
-    play, go_on = player(A=writes(NEARLY_RIGHT), single=writes(RIGHT)), threading.Event()
-    played.play(lambda request: go_on.wait(200) and play(request))
+    script, go_on = script_for(A=writes(NEARLY_RIGHT), single=writes(RIGHT)), threading.Event()
+    fake.set_script(lambda request: go_on.wait(200) and script(request))
     status, patience = page.locator(".run-header .badge"), {"timeout": 200_000}
 
     page.goto(f"{server.url}/evaluations/")
@@ -62,7 +62,7 @@ def test_an_evaluation_from_the_form_to_its_chart(page, server, played, console,
 
     expect(status).to_have_text("Ready to start", **patience)
     expect(page.locator("main")).to_contain_text("The most it can spend is $4.00")
-    assert played.requests == []
+    assert fake.requests == []
     problems += findings(page, "evaluation-ready")
     click(page, "Start")
     expect(page.locator(".activity")).to_contain_text("[1/2]", **patience)

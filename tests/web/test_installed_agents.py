@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.acp.played import Installation, runs, says, writes
+from tests.acp.fake import Installation, runs, says, writes
 from tests.programs import require
 from tests.runs.helpers import agent, brief
 from tests.web.browsing import MARKUP, click, download, findings, timeline_text, watch
@@ -26,8 +26,10 @@ def test_workers_are_chosen_on_the_page_and_their_work_is_shown_live(server, pag
     gate = runs(f"until test -e {one.folder}/go; do sleep 0.05; done; echo Opened $((6 * 7))")
     begun = ["plan", {"Read the notes": "in_progress", MARKUP: "pending"}]
     done = ["plan", {"Read the notes": "completed", MARKUP: "completed"}]
-    one.play([says("I will look first."), begun, gate, writes("hello\nall\n"), done, says("Done.")])
-    other.play([writes("hello\n"), says("Greeted."), ["cost", 0.25]])
+    one.set_script(
+        [says("I will look first."), begun, gate, writes("hello\nall\n"), done, says("Done.")]
+    )
+    other.set_script([writes("hello\n"), says("Greeted."), ["cost", 0.25]])
     run = server.start_run("Greet them", brief=RACE, until="pending")
     watch(page, server, run)
     page.get_by_label("Worker of path A").select_option("acp:one")
@@ -59,7 +61,7 @@ def test_workers_are_chosen_on_the_page_and_their_work_is_shown_live(server, pag
 
 
 def test_workers_are_chosen_in_the_api(server, two):
-    two[1].play([writes("hello\n")])
+    two[1].set_script([writes("hello\n")])
     run = server.start_run(brief=RACE, workers={"A": "acp:one"}, until="pending")
     approve = f"/api/runs/{run['id']}/approve"
     refused = server.api.post(approve, json={"workers": {"A": "acp:three"}})

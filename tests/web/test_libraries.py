@@ -177,7 +177,7 @@ def test_editing_a_fix_keeps_the_final_newline_of_its_file(page, server):
     assert pattern(server, "newline")["fix"]["calls"][0]["params"]["content"] == "one\nthree\n"
 
 
-def test_an_imported_row_leaves_the_standing_that_it_does_not_name(page, server, tmp_path):
+def test_an_imported_row_leaves_the_status_that_it_does_not_name(page, server, tmp_path):
     server.api.post("/api/patterns/rate-limit/disable")
     file = tmp_path / "p.yaml"
     file.write_text("- {key: rate-limit, name: Slow down, category: rate_limit, fix: backoff}")
@@ -231,7 +231,7 @@ asyncio.run(agent.session("Tax-2026").prompt("Hello"))
 
 
 def test_search_finds_a_session_by_its_name_or_its_agents(page, server, model):
-    model.play(["Hello to you."])
+    model.set_script(["Hello to you."])
     environment = os.environ | {"XYGLUE_HOME": str(server.home)}
     environment.pop("DJANGO_SETTINGS_MODULE", None)
     subprocess.run([sys.executable, "-c", _A_SESSION], env=environment, cwd=ROOT, check=True)

@@ -118,7 +118,9 @@ def test_a_path_needs_no_model_only_where_it_will_be_replayed(ann, model, projec
     def need(run):
         return re.search(r"<dt>Model</dt><dd[^>]*>(\w+)", page_of(ann, run))[1]
 
-    model.play(lambda asked: "Done." if asked.turn else use("write_file", path="a", content="a"))
+    model.set_script(
+        lambda asked: "Done." if asked.turn else use("write_file", path="a", content="a")
+    )
     assert need(start([agent()])) == "Needed"
     for _ in range(3):
         start([agent()], checks=["test -e a"], folder=project, mode="auto")

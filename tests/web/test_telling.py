@@ -15,13 +15,13 @@ pytestmark = pytest.mark.long
 
 @pytest.fixture(scope="module")
 def model():
-    with ModelServer() as played:
-        yield played
+    with ModelServer() as fake:
+        yield fake
 
 
 @pytest.fixture(scope="module")
 def shared_server(tmp_path_factory, model):
-    """It knows where the played model is, but has none until config.toml names it."""
+    """It knows where the fake model is, but has none until config.toml names it."""
     environment = model.env("openai") | {"XYGLUE_MODEL": ""}
     server = Server(tmp_path_factory.mktemp("home"), **environment).start()
     yield server
@@ -34,7 +34,7 @@ def notes_of(server, run):
 
 def test_a_question_names_its_step_and_is_no_attempt(server, page, model):
     (server.home / "config.toml").write_text('model = "openai:m"\npermissions.shell_exec = "ask"')
-    model.play([*(use("shell_exec", command=f"touch {name}") for name in "xy"), "Done."])
+    model.set_script([*(use("shell_exec", command=f"touch {name}") for name in "xy"), "Done."])
     given = brief([sh("true")], [agent("Touch them.", label="Make the files")])
     run = server.start_run(brief=given, mode="auto", path="B", until="pending")
     assert (run["waiting_for"]["path"], run["waiting_for"]["step"]) == ("B", "s1")

@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from thinking.knowledge import KNOWLEDGE
 from thinking.language.words import Words, stems_of, words_of
-from xyglue_core.brief.model import Benchmark, Constraint, Names, Part
+from xyglue_core.brief.model import Benchmark, Constraint, HandWritten, Names
 from xyglue_core.yaml_files import read_shipped
 
 GENERAL = "general"
@@ -46,7 +46,7 @@ class Element(Constraint):
         return Constraint(**self.model_dump(include=set(Constraint.model_fields)))
 
 
-class Domain(Part):
+class Domain(HandWritten):
     name: str
     # What each `{placeholder}` of the texts stands for, by framework, database or language.
     kit: dict[str, dict[str, str]] = {}

@@ -3,7 +3,7 @@
 from thinking.language.words import Words
 
 _TESTS = {"test", "tests", "spec", "specs", "fixture", "fixtures", "conftest", "assertions"}
-# "Fix" is absent on purpose: "fix the failing tests" asks for the code to be mended.
+# "Fix" is absent on purpose: "fix the failing tests" asks for the code to be fixed.
 _CHANGING = {
     *("update", "change", "edit", "modify", "rewrite", "refactor", "rename", "reorganise"),
     *("reorganize", "restructure", "convert", "migrate", "port", "move", "split", "merge"),
@@ -23,7 +23,7 @@ _SUITE = {"tests", "specs", "suite", "testsuite"}
 _GREEN = {"pass", "passes", "passing", "green", "succeed"}
 _NOT_THE_GOAL = {"keep", "keeping", "still", "stay", "add", "write", "new", "sure", "in", "for"}
 _RUNS_TESTS = {*_TESTS, *_SUITE, "pytest", "unittest", "jest", "vitest", "mocha", "ci", "build"}
-_MENDING = {"fix", "mend", "repair", "make", "get", "restore", "satisfy"}
+_FIXING = {"fix", "mend", "repair", "make", "get", "restore", "satisfy"}
 _NOT_RUNNING = {
     *("fail", "fails", "failing", "broken", "red", "error", "errors", "crash", "crashes"),
     *("load", "import", "compile", "start", "collect", "collection", *_GREEN),
@@ -61,12 +61,12 @@ def wants_tests_to_pass(words: Words) -> bool:
     return False
 
 
-def asks_to_mend_tests(words: Words) -> bool:
+def asks_to_fix_tests(words: Words) -> bool:
     """Whether it may be about tests that do not run. In doubt the answer is yes."""
     for place, word in enumerate(words):
         if word in _RUNS_TESTS or word.startswith("test_"):
             before, after = set(words[max(0, place - 4) : place]), set(words[place + 1 : place + 5])
             is_an_aside = before & {"add", "write", "with", "new", "regression", "keep", "keeping"}
-            if not is_an_aside and (before & _MENDING or (before | after) & _NOT_RUNNING):
+            if not is_an_aside and (before & _FIXING or (before | after) & _NOT_RUNNING):
                 return True
     return changes_tests(words)

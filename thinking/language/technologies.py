@@ -6,7 +6,7 @@ from functools import cache
 from pydantic import BaseModel, ConfigDict
 
 from thinking.knowledge import KNOWLEDGE
-from thinking.language.likeness import is_a_comparison
+from thinking.language.comparisons import is_a_comparison
 from thinking.language.words import Phrases, Words, words_of
 from xyglue_core.yaml_files import read_shipped
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from thinking.agents import Thinkers
 from thinking.model.architect import ModelArchitect
-from thinking.model.consultation import Consultation, Host
+from thinking.model.calling import ModelCaller, ThinkerContext
 from thinking.model.physicist import ModelPhysicist
 from thinking.model.scout import ModelScout
 from thinking.rules import rule_thinkers
@@ -15,10 +15,10 @@ __all__ = ["Host", "model_thinkers"]
 
 
 def model_thinkers(
-    provider: Provider, budget: Budget, host: Host, ran_itself: Sequence[str] = ()
+    provider: Provider, budget: Budget, run_context: ThinkerContext, ran_itself: Sequence[str] = ()
 ) -> Thinkers:
-    """BudgetSpent, a ProviderError that needs a person, and the host's own errors propagate."""
-    model, rules = Consultation(provider, budget, host, ran_itself), rule_thinkers()
+    """BudgetSpent, a ProviderError that needs a person, and errors of the run all propagate."""
+    model, rules = ModelCaller(provider, budget, run_context, ran_itself), rule_thinkers()
     return Thinkers(
         ModelScout(model, rules),
         ModelPhysicist(model, rules.physicist),

@@ -7,11 +7,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from thinking.agents import Analysis, Architect, Design, OnlyWay, Request, Survey
-from thinking.model.consultation import Consultation
+from thinking.model.calling import ModelCaller
 from thinking.model.context import constraint_sections, folder_section, survey_sections
 from thinking.model.forms import DesignForm, PathForm, StepForm, plain
-from thinking.model.sameness import sameness
 from thinking.model.scout import PLAYBOOK_FITS
+from thinking.model.similarity import sameness
 from xyglue_core.agents.step import bullets, describe_checks
 from xyglue_core.brief.model import AGENT_TOOL, PATH_IDS, Brief, Path, Step
 from xyglue_core.brief.tools import check_tools
@@ -32,7 +32,7 @@ _FOR_THREE = "High divergence always gives three."
 
 
 class ModelArchitect:
-    def __init__(self, model: Consultation, rules: Architect) -> None:
+    def __init__(self, model: ModelCaller, rules: Architect) -> None:
         self._model = model
         self._rules = rules
 
@@ -73,9 +73,9 @@ class ModelArchitect:
             params={"instruction": way.instruction},
         )
         path = Path(id="C", label="The direct change", risk="low", source="model", steps=[step])
-        self._model.host.on_text("architect", f"One path is enough. {way.reason}\n")
+        self._model.run_context.on_text("architect", f"One path is enough. {way.reason}\n")
         return Design(
-            voice=request.voice("architect", "rules", "The path is the one that the Scout found."),
+            voice=request.author("architect", "rules", "The path is the one that the Scout found."),
             paths=[path],
             recommended_path="C",
             recommendation=f"It is the only one offered. {way.reason} {_FOR_THREE}",
@@ -121,7 +121,7 @@ def _read(request: Request, analysis: Analysis, toolbox: Toolbox, form: DesignFo
     if problems:
         raise ValueError(" ".join(problems))
     return Design(
-        voice=request.voice("architect", "model"),
+        voice=request.author("architect", "model"),
         paths=paths,
         recommended_path=form.recommended_path,
         recommendation=form.recommendation,

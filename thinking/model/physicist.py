@@ -7,10 +7,10 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from thinking.agents import Analysis, Physicist, Request, Survey, merge_checks
-from thinking.model.consultation import Consultation
+from thinking.model.calling import ModelCaller
 from thinking.model.context import folder_section, memory_section, survey_sections
 from thinking.model.forms import AnalysisForm, CheckForm, FileForm, plain
-from thinking.model.leads import places_for
+from thinking.model.relevant_files import places_for
 from thinking.model.reproduction import Reproduction, fault_seen_by_reading
 from thinking.model.scout import PLAYBOOK_FITS
 from thinking.recalling import with_physics
@@ -37,7 +37,7 @@ class Rejected(NamedTuple):
 
 
 class ModelPhysicist:
-    def __init__(self, model: Consultation, rules: Physicist) -> None:
+    def __init__(self, model: ModelCaller, rules: Physicist) -> None:
         self._model = model
         self._rules = rules
 
@@ -45,16 +45,16 @@ class ModelPhysicist:
         by_rules = await self._rules.analyse(request, survey)
         if survey.playbook:
             return self._model.by_rules(by_rules, PLAYBOOK_FITS.format(name=survey.playbook.name))
-        host = self._model.host
-        places = survey.findings.files or await places_for(request, survey, host.call_tool)
+        run_context = self._model.run_context
+        places = survey.findings.files or await places_for(request, survey, run_context.call_tool)
         context = [
             folder_section(Folder(request.folder), survey),
             *([] if request.is_blind else survey_sections(survey)),
-            ("The code", await excerpts(places, host.call_tool)),
+            ("The code", await excerpts(places, run_context.call_tool)),
             memory_section(survey),
             ("What the goal seems to demand", bullets(d.sentence for d in survey.demands)),
             ("Checks already fixed", describe_checks([*request.checks, *by_rules.checks])),
-            ("The project's tests, as they are", await host.try_suite()),
+            ("The project's tests, as they are", await run_context.try_suite()),
             ("Files already protected", bullets([*by_rules.protect, *request.protect])),
             ("Habits", _ONE_WAY if survey.only_way else ""),
         ]
@@ -104,7 +104,7 @@ class ModelPhysicist:
         written: Sequence[CheckForm],
     ) -> list[Rejected]:
         # With the fixed ones, as the Brief will have them, so that this run is its baseline.
-        runs = await self._model.host.try_checks([*fixed, *checks]) if checks else {}
+        runs = await self._model.run_context.try_checks([*fixed, *checks]) if checks else {}
         physics = (f"{c.name} {c.reason}" for c in form.constraints if c.kind == "physics")
         reproduction = Reproduction(
             Folder(request.folder),
@@ -161,7 +161,7 @@ def _analysis(
     if not any(check.required for check in checks) and form.why_no_check.strip():
         notes.append(f"The Physicist wrote no required check: {form.why_no_check.strip()}")
     return Analysis(
-        voice=request.voice("physicist", "model"),
+        voice=request.author("physicist", "model"),
         constraints=[*demanded(forgotten), *with_physics(survey.recalled, constraints)],
         checks=[*by_rules.checks, *checks],
         protect=list(dict.fromkeys(protect)),

@@ -9,7 +9,7 @@ _STRING = r'"(?:[^"\\]|\\.)*"'
 _HEADLINE = re.compile(rf'"(?:summary|name|label|recommendation)"\s*:\s*({_STRING})')
 
 
-class Progress:
+class AnswerProgress:
     def __init__(self, show: Callable[[str], None]) -> None:
         self._show = show
         self._at_line_start = True

@@ -2,10 +2,10 @@
 
 from thinking.agents import OnlyWay, Request, Survey, Thinkers
 from thinking.knowledge.domain import GENERAL
-from thinking.model.consultation import Consultation
+from thinking.model.calling import ModelCaller
 from thinking.model.context import folder_section, memory_section
 from thinking.model.forms import SurveyForm
-from thinking.model.leads import places_for
+from thinking.model.relevant_files import places_for
 from thinking.recalling import recall
 from thinking.rules.scout import NOT_UNDERSTOOD
 from xyglue_core.agents.excerpts import excerpts
@@ -17,20 +17,22 @@ PLAYBOOK_FITS = "The playbook {name} covers this goal. Its paths and checks are 
 
 
 class ModelScout:
-    def __init__(self, model: Consultation, rules: Thinkers) -> None:
+    def __init__(self, model: ModelCaller, rules: Thinkers) -> None:
         self._model = model
         self._rules = rules
 
     async def survey(self, request: Request) -> Survey:
         by_rules = await self._rules.scout.survey(request)
-        host = self._model.host
-        places = [] if by_rules.playbook else await places_for(request, by_rules, host.call_tool)
+        run_context = self._model.run_context
+        places = (
+            [] if by_rules.playbook else await places_for(request, by_rules, run_context.call_tool)
+        )
         context = [
             folder_section(Folder(request.folder), by_rules),
-            ("Code that the goal seems to point at", await excerpts(places, host.call_tool)),
+            ("Code that the goal seems to point at", await excerpts(places, run_context.call_tool)),
             (
                 "The project's tests, as they are",
-                "" if by_rules.playbook else await host.try_suite(),
+                "" if by_rules.playbook else await run_context.try_suite(),
             ),
             memory_section(by_rules),
             ("Checks that the user gave", describe_checks(request.checks)),
@@ -84,7 +86,7 @@ def _read(request: Request, by_rules: Survey, form: SurveyForm, ran: list[str]) 
     notes = [note for note in notes if note != NOT_UNDERSTOOD]
     return by_rules.model_copy(
         update={
-            "voice": request.voice("scout", "model"),
+            "voice": request.author("scout", "model"),
             # The rules' name is stable from run to run, which past records are grouped by.
             "domain": named if by_rules.domain == GENERAL else by_rules.domain,
             "benchmark": benchmark,

@@ -5,14 +5,14 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, field_validator, model_validator
 
 from thinking.language.technologies import technology_names
-from xyglue_core.brief.model import AnyCase, Benchmark, Fallback, Name, Names, Part
+from xyglue_core.brief.model import AnyCase, Benchmark, Fallback, HandWritten, Name, Names
 from xyglue_core.errors import did_you_mean
 
 # Any of these may be a template, so their types are tested once they are rendered.
 Templated = JsonValue
 
 
-class Slot(Part):
+class Slot(HandWritten):
     """Something that is read from the goal."""
 
     kind: Annotated[
@@ -33,7 +33,7 @@ class Slot(Part):
         return self
 
 
-class Goal(Part):
+class GoalSpec(HandWritten):
     """Which goals a playbook takes. Every word of one must be accounted for here."""
 
     needs: Annotated[list[Annotated[Names, Field(min_length=1)]], Field(min_length=1)]
@@ -56,7 +56,7 @@ class Goal(Part):
         return [known[name.lower()] for name in names]
 
 
-class Entry(Part):
+class ListEntry(HandWritten):
     """An item of a list, which can be conditional, repeated, and have variables of its own."""
 
     when: str | bool = True
@@ -64,23 +64,23 @@ class Entry(Part):
     let: dict[str, Templated] = {}
 
 
-class Refusal(Entry):
+class Refusal(ListEntry):
     because: Name
 
 
-class Recommendation(Entry):
+class Recommendation(ListEntry):
     path: Name
     because: Name
 
 
-class ConstraintEntry(Entry):
+class ConstraintEntry(ListEntry):
     name: Name
     kind: Name
     reason: Templated = None
     alternatives: Templated = None
 
 
-class CheckEntry(Entry):
+class CheckEntry(ListEntry):
     name: Name
     run: Name
     required: Templated = None
@@ -92,7 +92,7 @@ class CheckEntry(Entry):
     files: dict[str, str] | str = {}
 
 
-class StepEntry(Entry):
+class StepEntry(ListEntry):
     id: Name
     label: Templated = None
     tool: Name
@@ -106,7 +106,7 @@ class StepEntry(Entry):
     answers: Templated = None
 
 
-class PathEntry(Entry):
+class PathEntry(ListEntry):
     id: Name
     label: Templated = None
     summary: Templated = None
@@ -115,11 +115,11 @@ class PathEntry(Entry):
     steps: Annotated[list[StepEntry], Field(min_length=1)]
 
 
-class PlaybookFile(Part):
+class PlaybookFile(HandWritten):
     version: Literal[1] = 1
     name: Name
     domain: Name | None = None
-    goal: Goal
+    goal: GoalSpec
     let: dict[str, Templated] = {}
     decline: list[Refusal] = []
     notes: Names = []

@@ -10,7 +10,7 @@ from typing import Literal
 import yaml
 from pydantic import ValidationError
 
-from thinking.playbooks.format import Goal, PlaybookFile
+from thinking.playbooks.format import GoalSpec, PlaybookFile
 from thinking.playbooks.matching import Matcher
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.limits import MAX_BRIEF_BYTES
@@ -101,9 +101,9 @@ def _trusted_files(project: Path, trust: Trust | None) -> list[Path]:
     contents = contents_of(project, PLAYBOOKS)
     found = _files_in(project / place) if contents else []
     files = [file for file in found if file.relative_to(project).as_posix() in contents]
-    standing = trust.standing(PLAYBOOKS, contents) if trust and files else "unknown"
-    if files and standing != "trusted":
-        why = "has changed since you trusted it" if standing == "changed" else "is not trusted"
+    status = trust.status(PLAYBOOKS, contents) if trust and files else "unknown"
+    if files and status != "trusted":
+        why = "has changed since you trusted it" if status == "changed" else "is not trusted"
         command = trust.command if trust else "xyglue trust FOLDER"
         raise InputError(f"{place} {why}. Read what is there, and to use it run: {command}")
     return files
@@ -145,7 +145,7 @@ def _built_in() -> list[Playbook]:
         content = file.read_bytes()
         head = _HEAD.match(content)
         data = parse_yaml(head[0] if head else content, str(file), _phrases_are_text)
-        matcher = Matcher(data["name"], Goal.model_validate(data["goal"]))
+        matcher = Matcher(data["name"], GoalSpec.model_validate(data["goal"]))
         playbooks.append(Playbook(file, "playbook", data["name"], matcher, content))
     return playbooks
 

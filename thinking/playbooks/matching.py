@@ -8,12 +8,12 @@ from functools import cached_property
 import bracex
 from pydantic import JsonValue
 
-from thinking.agents import Match
+from thinking.agents import PlaybookMatch
 from thinking.language.filler import COURTESIES, FILLER
 from thinking.language.spelling import corrected, slips_in
 from thinking.language.technologies import mentions
 from thinking.language.words import Declined, Phrases, Words, quoted, words_of
-from thinking.playbooks.format import Goal, Slot
+from thinking.playbooks.format import GoalSpec, Slot
 from thinking.playbooks.slots import cut_out, cut_out_list
 from xyglue_core.project.declared import dependencies_in
 from xyglue_core.project.folder import Folder
@@ -41,7 +41,7 @@ def clauses_of(goal: str) -> list[str]:
 
 
 class Matcher:
-    def __init__(self, name: str, goal: Goal) -> None:
+    def __init__(self, name: str, goal: GoalSpec) -> None:
         self._name, self._goal = name, goal
         self._needs = [_table(phrases) for phrases in goal.needs]
         self._needed = [phrase for phrases in goal.needs for phrase in phrases]
@@ -57,7 +57,7 @@ class Matcher:
     def _allowed_after(self) -> Phrases[None]:
         return _table([*self._goal.allows_after, *self._needed])
 
-    def match(self, goal: str, folder: Folder) -> Match | None:
+    def match(self, goal: str, folder: Folder) -> PlaybookMatch | None:
         """None for a goal about something else. Declined if it asks for more."""
         slips = self._slips(goal)
         # Names may stand for what the other lists need, and looking for those reads the folder.
@@ -74,7 +74,7 @@ class Matcher:
         if not self._accounts_for(reading, folder, slots):
             return None
         read = None if reading == goal else reading
-        return Match(name=self._name, slots=slots, reading=read, slips=slips)
+        return PlaybookMatch(name=self._name, slots=slots, reading=read, slips=slips)
 
     def _slips(self, goal: str) -> dict[str, str]:
         if self._is_open:

@@ -31,11 +31,11 @@ _NOUNS = {
 def cut_out(slot: Slot, goal: str, folder: Folder) -> tuple[str | None, str]:
     """A word, version or file name exactly as it was written, and the goal without it."""
     chunks = list(_CHUNK.finditer(goal))
-    leads, plain = _leads(slot), [normalise(chunk[0]) for chunk in chunks]
+    prefixes, plain = _prefixes(slot), [normalise(chunk[0]) for chunk in chunks]
     files = set(folder.files) if slot.kind == "file" else set()
     for place, chunk in enumerate(chunks):
-        lead = _lead_before(plain, place, leads)
-        if lead is None or _lead_before(plain, place + 1, leads) not in (None, 0):
+        prefix = _prefix_before(plain, place, prefixes)
+        if prefix is None or _prefix_before(plain, place + 1, prefixes) not in (None, 0):
             continue
         value = _bare(chunk[0])
         if slot.kind == "file":
@@ -44,7 +44,7 @@ def cut_out(slot: Slot, goal: str, folder: Folder) -> tuple[str | None, str]:
             value = found[1] if (found := _VERSION.fullmatch(value)) else ""
         # A leading dash would be read as an option, however well it is quoted.
         if value and not value.startswith("-"):
-            return value, _without(goal, slot, chunks, range(place, place + 1), lead)
+            return value, _without(goal, slot, chunks, range(place, place + 1), prefix)
     return None, goal
 
 
@@ -54,7 +54,7 @@ def cut_out_list(
     """The paths or packages that follow a lead, and the goal without them. A word that the
     playbook `allowed` is no name: "format the code" means all of it, whatever `code/` holds."""
     chunks = list(_CHUNK.finditer(goal))
-    leads, nouns = _leads(slot), _NOUNS[slot.kind]
+    prefixes, nouns = _prefixes(slot), _NOUNS[slot.kind]
     plain = [normalise(chunk[0]).strip("(") for chunk in chunks]
     bare = [_bare(word.rstrip(").")) for word in plain]
     look_up = _path_finder(folder) if slot.kind == "paths" else _package_finder(folder)
@@ -64,7 +64,7 @@ def cut_out_list(
         return look_up(_bare(chunks[place][0].lstrip("(").rstrip(")."))) if is_a_name else []
 
     for first in range(len(chunks)):
-        if (lead := _lead_before(plain, first, leads)) is None:
+        if (prefix := _prefix_before(plain, first, prefixes)) is None:
             continue
         place = first + 1 if plain[first] == "the" else first
         has_noun = place < len(chunks) and plain[place] in nouns
@@ -81,7 +81,7 @@ def cut_out_list(
             end, has_noun = end + 1, True
         # "Update the coverage" is not about the package of that name.
         if values and (slot.kind == "paths" or has_noun or plain[first] != "the"):
-            return values, _without(goal, slot, chunks, range(first, end), lead)
+            return values, _without(goal, slot, chunks, range(first, end), prefix)
     return [], goal
 
 
@@ -121,19 +121,21 @@ def _bare(chunk: str) -> str:
     return chunk.rstrip(".,;:!?").strip("`\"'")
 
 
-def _without(goal: str, slot: Slot, chunks: list[re.Match[str]], value: range, lead: int) -> str:
-    start = chunks[value.start if slot.reads_as else value.start - lead].start()
+def _without(goal: str, slot: Slot, chunks: list[re.Match[str]], value: range, prefix: int) -> str:
+    start = chunks[value.start if slot.reads_as else value.start - prefix].start()
     last = chunks[value[-1]]
     return f"{goal[:start]} {slot.reads_as} {goal[last.start() + len(last[0].rstrip('.,;')) :]}"
 
 
-def _leads(slot: Slot) -> list[list[str]]:
+def _prefixes(slot: Slot) -> list[list[str]]:
     return sorted((normalise(phrase).split() for phrase in slot.after), key=len, reverse=True)
 
 
-def _lead_before(plain: Sequence[str], place: int, leads: Sequence[list[str]]) -> int | None:
+def _prefix_before(plain: Sequence[str], place: int, prefixes: Sequence[list[str]]) -> int | None:
     """How many words before this place lead to it: 0 if none are asked for, None if missing."""
-    if not leads:
+    if not prefixes:
         return 0
-    fitting = (len(lead) for lead in leads if plain[max(0, place - len(lead)) : place] == lead)
+    fitting = (
+        len(prefix) for prefix in prefixes if plain[max(0, place - len(prefix)) : place] == prefix
+    )
     return next(fitting, None)

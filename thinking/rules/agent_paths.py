@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from thinking.agents import Analysis, Request, Survey
 from thinking.knowledge.domain import GENERAL, domain_named
-from thinking.rules.setting import listing, subject_of
+from thinking.rules.specifics import listing, subject_of
 from xyglue_core.brief.model import AGENT_TOOL, Constraint, Level, Path, PathId, Step
 
 NEAREST, BOLDEST = 0, -1
@@ -108,7 +108,7 @@ def _steps(approach: _Approach, request: Request, survey: Survey) -> list[Step]:
     challenge = step(
         "challenge",
         "Test the unusual choices against the physics",
-        "Try the work against each thing that cannot change, and mend what does not hold.",
+        "Try the work against each thing that cannot change, and fix what does not hold.",
         "Then remove whatever the goal does not need.",
     )
     return [build, challenge]

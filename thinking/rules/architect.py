@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 from thinking.agents import Analysis, Design, Request, Survey
 from thinking.rules.agent_paths import agent_paths
-from thinking.rules.holding import Held, hold
-from thinking.rules.plays import play_of
+from thinking.rules.memory_filter import FilteredPaths, filter_by_memory
+from thinking.rules.playbook_choice import renderer_for
 from xyglue_core.brief.model import Path, Step
 from xyglue_core.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:
-    from thinking.playbooks.play import Play
+    from thinking.playbooks.rendering import PlaybookRenderer
 
 
 class RuleArchitect:
@@ -19,17 +19,19 @@ class RuleArchitect:
             if name not in request.tools:
                 hint = did_you_mean(name, list(request.tools))
                 raise InputError(f"There is no tool named {name!r:.80}.{hint}")
-        if play := play_of(request, survey):
-            return _from_a_playbook(request, play, hold(play, survey.recalled))
+        if renderer := renderer_for(request, survey):
+            return _from_a_playbook(request, renderer, filter_by_memory(renderer, survey.recalled))
         if request.requested_tools and not request.has_model:
             return _from_tools(request)
         return _for_a_model(request, survey, analysis)
 
 
-def _from_a_playbook(request: Request, play: "Play", held: Held) -> Design:
-    written, recommended, reason = play.paths()
-    paths = [held.applied_to(path) for path in written if path.id not in held.left_out]
-    if recommended in held.left_out:
+def _from_a_playbook(
+    request: Request, renderer: "PlaybookRenderer", filtered: FilteredPaths
+) -> Design:
+    written, recommended, reason = renderer.paths()
+    paths = [filtered.applied_to(path) for path in written if path.id not in filtered.left_out]
+    if recommended in filtered.left_out:
         recommended, reason = (
             paths[0].id,
             "It is the boldest path that keeps to what is remembered.",
@@ -37,12 +39,12 @@ def _from_a_playbook(request: Request, play: "Play", held: Held) -> Design:
     called = {step.tool for path in paths for step in path.steps}
     unused = ", ".join(name for name in request.requested_tools if name not in called)
     return Design(
-        voice=request.voice("architect", "rules"),
+        voice=request.author("architect", "rules"),
         paths=paths,
         recommended_path=recommended,
         recommendation=reason,
-        playbook=play.spec.name,
-        notes=[f"The playbook {play.spec.name} does not call {unused}."] if unused else [],
+        playbook=renderer.spec.name,
+        notes=[f"The playbook {renderer.spec.name} does not call {unused}."] if unused else [],
     )
 
 
@@ -59,7 +61,7 @@ def _from_tools(request: Request) -> Design:
         steps=steps,
     )
     return Design(
-        voice=request.voice("architect", "rules"),
+        voice=request.author("architect", "rules"),
         paths=[path],
         recommended_path="A",
         recommendation="With no model and no playbook, the tools you named are the only path.",
@@ -69,7 +71,7 @@ def _from_tools(request: Request) -> Design:
 def _for_a_model(request: Request, survey: Survey, analysis: Analysis) -> Design:
     checked = any(check.required for check in (*request.checks, *analysis.checks))
     return Design(
-        voice=request.voice("architect", "rules"),
+        voice=request.author("architect", "rules"),
         paths=agent_paths(request, survey, analysis),
         recommended_path="B" if checked else "C",
         recommendation=(

@@ -8,28 +8,30 @@ from thinking.language.intent import changes_tests, wants_tests_to_pass
 from thinking.language.technologies import Demand
 from thinking.language.words import words_of
 from thinking.recalling import with_physics
-from thinking.rules.holding import hold
-from thinking.rules.plays import play_of
-from thinking.rules.setting import suited_domain
+from thinking.rules.memory_filter import filter_by_memory
+from thinking.rules.playbook_choice import renderer_for
+from thinking.rules.specifics import suited_domain
 from xyglue_core.brief.model import Check, Constraint
 from xyglue_core.project.facts import Project, Stack
 
 
 class RulePhysicist:
     async def analyse(self, request: Request, survey: Survey) -> Analysis:
-        play = play_of(request, survey)
-        constraints = play.constraints() if play else []
-        checks = play.checks() if play else []
+        renderer = renderer_for(request, survey)
+        constraints = renderer.constraints() if renderer else []
+        checks = renderer.checks() if renderer else []
         words = words_of(request.own_words)
-        runs_suite = play is None or play.spec.project_tests
+        runs_suite = renderer is None or renderer.spec.project_tests
         if runs_suite and wants_tests_to_pass(words):
             checks += project_checks(survey.project)
         protect = released_tests(survey.project) if changes_tests(words) else []
-        protect += play.protect() if play else []
-        recalled = hold(play, survey.recalled).kept_to if play else survey.recalled
+        protect += renderer.protect() if renderer else []
+        recalled = (
+            filter_by_memory(renderer, survey.recalled).kept_to if renderer else survey.recalled
+        )
         others = with_physics(recalled, constraints or _usual(request.own_words, survey))
         return Analysis(
-            voice=request.voice("physicist", "rules"),
+            voice=request.author("physicist", "rules"),
             constraints=demanded(survey.demands) + others,
             checks=checks,
             protect=protect,

@@ -2,12 +2,12 @@
 
 from thinking.agents import Request, Survey
 from thinking.knowledge.domain import GENERAL
-from thinking.language.placing import domain_of
+from thinking.language.classifying import domain_of
 from thinking.language.technologies import demands_in
 from thinking.language.words import words_of
 from thinking.recalling import recall
-from thinking.rules.plays import choose_playbook, demands_of
-from thinking.rules.setting import files_named, listing, subject_of, suited_domain
+from thinking.rules.playbook_choice import choose_playbook, demands_of
+from thinking.rules.specifics import files_named, listing, subject_of, suited_domain
 from xyglue_core.project.facts import Project
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.stacks import read_project
@@ -22,21 +22,23 @@ class RuleScout:
         project = read_project(folder)
         recalled, set_aside = recall(request.memory, demands)
         known = Survey(
-            voice=request.voice("scout", "rules"),
+            voice=request.author("scout", "rules"),
             project=project,
             demands=demands,
             recalled=recalled,
         )
         choice = choose_playbook(request, folder, project, demands, recalled)
-        play = choice.play
+        renderer = choice.renderer
 
         has_code = bool(project.languages)
-        domain = (play and play.spec.domain) or domain_of(request.own_words, has_code) or GENERAL
-        own = play.benchmark() if play else None
+        domain = (
+            (renderer and renderer.spec.domain) or domain_of(request.own_words, has_code) or GENERAL
+        )
+        own = renderer.benchmark() if renderer else None
         benchmark = own or suited_domain(domain, project, known.decided).benchmark
         # A playbook has read the goal word by word, and says for itself what it found.
-        subject = "" if play else subject_of(request.own_words)
-        files = [] if play else files_named(request.own_words, folder)
+        subject = "" if renderer else subject_of(request.own_words)
+        files = [] if renderer else files_named(request.own_words, folder)
         summary = [
             benchmark.summary,
             f"Here it concerns {subject}." if subject else "",
@@ -45,9 +47,9 @@ class RuleScout:
         ]
         particular = {
             "summary": " ".join(filter(None, summary)),
-            "tools": benchmark.tools + ([] if play else _commands(project)),
+            "tools": benchmark.tools + ([] if renderer else _commands(project)),
         }
-        understood = play is not None or domain != GENERAL
+        understood = renderer is not None or domain != GENERAL
         return known.model_copy(
             update={
                 "domain": domain,

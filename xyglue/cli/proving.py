@@ -68,13 +68,13 @@ def prove(require: Any, github: bool, as_json: bool, markdown: bool, **given: An
         raise InputError("--json does not go with --markdown.")
     pull = None
     if github:
-        from xyglue_apps.automation.review.github import PullRequest
+        from xyglue_apps.automation.review.github import ReviewedPullRequest
 
         if any(given[name] is not None for name in ("ref", "base", "diff")):
             raise InputError(
                 "--github proves the job's pull request: give no REF, --base or --diff."
             )
-        pull = PullRequest.of_this_job()
+        pull = ReviewedPullRequest.of_this_job()
         title = f"pull request {pull.number} at {pull.head[:8]}"
         given |= {"ref": pull.head, "base": pull.base, "title": title}
     if given["diff"] == "-":

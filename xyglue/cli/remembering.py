@@ -61,7 +61,7 @@ def add(text: tuple[str, ...], run: str | None, agent: str | None, folder: str |
     from xyglue_apps.learning.memory import entries
 
     within = os.path.abspath(os.path.expanduser(folder)) if folder else ""  # noqa: PTH100, PTH111
-    place = entries.Place(*_scope(run, agent), within).as_typed()
+    place = entries.MemoryScope(*_scope(run, agent), within).as_typed()
     _print(entries.add(" ".join(text), place, by=local_user()))
 
 

@@ -17,7 +17,7 @@ from xyglue_core.errors import InputError
 from xyglue_site.startup import open_database
 
 if TYPE_CHECKING:
-    from xyglue_apps.automation.review.change import Change
+    from xyglue_apps.automation.review.change import ReviewedChange
     from xyglue_apps.automation.review.findings import Review
     from xyglue_core.agents.sessions.events import SessionEvent
 
@@ -50,13 +50,13 @@ _CLASHES = {
 @click.option("--markdown", is_flag=True, help="Print the review as Markdown.")
 def review(**options: Any) -> int:
     """Review the commits of BRANCH (by default this one) against its base, or a run's diff."""
-    from xyglue_apps.automation.review.github import PullRequest, post_review
+    from xyglue_apps.automation.review.github import ReviewedPullRequest, post_review
     from xyglue_apps.automation.review.reviewer import review_change
 
     _refuse_clashes(options)
     settings = {name: options[name] for name in ("max_turns", "budget")}
     engine = Engine(model=options["model"] or None, **settings)
-    pull = PullRequest.of_this_job() if options["github"] else None
+    pull = ReviewedPullRequest.of_this_job() if options["github"] else None
     if pull:
         subject = f"pull request {pull.number} at {pull.head[:8]}"
         options |= {"branch": pull.head, "base": pull.base, "subject": subject}
@@ -94,7 +94,7 @@ def _refuse_clashes(options: dict[str, Any]) -> None:
         raise InputError("--path goes with --run.")
 
 
-def _run_to_review(options: dict[str, Any]) -> tuple[list["Change"], dict[str, Any]]:
+def _run_to_review(options: dict[str, Any]) -> tuple[list["ReviewedChange"], dict[str, Any]]:
     """The change, and where a run that fixes it starts from."""
     from xyglue_apps.automation.review.change import of_run
 
@@ -107,10 +107,12 @@ def _run_to_review(options: dict[str, Any]) -> tuple[list["Change"], dict[str, A
     return [change], {"follows": run.id}
 
 
-def _branches_to_review(options: dict[str, Any]) -> tuple[list["Change"], dict[str, Any]]:
-    from xyglue_apps.automation.review.change import Repository
+def _branches_to_review(options: dict[str, Any]) -> tuple[list["ReviewedChange"], dict[str, Any]]:
+    from xyglue_apps.automation.review.change import ReviewedRepository
 
-    repository = Repository(folder_named("." if options["folder"] is None else options["folder"]))
+    repository = ReviewedRepository(
+        folder_named("." if options["folder"] is None else options["folder"])
+    )
     if options["pre_push"]:
         if sys.stdin.isatty():
             raise InputError("--pre-push is for git's pre-push hook, which says what is pushed.")

@@ -24,7 +24,7 @@ from runs.runtime import Runtime
 from runs.service import RunService
 from xyglue.engine import Engine
 from xyglue.mcp_server.answers import DiffPage, RunList, RunReport, report_of, summary_of
-from xyglue_core.brief.model import Level, Part, PathId
+from xyglue_core.brief.model import HandWritten, Level, PathId
 from xyglue_core.errors import XyglueError
 
 P = ParamSpec("P")
@@ -46,7 +46,7 @@ _INSTRUCTIONS = (
 )
 
 
-class McpSettings(Part):
+class McpSettings(HandWritten):
     """The [mcp] table of config.toml."""
 
     may_approve: bool = False

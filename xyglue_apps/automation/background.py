@@ -11,7 +11,7 @@ from django.db import Error, connection
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_STOP_PATIENCE_SECONDS = 8.0
+_STOP_TIMEOUT_SECONDS = 8.0
 # Not the journal's thread: a command that cancels a run waits for that very thread.
 _THREADS = ThreadPoolExecutor(max_workers=2, thread_name_prefix="xyglue-assistant")
 
@@ -57,4 +57,4 @@ async def _cancel(name: str | None) -> None:
     if chosen := [task for task in _tasks if name in (None, task.get_name())]:
         for task in chosen:
             task.cancel()
-        await asyncio.wait(chosen, timeout=_STOP_PATIENCE_SECONDS)
+        await asyncio.wait(chosen, timeout=_STOP_TIMEOUT_SECONDS)

@@ -56,7 +56,7 @@ class Firing(models.Model):
         return f"Firing {self.pk} of schedule {self.schedule_id}"
 
 
-class Line(models.Model):
+class HistoryLine(models.Model):
     """An entry of the assistant's one history. Add one with `assistant.history.add`."""
 
     class Kind(models.TextChoices):
@@ -89,6 +89,7 @@ class Line(models.Model):
     owner = models.CharField(max_length=32, blank=True)
 
     class Meta:
+        db_table = "away_line"
         indexes = [
             models.Index(fields=["id"], name="line_open", condition=Q(is_open=True)),
             models.Index(fields=["id"], name="line_unanswered", condition=~Q(owner="")),
@@ -122,16 +123,16 @@ class Bookmark(models.Model):
         return self.name
 
 
-class Duty(models.Model):
+class JobLock(models.Model):
     """A job that one process at a time does, until it lets go or dies."""
 
     name = models.CharField(primary_key=True, max_length=100)
     owner = models.CharField(max_length=32, blank=True)
-    # What its holder wants a person to know, by subject.
+    # What its owner wants a person to know, by subject.
     problems = models.JSONField(default=dict)
 
     class Meta:
-        verbose_name_plural = "duties"
+        db_table = "away_duty"
 
     def __str__(self) -> str:
         return self.name

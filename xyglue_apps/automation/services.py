@@ -31,10 +31,10 @@ def start_services() -> None:
         # Apart, so that a slow push holds up no firing.
         _start("schedules' endings", end_due)
         if token := os.environ.get(TELEGRAM_TOKEN, "").strip():
-            from xyglue_apps.automation.assistant.telegram.keeper import Keeper
+            from xyglue_apps.automation.assistant.telegram.supervisor import BotSupervisor
 
-            keeper = Keeper(token)
-            _start("Telegram", keeper.tend, keeper.stop)
+            supervisor = BotSupervisor(token)
+            _start("Telegram", supervisor.keep_running, supervisor.stop)
 
 
 def stop_services() -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from xyglue_apps.learning.library.promotion import Outcome
+from xyglue_apps.learning.library.promotion import PathOutcome
 from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_apps.learning.recipes.recording import RecordedStep
 from xyglue_core.brief.model import Brief
@@ -14,11 +14,11 @@ from xyglue_core.models.messages import Usage
 
 
 @dataclass(frozen=True)
-class Trial:
+class PathTrial:
     """One path's try."""
 
     path: str
-    outcome: Outcome
+    outcome: PathOutcome
     quality: float | None = None
     error: str = ""
     verified: bool = False
@@ -27,7 +27,7 @@ class Trial:
     # The path as it was approved; None where it may take no part in templates.
     recipe: Recipe | None = None
     # The path as it ran, where healing changed its steps.
-    mended: Recipe | None = None
+    healed_recipe: Recipe | None = None
     # As in `Template.patterns`, for the path as it ran.
     patterns: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class FinishedRun:
     goal: str
     status: str
     brief: Brief
-    trials: list[Trial]
+    trials: list[PathTrial]
     folder: str = ""
     # What its recordings belong to, where that is not its folder.
     project: str = ""

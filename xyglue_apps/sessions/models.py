@@ -37,7 +37,7 @@ class Conversation(models.Model):
         return Usage.model_validate(self.usage)
 
 
-class Entry(models.Model):
+class SessionMessage(models.Model):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="entries")
     place = models.PositiveIntegerField()
     at = models.DateTimeField()
@@ -47,6 +47,7 @@ class Entry(models.Model):
     words = models.TextField()
 
     class Meta:
+        db_table = "conversations_entry"
         ordering = ["place"]
         constraints = [
             models.UniqueConstraint(fields=["conversation", "place"], name="one_entry_in_a_place")

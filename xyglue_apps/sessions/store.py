@@ -11,16 +11,16 @@ from django.conf import settings
 from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.utils import timezone
 
-from xyglue_apps.sessions.models import Conversation, Entry
+from xyglue_apps.sessions.models import Conversation, SessionMessage
 from xyglue_apps.sessions.search import conversations_with, describe
-from xyglue_core.agents.sessions.locks import POLL_SECONDS, holding, to_the_end
+from xyglue_core.agents.sessions.locks import POLL_SECONDS, locked, to_the_end
 from xyglue_core.agents.sessions.store import DATABASE, SessionInfo, SessionKey, SessionStore
 from xyglue_core.agents.sessions.words import folded, searched_text
 from xyglue_core.errors import SetupError, StateError
 from xyglue_core.models.messages import Message, digest_of
 
 T = TypeVar("T")
-_PATIENCE_SECONDS = 1.0
+_TIMEOUT_SECONDS = 1.0
 
 # One thread, and so one connection: PostgreSQL's locks belong to the connection that took them.
 _THREAD = ThreadPoolExecutor(max_workers=1, thread_name_prefix="xyglue-sessions")
@@ -32,7 +32,7 @@ class DatabaseStore(SessionStore):
     @asynccontextmanager
     async def hold(self, key: SessionKey) -> AsyncIterator[None]:
         digest = digest_of(*key)
-        async with holding(Path(settings.XYGLUE_HOME, "sessions", ".locks", digest)):
+        async with locked(Path(settings.XYGLUE_HOME, "sessions", ".locks", digest)):
             if connection.vendor != "postgresql":
                 yield
                 return
@@ -47,7 +47,9 @@ class DatabaseStore(SessionStore):
                     await _query(lambda: _advisory("pg_advisory_unlock", digest))
 
     async def load(self, key: SessionKey) -> list[Message]:
-        entries = Entry.objects.filter(conversation__agent=key.agent, conversation__name=key.name)
+        entries = SessionMessage.objects.filter(
+            conversation__agent=key.agent, conversation__name=key.name
+        )
         return await _query(lambda: [entry.message for entry in entries.only("data")])
 
     async def append(self, key: SessionKey, place: int, message: Message) -> None:
@@ -65,8 +67,8 @@ async def delete_if_idle(key: SessionKey) -> None:
     """For a person, who would rather be told than kept waiting."""
     store = DatabaseStore()
     try:
-        async with asyncio.timeout(_PATIENCE_SECONDS) as patience, store.hold(key):
-            patience.reschedule(None)
+        async with asyncio.timeout(_TIMEOUT_SECONDS) as limit, store.hold(key):
+            limit.reschedule(None)
             await store.delete(key)
     except TimeoutError:
         raise StateError(f"The session '{key.name}' is at work on a prompt. Try later.") from None

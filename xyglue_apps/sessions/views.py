@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from xyglue_apps.sessions.models import Conversation, Entry
+from xyglue_apps.sessions.models import Conversation, SessionMessage
 from xyglue_apps.sessions.search import conversations_with, describe, entries_with
 from xyglue_apps.sessions.store import delete_if_idle
 from xyglue_core.agents.sessions.words import folded, searched_text, words_of
@@ -71,7 +71,7 @@ def _row(conversation: Conversation, text: str, words: list[str]) -> dict[str, A
     }
 
 
-def _shown(entries: Iterable[Entry], words: list[str]) -> list[dict[str, Any]]:
+def _shown(entries: Iterable[SessionMessage], words: list[str]) -> list[dict[str, Any]]:
     shown = []
     tools: dict[str, str] = {}
     for entry in entries:

@@ -33,7 +33,7 @@ _TABLES = {
 
 
 @dataclass(frozen=True)
-class Change:
+class ActivityEntry:
     at: datetime
     by: str
     what: str
@@ -77,7 +77,7 @@ def entries(text: str = "", *, with_accounts: bool) -> QuerySet[Any]:
     )
 
 
-def changes_of(found: Iterable[dict[str, Any]]) -> list[Change]:
+def changes_of(found: Iterable[dict[str, Any]]) -> list[ActivityEntry]:
     places = [(bool(entry["is_logged"]), entry["number"]) for entry in found]
     own = Action.objects.in_bulk([number for is_logged, number in places if not is_logged])
     logged = LogEntry.objects.select_related("user", "content_type").in_bulk(
@@ -124,7 +124,7 @@ def _present_names(actions: list[Action]) -> dict[tuple[str, str], str]:
     return names
 
 
-def _change(action: Action, present_name: str | None) -> Change:
+def _change(action: Action, present_name: str | None) -> ActivityEntry:
     kind, key = action.kind, action.key
     url = None
     if kind == "settings":
@@ -134,7 +134,7 @@ def _change(action: Action, present_name: str | None) -> Change:
         url = f"{reverse(kind)}#entry-{key}" if kind == "memory" else reverse(kind, args=[key])
     name = action.name or shortened(present_name or "")
     subject = ": ".join(filter(None, [key[:8] if kind == "run" else key, name]))
-    return Change(action.at, action.by, action.what, kind, subject, url, action.detail)
+    return ActivityEntry(action.at, action.by, action.what, kind, subject, url, action.detail)
 
 
 @receiver(pre_delete, sender=Template)

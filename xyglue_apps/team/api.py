@@ -18,7 +18,7 @@ class Caller(Schema):
 
 
 class ActivityList(Schema):
-    items: list[activity.Change]
+    items: list[activity.ActivityEntry]
     count: int
 
 

@@ -38,7 +38,7 @@ def revoke(token: ApiToken, *, by: User) -> None:
     token.delete()
 
 
-def holder_of(given: str) -> User | None:
+def owner_of(given: str) -> User | None:
     token = ApiToken.objects.select_related("user").filter(digest=_digest(given.strip())).first()
     if token is None:
         return None

@@ -1,1 +1,1 @@
-"""The agent loop. It knows no provider and no storage: a host supplies both, and runs the tools."""
+"""The agent loop. It knows no provider and no storage: its caller supplies both, and runs tools."""

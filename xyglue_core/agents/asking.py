@@ -5,12 +5,12 @@ import asyncio
 from xyglue_core.agents.budget import Budget
 from xyglue_core.agents.transcript import Transcript
 from xyglue_core.models.messages import Message, Usage
-from xyglue_core.models.provider import OnText, Provider, ProviderError, Request
+from xyglue_core.models.provider import ModelRequest, OnText, Provider, ProviderError
 
 
 async def ask(
     provider: Provider,
-    request: Request,
+    request: ModelRequest,
     transcript: Transcript,
     budget: Budget,
     on_text: OnText | None = None,

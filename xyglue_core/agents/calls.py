@@ -1,4 +1,4 @@
-"""Tool calls on their way from a model to the host, and results on their way back."""
+"""Tool calls on their way from a model to the loop's caller, and results on their way back."""
 
 import json
 import re
@@ -23,7 +23,7 @@ GIVE_UP = ToolSpec(
         "required": ["reason"],
     },
 )
-# Hosts shorten long output themselves. This only keeps one result from filling a context.
+# Tools shorten long output themselves. This only keeps one result from filling a context.
 _MOST_RESULT_CHARACTERS = 100_000
 
 
@@ -53,7 +53,7 @@ def stamped(reply: Message, earlier: Sequence[Message]) -> Message:
 
 
 def objection(call: ToolCall, offered: Collection[str]) -> str | None:
-    """Why a call must not reach the host."""
+    """Why a call must not be made."""
     if call.name not in offered:
         hint = did_you_mean(call.name, list(offered))
         tools = ", ".join(offered) or "none"

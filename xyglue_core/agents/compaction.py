@@ -9,7 +9,7 @@ from xyglue_core.agents.calls import clip
 from xyglue_core.agents.prompts import prompt
 from xyglue_core.agents.transcript import SUMMARY, Transcript, since_prompt
 from xyglue_core.models.messages import Message
-from xyglue_core.models.provider import BYTES_PER_TOKEN, Provider, ProviderError, Request
+from xyglue_core.models.provider import BYTES_PER_TOKEN, ModelRequest, Provider, ProviderError
 
 _MOST_RECORD_TOKENS = 100_000
 
@@ -18,7 +18,7 @@ async def compact(
     provider: Provider,
     transcript: Transcript,
     budget: Budget,
-    full: Request,
+    full: ModelRequest,
     context_tokens: int | None,
 ) -> bool:
     """Append a summary that opens a new conversation. False when that cannot help."""
@@ -27,7 +27,7 @@ async def compact(
     tokens = min(full.estimated_tokens(), context_tokens or _MOST_RECORD_TOKENS * 2) // 2
     room = min(tokens, _MOST_RECORD_TOKENS) * BYTES_PER_TOKEN
     # The conversation itself no longer fits, so the model reads a shortened record of it.
-    request = Request(prompt("compact"), [Message.user(_record(full.messages, room))])
+    request = ModelRequest(prompt("compact"), [Message.user(_record(full.messages, room))])
     try:
         reply = await ask(provider, request, transcript, budget)
     except ProviderError as error:

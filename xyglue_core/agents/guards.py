@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from itertools import takewhile
 
 from xyglue_core.agents.calls import GIVE_UP
-from xyglue_core.agents.outcome import Outcome
+from xyglue_core.agents.outcome import LoopOutcome
 from xyglue_core.agents.transcript import exchanges
 from xyglue_core.models.messages import Message, digest_of
 
@@ -52,7 +52,7 @@ _NOISE = re.compile(r"\d+[.:]\d+|\d+ ?m?s\b|0x[0-9a-f]+|[0-9a-f]{8,}|/tmp\S+|pyt
 
 def verdict(
     work: Sequence[Message], tools: Collection[str], *, max_turns: int | None, structured: bool
-) -> Outcome | Message | None:
+) -> LoopOutcome | Message | None:
     """An Outcome ends the loop, a Message is a note to append, and None asks the model."""
     last = next(m for m in reversed(work) if m.role != "assistant" or m.stop != "failed")
     if last.role == "user":
@@ -62,29 +62,31 @@ def verdict(
     if reply.stop == "context_full":
         return None
     if reply.stop == "refused":
-        return Outcome(reply.text, "refused", f"The model refused: {reply.stop_detail}")
+        return LoopOutcome(reply.text, "refused", f"The model refused: {reply.stop_detail}")
     if (reason := reason_for_giving_up(reply, results)) is not None:
-        return Outcome(reply.text, "gave_up", f"The model gave up: {reason}")
+        return LoopOutcome(reply.text, "gave_up", f"The model gave up: {reason}")
 
     # A structured answer may quote anything, and its own validation catches a call in its place.
     watched = () if structured else tools
     faults = list(takewhile(bool, (_fault(reply, watched) for reply, _ in reversed(turns))))
     if len(faults) > _MOST_FAULTS_IN_A_ROW:
-        return Outcome(reply.text, "unusable", _FAULTS[faults[0]][1])
+        return LoopOutcome(reply.text, "unusable", _FAULTS[faults[0]][1])
     if faults:
         return Message.user(_FAULTS[faults[0]][0], note=faults[0])
     if not reply.calls and reply.stop != "paused":
-        return Outcome(reply.text)
+        return LoopOutcome(reply.text)
 
     excess = _turns_past_warning(turns)
     if excess >= _TURNS_AFTER_WARNING:
         names = ", ".join(dict.fromkeys(call.name for call in reply.calls))
         reason = f"The model kept repeating the same calls ({names:.200}) after a warning."
-        return Outcome(reply.text, "repeating", reason)
+        return LoopOutcome(reply.text, "repeating", reason)
     if max_turns is not None and len(turns) >= max_turns:
         if sum(message.note == "last_turn" for message in work) < _TURNS_AFTER_WARNING:
             return Message.user(_LAST_TURN, note="last_turn")
-        return Outcome(reply.text, "turn_limit", f"The model had no answer in {len(turns)} turns.")
+        return LoopOutcome(
+            reply.text, "turn_limit", f"The model had no answer in {len(turns)} turns."
+        )
     if excess >= 0:
         return Message.user(_REPEATING, note="repeating")
     return None if reply.calls else Message.user("Go on.", note="paused")

@@ -13,7 +13,7 @@ from xyglue_core.agents.budget import Budget
 from xyglue_core.agents.calls import GIVE_UP, CallTool, objection, result_text, specs_of, stamped
 from xyglue_core.agents.compaction import compact
 from xyglue_core.agents.guards import reason_for_giving_up, verdict
-from xyglue_core.agents.outcome import Outcome
+from xyglue_core.agents.outcome import LoopOutcome
 from xyglue_core.agents.transcript import (
     Transcript,
     conversation,
@@ -23,7 +23,7 @@ from xyglue_core.agents.transcript import (
 )
 from xyglue_core.errors import InputError
 from xyglue_core.models.messages import Message, ToolCall
-from xyglue_core.models.provider import OnText, Provider, ProviderError, Request, ToolSpec
+from xyglue_core.models.provider import ModelRequest, OnText, Provider, ProviderError, ToolSpec
 from xyglue_core.tools.base import Tool, ToolResult
 
 
@@ -41,7 +41,7 @@ async def run_loop(
     output_schema: dict[str, Any] | None = None,
     max_turns: int | None = None,
     can_give_up: bool = True,
-) -> Outcome:
+) -> LoopOutcome:
     """Work on the transcript's latest prompt until the model answers or must be stopped.
 
     `opening` becomes the prompt of an empty transcript. After `max_turns` replies the model is
@@ -68,13 +68,13 @@ async def run_loop(
 
         work = since_prompt(transcript.messages)
         match verdict(work, offered, max_turns=max_turns, structured=output_schema is not None):
-            case Outcome() as outcome:
+            case LoopOutcome() as outcome:
                 return replace(outcome, as_written=in_hand.text if in_hand else outcome.text)
             case Message() as note:
                 await transcript.append(note)
 
         sent = conversation(transcript.messages)
-        request = Request(system, sent, specs, output_schema, show_thinking)
+        request = ModelRequest(system, sent, specs, output_schema, show_thinking)
         try:
             if transcript.messages[-1].stop == "context_full":
                 raise ProviderError("The reply filled the model's context.", "context_overflow")
@@ -83,7 +83,7 @@ async def run_loop(
             if error.kind != "context_overflow":
                 raise
             if not await compact(provider, transcript, budget, request, error.context_tokens):
-                return Outcome(stopped="context_full", reason=str(error))
+                return LoopOutcome(stopped="context_full", reason=str(error))
         else:
             in_hand = stamped(reply, transcript.messages)
             await transcript.append(in_hand)

@@ -23,7 +23,7 @@ _PROGRAMS = (
 )
 _MOST_PACKAGES = 120
 _ASK_PYTHON = "import json, platform, sys; print(json.dumps([platform.python_version(), sys.path]))"
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 
 _IN_A_SANDBOX = (
     "Commands run in a sandbox, where only the project is writable, and only it, the system and "
@@ -118,7 +118,7 @@ def _ask_python(path: str, variables: tuple[tuple[str, str], ...]) -> tuple[str,
             env={**dict(variables), "PATH": path},
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=_PATIENCE_SECONDS,
+            timeout=_TIMEOUT_SECONDS,
         )
         version, places = json.loads(done.stdout)
     except (OSError, subprocess.TimeoutExpired, ValueError):

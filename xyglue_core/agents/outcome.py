@@ -7,7 +7,7 @@ Stopped = Literal["gave_up", "repeating", "refused", "unusable", "context_full",
 
 
 @dataclass(frozen=True)
-class Outcome:
+class LoopOutcome:
     """`finished` is only the model's word: checks decide whether the work is done."""
 
     # The model's last words, as the transcript stored them.

@@ -76,7 +76,7 @@ async def ask_structured(
             if tried >= tries:
                 times = "twice" if tries == 2 else f"{tries} times"
                 raise NoAnswer(f"The model's answer was unusable {times}: {reason}") from None
-            again = f"That answer cannot be used: {reason}\n\nSend the whole answer again, mended."
+            again = f"That answer cannot be used: {reason}\n\nSend the whole answer again, fixed."
             await transcript.append(Message.user(again, note=SENT_BACK))
         else:
             return answer

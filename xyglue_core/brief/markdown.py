@@ -35,13 +35,13 @@ def _opening(brief: Brief) -> Iterator[str]:
         "work by the checks. If a path fails, undo it before you try the next."
     )
     yield from _section("Goal", _fenced(brief.goal) if goal else "")
-    voices = (f"{v.name} ({v.form}{f': {v.note}' if v.note else ''})" for v in brief.voices)
+    authors = (f"{v.name} ({v.form}{f': {v.note}' if v.note else ''})" for v in brief.voices)
     yield _facts(
         {
             "Domain": brief.domain,
             "Playbook": brief.playbook or "",
             "Template": brief.template.describe() if brief.template else "",
-            "Written by": ", ".join(voices),
+            "Written by": ", ".join(authors),
             "Secret files, left out": ", ".join(brief.left_out),
         }
     )

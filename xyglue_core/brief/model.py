@@ -90,7 +90,7 @@ BUILT_IN_TOOLS = {
 }
 
 
-class Part(BaseModel):
+class HandWritten(BaseModel):
     """A record that people write by hand: keys forgive case and spacing, but not typos."""
 
     model_config = ConfigDict(
@@ -116,7 +116,7 @@ class Part(BaseModel):
         return {key: value for key, value in tidy.items() if value is not None}
 
 
-class ToolUse(Part):
+class ToolUse(HandWritten):
     tool: Name
     params: dict[str, JsonValue] = {}
 
@@ -148,7 +148,7 @@ class Fallback(ToolUse):
     """What to call instead when a step fails."""
 
 
-class _Identified(Part):
+class _Identified(HandWritten):
     id: Name
     label: str = ""
 
@@ -177,7 +177,7 @@ class Step(ToolUse, _Identified):
         return {**self.params, "files": self.files} if self.files else self.params
 
 
-class Check(Part):
+class Check(HandWritten):
     """A shell command that passes only when the goal is met, whichever way it was reached."""
 
     name: Name
@@ -214,7 +214,7 @@ def visible(checks: Iterable[Check]) -> list[Check]:
     return [check for check in checks if not check.held_out]
 
 
-class PastRecord(Part):
+class PastRecord(HandWritten):
     """How a path went on earlier runs of this goal, or else of its domain."""
 
     won: int
@@ -228,7 +228,7 @@ class PastRecord(Part):
         return f"{letter} won {self.won} of {self.tried} {where}"
 
 
-class Path(Part):
+class Path(HandWritten):
     """One way to reach the goal."""
 
     id: PathId
@@ -270,7 +270,7 @@ class Path(Part):
         return any(step.is_for_an_agent for step in self.steps)
 
 
-class Constraint(Part):
+class Constraint(HandWritten):
     """An element of the job: physics cannot change, a habit is mere convention."""
 
     name: Name
@@ -279,7 +279,7 @@ class Constraint(Part):
     alternatives: Names = []
 
 
-class Benchmark(Part):
+class Benchmark(HandWritten):
     """How the job is usually done, and ideas from other fields that could apply."""
 
     summary: str = ""
@@ -289,7 +289,7 @@ class Benchmark(Part):
     ideas: Names = []
 
 
-class Voice(Part):
+class Author(HandWritten):
     """Which form of an agent spoke, and why if it fell back to the rules."""
 
     role: Annotated[Role, AnyCase]
@@ -298,7 +298,7 @@ class Voice(Part):
     note: str = ""
 
 
-class Recollection(Part):
+class RecalledMemory(HandWritten):
     """An entry of memory, as the Scout recalled it."""
 
     id: int
@@ -310,7 +310,7 @@ class Recollection(Part):
         return f"Recalled from this {self.scope}'s memory (entry {self.id})."
 
 
-class TemplateUse(Part):
+class TemplateUse(HandWritten):
     """The template that supplied a Brief. A run of a Brief file drops this: it is not its own."""
 
     id: int
@@ -324,14 +324,14 @@ class TemplateUse(Part):
     filled: dict[str, str] = {}
 
     def describe(self) -> str:
-        standing = f"a candidate, with {self.streak} of {self.needed} verified runs"
+        status = f"a candidate, with {self.streak} of {self.needed} verified runs"
         if self.promoted:
-            standing = f"proven by {self.streak} verified runs in a row"
+            status = f"proven by {self.streak} verified runs in a row"
         swaps = "".join(f" '{new}' stands in for '{old}'." for old, new in self.filled.items())
-        return f"Path {self.path} and the checks come from template {self.id}, {standing}.{swaps}"
+        return f"Path {self.path} and the checks come from template {self.id}, {status}.{swaps}"
 
 
-class Findings(Part):
+class Findings(HandWritten):
     """What the Scout learned of the project. A path's agent starts with it."""
 
     cause: str = ""
@@ -342,14 +342,14 @@ class Findings(Part):
     commands: Names = []
 
 
-class NotReproduced(Part):
+class NotReproduced(HandWritten):
     """A reported bug that the Physicist could not make happen."""
 
     tried: Names = []
     question: str
 
 
-class CheckBefore(Part):
+class CheckBefore(HandWritten):
     name: Name
     status: Seen = "not_run"
     output: str = ""
@@ -358,7 +358,7 @@ class CheckBefore(Part):
         return SEEN_NOW[self.status]
 
 
-class SuiteBefore(Part):
+class SuiteBefore(HandWritten):
     command: str
     status: Seen = "not_run"
     passing: int = 0
@@ -375,7 +375,7 @@ class SuiteBefore(Part):
         return listed if listed and self.status != "timed_out" else SEEN_NOW[self.status]
 
 
-class Baseline(Part):
+class Baseline(HandWritten):
     """What the checks, in their order, and the suite showed on the untouched code."""
 
     checks: list[CheckBefore] = []
@@ -386,7 +386,7 @@ class Baseline(Part):
     lacks_settings: bool = False
 
 
-class Brief(Part):
+class Brief(HandWritten):
     """What a person reads before approving, and exactly what runs afterwards."""
 
     version: int = 1
@@ -395,8 +395,8 @@ class Brief(Part):
     domain: str = "general"
     playbook: str | None = None
     template: TemplateUse | None = None
-    voices: list[Voice] = []
-    recalled: list[Recollection] = []
+    voices: list[Author] = []
+    recalled: list[RecalledMemory] = []
     findings: Findings = Findings()
     not_reproduced: NotReproduced | None = None
     benchmark: Benchmark = Benchmark()

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from xyglue_core.delivery.lineage import Lineage
-from xyglue_core.delivery.message import Log, message_for, summary_of
+from xyglue_core.delivery.message import CommitLog, message_for, summary_of
 from xyglue_core.delivery.programs import Git, ProgramFailed
-from xyglue_core.delivery.trees import Plan, Trees
+from xyglue_core.delivery.trees import MergePlan, Trees
 from xyglue_core.errors import ConflictError, InputError, SetupError, StateError
 from xyglue_core.workspace.changes import Changes, compose
 from xyglue_core.workspace.files import explaining, name_some, printable
@@ -26,7 +26,7 @@ _COMMITS_READ = 50
 class Draft:
     """A commit that is worked out, and not yet written."""
 
-    plan: Plan
+    plan: MergePlan
     # How many of the earlier results its parent has.
     held: int
     # The files that the proof saw otherwise than the commit has them.
@@ -114,7 +114,7 @@ class Committer:
             draft.notes.append(f"The change names {name_some(named)}, which the branch lacks.")
         return draft
 
-    def commit(self, plan: Plan, goal: str, message: str | None = None) -> str:
+    def commit(self, plan: MergePlan, goal: str, message: str | None = None) -> str:
         """With the user's identity, and signed if they sign. No hook runs."""
         identity = self._identity()
         if message is None:
@@ -160,9 +160,9 @@ class Committer:
             )
         return author.rsplit(" ", 2)[0]
 
-    def _log(self, parent: str, identity: str) -> Log:
+    def _log(self, parent: str, identity: str) -> CommitLog:
         if not parent:
-            return Log([])
+            return CommitLog([])
         listing = self.git(
             *("log", f"-{_COMMITS_READ}", "--no-merges", "--no-show-signature", "--encoding=UTF-8"),
             "--format=%an <%ae>%x00%s%x00%(trailers:key=Signed-off-by,separator=%x20)",
@@ -172,4 +172,4 @@ class Committer:
         own = [identity in trailers for author, _, trailers in commits if author == identity]
         # A bot's commits have a style of their own.
         subjects = [subject for author, subject, _ in commits if "[bot]" not in author]
-        return Log(subjects, identity if 2 * sum(own) > len(own) else "")
+        return CommitLog(subjects, identity if 2 * sum(own) > len(own) else "")

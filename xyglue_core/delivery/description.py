@@ -19,7 +19,7 @@ _CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b:?\s+\S+", r
 
 
 @dataclass(frozen=True)
-class Result:
+class DescribedResult:
     run: str
     goal: str
     path: str
@@ -30,7 +30,9 @@ class Result:
     proof: Proof | None
 
 
-def description(results: Sequence[Result], warnings: Sequence[str], existing: str = "") -> str:
+def description(
+    results: Sequence[DescribedResult], warnings: Sequence[str], existing: str = ""
+) -> str:
     """What people have written around XYGLUE's own part of an `existing` one stays."""
     before, after = existing + "\n\n" if existing else "", ""
     if ours := _OURS.search(existing):
@@ -46,7 +48,7 @@ def description(results: Sequence[Result], warnings: Sequence[str], existing: st
     return before + "\n\n".join([_OPENING, *head, *parts, _CLOSING]) + after
 
 
-def _section(result: Result, room: int) -> str:
+def _section(result: DescribedResult, room: int) -> str:
     told = "\n\n".join(_story(result, room // 8))
     if result.proof is None:
         return f"{told}\n\n## Unproven\n\nThis change has no proof."
@@ -61,7 +63,7 @@ def _section(result: Result, room: int) -> str:
     return f"{told}\n\n{proof}"
 
 
-def _story(result: Result, most_bytes: int) -> Iterator[str]:
+def _story(result: DescribedResult, most_bytes: int) -> Iterator[str]:
     yield "## Goal"
     issues = [f"Resolve {source}" for source in sources_in(result.goal)]
     yield _paragraphs("\n".join([*issues, without_quotations(result.goal)]), most_bytes)

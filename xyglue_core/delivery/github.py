@@ -28,7 +28,7 @@ class PullRequest:
         return cls(answer["number"], answer["html_url"], state, answer.get("body") or "")
 
 
-class GitHub:
+class PullRequests:
     """Pull requests go to `base`, from a branch that is pushed to `head`."""
 
     def __init__(self, git: Git, branch: str) -> None:

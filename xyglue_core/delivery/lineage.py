@@ -19,7 +19,7 @@ from xyglue_core.workspace.workspace import Workspace
 _FILE = "lineage.json"
 
 
-class Earlier(BaseModel):
+class EarlierResult(BaseModel):
     run: str
     path: str
     # From the user's folder to this result, so with those before it.
@@ -35,7 +35,7 @@ class Lineage(BaseModel):
     folder: str = ""
     commit: str = ""
     branch: str = ""
-    earlier: list[Earlier] = []
+    earlier: list[EarlierResult] = []
     # From the user's folder to this run's capture.
     start: Changes = {}
     # From this run's capture to the files that its paths begin with.
@@ -68,7 +68,7 @@ class Lineage(BaseModel):
     def followed(self, run: str, path: str, own: Changes, seed: Changes | None = None) -> Self:
         """That of a follow-up to `own`, this run's result. With a `seed`, it amends that."""
         whole = compose(self.start, own)
-        latest = Earlier(run=run, path=path, changes=whole, is_amended=seed is not None)
+        latest = EarlierResult(run=run, path=path, changes=whole, is_amended=seed is not None)
         start = whole if seed is None else self.start
         return self.model_copy(
             update={"earlier": [*self.earlier, latest], "start": start, "seed": seed or {}}
@@ -86,7 +86,9 @@ class Lineage(BaseModel):
         return compose(opposite(self._after(number)), self.earlier[number].changes)
 
     def count_held(
-        self, holds: Callable[[Changes], bool], is_applied: Callable[[Earlier], bool] | None = None
+        self,
+        holds: Callable[[Changes], bool],
+        is_applied: Callable[[EarlierResult], bool] | None = None,
     ) -> int:
         """How many of the earlier results a folder or a commit has, up to the latest."""
         for number, earlier in reversed(list(enumerate(self.earlier))):

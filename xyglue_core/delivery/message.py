@@ -33,7 +33,7 @@ _TYPE_FILES = {
 
 
 @dataclass(frozen=True)
-class Log:
+class CommitLog:
     """The subjects of the latest commits."""
 
     subjects: Sequence[str]
@@ -56,7 +56,7 @@ def summary_of(goal: str) -> str:
     return _COURTESY.sub("", sentence).rstrip(":") or first or "Change the project"
 
 
-def message_for(goal: str, log: Log, files: Sequence[str], branch: str = "") -> str:
+def message_for(goal: str, log: CommitLog, files: Sequence[str], branch: str = "") -> str:
     """A ticket comes from the goal or from `branch`, and is never made up."""
     prefix, summary = _prefixed(summary_of(goal), goal, log, files, branch)
     texts = [_without_prefix(subject) for subject in log.subjects]
@@ -80,7 +80,7 @@ def message_for(goal: str, log: Log, files: Sequence[str], branch: str = "") -> 
 
 
 def _prefixed(
-    summary: str, goal: str, log: Log, files: Sequence[str], branch: str
+    summary: str, goal: str, log: CommitLog, files: Sequence[str], branch: str
 ) -> tuple[str, str]:
     if typed := _CONVENTIONAL.match(summary):
         return typed[0], summary[typed.end() :] or summary

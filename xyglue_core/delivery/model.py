@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from xyglue_core.brief.model import Name, Part
+from xyglue_core.brief.model import HandWritten, Name
 from xyglue_core.proof.model import Record
 
 
@@ -20,7 +20,7 @@ class Delivery(Record):
     notes: list[str] = Field([], description="Where the commit is not just what was proven.")
 
 
-class Comment(Part):
+class Comment(HandWritten):
     text: Name
     file: str | None = Field(None, description="As the diff names it. Default: the whole change.")
     line: int | None = Field(None, ge=1)

@@ -9,7 +9,7 @@ from pathlib import Path
 from xyglue_core.errors import SetupError, without_secrets
 from xyglue_core.workspace.git import line
 
-_PATIENCE_SECONDS = 600
+_TIMEOUT_SECONDS = 600
 # git sets these for its hooks, where they name another repository or index than ours.
 _PLACES = {
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX"),
@@ -51,10 +51,10 @@ def run(
             env=inherited | _QUIET | dict(variables or {}),
             input=feed,
             capture_output=True,
-            timeout=_PATIENCE_SECONDS,
+            timeout=_TIMEOUT_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise SetupError(f"{what} did not end within {_PATIENCE_SECONDS} seconds.") from None
+        raise SetupError(f"{what} did not end within {_TIMEOUT_SECONDS} seconds.") from None
     if finished.returncode not in fine:
         raise ProgramFailed(what, finished.stdout[-500:] + b"\n" + finished.stderr)
     return finished.stdout

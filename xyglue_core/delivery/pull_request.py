@@ -1,7 +1,7 @@
 """Pushes a branch and opens its pull request, or adds to one that is open. Nothing is forced."""
 
 from xyglue_core.delivery.branch import Committer
-from xyglue_core.delivery.github import GitHub
+from xyglue_core.delivery.github import PullRequests
 from xyglue_core.delivery.model import Delivery
 from xyglue_core.errors import ConflictError, StateError
 from xyglue_core.redaction import MARKER, Redactor
@@ -17,7 +17,7 @@ class Publisher:
 
     def __init__(self, committer: Committer, redactor: Redactor) -> None:
         self._committer, self._git, self._redactor = committer, committer.git, redactor
-        self.github = GitHub(self._git, committer.lineage.branch)
+        self.github = PullRequests(self._git, committer.lineage.branch)
 
     def base_for(self, parent: str) -> str:
         """The branch that the run began on, if GitHub has it; else the default one."""

@@ -39,7 +39,7 @@ _ADDING = ("update-index", "--add", "--replace", "-z", "--stdin")
 
 
 @dataclass
-class Plan:
+class MergePlan:
     """Paths are from the top of the repository."""
 
     parent: str
@@ -65,7 +65,7 @@ class Trees:
         self._checkout = Checkout(repository, scratch)
         self._files_of = cache(self._list)
 
-    def plan(self, parent: str, changes: Changes) -> Plan:
+    def plan(self, parent: str, changes: Changes) -> MergePlan:
         files, prefix = self._files_of(parent), self._repository.prefix
         before, after = (
             {prefix + p: e for p, sides in changes.items() if (e := sides[side]) and e.blob}
@@ -78,7 +78,7 @@ class Trees:
                 "Apply the result to the folder instead."
             )
         old, new = self._as_stored(parent, before), self._as_stored(parent, after)
-        plan = Plan(parent)
+        plan = MergePlan(parent)
         for path in old.keys() | new.keys():
             now, base, result = files.get(path), old.get(path), new.get(path)
             if now and base and result:
@@ -128,7 +128,7 @@ class Trees:
         unseen = origin.untouchable() | {p for p, v in files.items() if v.mode == SUBMODULE}
         return {prefix + path for path in edited | new | gone if not is_within(path, unseen)}
 
-    def named_by(self, plan: Plan, paths: list[str]) -> list[str]:
+    def named_by(self, plan: MergePlan, paths: list[str]) -> list[str]:
         """Those that the parent lacks and the change names, as `import tax` names `tax.py`."""
         with self._layout.store.reader() as read:
             contents = chain(plan.merged.values(), (read(e.blob) for e in plan.taken.values()))
@@ -137,7 +137,7 @@ class Trees:
         absent = (path for path in paths if path not in self._files_of(plan.parent))
         return [path for path in absent if os.fsencode(Path(path).stem) in words]
 
-    def write(self, plan: Plan) -> str:
+    def write(self, plan: MergePlan) -> str:
         """Stores the planned tree in the repository, and git-lfs its files."""
         folder = self._laid_out(plan.taken)
         variables = {
@@ -158,7 +158,7 @@ class Trees:
         return line(git("write-tree", "--missing-ok"))
 
     def _plan_edit(
-        self, plan: Plan, path: str, now: Version, base: Version, result: Version, entry: Entry
+        self, plan: MergePlan, path: str, now: Version, base: Version, result: Version, entry: Entry
     ) -> None:
         mode = now.mode if base.mode == result.mode else result.mode
         if base.id == result.id or now.id == result.id:

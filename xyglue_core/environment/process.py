@@ -11,7 +11,7 @@ from typing import Any
 
 from xyglue_core.environment.usage import Watch
 from xyglue_core.leftovers import at_work, note_process_group
-from xyglue_core.patience import Patience
+from xyglue_core.time_limit import TimeLimit
 
 # The supervisor leads a new session. Its standard input is a pipe that only XYGLUE can write to,
 # so the watchdog's `read` returns when XYGLUE closes it or dies. `sweep` finds children that left
@@ -107,7 +107,7 @@ async def run_process(
         either: list[asyncio.Future[Any]] = [ended, broken, watch.breach]
         try:
             with suppress(TimeoutError):
-                async with Patience(timeout):
+                async with TimeLimit(timeout):
                     await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             code = process.returncode
         finally:

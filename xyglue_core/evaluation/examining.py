@@ -44,7 +44,7 @@ class NothingRuns(NotATask):
 
 
 @dataclass(frozen=True)
-class Project:
+class EvaluatedProject:
     """With no `suite`, each commit's own is found."""
 
     repository: Repository
@@ -86,7 +86,7 @@ class Examination:
         self.gained: list[Test] = []
 
     @classmethod
-    async def of(cls, project: Project, parent: str, commit: str, root: Path) -> Self:
+    async def of(cls, project: EvaluatedProject, parent: str, commit: str, root: Path) -> Self:
         """Works in `root`, in place of whatever is there. Raises NotATask."""
         workspace = Workspace(root)
         patch, criteria = await to_the_end(partial(_capture, project, workspace, parent, commit))
@@ -160,7 +160,7 @@ class Examination:
 
 
 def _capture(
-    project: Project, workspace: Workspace, parent: str, commit: str
+    project: EvaluatedProject, workspace: Workspace, parent: str, commit: str
 ) -> tuple[Patch, Criteria]:
     workspace.delete()
     if not project.repository.inside(project.repository.files_of(parent)):

@@ -6,9 +6,15 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, computed_field
 
-from xyglue_core.brief.model import AnyCase, Name, Names, Part
+from xyglue_core.brief.model import AnyCase, HandWritten, Name, Names
 from xyglue_core.config import EngineConfig
-from xyglue_core.evaluation.report import Contrast, Score, Trial, contrasts_in, scores_of
+from xyglue_core.evaluation.report import (
+    GradedRun,
+    Score,
+    StrategyComparison,
+    contrasts_in,
+    scores_of,
+)
 from xyglue_core.limits import DEFAULT_EVALUATION_TASKS, MAX_EVALUATION_TASKS
 from xyglue_core.proof.model import Record
 from xyglue_core.proof.wording import counted
@@ -28,7 +34,7 @@ def _a_command(suite: str) -> str:
     return suite
 
 
-class Terms(Part):
+class EvaluationOptions(HandWritten):
     """What was asked for. Asking for the same again carries an unfinished evaluation on."""
 
     folder: str
@@ -77,7 +83,7 @@ class Search(Record):
 class Evaluation(Record):
     id: str
     created_at: datetime
-    terms: Terms
+    terms: EvaluationOptions
     search: Search
     # As they were at the start, so that a resumed evaluation stays even. The key is never stored.
     settings: EngineConfig
@@ -85,7 +91,7 @@ class Evaluation(Record):
     # The last line of progress.
     activity: str = ""
     error: str | None = None
-    trials: list[Trial] = []
+    trials: list[GradedRun] = []
     # Tasks that no longer held when their turn came, with why.
     dropped: dict[str, str] = {}
 
@@ -116,7 +122,7 @@ class Evaluation(Record):
 
     @computed_field  # type: ignore[prop-decorator]
     @property
-    def contrasts(self) -> list[Contrast]:
+    def contrasts(self) -> list[StrategyComparison]:
         return contrasts_in(self._comparable())
 
     @property
@@ -147,7 +153,7 @@ class Evaluation(Record):
     def to_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude={"settings": True, "search": {"tasks"}})
 
-    def _comparable(self) -> list[Trial]:
+    def _comparable(self) -> list[GradedRun]:
         """Those of the tasks that every arm has had."""
         whole = {task.commit for task in self.tasks} - {task.commit for task, _, _ in self.due()}
         return [trial for trial in self.trials if trial.commit in whole]

@@ -14,7 +14,7 @@ from xyglue_core.proof.wording import counted
 _SIGNIFICANT = 0.05
 
 
-class Trial(Record):
+class GradedRun(Record):
     """One run on one task. `verified` is its own claim, and `solved` what the real tests say."""
 
     commit: str
@@ -59,7 +59,7 @@ class Score(Record):
     seconds_interval: Interval | None
 
 
-class Contrast(Record):
+class StrategyComparison(Record):
     """Two strategies of one model, on the same tasks. `wins` only the first solved."""
 
     model: str
@@ -83,18 +83,18 @@ class Contrast(Record):
         )
 
 
-def scores_of(trials: Sequence[Trial]) -> list[Score]:
+def scores_of(trials: Sequence[GradedRun]) -> list[Score]:
     return [_score(own) for own in _by_arm(trials).values()]
 
 
-def contrasts_in(trials: Sequence[Trial]) -> list[Contrast]:
+def contrasts_in(trials: Sequence[GradedRun]) -> list[StrategyComparison]:
     solved = {arm: {t.commit for t in own if t.solved} for arm, own in _by_arm(trials).items()}
     contrasts = []
     for first, second in combinations(solved, 2):
         if first[0] == second[0]:
             wins, losses = len(solved[first] - solved[second]), len(solved[second] - solved[first])
             contrasts.append(
-                Contrast(
+                StrategyComparison(
                     model=first[0],
                     strategy=first[1],
                     against=second[1],
@@ -106,14 +106,14 @@ def contrasts_in(trials: Sequence[Trial]) -> list[Contrast]:
     return contrasts
 
 
-def _by_arm(trials: Sequence[Trial]) -> dict[tuple[str, str], list[Trial]]:
+def _by_arm(trials: Sequence[GradedRun]) -> dict[tuple[str, str], list[GradedRun]]:
     arms = defaultdict(list)
     for trial in trials:
         arms[trial.model, trial.strategy].append(trial)
     return arms
 
 
-def _score(trials: Sequence[Trial]) -> Score:
+def _score(trials: Sequence[GradedRun]) -> Score:
     solved, false = sum(t.solved for t in trials), sum(t.falsely_verified for t in trials)
     costs = [trial.cost_usd for trial in trials if trial.cost_usd is not None]
     is_priced, seconds = len(costs) == len(trials), [trial.seconds for trial in trials]

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from xyglue_core.evaluation.commits import Commit, commits_in, message_of
-from xyglue_core.evaluation.examining import Examination, NotATask, NothingRuns, Project
+from xyglue_core.evaluation.examining import EvaluatedProject, Examination, NotATask, NothingRuns
 from xyglue_core.evaluation.model import Search, Task
 from xyglue_core.limits import MAX_GOAL_CHARACTERS
 from xyglue_core.proof.wording import counted
@@ -23,7 +23,7 @@ _ADVICE = (
 
 
 async def find_tasks(
-    project: Project, search: Search, limit: int, root: Path, tell: Callable[[str], None]
+    project: EvaluatedProject, search: Search, limit: int, root: Path, tell: Callable[[str], None]
 ) -> None:
     """Carries `search` on from where it stands. It can be stored whenever `tell` is called."""
     most = _MOST_TRIED + _MORE_TRIED_FOR_EACH_TASK * limit
@@ -57,7 +57,7 @@ async def find_tasks(
     tell(search.summary)
 
 
-async def _task_of(project: Project, commit: Commit, goal: str, root: Path) -> Task:
+async def _task_of(project: EvaluatedProject, commit: Commit, goal: str, root: Path) -> Task:
     if not any(map(str.isalnum, goal)) or len(goal) > MAX_GOAL_CHARACTERS:
         raise NotATask("its message cannot be a goal")
     examination = await Examination.of(project, commit.parent, commit.id, root)

@@ -19,7 +19,7 @@ class GitHubError(XyglueError):
         self.is_passing = is_passing
 
 
-class GitHub:
+class GitHubClient:
     """`advice` is added to the error for a status. A rate limit is waited out, up to a point."""
 
     def __init__(
@@ -61,12 +61,12 @@ class GitHub:
         self, method: str, url: str, json: object = None, *, fine: int | None = None
     ) -> httpx2.Response:
         """A response that holds JSON or has the status `fine`; any other is a GitHubError."""
-        response = self._patiently(method, url, json)
+        response = self._with_retries(method, url, json)
         # A renamed repository and a transferred issue both answer with their new address.
         if response.next_request and method == "GET":
             if not self._is_here(moved := str(response.next_request.url)):
                 raise GitHubError("it has moved to another address.")
-            response = self._patiently(method, moved, None)
+            response = self._with_retries(method, moved, None)
         status = response.status_code
         if status == fine or status == httpx2.codes.NO_CONTENT:
             return response
@@ -82,7 +82,7 @@ class GitHub:
     def _is_here(self, url: str) -> bool:
         return url.startswith(f"{str(self._http.base_url).rstrip('/')}/")
 
-    def _patiently(self, method: str, url: str, json: object) -> httpx2.Response:
+    def _with_retries(self, method: str, url: str, json: object) -> httpx2.Response:
         for tried in range(1, MOST_TRIES + 1):
             try:
                 response = self._http.request(method, url, json=json)

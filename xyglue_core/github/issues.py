@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from xyglue_core.errors import InputError
-from xyglue_core.github.client import GitHub, GitHubError
+from xyglue_core.github.client import GitHubClient, GitHubError
 from xyglue_core.limits import MAX_ISSUE_CHARACTERS
 from xyglue_core.quotations import quoting_goal
 
@@ -31,7 +31,7 @@ def issue_as_goal(host: str, repository: str, number: int) -> str:
     api, token = (_own_api(), _own_token()) if host == _own_host() else (_PUBLIC_API, "")
     route = f"/repos/{repository}/issues/{number}"
     try:
-        with GitHub(api, token, advice=_ADVICE, longest_wait=_LONGEST_WAIT) as github:
+        with GitHubClient(api, token, advice=_ADVICE, longest_wait=_LONGEST_WAIT) as github:
             issue = github.send("GET", route).json()
             return quoting_goal(url, _thread(issue, github.each(f"{route}/comments")))
     except GitHubError as error:

@@ -11,10 +11,10 @@ from xyglue_core.config import EngineConfig, load_config
 from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import SetupError, XyglueError
 from xyglue_core.home import data_folder
-from xyglue_core.mcp.config import McpConfig, Server
-from xyglue_core.mcp.confinement import Confinement, Place
-from xyglue_core.mcp.sources import Source, given_servers
-from xyglue_core.mcp.tools import Listing, Offer, offer_of, result_of, tools_of
+from xyglue_core.mcp.config import McpConfig, ServerDefinition
+from xyglue_core.mcp.confinement import Confinement, ServerFolders
+from xyglue_core.mcp.sources import ServerSource, given_servers
+from xyglue_core.mcp.tools import Listing, OfferedTool, offer_of, result_of, tools_of
 from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.context import current_context
 
@@ -33,8 +33,8 @@ class Servers:
 
     def __init__(
         self,
-        sources: Mapping[str, Source],
-        read: Callable[[str], Server],
+        sources: Mapping[str, ServerSource],
+        read: Callable[[str], ServerDefinition],
         folder: Path,
         confinement: Confinement,
         start_seconds: float = START_SECONDS,
@@ -64,7 +64,7 @@ class Servers:
             return Listing(offers=connection.redactor.value(listed))
         return Listing(problem=_not_started(name, why))
 
-    async def call(self, name: str, offer: Offer, params: dict[str, Any]) -> ToolResult:
+    async def call(self, name: str, offer: OfferedTool, params: dict[str, Any]) -> ToolResult:
         context = current_context.get(None)
         folder = context.folder if context else self._folder
         try:
@@ -98,16 +98,18 @@ class Servers:
         connection = self._current.get((name, folder))
         if connection is None or not connection.is_usable:
             source = self._sources[name]
-            place = Place(Path(source.base), folder, source.in_project, self._confinement, caller)
+            place = ServerFolders(
+                Path(source.base), folder, source.in_project, self._confinement, caller
+            )
             connection = kind(self._read(name), place, self._start_seconds)
             self._current[name, folder] = connection
             self._all.append(connection)
         return connection
 
-    async def _offers(self, client: "Client") -> list[Offer]:
+    async def _offers(self, client: "Client") -> list[OfferedTool]:
         if client.server_capabilities.tools is None:
             return []
-        offers: dict[str, Offer] = {}
+        offers: dict[str, OfferedTool] = {}
         cursor = None
         for _ in range(_MOST_PAGES):
             page = await client.list_tools(cursor=cursor)
@@ -140,7 +142,9 @@ async def mcp_tools(
         await servers.close()
 
 
-def _failure(name: str, offer: Offer, connection: "Connection", error: Exception) -> ToolResult:
+def _failure(
+    name: str, offer: OfferedTool, connection: "Connection", error: Exception
+) -> ToolResult:
     facts: dict[str, Any] = {"status": connection.status} if connection.status else {}
     if not connection.has_started:
         return ToolResult.fail(_not_started(name, str(error)), undelivered=True, **facts)

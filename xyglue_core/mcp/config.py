@@ -26,7 +26,7 @@ _TRANSPORTS = ("", "stdio", "http", "streamablehttp")
 _PLAIN_HEADERS = ("accept", "content-type", "user-agent", "origin", "host")
 
 
-class Server(BaseModel):
+class ServerDefinition(BaseModel):
     """One entry. Other clients keep settings of their own there, which are passed over."""
 
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True, coerce_numbers_to_str=True)
@@ -134,7 +134,7 @@ def read_config(file: Path) -> bytes:
     return content
 
 
-def parse_servers(content: bytes, name: str) -> dict[str, Server]:
+def parse_servers(content: bytes, name: str) -> dict[str, ServerDefinition]:
     try:
         data = json.loads(content, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
@@ -149,19 +149,19 @@ def parse_servers(content: bytes, name: str) -> dict[str, Server]:
     return servers_in(data, name)
 
 
-def servers_in(data: object, name: str) -> dict[str, Server]:
+def servers_in(data: object, name: str) -> dict[str, ServerDefinition]:
     """By the prefix of their tools. Disabled ones are there too, since they override others."""
     parts = {_folded(k): v for k, v in data.items()} if isinstance(data, Mapping) else {}
     entries = parts.get("mcpservers", parts.get("servers"))
     if not isinstance(entries, Mapping):
         raise InputError(f'{name} should hold {{"mcpServers": {{"NAME": {{"command": ...}}}}}}.')
-    servers: dict[str, Server] = {}
+    servers: dict[str, ServerDefinition] = {}
     for written, entry in entries.items():
         prefix, place = prefix_of(str(written)), f"{name}, server {written!r:.60}"
         if prefix in servers:
             raise InputError(f"{place}: another server's tools are named {prefix}__TOOL too.")
         try:
-            servers[prefix] = Server.model_validate(entry)
+            servers[prefix] = ServerDefinition.model_validate(entry)
         except ValidationError as error:
             raise InputError(f"{place}: {_problem(error, entry)}") from None
     return servers
@@ -173,7 +173,7 @@ def _problem(error: ValidationError, entry: object) -> str:
         return "it should be an object with a `command` or a `url`."
     if problem["loc"]:
         return f"`{'.'.join(map(str, problem['loc']))}` {problem['msg'].removeprefix('Input ')}."
-    unknown = (str(key) for key in entry if _folded(key) not in Server.model_fields)
+    unknown = (str(key) for key in entry if _folded(key) not in ServerDefinition.model_fields)
     hint = "".join(did_you_mean(key, ["command", "url"]) for key in unknown)
     return f"{problem['msg'].removeprefix('Value error, ')}.{hint}"
 

@@ -12,7 +12,7 @@ from xyglue_core.environment.levels import requested_network
 from xyglue_core.environment.sandbox import sandbox_for
 from xyglue_core.environment.settings import Handed
 from xyglue_core.errors import SetupError
-from xyglue_core.mcp.config import Server
+from xyglue_core.mcp.config import ServerDefinition
 from xyglue_core.secret_files import holds_private_key, is_secret_file
 from xyglue_core.workspace.capture import list_project
 from xyglue_core.workspace.scan import Found
@@ -29,7 +29,7 @@ class Confinement:
 
 
 @dataclass(frozen=True)
-class Place:
+class ServerFolders:
     """`base` is what the definition's paths start from. `caller` is that of the first call."""
 
     base: Path
@@ -43,7 +43,7 @@ class Place:
 
 
 def environment_for(
-    server: Server, place: Place, command: Sequence[str], scratch: Path
+    server: ServerDefinition, place: ServerFolders, command: Sequence[str], scratch: Path
 ) -> Environment | None:
     """None for a server that runs with the user's rights."""
     config, own = place.confinement.config, place.confinement.own_folder

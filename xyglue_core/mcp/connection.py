@@ -14,8 +14,8 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
 from xyglue_core.errors import XyglueError
-from xyglue_core.mcp.config import Server
-from xyglue_core.mcp.confinement import Place
+from xyglue_core.mcp.config import ServerDefinition
+from xyglue_core.mcp.confinement import ServerFolders
 from xyglue_core.mcp.launching import Launch, launched
 from xyglue_core.redaction import Redactor
 
@@ -30,7 +30,9 @@ for _name in ("mcp", "client"):
 
 
 class Connection:
-    def __init__(self, server: Server, place: Place, start_seconds: float) -> None:
+    def __init__(
+        self, server: ServerDefinition, place: ServerFolders, start_seconds: float
+    ) -> None:
         self._start_seconds = start_seconds
         self.redactor = Redactor(server.secrets())
         # The HTTP status with which the server last refused a request.
@@ -122,7 +124,7 @@ class Connection:
         silence = "it was stopped" if self._task.done() else f"no answer in {seconds:g} seconds"
         raise ConnectionError(self.why(self._failure or XyglueError(silence)))
 
-    async def _hold(self, server: Server, place: Place) -> None:
+    async def _hold(self, server: ServerDefinition, place: ServerFolders) -> None:
         try:
             async with AsyncExitStack() as stack:
                 server = server.expanded()

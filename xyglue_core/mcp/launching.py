@@ -19,8 +19,8 @@ from xyglue_core.environment.process import SUPERVISOR
 from xyglue_core.environment.toolchains import find_toolchains
 from xyglue_core.environment.usage import Watch
 from xyglue_core.errors import SetupError
-from xyglue_core.mcp.config import Server
-from xyglue_core.mcp.confinement import Place, environment_for, is_script
+from xyglue_core.mcp.config import ServerDefinition
+from xyglue_core.mcp.confinement import ServerFolders, environment_for, is_script
 
 # The SDK passes a server no descriptor but the standard three, so the supervisor's lifeline is a
 # named pipe. It is opened for writing first, or the open would block if XYGLUE had died by then.
@@ -54,7 +54,7 @@ class Launch:
 
 
 @asynccontextmanager
-async def launched(server: Server, place: Place) -> AsyncIterator[Launch]:
+async def launched(server: ServerDefinition, place: ServerFolders) -> AsyncIterator[Launch]:
     """How to start one server. Leaving the block kills whatever is left of it."""
     cwd = place.path(server.cwd) if server.cwd else place.folder
     if not cwd.is_dir():
@@ -127,7 +127,7 @@ def _from(base: Path, name: str) -> Path:
     return base / os.path.expanduser(name)  # noqa: PTH111 (Path's own can raise)
 
 
-def _program(server: Server, base: Path) -> str:
+def _program(server: ServerDefinition, base: Path) -> str:
     name = str(_from(base, server.command)) if "/" in server.command else server.command
     if found := shutil.which(name, path=server.env.get("PATH")):
         return str(Path(found).absolute())

@@ -9,16 +9,22 @@ from typing import Any
 from pydantic import BaseModel
 
 from xyglue_core.errors import InputError, SetupError
-from xyglue_core.mcp.config import McpConfig, Server, parse_servers, read_config, servers_in
+from xyglue_core.mcp.config import (
+    McpConfig,
+    ServerDefinition,
+    parse_servers,
+    read_config,
+    servers_in,
+)
 from xyglue_core.trust import MCP_SERVERS, SUBJECTS, Trust, contents_of
 
 USERS_FILE = "mcp.json"
-# The holder of servers that a program gave to all of its runs.
+# The owner of servers that a program gave to all of its runs.
 ENGINE = "engine"
 PROJECTS_FILE = SUBJECTS[MCP_SERVERS]
 
 
-class Source(BaseModel):
+class ServerSource(BaseModel):
     """One of `file`, `entry` and `holder` says where the definition is."""
 
     # What the definition's relative paths start from.
@@ -27,6 +33,7 @@ class Source(BaseModel):
     # A definition that a program gave, and that has no secret in it.
     entry: dict[str, Any] | None = None
     # One that may have a secret stays in that program's memory, under this name.
+    # The run or engine whose program has the definition. Stored runs hold it under this name.
     holder: str = ""
     # A file inside the project counts only with the content that the user named, or trusts.
     digest: str = ""
@@ -36,10 +43,12 @@ class Source(BaseModel):
     def in_project(self) -> bool:
         return self.needs_trust or bool(self.digest)
 
-    def read(self, name: str, held: Mapping[str, "Defined"], trust: Trust | None) -> Server:
+    def read(
+        self, name: str, held: Mapping[str, "Defined"], trust: Trust | None
+    ) -> ServerDefinition:
         """Raises XyglueError if the definition is gone, or is no longer to be believed."""
         if self.entry is not None:
-            return Server.model_validate(self.entry)
+            return ServerDefinition.model_validate(self.entry)
         if self.holder:
             known = held.get(ENGINE, {}) | held.get(self.holder, {})
             if name not in known:
@@ -56,18 +65,18 @@ class Source(BaseModel):
         return server
 
 
-Defined = dict[str, tuple[Source, Server]]
+Defined = dict[str, tuple[ServerSource, ServerDefinition]]
 
 
-def given_servers(config: McpConfig, holder: str, project: Path | None = None) -> Defined:
+def given_servers(config: McpConfig, owner: str, project: Path | None = None) -> Defined:
     """Those of a file or a dict that the user named."""
     if isinstance(config, Mapping):
         base = str(Path.cwd())
         return {
             name: (
-                Source(base=base, holder=holder)
+                ServerSource(base=base, holder=owner)
                 if server.may_hold_a_secret
-                else Source(base=base, entry=server.model_dump(exclude_defaults=True)),
+                else ServerSource(base=base, entry=server.model_dump(exclude_defaults=True)),
                 server,
             )
             for name, server in servers_in(config, "mcp_config").items()
@@ -79,7 +88,7 @@ def given_servers(config: McpConfig, holder: str, project: Path | None = None) -
     file = Path(os.path.expanduser(config)).absolute()  # noqa: PTH111 (Path's own can raise)
     content = read_config(file)
     inside = project is not None and file.parent.resolve().is_relative_to(project)
-    source = Source(base=str(file.parent), file=str(file), digest=_digest(content) * inside)
+    source = ServerSource(base=str(file.parent), file=str(file), digest=_digest(content) * inside)
     return {name: (source, server) for name, server in parse_servers(content, str(file)).items()}
 
 
@@ -94,14 +103,14 @@ def projects_servers(trust: Trust) -> Defined:
     file = trust.folder / PROJECTS_FILE
     content = read_config(file)
     _require_trust(trust, content)
-    source = Source(base=str(trust.folder), file=str(file), needs_trust=True)
+    source = ServerSource(base=str(trust.folder), file=str(file), needs_trust=True)
     return {name: (source, server) for name, server in parse_servers(content, str(file)).items()}
 
 
 def _require_trust(trust: Trust | None, content: bytes) -> None:
-    standing = trust.standing(MCP_SERVERS, {PROJECTS_FILE: _digest(content)}) if trust else ""
-    if standing != "trusted":
-        why = "has changed since you trusted it" if standing == "changed" else "is not trusted"
+    status = trust.status(MCP_SERVERS, {PROJECTS_FILE: _digest(content)}) if trust else ""
+    if status != "trusted":
+        why = "has changed since you trusted it" if status == "changed" else "is not trusted"
         command = trust.command if trust else "xyglue trust FOLDER"
         raise InputError(f"{PROJECTS_FILE} {why}. Read it, and to use it run: {command}")
 

@@ -20,7 +20,7 @@ _LONGEST_DESCRIPTION = 4_000
 _REFUSED_AT_THE_TOP = ("anyOf", "oneOf", "allOf")
 
 
-class Offer(BaseModel):
+class OfferedTool(BaseModel):
     """What a server said of one tool, under the server's own name for it."""
 
     name: str
@@ -37,17 +37,17 @@ class Offer(BaseModel):
 class Listing(BaseModel):
     """What a server offers, or else why that is not known."""
 
-    offers: list[Offer] = []
+    offers: list[OfferedTool] = []
     problem: str = ""
 
 
-Caller = Callable[[str, Offer, dict[str, Any]], Awaitable[ToolResult]]
+Caller = Callable[[str, OfferedTool, dict[str, Any]], Awaitable[ToolResult]]
 
 
 class McpTool(Tool):
     reach = "network"
 
-    def __init__(self, name: str, server: str, offer: Offer, call: Caller) -> None:
+    def __init__(self, name: str, server: str, offer: OfferedTool, call: Caller) -> None:
         self._name, self._server, self._offer, self._call = name, server, offer, call
         self.description = offer.description
         self.writes_files = not offer.read_only
@@ -71,10 +71,10 @@ def tools_of(server: str, listing: Listing, call: Caller) -> list[Tool]:
     return list(tools.values())
 
 
-def offer_of(listed: "types.Tool", call: Caller) -> Offer:
+def offer_of(listed: "types.Tool", call: Caller) -> OfferedTool:
     """A broken schema would have the provider refuse every request, so the server alone checks."""
     hints = listed.annotations
-    offer = Offer(
+    offer = OfferedTool(
         name=listed.name,
         description=(listed.description or listed.title or "")[:_LONGEST_DESCRIPTION],
         parameters={k: v for k, v in listed.input_schema.items() if k not in _REFUSED_AT_THE_TOP},

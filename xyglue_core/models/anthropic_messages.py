@@ -10,8 +10,8 @@ import httpx2
 
 from xyglue_core.models.endpoint import CONNECT_SECONDS, HEADERS, SILENCE_SECONDS, Endpoint
 from xyglue_core.models.messages import Message, StopReason, ToolCall, Usage
-from xyglue_core.models.provider import OnText, Provider, ProviderError, Request
-from xyglue_core.models.replay import Replay, wire_name
+from xyglue_core.models.provider import ModelRequest, OnText, Provider, ProviderError
+from xyglue_core.models.replay import SignedBlocks, wire_name
 from xyglue_core.models.schemas import has_fixed_keys
 from xyglue_core.tls import tls_context
 
@@ -49,9 +49,9 @@ class AnthropicMessages(Provider):
         self._enforces_schemas = True
         self._refused_seals: set[str] = set()
 
-    async def reply(self, request: Request, on_text: OnText | None = None) -> Message:
+    async def reply(self, request: ModelRequest, on_text: OnText | None = None) -> Message:
         while True:
-            replay = Replay(self.name, request, self._refused_seals)
+            replay = SignedBlocks(self.name, request, self._refused_seals)
             body = self._body(request, replay.messages)
             stream = _Stream(on_text, request.show_thinking)
             try:
@@ -67,7 +67,7 @@ class AnthropicMessages(Provider):
     async def aclose(self) -> None:
         await self._client.close()
 
-    def _give_way(self, complaint: str, body: Json, replay: Replay) -> bool:
+    def _give_way(self, complaint: str, body: Json, replay: SignedBlocks) -> bool:
         """Stop sending what this model objects to. This spares a table of models and features."""
         complaint = complaint.removeprefix(self.name).lower()
         if "adaptive" in complaint and "thinking" in body:
@@ -80,7 +80,7 @@ class AnthropicMessages(Provider):
             return False
         return True
 
-    def _body(self, request: Request, messages: Sequence[Message]) -> Json:
+    def _body(self, request: ModelRequest, messages: Sequence[Message]) -> Json:
         body: Json = {
             "model": self._endpoint.model,
             "max_tokens": request.max_output_tokens,

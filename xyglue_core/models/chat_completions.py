@@ -8,8 +8,8 @@ from xyglue_core.models.chat_stream import ChatStream
 from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.messages import Message, digest_of
 from xyglue_core.models.openai_sdk import Json, client_for, read_stream
-from xyglue_core.models.provider import OnText, Provider, ProviderError, Request
-from xyglue_core.models.replay import Replay, wire_name
+from xyglue_core.models.provider import ModelRequest, OnText, Provider, ProviderError
+from xyglue_core.models.replay import SignedBlocks, wire_name
 from xyglue_core.models.schemas import is_strict
 
 # Many models refuse a request for more output than this.
@@ -40,10 +40,10 @@ class ChatCompletions(Provider):
         self._refused_seals: set[str] = set()
         self._demands: set[str] = set()
 
-    async def reply(self, request: Request, on_text: OnText | None = None) -> Message:
+    async def reply(self, request: ModelRequest, on_text: OnText | None = None) -> Message:
         is_limited = True
         while True:
-            replay = Replay(self.name, request, self._refused_seals)
+            replay = SignedBlocks(self.name, request, self._refused_seals)
             body = self._body(request, replay.messages)
             if not is_limited:
                 body.pop(self._limit, None)
@@ -75,7 +75,7 @@ class ChatCompletions(Provider):
         self._demands |= made
         return bool(made - met)
 
-    def _give_way(self, complaint: str, body: Json, replay: Replay) -> bool:
+    def _give_way(self, complaint: str, body: Json, replay: SignedBlocks) -> bool:
         """Stop sending what this server objects to. This spares a table of models and features."""
         if "max_completion_tokens" in complaint and "max_tokens" in body:
             self._limit = "max_completion_tokens"
@@ -94,7 +94,7 @@ class ChatCompletions(Provider):
                 return True
         return False
 
-    def _body(self, request: Request, messages: Sequence[Message]) -> Json:
+    def _body(self, request: ModelRequest, messages: Sequence[Message]) -> Json:
         body: Json = {
             "model": self._endpoint.model,
             "messages": self._turns(request, messages),
@@ -112,7 +112,7 @@ class ChatCompletions(Provider):
             body["extra_body"] = {"provider": {"require_parameters": True}}
         return body
 
-    def _turns(self, request: Request, messages: Sequence[Message]) -> list[Json]:
+    def _turns(self, request: ModelRequest, messages: Sequence[Message]) -> list[Json]:
         turns: list[Json] = (
             [{"role": "system", "content": request.system}] if request.system else []
         )

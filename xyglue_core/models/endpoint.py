@@ -112,9 +112,9 @@ class Endpoint:
             detail = detail.replace(self.api_key, "[redacted]")
         detail = " ".join(without_secrets(detail).split())[:400].rstrip(".")
         key = self.key_variable or "the API key"
-        mend = "Enter a valid key in Settings" if self.is_stored else f"Set {key} to a valid key"
+        fix_key = "Enter a valid key in Settings" if self.is_stored else f"Set {key} to a valid key"
         what, advice = {
-            "auth": ("refused the key", f" {mend}, then resume."),
+            "auth": ("refused the key", f" {fix_key}, then resume."),
             "quota": (
                 "is out of credit or quota",
                 " Add credit, raise the limit or choose another model, then resume.",

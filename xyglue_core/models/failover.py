@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from xyglue_core.models.messages import Message, Usage
-from xyglue_core.models.provider import OnText, Provider, ProviderError, Request
+from xyglue_core.models.provider import ModelRequest, OnText, Provider, ProviderError
 
 
 @dataclass(frozen=True)
-class Retries:
+class RetryPolicy:
     """For each provider, on each request. Times are in seconds."""
 
     attempts: int = 4
@@ -20,15 +20,15 @@ class Retries:
     # A Retry-After beyond this is honoured by leaving the provider alone, not by waiting.
     longest_wait: float = 60.0
     # How long a provider that failed stays at the back of the queue.
-    rest: float = 120.0
-    # An outage that outlasts them all is then a person's to mend, like a refused key.
+    cooldown: float = 120.0
+    # An outage that outlasts them all is then a person's to fix, like a refused key.
     then_pause: bool = False
 
 
 @dataclass
 class _Member:
     provider: Provider
-    rests_until: float = 0.0
+    cooldown_until: float = 0.0
     not_before: float = 0.0
 
 
@@ -38,19 +38,19 @@ class Failover(Provider):
     def __init__(
         self,
         providers: Sequence[Provider],
-        retries: Retries | None = None,
+        retries: RetryPolicy | None = None,
         on_notice: Callable[[str], None] | None = None,
     ) -> None:
         self.name = ", ".join(provider.name for provider in providers)
         self._members = [_Member(provider) for provider in providers]
-        self._retries = retries or Retries()
+        self._retries = retries or RetryPolicy()
         self._tell = on_notice or (lambda _: None)
 
-    async def reply(self, request: Request, on_text: OnText | None = None) -> Message:
+    async def reply(self, request: ModelRequest, on_text: OnText | None = None) -> Message:
         now = time.monotonic()
         wasted: list[Usage] = []
         errors: list[ProviderError] = []
-        for member in sorted(self._members, key=lambda member: member.rests_until > now):
+        for member in sorted(self._members, key=lambda member: member.cooldown_until > now):
             if errors:
                 self._tell(f"{errors[-1]} Asking {member.provider.name} instead.")
             try:
@@ -60,9 +60,9 @@ class Failover(Provider):
                 if error.kind == "context_overflow" and len(errors) == 1:
                     break  # The caller can shorten the conversation, and keep its model.
                 if error.retryable or error.needs_person:
-                    member.rests_until = time.monotonic() + self._retries.rest
+                    member.cooldown_until = time.monotonic() + self._retries.cooldown
             else:
-                member.rests_until = 0.0
+                member.cooldown_until = 0.0
                 return reply.model_copy(update={"usage": sum(wasted, reply.usage)})
         failure = _as_one(errors)
         failure.usage = sum(wasted, Usage())
@@ -81,7 +81,7 @@ class Failover(Provider):
             await member.provider.aclose()
 
     async def _persist(
-        self, member: _Member, request: Request, on_text: OnText | None, wasted: list[Usage]
+        self, member: _Member, request: ModelRequest, on_text: OnText | None, wasted: list[Usage]
     ) -> Message:
         retries = self._retries
         wait = member.not_before - time.monotonic()

@@ -44,11 +44,11 @@ def digest_of(*values: Any) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:12]
 
 
-class Record(BaseModel):
+class JsonRecord(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Usage(Record):
+class Usage(JsonRecord):
     """What was consumed. `input_tokens` includes the cached ones."""
 
     model_calls: int = 0
@@ -93,7 +93,7 @@ class Usage(Record):
         )
 
 
-class ToolCall(Record):
+class ToolCall(JsonRecord):
     """A call that a model proposes. The loop keeps ids unique within a transcript."""
 
     id: Text = ""
@@ -120,14 +120,14 @@ class ToolCall(Record):
         return self.digest not in (None, digest_of(self.name, self.params))
 
 
-class Raw(Record):
+class Raw(JsonRecord):
     """A reply in its provider's own form, with signatures that must go back unchanged."""
 
     data: Any
     seal: str
 
 
-class Message(Record):
+class Message(JsonRecord):
     """One entry of a transcript: a prompt or a note, a model's reply, or one tool's result."""
 
     role: Literal["user", "assistant", "tool"]

@@ -8,7 +8,13 @@ from dataclasses import replace
 from xyglue_core.models.last_calls import LastCall
 from xyglue_core.models.messages import Message, Usage
 from xyglue_core.models.prices import Price, dearest_price, listed_context_tokens, listed_cost
-from xyglue_core.models.provider import BYTES_PER_TOKEN, OnText, Provider, ProviderError, Request
+from xyglue_core.models.provider import (
+    BYTES_PER_TOKEN,
+    ModelRequest,
+    OnText,
+    Provider,
+    ProviderError,
+)
 from xyglue_core.telemetry import span
 
 
@@ -37,7 +43,7 @@ class Metered(Provider):
         self._inner: Provider | None = None
         self._starting = asyncio.Lock()
 
-    async def reply(self, request: Request, on_text: OnText | None = None) -> Message:
+    async def reply(self, request: ModelRequest, on_text: OnText | None = None) -> Message:
         name = self.name
         with span(
             f"chat {name}", {"gen_ai.operation.name": "chat", "gen_ai.request.model": name}
@@ -62,7 +68,7 @@ class Metered(Provider):
             self._inner = self._inner or await asyncio.to_thread(self._start)
             return self._inner
 
-    async def _reply(self, request: Request, on_text: OnText | None) -> Message:
+    async def _reply(self, request: ModelRequest, on_text: OnText | None) -> Message:
         inner = await self._started()
         request.check_size(self.context_tokens)
         room = self.context_tokens and self.context_tokens - request.estimated_tokens()
@@ -92,7 +98,7 @@ class Metered(Provider):
         self.context_tokens = self.context_tokens or inner.context_tokens or listed
         return inner
 
-    def _priced(self, usage: Usage, request: Request, reply: Message | None = None) -> Usage:
+    def _priced(self, usage: Usage, request: ModelRequest, reply: Message | None = None) -> Usage:
         if not (usage.input_tokens or usage.output_tokens):
             cost = usage.cost_usd if usage.model_calls else None
         elif self._price:
@@ -126,7 +132,7 @@ class Metered(Provider):
             self._on_notice(notice)
 
 
-def _with_estimates(usage: Usage, request: Request, reply: Message | None) -> Usage:
+def _with_estimates(usage: Usage, request: ModelRequest, reply: Message | None) -> Usage:
     """Some servers count no tokens, and a stream that breaks off ends before its counts."""
     written = reply.text + json.dumps([call.params for call in reply.calls]) if reply else ""
     return Usage(

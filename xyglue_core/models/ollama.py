@@ -11,8 +11,14 @@ import httpx2
 
 from xyglue_core.models.endpoint import CONNECT_SECONDS, HEADERS, SILENCE_SECONDS, Endpoint
 from xyglue_core.models.messages import Message, StopReason, ToolCall, Usage
-from xyglue_core.models.provider import ROOM_FOR_A_REPLY, OnText, Provider, ProviderError, Request
-from xyglue_core.models.replay import Replay, wire_name
+from xyglue_core.models.provider import (
+    ROOM_FOR_A_REPLY,
+    ModelRequest,
+    OnText,
+    Provider,
+    ProviderError,
+)
+from xyglue_core.models.replay import SignedBlocks, wire_name
 from xyglue_core.tls import tls_context
 
 Json = dict[str, Any]
@@ -47,7 +53,7 @@ class Ollama(Provider):
                 self._window, self.context_tokens = await self._ask_sizes()
         return self.context_tokens
 
-    async def reply(self, request: Request, on_text: OnText | None = None) -> Message:
+    async def reply(self, request: ModelRequest, on_text: OnText | None = None) -> Message:
         prompt = request.estimated_tokens()
         while True:
             request.check_size(most := await self.context_size())
@@ -100,7 +106,7 @@ class Ollama(Provider):
         return 0
 
     async def _chat(
-        self, request: Request, window: int, room: int, on_text: OnText | None
+        self, request: ModelRequest, window: int, room: int, on_text: OnText | None
     ) -> Message:
         body: Json = {
             "model": self._endpoint.model,
@@ -129,7 +135,7 @@ class Ollama(Provider):
                 if chunk.get("done"):
                     reply = self._message(written["content"], calls, chunk)
                     raw = {"reasoning": {"thinking": written["thinking"]}}
-                    return Replay(self.name, request).sealed(reply, raw)
+                    return SignedBlocks(self.name, request).sealed(reply, raw)
         raise self._endpoint.error("network", "the stream ended before the reply did")
 
     def _message(self, text: str, calls: list[ToolCall], last: Json) -> Message:

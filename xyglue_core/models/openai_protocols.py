@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.messages import Message
-from xyglue_core.models.provider import OnText, Provider, ProviderError, Request
+from xyglue_core.models.provider import ModelRequest, OnText, Provider, ProviderError
 
 
 class EitherProtocol(Provider):
@@ -21,7 +21,7 @@ class EitherProtocol(Provider):
         self._other: Provider | None = None
         self._building = asyncio.Lock()
 
-    async def reply(self, request: Request, on_text: OnText | None = None) -> Message:
+    async def reply(self, request: ModelRequest, on_text: OnText | None = None) -> Message:
         tried = self._current
         try:
             return await tried.reply(request, on_text)

@@ -59,7 +59,7 @@ class ProviderError(XyglueError):
 
     @property
     def needs_person(self) -> bool:
-        """Only the user can mend it, and the message says how."""
+        """Only the user can fix it, and the message says how."""
         return self.pauses or self.kind in ("auth", "quota")
 
     @property
@@ -77,7 +77,7 @@ class ToolSpec:
 
 
 @dataclass(frozen=True)
-class Request:
+class ModelRequest:
     system: str
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
@@ -115,7 +115,7 @@ class Provider(ABC):
     context_tokens: int | None = None
 
     @abstractmethod
-    async def reply(self, request: Request, on_text: OnText | None = None) -> Message:
+    async def reply(self, request: ModelRequest, on_text: OnText | None = None) -> Message:
         """The model's next message, with its `stop` and `usage`, or a ProviderError."""
 
     async def context_size(self) -> int | None:

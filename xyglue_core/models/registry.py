@@ -12,7 +12,7 @@ from xyglue_core.agents.acp.names import PREFIX, is_installed_agent
 from xyglue_core.errors import InputError, did_you_mean, quoted
 from xyglue_core.models.credentials import Credentials, stored_credentials
 from xyglue_core.models.endpoint import Endpoint
-from xyglue_core.models.failover import Failover, Retries
+from xyglue_core.models.failover import Failover, RetryPolicy
 from xyglue_core.models.metered import Metered
 from xyglue_core.models.openai_protocols import EitherProtocol
 from xyglue_core.models.prices import read_prices
@@ -60,7 +60,7 @@ def _openai(endpoint: Endpoint) -> Provider:
 
 
 @dataclass(frozen=True)
-class Service:
+class ModelService:
     factory: Factory
     base_url: str | None
     key_variables: Sequence[str]
@@ -68,22 +68,28 @@ class Service:
 
 
 _SERVICES = {
-    "anthropic": Service(anthropic_messages, "https://api.anthropic.com", ["ANTHROPIC_API_KEY"]),
-    "openai": Service(_openai, "https://api.openai.com/v1", ["OPENAI_API_KEY"]),
-    "gemini": Service(
+    "anthropic": ModelService(
+        anthropic_messages, "https://api.anthropic.com", ["ANTHROPIC_API_KEY"]
+    ),
+    "openai": ModelService(_openai, "https://api.openai.com/v1", ["OPENAI_API_KEY"]),
+    "gemini": ModelService(
         chat_completions,
         "https://generativelanguage.googleapis.com/v1beta/openai",
         ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
     ),
-    "openrouter": Service(chat_completions, "https://openrouter.ai/api/v1", ["OPENROUTER_API_KEY"]),
-    "nvidia": Service(chat_completions, "https://integrate.api.nvidia.com/v1", ["NVIDIA_API_KEY"]),
-    "ollama": Service(_ollama, "http://127.0.0.1:11434", ["OLLAMA_API_KEY"], False),
+    "openrouter": ModelService(
+        chat_completions, "https://openrouter.ai/api/v1", ["OPENROUTER_API_KEY"]
+    ),
+    "nvidia": ModelService(
+        chat_completions, "https://integrate.api.nvidia.com/v1", ["NVIDIA_API_KEY"]
+    ),
+    "ollama": ModelService(_ollama, "http://127.0.0.1:11434", ["OLLAMA_API_KEY"], False),
 }
 
 
 @dataclass(frozen=True)
 class ModelStatus:
-    """Whether a model is set up, judged without calling it. `detail` says how to mend it."""
+    """Whether a model is set up, judged without calling it. `detail` says how to fix it."""
 
     spec: str
     ready: bool
@@ -110,7 +116,7 @@ def register_provider(
     if factory in (chat_completions, anthropic_messages) and not base_url:
         raise InputError(f"The provider '{name}' needs a base_url, or a factory of its own.")
     variables = [key_variable] if key_variable else []
-    _SERVICES[name] = Service(factory, base_url, variables, needs_key=bool(variables))
+    _SERVICES[name] = ModelService(factory, base_url, variables, needs_key=bool(variables))
 
 
 def resolve_models(specs: Sequence[str], *, api_key: str | None = None) -> list[str]:
@@ -129,7 +135,7 @@ def connect(
     context_tokens: int | Mapping[str, int] | None = None,
     max_reply_tokens: int | Mapping[str, int] | None = None,
     on_notice: Callable[[str], None] | None = None,
-    retries: Retries | None = None,
+    retries: RetryPolicy | None = None,
 ) -> Provider:
     """One provider over all the models. A missing key is an `auth` error when it is needed.
 
@@ -212,7 +218,7 @@ def _validated(spec: str) -> str:
     return f"{provider.lower()}:{model}"
 
 
-def providers() -> Mapping[str, Service]:
+def providers() -> Mapping[str, ModelService]:
     return _SERVICES
 
 

@@ -11,13 +11,13 @@ from collections.abc import Collection
 from typing import Any
 
 from xyglue_core.models.messages import Message, Raw, digest_of, encodable
-from xyglue_core.models.provider import Request
+from xyglue_core.models.provider import ModelRequest
 
 
-class Replay:
+class SignedBlocks:
     """`messages` are the request's, with `raw` left only where it is safe to send."""
 
-    def __init__(self, spec: str, request: Request, refused: Collection[str] = ()) -> None:
+    def __init__(self, spec: str, request: ModelRequest, refused: Collection[str] = ()) -> None:
         self._so_far = digest_of(spec, request.system, [vars(tool) for tool in request.tools])
         self.messages: list[Message] = []
         for message in request.messages:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.messages import Message, StopReason, ToolCall, Usage
 from xyglue_core.models.openai_sdk import Json, client_for, read_stream, usage_in
-from xyglue_core.models.provider import OnText, Provider, ProviderError, Request
-from xyglue_core.models.replay import Replay, wire_name
+from xyglue_core.models.provider import ModelRequest, OnText, Provider, ProviderError
+from xyglue_core.models.replay import SignedBlocks, wire_name
 from xyglue_core.models.schemas import is_strict
 
 _FEWEST_OUTPUT_TOKENS = 16
@@ -34,9 +34,9 @@ class Responses(Provider):
         self._refused: set[str] = set()
         self._refused_seals: set[str] = set()
 
-    async def reply(self, request: Request, on_text: OnText | None = None) -> Message:
+    async def reply(self, request: ModelRequest, on_text: OnText | None = None) -> Message:
         while True:
-            replay = Replay(self.name, request, self._refused_seals)
+            replay = SignedBlocks(self.name, request, self._refused_seals)
             body = self._body(request, replay.messages)
             stream = _Stream(on_text, request.show_thinking)
             try:
@@ -52,7 +52,7 @@ class Responses(Provider):
     async def aclose(self) -> None:
         await self._client.close()
 
-    def _give_way(self, complaint: str, body: Json, replay: Replay) -> bool:
+    def _give_way(self, complaint: str, body: Json, replay: SignedBlocks) -> bool:
         """Stop sending what this model objects to. This spares a table of models and features."""
         complaint = complaint.removeprefix(self.name).lower()
         is_about_items = re.search(_ABOUT_PAST_ITEMS, complaint)
@@ -65,7 +65,7 @@ class Responses(Provider):
                 return True
         return False
 
-    def _body(self, request: Request, messages: Sequence[Message]) -> Json:
+    def _body(self, request: ModelRequest, messages: Sequence[Message]) -> Json:
         body: Json = {
             "model": self._endpoint.model,
             "input": [item for message in messages for item in _items(message)],

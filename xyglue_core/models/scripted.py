@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from xyglue_core.models.messages import Message, ToolCall, Usage
-from xyglue_core.models.provider import OnText, Provider, ProviderError, Request
+from xyglue_core.models.provider import ModelRequest, OnText, Provider, ProviderError
 
 # Text, a structured answer, one call or several, a whole reply, or an error to raise.
 Line = str | dict[str, Any] | BaseModel | list[ToolCall] | Exception
@@ -23,13 +23,13 @@ tool_call = call
 
 
 class ScriptedProvider(Provider):
-    """Plays its lines in order, or asks a function for each. `requests` is what it was sent."""
+    """Gives its lines in order, or asks a function for each. `requests` is what it was sent."""
 
     name = "scripted"
 
     def __init__(
         self,
-        script: Iterable[Line] | Callable[[Request], Line],
+        script: Iterable[Line] | Callable[[ModelRequest], Line],
         *,
         context_tokens: int | None = None,
         cost_usd: float | None = 0.0,
@@ -37,9 +37,9 @@ class ScriptedProvider(Provider):
         self._script = script if callable(script) else iter(script)
         self._cost_usd = cost_usd
         self.context_tokens = context_tokens
-        self.requests: list[Request] = []
+        self.requests: list[ModelRequest] = []
 
-    async def reply(self, request: Request, on_text: OnText | None = None) -> Message:
+    async def reply(self, request: ModelRequest, on_text: OnText | None = None) -> Message:
         self.requests.append(request)
         line = self._script(request) if callable(self._script) else next(self._script, None)
         if line is None:
@@ -52,7 +52,7 @@ class ScriptedProvider(Provider):
         usage = Usage(
             model_calls=1,
             input_tokens=request.estimated_tokens(),
-            output_tokens=Request("", [reply]).estimated_tokens(),
+            output_tokens=ModelRequest("", [reply]).estimated_tokens(),
             cost_usd=self._cost_usd,
         )
         given = reply.usage.model_calls

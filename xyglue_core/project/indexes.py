@@ -59,14 +59,14 @@ _SCOPES = (
 _FROM_A_REGISTRY = re.compile(r"catalog:.*|(?!\.)[^:/]*")
 
 
-class Index(NamedTuple):
+class PackageIndex(NamedTuple):
     ecosystem: Ecosystem
     url: str
     # Set where npm takes only this scope's packages from it.
     scope: str = ""
 
 
-def indexes_in(text: str, ecosystem: Ecosystem) -> list[Index]:
+def indexes_in(text: str, ecosystem: Ecosystem) -> list[PackageIndex]:
     """Those that a settings file of pip, uv, Poetry, npm, Yarn, Cargo or Bundler names."""
     try:
         values = list(_in_toml(tomllib.loads(text), ""))
@@ -78,7 +78,7 @@ def indexes_in(text: str, ecosystem: Ecosystem) -> list[Index]:
         values = [*_SETTING.findall(text), *_GEM_SOURCE.findall(text)]
     scoped = {pair for form in _SCOPES for pair in form.findall(text)}
     return [
-        Index(ecosystem, url, scope)
+        PackageIndex(ecosystem, url, scope)
         for value in values
         for url in _URL.findall(value)
         for scope in [f"@{name}" for name, place in sorted(scoped) if place == url] or [""]
@@ -113,7 +113,7 @@ def manifest_texts(folder: Folder, ecosystem: Ecosystem) -> list[str]:
     return [folder.read(name) for name in names]
 
 
-def configured_indexes(folder: Folder) -> Iterator[Index]:
+def configured_indexes(folder: Folder) -> Iterator[PackageIndex]:
     for ecosystem in _MANIFESTS:
         for text in manifest_texts(folder, ecosystem):
             yield from indexes_in(text, ecosystem)

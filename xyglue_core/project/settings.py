@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, StringConstraints, ValidationError
 
-from xyglue_core.brief.model import Names, Part, Suite
+from xyglue_core.brief.model import HandWritten, Names, Suite
 from xyglue_core.environment.levels import WrittenNetwork
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.text import decode
@@ -31,7 +31,7 @@ _Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$"
 _Value = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 
 
-class ProjectSettings(Part):
+class ProjectSettings(HandWritten):
     """An empty `env` or `env_files` declines to hand any over. None leaves that open."""
 
     setup: Suite | None = None
@@ -70,10 +70,10 @@ def find_settings(root: Path, package: str, data_folder: Path) -> FoundSettings:
     except (InputError, OSError) as error:
         return FoundSettings(place=place, note=f"{FILE} is not used: {error}")
     is_as_read = contents == {FILE: hashlib.sha256(content).hexdigest()}
-    standing = trust.standing(SETTINGS, contents)
-    if standing == "trusted" and is_as_read:
+    status = trust.status(SETTINGS, contents)
+    if status == "trusted" and is_as_read:
         return FoundSettings(parse_settings(content), place)
-    why = "you have not trusted it" if standing == "unknown" else "it changed since you trusted it"
+    why = "you have not trusted it" if status == "unknown" else "it changed since you trusted it"
     return FoundSettings(
         place=place, note=f"{FILE} is not used, because {why}. Read it, then run `{trust.command}`."
     )

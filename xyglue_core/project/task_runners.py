@@ -42,7 +42,7 @@ _SUBSTITUTIONS = {
 }
 
 
-class Session(NamedTuple):
+class RunnerSession(NamedTuple):
     """What tox or nox would do. Their own environments need an index, so it is done directly."""
 
     commands: list[str] = []
@@ -81,7 +81,7 @@ def _recipes(folder: Folder, name: str) -> Stack:
     )
 
 
-def read_session(folder: Folder) -> Session:
+def read_session(folder: Folder) -> RunnerSession:
     for commands, variables, requirements, written in (*_of_tox(folder), *_of_nox(folder)):
         place = posixpath.normpath(_substituted(written, "."))
         place = place if re.fullmatch(r"\w[\w./-]*", place) else "."
@@ -94,10 +94,10 @@ def read_session(folder: Folder) -> Session:
             # pytest is run in the usual way, from the top.
             is_entered = place != "." and not any(map(runs_pytest, tests))
             assignments = "".join(_assignments(variables, top if is_entered else "."))
-            return Session(
+            return RunnerSession(
                 tests, f"cd {place} && " if is_entered else "", assignments, requirements
             )
-    return Session()
+    return RunnerSession()
 
 
 def runs_pytest(command: str) -> bool:

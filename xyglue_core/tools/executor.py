@@ -7,13 +7,13 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from xyglue_core.errors import XyglueError
-from xyglue_core.patience import Patience
 from xyglue_core.telemetry import span
+from xyglue_core.time_limit import TimeLimit
 from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.builtin.http import retry_after
 from xyglue_core.tools.context import ToolContext, current_context
-from xyglue_core.tools.leash import Blocked, Leash
 from xyglue_core.tools.schema import check_params
+from xyglue_core.tools.watchdog import Blocked, Watchdog
 
 # A command's own timeout must strike first, because that one keeps the partial output.
 _COMMAND_GRACE_SECONDS = 5.0
@@ -34,16 +34,16 @@ async def execute(tool: Tool, params: dict[str, Any], context: ToolContext) -> T
 
 async def _result_of(tool: Tool, params: dict[str, Any], context: ToolContext) -> ToolResult:
     grace = _COMMAND_GRACE_SECONDS if tool.reach == "command" else 0.0
-    limit = Patience(context.timeout + grace)
-    leash: Leash[ToolResult] | None = None
+    limit = TimeLimit(context.timeout + grace)
+    watchdog: Watchdog[ToolResult] | None = None
     token = current_context.set(context)
     try:
         check_params(tool, params)
         async with limit:
-            returned = await (leash := Leash(tool.execute(dict(params)), limit))
+            returned = await (watchdog := Watchdog(tool.execute(dict(params)), limit))
         result = _normalised(tool, returned)
     except Blocked as blocked:
-        if blocked.args[0] is not leash:
+        if blocked.args[0] is not watchdog:
             raise
         return ToolResult.fail(
             f"'{tool.name}' blocked the event loop for longer than its {context.timeout:g} "

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, PydanticUserError, ValidationError, crea
 
 from xyglue_core.errors import InputError, ToolError, describe_invalid
 from xyglue_core.tools.base import Tool, ToolResult
-from xyglue_core.tools.leash import in_own_thread
+from xyglue_core.tools.watchdog import in_own_thread
 
 
 class FunctionTool(Tool):

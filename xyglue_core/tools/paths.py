@@ -11,7 +11,7 @@ from xyglue_core.environment.output import is_saved_output
 from xyglue_core.errors import ToolError
 from xyglue_core.secret_files import is_secret_file
 from xyglue_core.tools.base import Tool
-from xyglue_core.tools.likeness import composed, plain
+from xyglue_core.tools.lookalikes import composed, plain
 from xyglue_core.workspace.files import printable
 
 

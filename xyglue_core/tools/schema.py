@@ -1,4 +1,4 @@
-"""Holding a call's parameters to its tool's JSON Schema."""
+"""Validates a call's parameters against its tool's JSON Schema."""
 
 import json
 from functools import lru_cache

@@ -9,8 +9,8 @@ from runs.runner.calls import StepCalls
 from runs.runner.path_run import PathRun
 from runs.runner.proving import criteria_of, protected_in, try_proof
 from xyglue_core.agents.calls import result_text
+from xyglue_core.agents.check_feedback import RUN_CHECKS, breach_warning, trial_report
 from xyglue_core.agents.screening import offered_to_a_model
-from xyglue_core.agents.trial import RUN_CHECKS, breach_warning, trial_report
 from xyglue_core.brief.model import Step
 from xyglue_core.guidance.roles import ProjectRole
 from xyglue_core.models.messages import ToolCall

@@ -35,14 +35,14 @@ async def provider_for_thinking(
         return
     # The import takes a second, during which other runs must go on.
     await asyncio.to_thread(import_module, "xyglue_core.agents.acp.provider")
-    from xyglue_core.agents.acp.provider import InstalledProvider, Place
+    from xyglue_core.agents.acp.provider import AgentWorkplace, InstalledProvider
 
-    async def prepare(spec: str) -> tuple[InstalledAgent, Place]:
+    async def prepare(spec: str) -> tuple[InstalledAgent, AgentWorkplace]:
         agent = agent_named(spec)
         environment = replace(await throwaway(), timeout=context.config.step_timeout)
         if refusal := why_not_started(context, agent, environment):
             raise ProviderError(refusal, "agent")
-        return agent, Place(
+        return agent, AgentWorkplace(
             environment, partial(why_not_unattended, context, environment=environment)
         )
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from healing.effects import is_repeatable
-from healing.remedy import Action, Remedy
+from healing.remedy import Remedy, RemedyCall
 from runs.events import CallFinished
 from runs.journal.history import Heal
 from runs.runner import permissions
@@ -17,7 +17,7 @@ from xyglue_core.brief.model import Step
 _EVIDENCE_CHARACTERS = 300
 
 
-def planned(path_run: PathRun, heal: Heal) -> list[tuple[permissions.PendingCall, Action]]:
+def planned(path_run: PathRun, heal: Heal) -> list[tuple[permissions.PendingCall, RemedyCall]]:
     context, started = path_run.context, heal.started
     # A shipped fix lends no standing to the model-written step that called for it.
     vouched = started.vouched and context.is_vouched(path_run.path.source, path_run.path.id)
@@ -36,7 +36,7 @@ def planned(path_run: PathRun, heal: Heal) -> list[tuple[permissions.PendingCall
     return calls
 
 
-def why_refused(path_run: PathRun, call: permissions.PendingCall, action: Action) -> str | None:
+def why_refused(path_run: PathRun, call: permissions.PendingCall, action: RemedyCall) -> str | None:
     context = path_run.context
     if action.question:
         # If the policy would ask too, this question stands for both: it has the same id.

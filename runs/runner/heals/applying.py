@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from healing.effects import had_no_effect, is_repeatable
-from healing.remedy import Change, Remedy
+from healing.remedy import Remedy, StepEdit
 from runs.events import HealApplied, HealFinished
 from runs.journal.history import Heal
 from runs.runner import permissions
@@ -61,7 +61,7 @@ async def apply(path_run: PathRun, heal: Heal, failed: FailedStep) -> bool:
     return True
 
 
-async def _fix(path_run: PathRun, heal: Heal, failed: FailedStep) -> Change:
+async def _fix(path_run: PathRun, heal: Heal, failed: FailedStep) -> StepEdit:
     if heal.started.by == "model":
         await path_run.roll_back()
         try:
@@ -142,7 +142,7 @@ def _doubtful_call(
             place, tool, step.params, False, path_run.environment.allowing(step.network)
         )
     # A conversation that carries on repeats nothing. A new one may repeat any call.
-    if not Change.model_validate(heal.started.remedy.get("change", {})).starts_afresh:
+    if not StepEdit.model_validate(heal.started.remedy.get("change", {})).starts_afresh:
         return None
     for made in reversed(path_run.history.calls.values()):
         conversation = path_run.conversation_of(step)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from healing.choosing import Choice, Known, choose, is_for_a_model
+from healing.choosing import FixChoice, KnownPattern, choose, is_for_a_model
 from healing.library.curation import known_patterns
 from runs.events import HealStarted
 from runs.journal.history import Heal
@@ -54,7 +54,7 @@ class _Chooser:
         self._undoes = self._useless_heal()
         self._tree = self._undoes.started.checkpoint if self._undoes else self._last_good_tree()
 
-    def choose(self, library: Sequence[Known]) -> HealStarted | None:
+    def choose(self, library: Sequence[KnownPattern]) -> HealStarted | None:
         is_last = len(self._earlier) + 1 == self._context.config.max_heals_per_step
         sites = [site_of(self._path_run, t, self._tree, self._earlier) for t in self._failures]
         if self._failures[0].is_disputed:
@@ -116,7 +116,7 @@ class _Chooser:
             return False
         return not protected_in(context, self._tree)
 
-    def _by_fix(self, failed: FailedStep, choice: Choice) -> HealStarted:
+    def _by_fix(self, failed: FailedStep, choice: FixChoice) -> HealStarted:
         remedy, tree = choice.remedy, self._tree
         if failed.step.is_for_an_agent and remedy.change.starts_afresh:
             # Its calls made checkpoints of their own, which a new conversation knows nothing of.

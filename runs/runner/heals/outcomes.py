@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from healing import learning
-from healing.fixes.calls import Call, digest
+from healing.fixes.calls import RecordedFixCall, digest
 from healing.library.confidence import add_learned, record_use
 from healing.pattern import PatternSpec
 from healing.repair import changes_the_environment
@@ -123,7 +123,7 @@ def _lessons(path_run: PathRun, outcomes: Sequence[tuple[Heal, Outcome]]) -> dic
     return lessons
 
 
-def _effective(path_run: PathRun, heal: Heal) -> list[Call] | None:
+def _effective(path_run: PathRun, heal: Heal) -> list[RecordedFixCall] | None:
     """The repair's calls that changed something. None if one of them could not be replayed."""
     context, history, tree = path_run.context, path_run.history, heal.started.checkpoint
     step = next((step for step in path_run.path.steps if step.id == heal.started.name), None)
@@ -149,7 +149,9 @@ def _effective(path_run: PathRun, heal: Heal) -> list[Call] | None:
         try:
             replaces = digest(overwrote) if isinstance(overwrote, bytes) else ""
             network = requested_network(asked)
-            calls.append(Call(tool=made.tool, params=params, network=network, replaces=replaces))
+            calls.append(
+                RecordedFixCall(tool=made.tool, params=params, network=network, replaces=replaces)
+            )
         except ValueError:
             return None
     return calls

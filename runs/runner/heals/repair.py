@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from healing.remedy import Change
+from healing.remedy import StepEdit
 from healing.repair import after_held_out_checks, edit_asked_for, instruction
 from healing.safety import objection_to_call, objection_to_command
 from runs.journal.history import Heal
@@ -26,7 +26,7 @@ class _RepairRun(PathRun):
         return objection and f"Denied: this {objection}, which no repair may do."
 
 
-async def repair(path_run: PathRun, heal: Heal, failed: FailedStep) -> Change:
+async def repair(path_run: PathRun, heal: Heal, failed: FailedStep) -> StepEdit:
     """Returns the edit of the step that the model asked for, which is usually none."""
     earlier = [h for h in path_run.history.heals_of(failed.target) if h is not heal]
     told = instruction(
@@ -44,7 +44,7 @@ async def repair(path_run: PathRun, heal: Heal, failed: FailedStep) -> Change:
     if not result.success:
         raise Unrepaired(result.error)
     if failed.check or failed.step.tool != "shell_exec":
-        change = Change()
+        change = StepEdit()
     else:
         command = str(failed.step.params["command"])
         # The model saw the command redacted, and its edit is applied to the real one.

@@ -6,7 +6,7 @@ kit:
 benchmark:
   summary: Reproduce the fault, read the code along its trail, patch the line that fails, and run the tests.
   tools: [the test runner, "{debugger}", the logs, git log]
-  sequence: [Reproduce the fault, Follow it back to the first wrong value, Mend it there, Keep the reproduction as a test]
+  sequence: [Reproduce the fault, Follow it back to the first wrong value, Fix it there, Keep the reproduction as a test]
   assumptions: [The fault lies near the place where it shows, There is only one cause]
   ideas:
     - "From medicine: list the possible causes, then run the test that rules out the most."
@@ -29,7 +29,7 @@ elements:
     kind: habit
     pays: true
     reason: That line is often only where a bad value arrives.
-    alternatives: [Mend the place where the bad value is made, "Make the bad state impossible to express, with {types}"]
+    alternatives: [Fix the place where the bad value is made, "Make the bad state impossible to express, with {types}"]
   - name: Test the one reported case
     kind: habit
     reason: The same slip was usually made more than once.

@@ -5,7 +5,7 @@ kit:
 benchmark:
   summary: The version numbers are raised together, the lock file is made again, and whatever breaks is patched.
   tools: ["{outdated}", the lock file, release notes]
-  sequence: [Run the tests first, Read the release notes in between, Change the manifest and the lock together, Mend what breaks, Install from scratch and test]
+  sequence: [Run the tests first, Read the release notes in between, Change the manifest and the lock together, Fix what breaks, Install from scratch and test]
   assumptions: [Version numbers tell what will break, The tests touch what changed]
   ideas:
     - "From allergy testing: bring things back one at a time, so that a reaction has one cause."

@@ -12,7 +12,7 @@ from runs.models import Run
 from xyglue_apps.automation.assistant import history
 from xyglue_apps.automation.assistant.history import Post
 from xyglue_apps.automation.assistant.wording import about, one_line, post_of
-from xyglue_apps.automation.models import Firing, Followed, Line
+from xyglue_apps.automation.models import Firing, Followed, HistoryLine
 
 # Turning the assistant on must not bring up everything that ever happened.
 RECENT = timedelta(days=7)
@@ -38,32 +38,32 @@ def _take_note_of_firings() -> None:
             elif is_recent:
                 goal = one_line(firing.schedule.goal)
                 text = f"{firing.schedule} could not start: {goal}\n{firing.error}"
-                history.add(Line.Kind.NOTICE, Post(text))
+                history.add(HistoryLine.Kind.NOTICE, Post(text))
 
 
 def _close_what_is_settled() -> None:
     # In this order: a run is never read older than the line that shows it.
-    lines = list(Line.objects.filter(is_open=True).values_list("pk", "run_id", "about"))
+    lines = list(HistoryLine.objects.filter(is_open=True).values_list("pk", "run_id", "about"))
     runs = Run.objects.defer("options").in_bulk([run_id for _, run_id, _ in lines])
     if settled := [pk for pk, id, shown in lines if id not in runs or about(runs[id]) != shown]:
-        Line.objects.filter(pk__in=settled).update(is_open=False)
+        HistoryLine.objects.filter(pk__in=settled).update(is_open=False)
 
 
 def _announce_what_waits() -> None:
     wanted = Q(created_at__gt=timezone.now() - RECENT) | Q(pk__in=Followed.objects.values("pk"))
     waiting = Run.objects.filter(wanted, status=Status.PENDING).order_by("-created_at")
     runs = {f"{run.pk}:{about(run)}": run for run in waiting[:_MOST_WAITING]}
-    known = set(Line.objects.filter(key__in=runs).values_list("key", flat=True))
+    known = set(HistoryLine.objects.filter(key__in=runs).values_list("key", flat=True))
     for key, run in reversed(runs.items()):
         if key not in known:
-            history.add(Line.Kind.NOTICE, post_of(run), key=key)
+            history.add(HistoryLine.Kind.NOTICE, post_of(run), key=key)
 
 
 def _report_results() -> None:
     under_way = Run.objects.filter(pk__in=Followed.objects.values("pk"), finished_at=None)
     ended = list(Followed.objects.exclude(pk__in=under_way).values_list("pk", flat=True))
     for run in Run.objects.filter(pk__in=ended).order_by("finished_at"):
-        history.add(Line.Kind.NOTICE, post_of(run), key=f"{run.pk}:result")
+        history.add(HistoryLine.Kind.NOTICE, post_of(run), key=f"{run.pk}:result")
     if ended:
         Followed.objects.filter(pk__in=ended).delete()
 
@@ -74,6 +74,6 @@ def _own_up_to_lost_answers() -> None:
         "XYGLUE was stopped before it had answered that. /runs and /schedules show whether "
         "anything was started. If not, say it again."
     )
-    for line in Line.objects.exclude(owner="").order_by("pk"):
+    for line in HistoryLine.objects.exclude(owner="").order_by("pk"):
         if not is_alive(line.owner):
             history.answer(line, Post(text))

@@ -19,7 +19,7 @@ from xyglue_apps.automation.assistant.announcing import catch_up
 from xyglue_apps.automation.assistant.history import Post
 from xyglue_apps.automation.assistant.messages import MessageList, MessageObject
 from xyglue_apps.automation.assistant.settings import Tier, assistant_config, reaches
-from xyglue_apps.automation.models import Followed, Line
+from xyglue_apps.automation.models import Followed, HistoryLine
 from xyglue_core.errors import InputError, XyglueError
 from xyglue_core.limits import MAX_GOAL_CHARACTERS
 from xyglue_core.models.registry import HOW_TO_CONNECT, resolve_models
@@ -66,16 +66,18 @@ class Channel:
                 f"The message has {len(text):,} characters; the limit is {MAX_GOAL_CHARACTERS:,}."
             )
         origin = {"channel": self.name, "address": self.address, "by": by}
-        line = history.add(Line.Kind.PERSON, Post(text), key=key, owner=this_process(), **origin)
+        line = history.add(
+            HistoryLine.Kind.PERSON, Post(text), key=key, owner=this_process(), **origin
+        )
         if line is None:
             return None
         # A chat with an address is sent each message as it comes.
-        asker = commands.Asker(line, tier, line.pk if self.address else seen, timezone)
+        sender = commands.Sender(line, tier, line.pk if self.address else seen, timezone)
         try:
             if commands.is_a_command(text):
-                history.answer(line, commands.obey(asker, text))
+                history.answer(line, commands.obey(sender, text))
             else:
-                _pass_to_the_model(asker)
+                _pass_to_the_model(sender)
         except XyglueError as error:
             history.answer(line, Post(str(error)))
         except Exception as error:
@@ -86,13 +88,13 @@ class Channel:
     def read(self, after: int | None = None, limit: int = 50) -> MessageList:
         """The messages that follow `after`; without it, the latest."""
         # These first: whatever they no longer list has its message among those read below.
-        unanswered = list(Line.objects.exclude(owner="").values_list("pk", flat=True))
+        unanswered = list(HistoryLine.objects.exclude(owner="").values_list("pk", flat=True))
         working = _runs_at_work()
         catch_up()
-        lines = Line.objects.order_by("pk")
+        lines = HistoryLine.objects.order_by("pk")
         if self.address:
-            own = Q(channel=self.name, address=self.address) & ~Q(kind=Line.Kind.PERSON)
-            lines = lines.filter(Q(kind=Line.Kind.NOTICE) | own)
+            own = Q(channel=self.name, address=self.address) & ~Q(kind=HistoryLine.Kind.PERSON)
+            lines = lines.filter(Q(kind=HistoryLine.Kind.NOTICE) | own)
         if after is None:
             found = list(lines.reverse()[:limit])[::-1]
         else:
@@ -111,14 +113,14 @@ def has_a_model() -> bool:
     return bool(assistant_config().model or resolve_models(config.model, api_key=config.api_key))
 
 
-def _pass_to_the_model(asker: commands.Asker) -> None:
+def _pass_to_the_model(sender: commands.Sender) -> None:
     if not has_a_model():
         raise InputError(NO_MODEL)
     from xyglue_apps.automation.assistant.turn import answer
 
     settings = assistant_config()
-    settings = settings.model_copy(update={"timezone": asker.timezone or settings.timezone})
-    background.start(answer(asker.line, asker.tier, settings, server_runtime().config), "turn")
+    settings = settings.model_copy(update={"timezone": sender.timezone or settings.timezone})
+    background.start(answer(sender.line, sender.tier, settings, server_runtime().config), "turn")
 
 
 def _runs_at_work() -> list[str]:
@@ -127,7 +129,7 @@ def _runs_at_work() -> list[str]:
     return sorted(r.pk for r in runs.defer("options") if status_of(r) in busy and not r.requires)
 
 
-def _shown(line: Line, tier: Tier) -> MessageObject:
+def _shown(line: HistoryLine, tier: Tier) -> MessageObject:
     buttons = [button for button in line.buttons if line.is_open and reaches(tier, button["tier"])]
     return MessageObject(
         id=line.pk,

@@ -9,15 +9,15 @@ from django.db.models import Q
 from runs.journal.reading import find_run
 from runs.models import Run
 from runs.service import RunService
-from xyglue_apps.automation.assistant import acts, history
+from xyglue_apps.automation.assistant import actions, history
 from xyglue_apps.automation.assistant.history import Post
 from xyglue_apps.automation.assistant.settings import Tier, reaches
 from xyglue_apps.automation.assistant.wording import clipped, post_of
-from xyglue_apps.automation.models import Bookmark, Line
+from xyglue_apps.automation.models import Bookmark, HistoryLine
 from xyglue_apps.automation.schedules.managing import change_schedule, delete_schedule
 from xyglue_apps.automation.schedules.schedule_object import object_of
 from xyglue_apps.learning.memory import entries
-from xyglue_apps.learning.memory.recall import Viewpoint
+from xyglue_apps.learning.memory.recall import MemoryView
 from xyglue_core.errors import InputError, StateError, did_you_mean
 
 _LONGEST_DIFF = 7000
@@ -32,8 +32,8 @@ _REVISION = r"(?:\s+(?P<revision>[0-9]{1,9}))?"
 
 
 @dataclass(frozen=True)
-class Asker:
-    line: Line
+class Sender:
+    line: HistoryLine
     tier: Tier
     # The last message that they have been shown, and their time zone, where the channel knows.
     seen: int = 0
@@ -43,9 +43,11 @@ class Asker:
         """A Brief that the chat has not shown them counts as read only while it is unchanged."""
         if given:
             return int(given)
-        lines = Line.objects.filter(run_id=run.pk, about__startswith="brief:", pk__lte=self.seen)
+        lines = HistoryLine.objects.filter(
+            run_id=run.pk, about__startswith="brief:", pk__lte=self.seen
+        )
         if address := self.line.address:
-            lines = lines.filter(Q(kind=Line.Kind.NOTICE) | Q(address=address))
+            lines = lines.filter(Q(kind=HistoryLine.Kind.NOTICE) | Q(address=address))
         shown = lines.order_by("pk").last()
         return int(shown.about.removeprefix("brief:")) if shown else 1
 
@@ -82,7 +84,7 @@ def is_a_command(text: str) -> bool:
     return bool(re.match(r"/[A-Za-z_]+(\s|$)", text))
 
 
-def obey(asker: Asker, text: str) -> Post:
+def obey(sender: Sender, text: str) -> Post:
     name, *rest = text[1:].split(None, 1)
     # Telegram sends /start when a chat is opened.
     name = {"start": "help"}.get(name.lower(), name.lower())
@@ -90,11 +92,11 @@ def obey(asker: Asker, text: str) -> Post:
         hint = did_you_mean(name, [*COMMANDS])
         raise InputError(f"There is no command /{name[:40]}.{hint} /help lists them.")
     command = COMMANDS[name]
-    asker.require(command.tier, f"/{name}")
+    sender.require(command.tier, f"/{name}")
     given = re.fullmatch(command.pattern, "".join(rest), re.DOTALL | re.IGNORECASE)
     if given is None:
         raise InputError(f"Write it as: {command.usage}")
-    return command.act(asker, **{k: v for k, v in given.groupdict().items() if v is not None})
+    return command.act(sender, **{k: v for k, v in given.groupdict().items() if v is not None})
 
 
 def _command(usage: str, pattern: str, tier: Tier) -> Callable[[Callable[..., Post]], None]:
@@ -105,46 +107,46 @@ def _command(usage: str, pattern: str, tier: Tier) -> Callable[[Callable[..., Po
 
 
 @_command("/help", ".*", "read")
-def _help(asker: Asker) -> Post:
+def _help(sender: Sender) -> Post:
     """This list"""
-    usable = [command for command in COMMANDS.values() if reaches(asker.tier, command.tier)]
+    usable = [command for command in COMMANDS.values() if reaches(sender.tier, command.tier)]
     lines = [f"{command.usage} – {command.summary}" for command in usable]
     return Post("\n".join([*lines, "", "Anything else goes to the model, if one is connected."]))
 
 
 @_command("/runs [WORDS]", "(?P<words>.*)", "read")
-def _runs(asker: Asker, words: str) -> Post:
+def _runs(sender: Sender, words: str) -> Post:
     """The newest runs, or those that hold the words"""
-    return Post(acts.list_runs(words))
+    return Post(actions.list_runs(words))
 
 
 @_command("/show RUN", _RUN, "read")
-def _show(asker: Asker, run: str) -> Post:
+def _show(sender: Sender, run: str) -> Post:
     """Its Brief, question or result, with the buttons"""
     return post_of(find_run(run))
 
 
 @_command("/diff RUN", _RUN, "read")
-def _diff(asker: Asker, run: str) -> Post:
+def _diff(sender: Sender, run: str) -> Post:
     """What it changed"""
     found = find_run(run)
-    patch = history.redactor_of(found).text(asker.service.diff(found).decode(errors="replace"))
+    patch = history.redactor_of(found).text(sender.service.diff(found).decode(errors="replace"))
     mark = f"\n… This is cut short. `xyglue diff {found}` prints it all."
     return Post(clipped(patch, _LONGEST_DIFF, mark) or f"Run {found} changed no file.")
 
 
 @_command("/run GOAL [--folder DIR]", rf"{_FOLDER_FIRST}(?P<goal>.*?\S){_FOLDER}", "start")
-def _run(asker: Asker, goal: str, folder: str = "", first: str = "") -> Post:
+def _run(sender: Sender, goal: str, folder: str = "", first: str = "") -> Post:
     """Start a run, which stops at its Brief"""
-    return acts.start_run(goal, _folder(goal, folder, first), by=asker.by)
+    return actions.start_run(goal, _folder(goal, folder, first), by=sender.by)
 
 
 @_command("/approve RUN A|B|C [REVISION]", rf"{_RUN}\s+(?P<path>[a-z]){_REVISION}", "approve")
-def _approve(asker: Asker, run: str, path: str, revision: str = "") -> Post:
+def _approve(sender: Sender, run: str, path: str, revision: str = "") -> Post:
     """Approve a path"""
     found = find_run(run)
-    seen = asker.revision_seen(found, revision)
-    found = asker.service.approve(found, path, revision=seen)
+    seen = sender.revision_seen(found, revision)
+    found = sender.service.approve(found, path, revision=seen)
     text = f"Approved path {found.first_path} of run {found}."
     if found.requires:
         text += f" It needs {' and '.join(found.requires)}, so its own program must carry it on."
@@ -152,10 +154,10 @@ def _approve(asker: Asker, run: str, path: str, revision: str = "") -> Post:
 
 
 @_command("/reject RUN [REVISION]", _RUN + _REVISION, "approve")
-def _reject(asker: Asker, run: str, revision: str = "") -> Post:
+def _reject(sender: Sender, run: str, revision: str = "") -> Post:
     """Turn a Brief down"""
     found = find_run(run)
-    found = asker.service.reject(found, revision=asker.revision_seen(found, revision))
+    found = sender.service.reject(found, revision=sender.revision_seen(found, revision))
     return Post(f"Rejected the Brief of run {found}.", run=found)
 
 
@@ -164,23 +166,23 @@ def _reject(asker: Asker, run: str, revision: str = "") -> Post:
     rf"{_RUN}\s+(?P<decision>\S+)\s+(?P<question>\S+)",
     "approve",
 )
-def _answer(asker: Asker, run: str, decision: str, question: str) -> Post:
+def _answer(sender: Sender, run: str, decision: str, question: str) -> Post:
     """Answer a permission question"""
-    found = asker.service.answer(run, decision, question=question)
+    found = sender.service.answer(run, decision, question=question)
     return Post(f"Answered run {found}: {decision.lower()}.", run=found)
 
 
 @_command("/resume RUN", _RUN, "approve")
-def _resume(asker: Asker, run: str) -> Post:
+def _resume(sender: Sender, run: str) -> Post:
     """Carry on a run that is paused or was interrupted"""
-    found = asker.service.resume(run)
+    found = sender.service.resume(run)
     return Post(f"Resumed run {found}.", run=found)
 
 
 @_command("/cancel RUN", _RUN, "approve")
-def _cancel(asker: Asker, run: str) -> Post:
+def _cancel(sender: Sender, run: str) -> Post:
     """Stop a run"""
-    found = asker.service.cancel(run)
+    found = sender.service.cancel(run)
     return Post(f"Run {found} has ended: {found.status}.", run=found)
 
 
@@ -189,22 +191,22 @@ def _cancel(asker: Asker, run: str) -> Post:
     rf"{_RUN}(?:\s+(?:{_FLAG}(?:folder|to)[ =]\s*|(?=[/~\"“']))(?P<folder>[^\n]+))?",
     "apply",
 )
-def _apply(asker: Asker, run: str, folder: str = "") -> Post:
+def _apply(sender: Sender, run: str, folder: str = "") -> Post:
     """Merge its result into its own folder, or another"""
     found, to = find_run(run), _unquoted(folder)
     if not (to or found.folder):
         raise InputError(
             f"Run {found} started from an empty folder. Name one: /apply {found} --folder DIR"
         )
-    asker.service.apply(found, to=to or None)
+    sender.service.apply(found, to=to or None)
     undo = f"`xyglue apply {found} --undo` takes it back."
     return Post(f"Applied run {found} to {found.applied_to}. {undo}", run=found)
 
 
 @_command("/schedules", "", "read")
-def _schedules(asker: Asker) -> Post:
+def _schedules(sender: Sender) -> Post:
     """The schedules"""
-    return Post(acts.list_schedules())
+    return Post(actions.list_schedules())
 
 
 @_command(
@@ -214,61 +216,61 @@ def _schedules(asker: Asker) -> Post:
     "start",
 )
 def _schedule(
-    asker: Asker, cron: str, goal: str, folder: str = "", first: str = "", auto: str = ""
+    sender: Sender, cron: str, goal: str, folder: str = "", first: str = "", auto: str = ""
 ) -> Post:
     """Add a schedule. Without `auto`, its runs stop at the Brief"""
     if auto:
-        asker.require("approve", "A schedule that runs by itself")
+        sender.require("approve", "A schedule that runs by itself")
     mode = "auto" if auto else "semi"
-    return acts.add_schedule(
+    return actions.add_schedule(
         goal,
         _unquoted(cron),
         _folder(goal, folder, first),
-        by=asker.by,
+        by=sender.by,
         mode=mode,
-        timezone=asker.timezone,
+        timezone=sender.timezone,
     )
 
 
 @_command("/pause SCHEDULE", "(?P<number>[0-9]{1,18})", "approve")
-def _pause(asker: Asker, number: str) -> Post:
+def _pause(sender: Sender, number: str) -> Post:
     """Pause a schedule"""
-    return Post(object_of(change_schedule(int(number), by=asker.by, paused=True)).describe())
+    return Post(object_of(change_schedule(int(number), by=sender.by, paused=True)).describe())
 
 
 @_command("/unpause SCHEDULE", "(?P<number>[0-9]{1,18})", "approve")
-def _unpause(asker: Asker, number: str) -> Post:
+def _unpause(sender: Sender, number: str) -> Post:
     """Let it fire again"""
-    return Post(object_of(change_schedule(int(number), by=asker.by, paused=False)).describe())
+    return Post(object_of(change_schedule(int(number), by=sender.by, paused=False)).describe())
 
 
 @_command("/unschedule SCHEDULE", "(?P<number>[0-9]{1,18})", "approve")
-def _unschedule(asker: Asker, number: str) -> Post:
+def _unschedule(sender: Sender, number: str) -> Post:
     """Delete a schedule"""
-    delete_schedule(int(number), by=asker.by)
+    delete_schedule(int(number), by=sender.by)
     return Post(f"Schedule {int(number)} is deleted. Its runs stay.")
 
 
 @_command("/remember TEXT", "(?P<text>.+)", "start")
-def _remember(asker: Asker, text: str) -> Post:
+def _remember(sender: Sender, text: str) -> Post:
     """Keep a fact for later conversations"""
-    entries.add(text, entries.Place("agent", acts.AGENT), by=asker.by)
+    entries.add(text, entries.MemoryScope("agent", actions.AGENT), by=sender.by)
     return Post("Remembered.")
 
 
 @_command("/recall [WORDS]", "(?P<words>.*)", "read")
-def _recall(asker: Asker, words: str) -> Post:
+def _recall(sender: Sender, words: str) -> Post:
     """What is remembered"""
-    found = Viewpoint(acts.AGENT).entries(words)[:_MOST_RECALLED]
+    found = MemoryView(actions.AGENT).entries(words)[:_MOST_RECALLED]
     nothing = "No entry has those words." if words else "Nothing is remembered yet."
     return Post("\n".join(f"- {entry.text}" for entry in found) or nothing)
 
 
 @_command("/new", "", "start")
-def _new(asker: Asker) -> Post:
+def _new(sender: Sender) -> Post:
     """Give the model a fresh conversation"""
-    place = {"created_at": asker.line.at, "after": asker.line.pk}
-    Bookmark.objects.update_or_create(name=acts.AGENT, defaults=place)
+    place = {"created_at": sender.line.at, "after": sender.line.pk}
+    Bookmark.objects.update_or_create(name=actions.AGENT, defaults=place)
     return Post("The model starts afresh. The history, and what is remembered, stay.")
 
 

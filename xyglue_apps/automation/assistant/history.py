@@ -8,7 +8,7 @@ from django.db import transaction
 from runs.models import Run
 from runs.redaction import redactor_for
 from xyglue_apps.automation.assistant.settings import Tier
-from xyglue_apps.automation.models import Duty, Followed, Line
+from xyglue_apps.automation.models import Followed, HistoryLine, JobLock
 from xyglue_core.config import EngineConfig
 from xyglue_core.redaction import Redactor
 
@@ -33,17 +33,19 @@ class Post:
     buttons: list[Button] = field(default_factory=list)
 
 
-def add(kind: Line.Kind, post: Post, *, key: str | None = None, **fields: Any) -> Line | None:
+def add(
+    kind: HistoryLine.Kind, post: Post, *, key: str | None = None, **fields: Any
+) -> HistoryLine | None:
     """None if a line with this key is there already."""
     redactor = redactor_of(post.run)
     with transaction.atomic():
         # Writers take turns, so lines commit in the order of their ids and no reader misses one.
-        Duty.objects.select_for_update().get_or_create(name="history")
-        if key and Line.objects.filter(key=key).exists():
+        JobLock.objects.select_for_update().get_or_create(name="history")
+        if key and HistoryLine.objects.filter(key=key).exists():
             return None
         if post.run and not post.run.is_finished:
             Followed.objects.get_or_create(run_id=post.run.pk)
-        return Line.objects.create(
+        return HistoryLine.objects.create(
             kind=kind,
             key=key,
             text=redactor.text(post.text),
@@ -56,14 +58,14 @@ def add(kind: Line.Kind, post: Post, *, key: str | None = None, **fields: Any) -
         )
 
 
-def tell(asked: Line, post: Post, kind: Line.Kind = Line.Kind.REPLY) -> None:
+def tell(asked: HistoryLine, post: Post, kind: HistoryLine.Kind = HistoryLine.Kind.REPLY) -> None:
     add(kind, post, reply_to=asked.pk, channel=asked.channel, address=asked.address)
 
 
 @transaction.atomic
-def answer(asked: Line, post: Post, kind: Line.Kind = Line.Kind.REPLY) -> None:
+def answer(asked: HistoryLine, post: Post, kind: HistoryLine.Kind = HistoryLine.Kind.REPLY) -> None:
     """The last word on a person's line. Only the first to give it is heard."""
-    if Line.objects.filter(pk=asked.pk).exclude(owner="").update(owner=""):
+    if HistoryLine.objects.filter(pk=asked.pk).exclude(owner="").update(owner=""):
         tell(asked, post, kind)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BeforeValidator, Field, field_validator
 
 from xyglue_apps.automation.schedules.timing import clean_zone
-from xyglue_core.brief.model import AnyCase, Name, Part
+from xyglue_core.brief.model import AnyCase, HandWritten, Name
 from xyglue_core.config import load_section
 from xyglue_core.errors import quoted
 from xyglue_core.home import data_folder
@@ -21,14 +21,14 @@ def reaches(tier: Tier, needed: Tier) -> bool:
     return TIERS.index(tier) >= TIERS.index(needed)
 
 
-class Tiers(Part):
+class Tiers(HandWritten):
     terminal: Annotated[Tier, AnyCase] = "apply"
     dashboard: Annotated[Tier, AnyCase] = "apply"
     api: Annotated[Tier, AnyCase] = "apply"
     telegram: Annotated[Tier, AnyCase] = "approve"
 
 
-class AssistantConfig(Part):
+class AssistantConfig(HandWritten):
     model: Name | None = None
     # For each message. The runs that it starts have budgets of their own.
     budget: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 1.0
@@ -53,7 +53,7 @@ def _one_or_more(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-class TelegramConfig(Part):
+class TelegramConfig(HandWritten):
     chats: Annotated[list[int], BeforeValidator(_one_or_more)] = []
     api_url: Name = "https://api.telegram.org"
 

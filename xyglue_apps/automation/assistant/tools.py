@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from runs.journal.reading import find_run
-from xyglue_apps.automation.assistant import acts, history
+from xyglue_apps.automation.assistant import actions, history
 from xyglue_apps.automation.assistant.history import Post
 from xyglue_apps.automation.assistant.settings import Tier
 from xyglue_apps.automation.assistant.wording import post_of
 from xyglue_apps.automation.background import on_a_thread
-from xyglue_apps.automation.models import Line
+from xyglue_apps.automation.models import HistoryLine
 from xyglue_core.errors import ToolError, XyglueError
 from xyglue_core.tools.base import Tool
 from xyglue_core.tools.function import tool
@@ -19,7 +19,7 @@ NEEDS: dict[str, Tier] = {"start_run": "start", "add_schedule": "start", "rememb
 MOST_STARTS = 5
 
 
-def tools_for(asked: Line, zone: str | None) -> list[Tool]:
+def tools_for(asked: HistoryLine, zone: str | None) -> list[Tool]:
     starts, by = 0, f"the assistant, for {asked.by}"
 
     async def attempt(work: Callable[[], str]) -> str:
@@ -46,7 +46,7 @@ def tools_for(asked: Line, zone: str | None) -> list[Tool]:
     @tool(writes_files=False)
     async def list_runs(words: str = "") -> str:
         """The newest runs, or those whose goal, Brief, errors or transcript hold these words."""
-        return await attempt(lambda: acts.list_runs(words))
+        return await attempt(lambda: actions.list_runs(words))
 
     @tool(writes_files=False)
     async def read_run(run: str) -> str:
@@ -66,12 +66,12 @@ def tools_for(asked: Line, zone: str | None) -> list[Tool]:
     @tool(writes_files=False)
     async def start_run(goal: str, folder: str = "") -> str:
         """Start a run. The user is sent its Brief to approve. `folder` is an absolute path."""
-        return await start(lambda: acts.start_run(goal, folder, by=by))
+        return await start(lambda: actions.start_run(goal, folder, by=by))
 
     @tool(writes_files=False)
     async def list_schedules() -> str:
         """Every schedule, with its next time and how it last went."""
-        return await attempt(acts.list_schedules)
+        return await attempt(actions.list_schedules)
 
     @tool(writes_files=False)
     async def add_schedule(goal: str, cron: str, folder: str = "", timezone: str = "") -> str:
@@ -80,7 +80,7 @@ def tools_for(asked: Line, zone: str | None) -> list[Tool]:
         Give `timezone`, such as Europe/Berlin, only if the user names one.
         """
         return await start(
-            lambda: acts.add_schedule(
+            lambda: actions.add_schedule(
                 goal, cron, folder, by=by, mode="semi", timezone=timezone or zone
             )
         )

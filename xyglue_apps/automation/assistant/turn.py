@@ -5,18 +5,18 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from xyglue_apps.automation.assistant import acts, history
+from xyglue_apps.automation.assistant import actions, history
 from xyglue_apps.automation.assistant.history import Post
 from xyglue_apps.automation.assistant.settings import AssistantConfig, Tier, reaches
 from xyglue_apps.automation.assistant.tools import NEEDS, tools_for
 from xyglue_apps.automation.assistant.wording import clipped
 from xyglue_apps.automation.background import on_a_thread
-from xyglue_apps.automation.models import Bookmark, Line
+from xyglue_apps.automation.models import Bookmark, HistoryLine
 from xyglue_apps.automation.schedules.timing import clean_zone, on_the_clock
-from xyglue_apps.learning.memory.recall import Viewpoint
+from xyglue_apps.learning.memory.recall import MemoryView
 from xyglue_apps.learning.memory.tools import memory_tools
 from xyglue_apps.sessions.store import DatabaseStore
-from xyglue_core.agents.sessions.agent import Agent
+from xyglue_core.agents.sessions.agent import BaseAgent
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import XyglueError
 
@@ -29,12 +29,14 @@ _LONGEST_NEWS = 800
 _MOST_MEMORIES = 30
 
 
-async def answer(asked: Line, tier: Tier, settings: AssistantConfig, config: EngineConfig) -> None:
-    kind = Line.Kind.REPLY
+async def answer(
+    asked: HistoryLine, tier: Tier, settings: AssistantConfig, config: EngineConfig
+) -> None:
+    kind = HistoryLine.Kind.REPLY
     try:
         name, prompt = await on_a_thread(_session_and_prompt, asked, settings)
         reply = await _agent(asked, tier, name, settings, config).session(name).prompt(prompt)
-        kind, text = Line.Kind.MODEL, reply.text.strip() or "(The model said nothing.)"
+        kind, text = HistoryLine.Kind.MODEL, reply.text.strip() or "(The model said nothing.)"
     except XyglueError as error:
         text = f"The model could not answer. {error}"
     except Exception as error:
@@ -44,14 +46,14 @@ async def answer(asked: Line, tier: Tier, settings: AssistantConfig, config: Eng
 
 
 def _agent(
-    asked: Line, tier: Tier, session: str, settings: AssistantConfig, config: EngineConfig
-) -> Agent:
+    asked: HistoryLine, tier: Tier, session: str, settings: AssistantConfig, config: EngineConfig
+) -> BaseAgent:
     """Instructions and tools are the same for every message, as a stored conversation needs."""
     denied = {name: "deny" for name, needed in NEEDS.items() if not reaches(tier, needed)}
-    return Agent(
+    return BaseAgent(
         settings.model,
-        [*tools_for(asked, settings.timezone), *memory_tools(Viewpoint(acts.AGENT, session))],
-        name=acts.AGENT,
+        [*tools_for(asked, settings.timezone), *memory_tools(MemoryView(actions.AGENT, session))],
+        name=actions.AGENT,
         instructions=Path(__file__).with_name("instructions.md").read_text(encoding="utf-8"),
         guidance=False,
         store=DatabaseStore(),
@@ -63,16 +65,18 @@ def _agent(
     )
 
 
-def _session_and_prompt(asked: Line, settings: AssistantConfig) -> tuple[str, str]:
+def _session_and_prompt(asked: HistoryLine, settings: AssistantConfig) -> tuple[str, str]:
     """The model is told what it has not seen: commands, notices and new memories."""
-    bookmark, _ = Bookmark.objects.get_or_create(name=acts.AGENT)
+    bookmark, _ = Bookmark.objects.get_or_create(name=actions.AGENT)
     session = f"chat of {bookmark.created_at:%Y-%m-%d %H:%M:%S.%f}"
-    last = Line.objects.filter(pk=bookmark.after, at__gt=bookmark.created_at).first()
-    memories = Viewpoint(acts.AGENT, session).entries()
+    last = HistoryLine.objects.filter(pk=bookmark.after, at__gt=bookmark.created_at).first()
+    memories = MemoryView(actions.AGENT, session).entries()
     memories = [entry for entry in memories if last is None or entry.updated_at > last.at]
-    unseen = Line.objects.filter(pk__gt=bookmark.after, pk__lt=asked.pk).order_by("-pk")
-    news = list(unseen.exclude(kind=Line.Kind.MODEL).exclude(reply_to=bookmark.after)[:_MOST_NEWS])
-    Bookmark.objects.filter(name=acts.AGENT, after__lt=asked.pk).update(after=asked.pk)
+    unseen = HistoryLine.objects.filter(pk__gt=bookmark.after, pk__lt=asked.pk).order_by("-pk")
+    news = list(
+        unseen.exclude(kind=HistoryLine.Kind.MODEL).exclude(reply_to=bookmark.after)[:_MOST_NEWS]
+    )
+    Bookmark.objects.filter(name=actions.AGENT, after__lt=asked.pk).update(after=asked.pk)
 
     zone = clean_zone(settings.timezone)
     block = [

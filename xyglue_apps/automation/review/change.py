@@ -24,7 +24,7 @@ class ChangedFile:
 
 
 @dataclass(frozen=True)
-class Change:
+class ReviewedChange:
     subject: str
     store: Store
     before: str
@@ -36,27 +36,31 @@ class Change:
     folder: str
 
 
-def of_run(run: Run, path: str | None = None) -> Change:
+def of_run(run: Run, path: str | None = None) -> ReviewedChange:
     attempt, workspace = attempt_of(run, path), run.workspace
     files = [
         ChangedFile(changed.path, changed.old_path, changed.status == "deleted")
         for changed in changes_of(run, path)
     ]
     subject, store = f"path {attempt.path} of run {run}", Layout(workspace.root).store
-    return Change(subject, store, workspace.start_tree, attempt.tree, files, run.goal, run.folder)
+    return ReviewedChange(
+        subject, store, workspace.start_tree, attempt.tree, files, run.goal, run.folder
+    )
 
 
-class Repository:
+class ReviewedRepository:
     def __init__(self, folder: Path) -> None:
         self._repository = repository.Repository.required(folder)
         self.folder = self._repository.top
 
-    def branch(self, name: str = "HEAD", base: str | None = None, subject: str = "") -> Change:
+    def branch(
+        self, name: str = "HEAD", base: str | None = None, subject: str = ""
+    ) -> ReviewedChange:
         """What `name` has that `base` had not when they parted."""
         branch = self._repository.branch(name, base)
         return self._change(subject or branch.title, branch.fork, branch.head)
 
-    def pushed(self, lines: str, base: str | None = None) -> Iterator[Change]:
+    def pushed(self, lines: str, base: str | None = None) -> Iterator[ReviewedChange]:
         """For each ref that git gives a pre-push hook, what no remote has yet."""
         seen = set()
         for line in filter(str.strip, lines.splitlines()):
@@ -87,7 +91,7 @@ class Repository:
     def has_uncommitted_work(self) -> bool:
         return bool(self._git("status", "--porcelain", "--ignore-submodules"))
 
-    def _change(self, subject: str, fork: str | None, head: str) -> Change:
+    def _change(self, subject: str, fork: str | None, head: str) -> ReviewedChange:
         store = Store(self._repository.git_folder)
         before = fork or self._repository.empty_tree()
         compare = ("diff-tree", "-r", "-z", "--name-status", "--find-renames", before, head)
@@ -98,7 +102,7 @@ class Repository:
         span = f"{fork}..{head}" if fork else head
         log = store.git("log", f"-{_MOST_COMMITS}", "--no-show-signature", "--format=- %B", span)
         purpose = log.decode(errors="replace").strip()
-        return Change(subject, store, before, head, files, purpose, str(self.folder))
+        return ReviewedChange(subject, store, before, head, files, purpose, str(self.folder))
 
     def _git(self, *arguments: str) -> str:
         return self._repository.answer(*arguments)

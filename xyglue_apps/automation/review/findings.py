@@ -30,7 +30,7 @@ def _one_line(most: int) -> AfterValidator:
     return AfterValidator(shortened)
 
 
-class Finding(BaseModel):
+class ReviewFinding(BaseModel):
     severity: Annotated[Severity, AnyCase]
     path: Annotated[str, _one_line(500)] = Field(description="Relative to the project.")
     line: int | None = Field(description="In the file as it is after the change, or null.")
@@ -47,14 +47,14 @@ class Opinion(BaseModel):
     """The model's answer about one part of the diff."""
 
     summary: Annotated[str, _one_line(400)] = Field(description="What it does, in one sentence.")
-    findings: list[Finding]
+    findings: list[ReviewFinding]
 
 
 class Review(BaseModel):
     subject: str
     summary: str = ""
     # The gravest first.
-    findings: list[Finding] = []
+    findings: list[ReviewFinding] = []
     files_read: int = 0
     # Each with its reason. Only unread files leave the review incomplete.
     unread: dict[str, str] = {}
@@ -96,7 +96,7 @@ class Review(BaseModel):
         return bool(self.unread) or any(rank <= SEVERITIES.index(threshold) for rank in ranks)
 
 
-def fix_block_for(findings: Sequence[Finding]) -> str:
+def fix_block_for(findings: Sequence[ReviewFinding]) -> str:
     """Instructions that stand alone, and fit in a run's goal."""
     text = _FIX_OPENING
     for number, finding in enumerate(findings, 1):

@@ -12,7 +12,7 @@ from typing import Self
 from xyglue_apps.automation.review.findings import Review
 from xyglue_apps.automation.review.markdown import as_markdown
 from xyglue_core.errors import InputError
-from xyglue_core.github.client import MOST_TRIES, GitHub, GitHubError
+from xyglue_core.github.client import MOST_TRIES, GitHubClient, GitHubError
 from xyglue_core.proof.markdown import proof_as_markdown
 from xyglue_core.proof.model import Proof
 
@@ -29,7 +29,7 @@ _ADVICE = {
 
 
 @dataclass(frozen=True)
-class PullRequest:
+class ReviewedPullRequest:
     api: str
     repository: str
     token: str = field(repr=False)
@@ -54,19 +54,19 @@ class PullRequest:
 
 
 def post_review(
-    pull: PullRequest, review: Review, sleep: Callable[[float], object] = time.sleep
+    pull: ReviewedPullRequest, review: Review, sleep: Callable[[float], object] = time.sleep
 ) -> str:
     """Create or update the comment, and say what was done."""
     return _post(pull, MARK, as_markdown(review, _MOST_BYTES), sleep)
 
 
-def post_proof(pull: PullRequest, proof: Proof, title: str) -> str:
+def post_proof(pull: ReviewedPullRequest, proof: Proof, title: str) -> str:
     """A comment of its own, beside any review's."""
     return _post(pull, PROOF_MARK, proof_as_markdown(proof, title, _MOST_BYTES), time.sleep)
 
 
-def _post(pull: PullRequest, mark: str, text: str, sleep: Callable[[float], object]) -> str:
-    with GitHub(
+def _post(pull: ReviewedPullRequest, mark: str, text: str, sleep: Callable[[float], object]) -> str:
+    with GitHubClient(
         pull.api, pull.token, advice=_ADVICE, longest_wait=_LONGEST_WAIT, sleep=sleep
     ) as github:
         # A write that seemed to fail may have gone through, so each try begins by looking.
@@ -81,7 +81,7 @@ def _post(pull: PullRequest, mark: str, text: str, sleep: Callable[[float], obje
 
 
 class _Comments:
-    def __init__(self, github: GitHub, pull: PullRequest) -> None:
+    def __init__(self, github: GitHubClient, pull: ReviewedPullRequest) -> None:
         self._github, self._pull = github, pull
         self._repository = f"/repos/{pull.repository}"
         self._all = f"{self._repository}/issues/{pull.number}/comments"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from xyglue_apps.automation.review.change import Change, ChangedFile
+from xyglue_apps.automation.review.change import ChangedFile, ReviewedChange
 from xyglue_core.errors import InputError
 from xyglue_core.limits import MAX_CHECKPOINT_FILE_BYTES, MAX_FOLDER_FILES
 from xyglue_core.proof.protection import protect_spec
@@ -34,23 +34,25 @@ _SMALLEST_PIECE = 200
 
 
 @dataclass
-class Part:
+class DiffPart:
     text: str = ""
     files: list[str] = field(default_factory=list)
 
 
 @dataclass
-class Reading:
+class ReviewPlan:
     """`passed_over` and `unread` give each file's reason. Only the second leaves a gap."""
 
-    parts: list[Part] = field(default_factory=list)
+    parts: list[DiffPart] = field(default_factory=list)
     passed_over: dict[str, str] = field(default_factory=dict)
     unread: dict[str, str] = field(default_factory=dict)
 
 
-def divide(change: Change, size: int, exclude: Sequence[str], redactor: Redactor) -> Reading:
+def divide(
+    change: ReviewedChange, size: int, exclude: Sequence[str], redactor: Redactor
+) -> ReviewPlan:
     """At most MOST_PARTS parts of `size` bytes. A file is in them whole, or is named as unread."""
-    reading, excluded = Reading(), protect_spec(exclude)
+    reading, excluded = ReviewPlan(), protect_spec(exclude)
     for file in change.files:
         name = printable(file.path)
         if excluded.match_file(name):
@@ -73,7 +75,7 @@ def divide(change: Change, size: int, exclude: Sequence[str], redactor: Redactor
     return reading
 
 
-def lay_out(change: Change, folder: Path, redactor: Redactor) -> None:
+def lay_out(change: ReviewedChange, folder: Path, redactor: Redactor) -> None:
     """Write the files as they are after the change. A link becomes a file holding its target."""
     entries = split_paths(change.store.git("ls-tree", "-r", "-l", "-z", change.after))
     if len(entries) > MAX_FOLDER_FILES:
@@ -102,7 +104,7 @@ def _redacted(content: bytes, path: str, redactor: Redactor) -> bytes:
     return content if clean == text else clean.encode()
 
 
-def _patch(change: Change, file: ChangedFile, most: int) -> bytes:
+def _patch(change: ReviewedChange, file: ChangedFile, most: int) -> bytes:
     """Always as text: an attribute that calls source code binary must not hide it."""
     paths = [file.path]
     if file.old_path and not is_secret_file(file.old_path):
@@ -126,17 +128,17 @@ def _is_binary(patch: bytes) -> bool:
     return 0 in body and odd > len(body) // 10
 
 
-def _room(parts: Sequence[Part], size: int) -> int:
+def _room(parts: Sequence[DiffPart], size: int) -> int:
     return size if len(parts) < MOST_PARTS else size - len(parts[-1].text.encode())
 
 
-def _with_file(parts: Sequence[Part], name: str, patch: str, size: int) -> list[Part]:
+def _with_file(parts: Sequence[DiffPart], name: str, patch: str, size: int) -> list[DiffPart]:
     packed = list(parts)
     for piece in _pieces(name, patch, size):
         if packed and len((packed[-1].text + piece).encode()) <= size:
-            packed[-1] = Part(packed[-1].text + piece, [*packed[-1].files, name])
+            packed[-1] = DiffPart(packed[-1].text + piece, [*packed[-1].files, name])
         else:
-            packed.append(Part(piece, [name]))
+            packed.append(DiffPart(piece, [name]))
     return packed
 
 

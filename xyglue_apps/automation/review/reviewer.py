@@ -8,13 +8,13 @@ from pathlib import Path
 
 from runs.redaction import redactor_for
 from runs.run_object import UsageTotal
-from xyglue_apps.automation.review.change import Change
-from xyglue_apps.automation.review.findings import SEVERITIES, Finding, Opinion, Review
-from xyglue_apps.automation.review.reading import PART_BYTES, SECRET_FILE, Part, divide, lay_out
+from xyglue_apps.automation.review.change import ReviewedChange
+from xyglue_apps.automation.review.findings import SEVERITIES, Opinion, Review, ReviewFinding
+from xyglue_apps.automation.review.reading import PART_BYTES, SECRET_FILE, DiffPart, divide, lay_out
 from xyglue_core.agents.budget import Budget, BudgetSpent
 from xyglue_core.agents.calls import clip
 from xyglue_core.agents.prompts import prompt
-from xyglue_core.agents.sessions.agent import Agent
+from xyglue_core.agents.sessions.agent import BaseAgent
 from xyglue_core.agents.sessions.events import Subscriber, listening
 from xyglue_core.agents.sessions.store import SessionKey
 from xyglue_core.agents.sessions.turn import open_turn
@@ -32,7 +32,7 @@ _TURNS_FOR_A_PART = 20
 
 
 async def review_change(
-    change: Change,
+    change: ReviewedChange,
     config: EngineConfig,
     *,
     exclude: Sequence[str] = (),
@@ -82,8 +82,8 @@ async def review_change(
     return Review.model_validate(redactor.value(review.model_dump()))
 
 
-def _reviewer(folder: Path, config: EngineConfig) -> Agent:
-    return Agent(
+def _reviewer(folder: Path, config: EngineConfig) -> BaseAgent:
+    return BaseAgent(
         tools=_READING_TOOLS,
         folder=folder,
         name="reviewer",
@@ -96,7 +96,7 @@ def _reviewer(folder: Path, config: EngineConfig) -> Agent:
 
 
 async def _ask(
-    agent: Agent, place: str, opening: str, budget: Budget, subscribers: Sequence[Subscriber]
+    agent: BaseAgent, place: str, opening: str, budget: Budget, subscribers: Sequence[Subscriber]
 ) -> Opinion:
     async with (
         listening(subscribers) as audience,
@@ -114,7 +114,7 @@ async def _part_size(models: list[str], config: EngineConfig) -> int:
         return max(min(PART_BYTES, await provider.context_size() or PART_BYTES), 1000)
 
 
-def _opening(change: Change, part: Part, place: str, size: int) -> str:
+def _opening(change: ReviewedChange, part: DiffPart, place: str, size: int) -> str:
     conventions = ""
     with suppress(GitError):
         written = change.store.git("cat-file", "blob", f"{change.before}:AGENTS.md")
@@ -128,9 +128,9 @@ def _opening(change: Change, part: Part, place: str, size: int) -> str:
     )
 
 
-def _committed_secrets(change: Change, passed_over: dict[str, str]) -> list[Finding]:
+def _committed_secrets(change: ReviewedChange, passed_over: dict[str, str]) -> list[ReviewFinding]:
     return [
-        Finding(
+        ReviewFinding(
             severity="medium",
             path=name,
             line=None,

@@ -70,12 +70,12 @@ class ScheduleObject(BaseModel):
         return ("Runs by itself" if self.mode == "auto" else "Stops at the Brief") + ending
 
     def describe(self) -> str:
-        standing = "Paused" if self.paused else f"Next: {self.next_on_the_clock}"
+        status = "Paused" if self.paused else f"Next: {self.next_on_the_clock}"
         last = f" Last: {self.firings[0].outcome}." if self.firings else ""
         return (
             f"Schedule {self.id}: {' '.join(self.goal.split())[:200]}\n"
             f"  {self.when} ({self.timezone}), in {self.folder or 'an empty folder'}.\n"
-            f"  {self.manner}. {standing}.{last}"
+            f"  {self.manner}. {status}.{last}"
         ) + "".join(f"\n  Warning: {warning}" for warning in self.warnings or ())
 
 

@@ -10,7 +10,7 @@ from runs.web.presenters.regions import version_of
 from runs.web.statuses import status_for
 from runs.web.views.common import text_of
 from xyglue_apps.automation.assistant.channel import Channel, has_a_model
-from xyglue_apps.automation.assistant.telegram.keeper import standing
+from xyglue_apps.automation.assistant.telegram.supervisor import bot_status
 from xyglue_apps.automation.schedules.timing import zone_names
 from xyglue_core.errors import XyglueError
 
@@ -52,13 +52,13 @@ def _number(given: str) -> int | None:
 
 def _conversation(request: HttpRequest) -> dict[str, Any]:
     after = _number(request.GET.get("after", ""))
-    telegram, troubles = standing()
-    context: dict[str, Any] = {"telegram": telegram, "troubles": troubles, "after": after}
+    telegram, problems = bot_status()
+    context: dict[str, Any] = {"telegram": telegram, "problems": problems, "after": after}
     try:
         said = _CHANNEL.read(after, _MESSAGES_A_PAGE)
         first = said.items[0].id if said.items else 1
         context |= {"said": said, "has_a_model": has_a_model(), "has_earlier": first > 1}
         context["earlier"] = max(first - 1 - _MESSAGES_A_PAGE, 0)
     except XyglueError as error:
-        context["troubles"] = [*dict.fromkeys([str(error), *troubles])]
+        context["problems"] = [*dict.fromkeys([str(error), *problems])]
     return context | {"version": version_of(context)}

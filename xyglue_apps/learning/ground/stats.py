@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count, Sum
 from django.utils import timezone
 
-from xyglue_apps.learning.library.promotion import Status
+from xyglue_apps.learning.library.promotion import TemplateStatus
 from xyglue_apps.learning.models import Tally, Template
 
 DAYS = 30
@@ -39,7 +39,9 @@ def ground_stats() -> dict[str, Any]:
 
 def template_counts() -> dict[str, int]:
     counts = dict(Template.objects.values_list("status").annotate(Count("pk")))
-    return {"total": sum(counts.values())} | {s.value: counts.get(s.value, 0) for s in Status}
+    return {"total": sum(counts.values())} | {
+        s.value: counts.get(s.value, 0) for s in TemplateStatus
+    }
 
 
 def _record(tally: Tally) -> dict[str, int]:

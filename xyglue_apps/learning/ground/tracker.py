@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import F
 
 from xyglue_apps.learning.finished import FinishedRun, Saving
-from xyglue_apps.learning.library.promotion import Outcome
+from xyglue_apps.learning.library.promotion import PathOutcome
 from xyglue_apps.learning.models import GroundRecord, Tally
 from xyglue_apps.learning.recipes.goals import read_goal
 from xyglue_apps.learning.recipes.recipe import digest
@@ -16,7 +16,7 @@ from xyglue_core.brief.model import Brief, Path
 
 _Key = tuple[str, str, str]
 # A cancellation, an outage and an unchecked success say nothing of whether a path works.
-_TELLING = (Outcome.PROVEN, Outcome.LOW_SCORE, Outcome.FAILED)
+_TELLING = (PathOutcome.PROVEN, PathOutcome.LOW_SCORE, PathOutcome.FAILED)
 
 
 def subject_of(name: str) -> str:

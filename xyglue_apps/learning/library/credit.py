@@ -8,13 +8,19 @@ from dataclasses import replace
 
 from django.db.models import F, Q
 
-from xyglue_apps.learning.finished import FinishedRun, Saving, Trial
-from xyglue_apps.learning.library.promotion import SET_ASIDE, SETBACKS, Outcome, Standing, Status
+from xyglue_apps.learning.finished import FinishedRun, PathTrial, Saving
+from xyglue_apps.learning.library.promotion import (
+    SET_ASIDE,
+    SETBACKS,
+    PathOutcome,
+    PromotionState,
+    TemplateStatus,
+)
 from xyglue_apps.learning.library.storage import fields_of, place_of
 from xyglue_apps.learning.models import Recording, Template, Validation
 from xyglue_apps.learning.recipes.recipe import Recipe
 
-_NEEDED_MENDING = "Its steps had to be changed by healing."
+_NEEDED_HEALING = "Its steps had to be changed by healing."
 
 
 def credit(run: FinishedRun) -> str:
@@ -22,7 +28,7 @@ def credit(run: FinishedRun) -> str:
     # The winner goes last: of templates with equal proof, the newest is offered.
     trials = sorted(run.trials, key=lambda trial: trial.path == run.path_used)
     results = [_count(run, trial) for whole in trials for trial in _parts(whole)]
-    # A mended path's new candidate is the news, unless a template lost its count over it.
+    # A healed path's new candidate is the news, unless a template lost its count over it.
     return "reset" if "reset" in results else next(filter(None, reversed(results)), "")
 
 
@@ -40,27 +46,29 @@ def count_saving(run: FinishedRun) -> Saving:
     return Saving(calls, usd)
 
 
-def _parts(trial: Trial) -> list[Trial]:
+def _parts(trial: PathTrial) -> list[PathTrial]:
     """A path that healing had to change failed as written. What worked is another recipe."""
-    if trial.mended is None or trial.outcome != Outcome.PROVEN:
+    if trial.healed_recipe is None or trial.outcome != PathOutcome.PROVEN:
         return [trial]
-    as_written = Trial(trial.path, Outcome.FAILED, error=_NEEDED_MENDING, recipe=trial.recipe)
-    return [as_written, replace(trial, recipe=trial.mended)]
+    as_written = PathTrial(
+        trial.path, PathOutcome.FAILED, error=_NEEDED_HEALING, recipe=trial.recipe
+    )
+    return [as_written, replace(trial, recipe=trial.healed_recipe)]
 
 
-def _count(run: FinishedRun, trial: Trial) -> str:
+def _count(run: FinishedRun, trial: PathTrial) -> str:
     template = trial.recipe and _template_for(run, trial, trial.recipe)
     if not template or template.history.filter(run_id=run.id).exists():
         return ""
-    before = template.standing
-    template.standing = after = before.after_run(
+    before = template.promotion
+    template.promotion = after = before.after_run(
         trial.outcome,
         needed=run.promote_after,
         supervised=run.supervised,
         model_checked=trial.model_checked,
     )
-    counts = before.status not in SET_ASIDE and trial.outcome in (Outcome.PROVEN, *SETBACKS)
-    if counts and trial.outcome == Outcome.PROVEN:
+    counts = before.status not in SET_ASIDE and trial.outcome in (PathOutcome.PROVEN, *SETBACKS)
+    if counts and trial.outcome == PathOutcome.PROVEN:
         _learn_from(run, trial, template)
     elif counts:
         template.setbacks_in_a_row += 1
@@ -80,14 +88,14 @@ def _count(run: FinishedRun, trial: Trial) -> str:
         return ""
     if trial.outcome in SETBACKS:
         return "reset"
-    return "validating" if after.status == Status.CANDIDATE else after.status.value
+    return "validating" if after.status == TemplateStatus.CANDIDATE else after.status.value
 
 
-def _template_for(run: FinishedRun, trial: Trial, recipe: Recipe) -> Template | None:
+def _template_for(run: FinishedRun, trial: PathTrial, recipe: Recipe) -> Template | None:
     locked = Template.objects.select_for_update().defer("brief")
     same = Q(fingerprint=recipe.fingerprint) | Q(shape=recipe.goal.shape, exact=recipe.exact)
     found = sorted(locked.filter(same), key=lambda t: t.fingerprint != recipe.fingerprint)
-    if found or trial.outcome != Outcome.PROVEN:
+    if found or trial.outcome != PathOutcome.PROVEN:
         return found[0] if found else None
     cost = run.cost_usd and max(run.cost_usd - trial.aside.known_cost_usd, 0)
     calls = max(run.model_calls - trial.aside.model_calls, 0)
@@ -96,7 +104,7 @@ def _template_for(run: FinishedRun, trial: Trial, recipe: Recipe) -> Template | 
     return locked.get_or_create(fingerprint=recipe.fingerprint, defaults=defaults)[0]
 
 
-def _learn_from(run: FinishedRun, trial: Trial, template: Template) -> None:
+def _learn_from(run: FinishedRun, trial: PathTrial, template: Template) -> None:
     assert trial.recipe
     values = trial.recipe.goal.values
     # The same recipe has now worked for two values, which shows that the word is only a name.
@@ -122,9 +130,9 @@ def _learn_from(run: FinishedRun, trial: Trial, template: Template) -> None:
         )
 
 
-def _effect(before: Standing, after: Standing) -> str:
+def _effect(before: PromotionState, after: PromotionState) -> str:
     if after.streak == 0:
-        return "demoted" if before.status == Status.PROMOTED else "reset"
-    if after.status in (before.status, Status.CANDIDATE):
+        return "demoted" if before.status == TemplateStatus.PROMOTED else "reset"
+    if after.status in (before.status, TemplateStatus.CANDIDATE):
         return "advanced"
     return after.status.value

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from django.db import transaction
 
-from xyglue_apps.learning.library.promotion import Standing, Status
+from xyglue_apps.learning.library.promotion import PromotionState, TemplateStatus
 from xyglue_apps.learning.library.storage import fields_of, recipe_of
 from xyglue_apps.learning.models import Template, Validation
 from xyglue_apps.learning.recipes.recipe import Recipe
@@ -15,20 +15,20 @@ from xyglue_core.redaction import Redactor
 
 def promote(template_id: int, *, by: str) -> Template:
     """Raises StateError unless the template has its verified runs."""
-    return _change(template_id, "promoted", by, lambda standing: standing.promoted(by))
+    return _change(template_id, "promoted", by, lambda promotion: promotion.promoted(by))
 
 
 def reject(template_id: int, *, by: str) -> Template:
-    return _change(template_id, "rejected", by, lambda s: s.set_aside(Status.REJECTED))
+    return _change(template_id, "rejected", by, lambda s: s.set_aside(TemplateStatus.REJECTED))
 
 
 def retire(template_id: int, *, by: str) -> Template:
-    return _change(template_id, "retired", by, lambda s: s.set_aside(Status.RETIRED))
+    return _change(template_id, "retired", by, lambda s: s.set_aside(TemplateStatus.RETIRED))
 
 
 def reinstate(template_id: int, *, by: str) -> Template:
     """Put a rejected or retired template back in use, with the verified runs that it had."""
-    return _change(template_id, "reinstated", by, Standing.reinstated)
+    return _change(template_id, "reinstated", by, PromotionState.reinstated)
 
 
 ACTIONS = {action.__name__: action for action in (promote, reject, retire, reinstate)}
@@ -47,8 +47,8 @@ def edit(template_id: int, brief: Brief, slots: Sequence[str], *, by: str) -> Te
         setattr(template, name, value)
     effect = ""
     if _what_runs(template) != before:
-        effect = "demoted" if template.status == Status.PROMOTED else "reset"
-        template.standing, template.setbacks_in_a_row = template.standing.reset(), 0
+        effect = "demoted" if template.status == TemplateStatus.PROMOTED else "reset"
+        template.promotion, template.setbacks_in_a_row = template.promotion.reset(), 0
         template.recordings.all().delete()
     template.save()
     Validation.objects.create(
@@ -102,10 +102,12 @@ def slot_places(recipe: Recipe, words: Sequence[str]) -> list[int]:
 
 
 @transaction.atomic
-def _change(template_id: int, what: str, by: str, rule: Callable[[Standing], Standing]) -> Template:
+def _change(
+    template_id: int, what: str, by: str, rule: Callable[[PromotionState], PromotionState]
+) -> Template:
     template = _locked(template_id)
     try:
-        template.standing = rule(template.standing)
+        template.promotion = rule(template.promotion)
     except StateError as error:
         raise StateError(f"{template} cannot be {what}. {error}") from None
     template.setbacks_in_a_row = 0

@@ -9,17 +9,17 @@ from django.db import transaction
 from pydantic import Field, ValidationError, field_validator
 
 from xyglue_apps.learning.library.curation import check_recipe, slot_places
-from xyglue_apps.learning.library.promotion import SET_ASIDE, Status
+from xyglue_apps.learning.library.promotion import SET_ASIDE, TemplateStatus
 from xyglue_apps.learning.library.storage import fields_of
 from xyglue_apps.learning.models import Template, Validation
 from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.files import BriefFormat, keep_text_as_written, without_repeats
-from xyglue_core.brief.model import AnyCase, Brief, Name, Names, OwnFiles, Part, PathId
+from xyglue_core.brief.model import AnyCase, Brief, HandWritten, Name, Names, OwnFiles, PathId
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.yaml_files import dump_yaml, parse_yaml
 
 
-class Entry(Part):
+class ExportedTemplate(HandWritten):
     path: PathId = "A"
     stack: str = ""
     # Unset, those are open that need no proof.
@@ -35,7 +35,7 @@ class Entry(Part):
     @field_validator("status")
     @classmethod
     def _is_no_proof(cls, status: str) -> str:
-        if status not in ("", Status.CANDIDATE, *SET_ASIDE):
+        if status not in ("", TemplateStatus.CANDIDATE, *SET_ASIDE):
             raise ValueError("should be candidate, rejected or retired: a file carries no proof")
         return status
 
@@ -59,9 +59,9 @@ class Entry(Part):
         return Recipe(brief, self.path, self.stack.strip(), self.playbook.strip())
 
 
-class TemplateFile(Part):
+class TemplateFile(HandWritten):
     version: int = 1
-    templates: list[Entry]
+    templates: list[ExportedTemplate]
 
     @field_validator("version")
     @classmethod
@@ -99,7 +99,9 @@ def dump_templates(entries: Iterable[Mapping[str, Any]], form: BriefFormat = "ya
     return dump_yaml(data)
 
 
-def parse_templates(content: bytes, form: BriefFormat, name: str = "The file") -> list[Entry]:
+def parse_templates(
+    content: bytes, form: BriefFormat, name: str = "The file"
+) -> list[ExportedTemplate]:
     try:
         if form == "json":
             data = json.loads(content, object_pairs_hook=without_repeats)
@@ -123,14 +125,14 @@ def parse_templates(content: bytes, form: BriefFormat, name: str = "The file") -
     return entries
 
 
-def template_from(entry: Entry) -> Template:
+def template_from(entry: ExportedTemplate) -> Template:
     """Not yet saved."""
     recipe = entry.recipe
     check_recipe(recipe)
     slots = recipe.evident_slots if entry.slots is None else slot_places(recipe, entry.slots)
     return Template(
         **fields_of(recipe) | {"slots": slots},
-        status=entry.status or Status.CANDIDATE,
+        status=entry.status or TemplateStatus.CANDIDATE,
         setbacks_in_a_row=entry.setbacks,
         files=entry.files,
         patterns=entry.patterns,

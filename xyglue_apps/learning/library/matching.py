@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from xyglue_apps.learning.library.promotion import SET_ASIDE, Status
+from xyglue_apps.learning.library.promotion import SET_ASIDE, TemplateStatus
 from xyglue_apps.learning.library.storage import memory_key, recipe_of
 from xyglue_apps.learning.models import Template
 from xyglue_apps.learning.recipes.goals import read_goal
@@ -16,7 +16,7 @@ _MOST_OFFERS = 5
 
 
 @dataclass(frozen=True)
-class Offer:
+class TemplateMatch:
     use: TemplateUse
     recipe: Recipe
     fingerprint: str
@@ -30,7 +30,7 @@ def is_known(goal: str) -> bool:
 
 def offers_for(
     goal: str, stack: str, path: str | None = None, memory: Sequence[str] | None = None
-) -> list[Offer]:
+) -> list[TemplateMatch]:
     """`path` is the letter that the person asked to start on, whose template comes first.
 
     With `memory`, only those that were proven under those very entries are offered.
@@ -44,7 +44,7 @@ def offers_for(
         .values_list("pk", "values", "slots", "path", "status", "streak")
     )
     ranks = {
-        pk: (letter == path, status == Status.PROMOTED, streak, pk)
+        pk: (letter == path, status == TemplateStatus.PROMOTED, streak, pk)
         for pk, values, slots, letter, status, streak in rows
         if all(slot in slots or value == wanted.values[slot] for slot, value in enumerate(values))
     }
@@ -53,15 +53,15 @@ def offers_for(
     return [_offer(templates[pk], wanted.values) for pk in best if pk in templates]
 
 
-def _offer(template: Template, values: tuple[str, ...]) -> Offer:
+def _offer(template: Template, values: tuple[str, ...]) -> TemplateMatch:
     recipe = recipe_of(template)
     use = TemplateUse(
         id=template.pk,
         path=recipe.path.id,
-        promoted=template.status == Status.PROMOTED,
-        vouched=template.status == Status.PROMOTED and bool(template.promoted_by),
+        promoted=template.status == TemplateStatus.PROMOTED,
+        vouched=template.status == TemplateStatus.PROMOTED and bool(template.promoted_by),
         streak=template.streak,
         needed=template.needed,
         filled=recipe.swaps_for(values),
     )
-    return Offer(use, recipe, template.fingerprint, template.files, template.patterns)
+    return TemplateMatch(use, recipe, template.fingerprint, template.files, template.patterns)

@@ -1,4 +1,4 @@
-"""The rules by which a template earns and loses its standing. Values in, values out."""
+"""The rules by which a template is promoted and demoted. Values in, values out."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -11,7 +11,7 @@ FEWEST_RUNS = 2
 _ROUNDING = 1e-9
 
 
-class Status(StrEnum):
+class TemplateStatus(StrEnum):
     CANDIDATE = "candidate"
     NEEDS_REVIEW = "needs_review"
     PROMOTED = "promoted"
@@ -20,13 +20,13 @@ class Status(StrEnum):
 
     @property
     def label(self) -> str:
-        return "Proven" if self is Status.PROMOTED else self.replace("_", " ").capitalize()
+        return "Proven" if self is TemplateStatus.PROMOTED else self.replace("_", " ").capitalize()
 
 
-SET_ASIDE = (Status.REJECTED, Status.RETIRED)
+SET_ASIDE = (TemplateStatus.REJECTED, TemplateStatus.RETIRED)
 
 
-class Outcome(StrEnum):
+class PathOutcome(StrEnum):
     """What one run's try of a path showed."""
 
     PROVEN = "proven"
@@ -37,18 +37,18 @@ class Outcome(StrEnum):
     OUTAGE = "outage"
 
 
-SETBACKS = (Outcome.FAILED, Outcome.LOW_SCORE)
+SETBACKS = (PathOutcome.FAILED, PathOutcome.LOW_SCORE)
 
 
-def outcome_of_success(verified: bool, quality: float | None) -> Outcome:
+def outcome_of_success(verified: bool, quality: float | None) -> PathOutcome:
     if quality is not None and quality < QUALITY_BAR - _ROUNDING:
-        return Outcome.LOW_SCORE
-    return Outcome.PROVEN if verified and quality is not None else Outcome.UNVERIFIED
+        return PathOutcome.LOW_SCORE
+    return PathOutcome.PROVEN if verified and quality is not None else PathOutcome.UNVERIFIED
 
 
 @dataclass(frozen=True)
-class Standing:
-    status: Status = Status.CANDIDATE
+class PromotionState:
+    status: TemplateStatus = TemplateStatus.CANDIDATE
     streak: int = 0
     needed: int = 3
     # Some run of the streak was verified by model-written checks alone.
@@ -57,32 +57,34 @@ class Standing:
     promoted_by: str = ""
 
     def after_run(
-        self, outcome: Outcome, *, needed: int, supervised: bool, model_checked: bool
-    ) -> "Standing":
+        self, outcome: PathOutcome, *, needed: int, supervised: bool, model_checked: bool
+    ) -> "PromotionState":
         if outcome in SETBACKS:
             return self.reset()
-        if outcome != Outcome.PROVEN or self.status in SET_ASIDE:
+        if outcome != PathOutcome.PROVEN or self.status in SET_ASIDE:
             return self
         streak = self.streak + 1
-        if self.status == Status.PROMOTED:
+        if self.status == TemplateStatus.PROMOTED:
             return replace(self, streak=streak)
         needed, model_checked = max(needed, FEWEST_RUNS), model_checked or self.model_checked
-        status = Status.NEEDS_REVIEW if supervised or model_checked else Status.PROMOTED
-        return Standing(
-            status if streak >= needed else Status.CANDIDATE, streak, needed, model_checked
+        status = (
+            TemplateStatus.NEEDS_REVIEW if supervised or model_checked else TemplateStatus.PROMOTED
+        )
+        return PromotionState(
+            status if streak >= needed else TemplateStatus.CANDIDATE, streak, needed, model_checked
         )
 
-    def reset(self) -> "Standing":
-        status = self.status if self.status in SET_ASIDE else Status.CANDIDATE
-        return Standing(status, needed=self.needed)
+    def reset(self) -> "PromotionState":
+        status = self.status if self.status in SET_ASIDE else TemplateStatus.CANDIDATE
+        return PromotionState(status, needed=self.needed)
 
     @property
     def can_be_promoted(self) -> bool:
         """An automatic promotion can still be signed by a person, who then vouches for it."""
-        proven = self.status in (Status.NEEDS_REVIEW, Status.PROMOTED)
+        proven = self.status in (TemplateStatus.NEEDS_REVIEW, TemplateStatus.PROMOTED)
         return proven and self.streak >= self.needed and not self.promoted_by
 
-    def promoted(self, by: str) -> "Standing":
+    def promoted(self, by: str) -> "PromotionState":
         if self.promoted_by:
             raise StateError(f"It was already promoted, by {self.promoted_by}.")
         if not self.can_be_promoted:
@@ -90,16 +92,18 @@ class Standing:
                 f"It is not proven: it has {self.streak} of the {self.needed} verified runs in a "
                 "row that promotion takes."
             )
-        return replace(self, status=Status.PROMOTED, promoted_by=by)
+        return replace(self, status=TemplateStatus.PROMOTED, promoted_by=by)
 
-    def set_aside(self, status: Status) -> "Standing":
+    def set_aside(self, status: TemplateStatus) -> "PromotionState":
         if self.status in SET_ASIDE:
             raise StateError(f"It is already {self.status}.")
         return replace(self, status=status, promoted_by="")
 
-    def reinstated(self) -> "Standing":
+    def reinstated(self) -> "PromotionState":
         if self.status not in SET_ASIDE:
             raise StateError("It is neither rejected nor retired.")
         # Whoever set it aside doubted it, so it is not promoted again at once.
         is_proven = self.streak >= self.needed
-        return replace(self, status=Status.NEEDS_REVIEW if is_proven else Status.CANDIDATE)
+        return replace(
+            self, status=TemplateStatus.NEEDS_REVIEW if is_proven else TemplateStatus.CANDIDATE
+        )

@@ -25,14 +25,14 @@ _MOST_OWNER_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
-class Place:
+class MemoryScope:
     """Where an entry is kept. It never moves."""
 
     scope: str = "profile"
     owner: str = ""
     folder: str = ""
 
-    def checked(self) -> "Place":
+    def checked(self) -> "MemoryScope":
         scope, owner = self.scope.strip().lower(), self.owner.strip()
         if scope not in SCOPES:
             raise InputError(f"The scope should be run, agent or profile, not {scope!r:.40}.")
@@ -42,11 +42,11 @@ class Place:
             raise InputError(f"Say which {scope} the entry is for.")
         if len(owner) > _MOST_OWNER_CHARACTERS or not owner.isprintable():
             raise InputError(f"{owner!r:.60} cannot be the name of a run or an agent.")
-        return Place(
+        return MemoryScope(
             scope, owner.lower() if scope == "agent" else owner, real_folder(self.folder.strip())
         )
 
-    def as_typed(self) -> "Place":
+    def as_typed(self) -> "MemoryScope":
         """Checked for the slips that would leave a person's entry where nothing recalls it."""
         place, folder = self.checked(), self.folder.strip()
         if place.scope == "run":
@@ -81,7 +81,7 @@ def real_folder(folder: str) -> str:
 
 
 @transaction.atomic
-def add(text: str, place: Place, *, by: str) -> Memory:
+def add(text: str, place: MemoryScope, *, by: str) -> Memory:
     """An entry that counts at once. Adding what is already proposed accepts it."""
     text, place = _cleaned(text), place.checked()
     entry, is_new = Memory.objects.get_or_create(
@@ -92,7 +92,7 @@ def add(text: str, place: Place, *, by: str) -> Memory:
 
 
 def propose(
-    text: str, place: Place, *, by: str, reason: str = "", source_run: str = ""
+    text: str, place: MemoryScope, *, by: str, reason: str = "", source_run: str = ""
 ) -> Memory | None:
     """An entry that waits for a person. None if one deleted it before, or too many wait."""
     text, place = _cleaned(text), place.checked()
@@ -123,7 +123,7 @@ def edit(entry_id: int, text: str, *, by: str) -> Memory:
     entry, text = find(entry_id), _cleaned(text)
     if text == entry.text:
         return entry
-    key = Place(entry.scope, entry.owner, entry.folder).key(text)
+    key = MemoryScope(entry.scope, entry.owner, entry.folder).key(text)
     try:
         with transaction.atomic():
             Memory.objects.filter(pk=entry.pk).update(

@@ -11,7 +11,7 @@ from xyglue_apps.learning.models import Memory
 
 
 @dataclass(frozen=True)
-class Viewpoint:
+class MemoryView:
     """`run` is a run's id, or whatever tells one of the agent's sessions from all others."""
 
     agent: str

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from django.db import connection
 
 from xyglue_apps.learning.memory import entries
-from xyglue_apps.learning.memory.entries import SCOUT, Place, Scope
-from xyglue_apps.learning.memory.recall import Viewpoint
+from xyglue_apps.learning.memory.entries import SCOUT, MemoryScope, Scope
+from xyglue_apps.learning.memory.recall import MemoryView
 from xyglue_core.errors import InputError, ToolError
 from xyglue_core.tools.base import Tool
 from xyglue_core.tools.function import tool
@@ -15,7 +15,7 @@ from xyglue_core.tools.function import tool
 _MOST_RECALLED = 30
 
 
-def memory_tools(viewpoint: Viewpoint) -> list[Tool]:
+def memory_tools(viewpoint: MemoryView) -> list[Tool]:
     """`remember` and `recall`. No argument lets a model name another agent or run."""
 
     @tool(writes_files=False, idempotent=True)
@@ -44,10 +44,10 @@ def memory_tools(viewpoint: Viewpoint) -> list[Tool]:
     return [remember, recall]
 
 
-def note(viewpoint: Viewpoint, text: str, scope: Scope) -> str:
+def note(viewpoint: MemoryView, text: str, scope: Scope) -> str:
     """What the Scout or the profile holds becomes physics, so a model can only propose it."""
     agent = viewpoint.agent.strip().lower()
-    place = Place(scope, {"run": viewpoint.run, "agent": agent, "profile": ""}[scope])
+    place = MemoryScope(scope, {"run": viewpoint.run, "agent": agent, "profile": ""}[scope])
     by = f"agent {agent}"
     if scope == "run" or (scope == "agent" and agent != SCOUT):
         entries.add(text, place, by=by)

@@ -43,14 +43,14 @@ _SLOT = "\0"
 
 
 @dataclass(frozen=True)
-class Goal:
+class GoalShape:
     shape: str
     # The words that could be slots, in order: one after "for", "named" or "called", or in quotes.
     values: tuple[str, ...]
 
 
 @lru_cache(maxsize=64)
-def read_goal(text: str) -> Goal:
+def read_goal(text: str) -> GoalShape:
     written = _tokens(own_words(text))
     # In "rename foo to Foo", case is the whole point.
     spellings = Counter(word.casefold() for word in set(written[1:]))
@@ -68,7 +68,7 @@ def read_goal(text: str) -> Goal:
     # What is quoted from an issue has no slots, and matches only itself.
     shape += quotations_in(text)
     digest = hashlib.sha256("\n".join(shape).encode(errors="replace")).hexdigest()
-    return Goal(digest[:32], tuple(values))
+    return GoalShape(digest[:32], tuple(values))
 
 
 _Words = list[tuple[str, str]]

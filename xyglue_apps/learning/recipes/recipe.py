@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from xyglue_apps.learning.recipes.goals import Goal, read_goal
+from xyglue_apps.learning.recipes.goals import GoalShape, read_goal
 from xyglue_apps.learning.recipes.slots import forms_of, is_only_data, masked, mentions, swapped
 from xyglue_core.brief.model import AGENT_TOOL, Brief, Check, Path
 
@@ -31,7 +31,7 @@ class Recipe:
     playbook: str = ""
 
     @property
-    def goal(self) -> Goal:
+    def goal(self) -> GoalShape:
         return read_goal(self.brief.goal)
 
     @property

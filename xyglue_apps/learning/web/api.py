@@ -1,23 +1,20 @@
 """The routes under /api/templates."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from django.http import HttpRequest
-from ninja import P, QueryEx, Router, Schema
-from ninja import Status as Answer
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema
+from ninja import P, QueryEx, Router, Schema, Status
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from xyglue_apps.learning.library import exchange
-from xyglue_apps.learning.library.promotion import Status
+from xyglue_apps.learning.library.promotion import TemplateStatus
 from xyglue_apps.learning.models import Template
 from xyglue_apps.learning.web import changes
 from xyglue_core.brief.files import brief_from_data
 from xyglue_core.errors import InputError, NotFoundError, describe_invalid
 
 _MOST_HISTORY = 500
-# Spelled out, because the API's schema knows types by name alone, and a run has a Status too.
-TemplateStatus = Annotated[Status, WithJsonSchema({"type": "string", "enum": list(Status)})]
 router = Router(tags=["templates"])
 
 
@@ -107,13 +104,15 @@ def get_template(request: HttpRequest, id: int) -> Template:
 
 
 @router.post("/templates", response={201: TemplateSummary})
-def import_template(request: HttpRequest, body: NewTemplate) -> Answer[Template]:
+def import_template(request: HttpRequest, body: NewTemplate) -> Status[Template]:
     """It starts with no proof. 409 if the library has it already."""
     try:
-        entry = exchange.Entry.model_validate(dict(body, brief=brief_from_data(body.brief)))
+        entry = exchange.ExportedTemplate.model_validate(
+            dict(body, brief=brief_from_data(body.brief))
+        )
     except ValidationError as error:
         raise InputError(describe_invalid(error)) from None
-    return Answer(201, changes.add(request, entry))
+    return Status(201, changes.add(request, entry))
 
 
 @router.put("/templates/{id}", response=TemplateSummary)
@@ -123,9 +122,9 @@ def edit_template(request: HttpRequest, id: int, body: TemplateEdit) -> Template
 
 
 @router.delete("/templates/{id}", response={204: None})
-def delete_template(request: HttpRequest, id: int) -> Answer[None]:
+def delete_template(request: HttpRequest, id: int) -> Status[None]:
     changes.delete(request, get_template(request, id))
-    return Answer(204, None)
+    return Status(204, None)
 
 
 @router.post("/templates/{id}/{action}", response=TemplateSummary)

@@ -32,7 +32,7 @@ def edit(request: HttpRequest, template_id: int, brief: Brief, slots: Sequence[s
 
 
 @transaction.atomic
-def add(request: HttpRequest, entry: exchange.Entry) -> Template:
+def add(request: HttpRequest, entry: exchange.ExportedTemplate) -> Template:
     template = exchange.template_from(entry)
     if not exchange.add_imported(template, by=request.user.get_username()):
         raise StateError("The library already has this template.")

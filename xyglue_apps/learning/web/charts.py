@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from xyglue_apps.learning.library.promotion import QUALITY_BAR, SETBACKS, Outcome
+from xyglue_apps.learning.library.promotion import QUALITY_BAR, SETBACKS, PathOutcome
 from xyglue_apps.learning.models import Validation
 
 _MARKED = {"promoted", "demoted", "reset"}
@@ -22,7 +22,7 @@ class Point:
 
 
 def mark_of(entry: Validation) -> str:
-    if entry.what == Outcome.PROVEN:
+    if entry.what == PathOutcome.PROVEN:
         return "passed"
     return "failed" if entry.what in SETBACKS else "skipped" if entry.run_id else "needs-you"
 

@@ -14,7 +14,7 @@ from xyglue_apps.learning.models import Template
 from xyglue_apps.learning.web.views import subject_of
 from xyglue_core.brief.files import BriefFormat
 
-_COLUMNS = list(exchange.Entry.model_fields)
+_COLUMNS = list(exchange.ExportedTemplate.model_fields)
 
 
 class YamlFile(Format):  # type: ignore[misc]
@@ -91,7 +91,7 @@ class TemplateResource(resources.ModelResource):  # type: ignore[misc]
         return tablib.Dataset(*([e[name] for name in _COLUMNS] for e in entries), headers=_COLUMNS)
 
     def get_or_init_instance(self, instance_loader: Any, row: Any) -> tuple[Template, bool]:
-        return exchange.template_from(exchange.Entry(**row)), True
+        return exchange.template_from(exchange.ExportedTemplate(**row)), True
 
     def skip_row(self, instance: Template, *_: Any, **__: Any) -> bool:
         return exchange.is_in_the_library(instance)

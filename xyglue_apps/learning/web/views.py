@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from xyglue_apps.learning.ground.stats import DAYS, ground_stats, template_counts
 from xyglue_apps.learning.library.matching import MOST_SETBACKS
-from xyglue_apps.learning.library.promotion import QUALITY_BAR, Status
+from xyglue_apps.learning.library.promotion import QUALITY_BAR, TemplateStatus
 from xyglue_apps.learning.library.storage import recipe_of
 from xyglue_apps.learning.models import Template
 from xyglue_apps.learning.web import changes
@@ -23,7 +23,13 @@ from xyglue_core.errors import StateError, XyglueError
 _TEMPLATES_A_PAGE = 50
 _ENTRIES_A_PAGE = 100
 # Those that wait for a person come first.
-_ORDER = (Status.NEEDS_REVIEW, Status.PROMOTED, Status.CANDIDATE, Status.RETIRED, Status.REJECTED)
+_ORDER = (
+    TemplateStatus.NEEDS_REVIEW,
+    TemplateStatus.PROMOTED,
+    TemplateStatus.CANDIDATE,
+    TemplateStatus.RETIRED,
+    TemplateStatus.REJECTED,
+)
 
 
 @require_safe

@@ -13,14 +13,14 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator
 
 from xyglue_core.agents.acp.names import PREFIX
-from xyglue_core.brief.model import Names, Part
+from xyglue_core.brief.model import HandWritten, Names
 from xyglue_core.config import Folders, Hosts, load_tables
 from xyglue_core.errors import InputError, did_you_mean, quoted
 from xyglue_core.home import data_folder
 
 
 @dataclass(frozen=True)
-class Start:
+class LaunchSettings:
     """What one start of an agent is given, beside its variables from the user."""
 
     variables: dict[str, str] = field(default_factory=dict)
@@ -30,7 +30,7 @@ class Start:
 
 
 @dataclass(frozen=True)
-class Terms:
+class LaunchConditions:
     sandboxed: bool
     dollars: float
 
@@ -72,7 +72,7 @@ class InstalledAgent:
     # False if, with its own sandbox off, it acts without a permission request.
     asks_permission: bool = True
     renewal: Renewal | None = None
-    start: Callable[[Terms], Start] = lambda terms: Start()
+    start: Callable[[LaunchConditions], LaunchSettings] = lambda terms: LaunchSettings()
 
     @property
     def spec(self) -> str:
@@ -100,7 +100,7 @@ def variable_of(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
-def _start_claude(terms: Terms) -> Start:
+def _start_claude(terms: LaunchConditions) -> LaunchSettings:
     # A rule to ask outranks the user's rules to allow, so that XYGLUE's policy is always heard.
     settings: dict[str, Any] = {"permissions": {"ask": ["Bash", "Edit", "Write", "NotebookEdit"]}}
     unwanted = ["AskUserQuestion", "EnterPlanMode", "EnterWorktree"]
@@ -119,10 +119,10 @@ def _start_claude(terms: Terms) -> Start:
     }
     # By itself it tries a refused key for minutes, in silence. Healing waits out a longer outage.
     variables = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_MAX_RETRIES": "4"}
-    return Start(variables, {"claudeCode": {"options": options}}, "default")
+    return LaunchSettings(variables, {"claudeCode": {"options": options}}, "default")
 
 
-def _start_codex(terms: Terms) -> Start:
+def _start_codex(terms: LaunchConditions) -> LaunchSettings:
     config: dict[str, Any] = {
         # A login shell would put the system's PATH in place of the project's.
         "allow_login_shell": False,
@@ -145,21 +145,23 @@ def _start_codex(terms: Terms) -> Start:
         variables["MODEL_PROVIDER"] = "xyglue"
     variables["CODEX_CONFIG"] = json.dumps(config)
     # Its other modes need a sandbox of their own, which cannot start inside XYGLUE's.
-    return Start(variables, mode="agent-full-access" if terms.sandboxed else "workspace-write")
+    return LaunchSettings(
+        variables, mode="agent-full-access" if terms.sandboxed else "workspace-write"
+    )
 
 
-def _start_gemini(terms: Terms) -> Start:
+def _start_gemini(terms: LaunchConditions) -> LaunchSettings:
     variables = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "NO_BROWSER": "true"}
     if terms.sandboxed:
         variables["GEMINI_SANDBOX"] = "false"
-    return Start(variables, mode="default")
+    return LaunchSettings(variables, mode="default")
 
 
-def _start_opencode(terms: Terms) -> Start:
+def _start_opencode(terms: LaunchConditions) -> LaunchSettings:
     config = {"permission": dict.fromkeys(("bash", "edit", "webfetch"), "ask"), "share": "disabled"}
     off = ("PROJECT_CONFIG", "AUTOUPDATE", "LSP_DOWNLOAD")
     variables = {f"OPENCODE_DISABLE_{name}": "1" for name in off}
-    return Start(variables | {"OPENCODE_CONFIG_CONTENT": json.dumps(config)})
+    return LaunchSettings(variables | {"OPENCODE_CONFIG_CONTENT": json.dumps(config)})
 
 
 def _within(folder: str, names: str) -> list[str]:
@@ -257,7 +259,7 @@ def _as_variables(names: list[str]) -> list[str]:
     return names
 
 
-class _Written(Part):
+class _Written(HandWritten):
     """One table under `[acp]`. For a known agent, the lists add to its own."""
 
     command: Annotated[list[str], BeforeValidator(_as_words)] = []

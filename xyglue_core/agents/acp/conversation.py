@@ -9,15 +9,15 @@ from typing import Any, Protocol
 from xyglue_core.agents.acp.agents import InstalledAgent
 from xyglue_core.agents.acp.calls import AgentCall
 from xyglue_core.agents.acp.session import (
+    AcpSession,
     Ended,
     PermissionRequest,
-    Session,
     ToolRequest,
     session_with,
 )
 from xyglue_core.agents.budget import Budget
 from xyglue_core.agents.calls import GIVE_UP
-from xyglue_core.agents.outcome import Outcome, Stopped
+from xyglue_core.agents.outcome import LoopOutcome, Stopped
 from xyglue_core.agents.transcript import Transcript
 from xyglue_core.environment.environment import Environment
 from xyglue_core.models.messages import Message, ToolCall, Usage
@@ -37,7 +37,7 @@ _STOPS: dict[str, tuple[Stopped, str]] = {
 _MOST_TEXT_CHARACTERS = 1_000_000
 
 
-class Listener(Protocol):
+class AcpListener(Protocol):
     """Whatever these raise stops the agent, and passes through."""
 
     def on_text(self, text: str) -> None: ...
@@ -67,17 +67,17 @@ def _last_session(messages: Sequence[Message], agent: InstalledAgent) -> tuple[s
     return session, cost
 
 
-class Conversation:
+class AcpConversation:
     """The protocol counts no replies, so a turn is what follows a prompt or a result."""
 
     def __init__(
         self,
         agent: InstalledAgent,
-        session: Session,
+        session: AcpSession,
         environment: Environment,
         transcript: Transcript,
         budget: Budget,
-        listener: Listener,
+        listener: AcpListener,
         tools: Sequence[ToolSpec],
     ) -> None:
         self._agent, self._session, self._folder = agent, session, environment.folder
@@ -104,7 +104,7 @@ class Conversation:
         """Whether the agent knows nothing of what it was told before."""
         return not self._session.was_loaded
 
-    async def say(self, text: str, *, note: str | None = None) -> Outcome:
+    async def say(self, text: str, *, note: str | None = None) -> LoopOutcome:
         """Returns when the agent stops. BudgetSpent and ProviderError pass through."""
         self._untold, self._last_words = "", ""
         reason = await self._prompt(text, note)
@@ -115,12 +115,12 @@ class Conversation:
             reason = await self._prompt(told, "refused")
         title, said = self._agent.title, self._last_words
         if self._gave_up is not None:
-            return Outcome(said, "gave_up", f"{title} gave up: {self._gave_up}")
+            return LoopOutcome(said, "gave_up", f"{title} gave up: {self._gave_up}")
         if reason == "end_turn":
-            return Outcome(said, as_written=said)
+            return LoopOutcome(said, as_written=said)
         self._budget.check()
         stopped, why = _STOPS[reason]
-        return Outcome(said, stopped, f"{title} {why}. {said}".strip())
+        return LoopOutcome(said, stopped, f"{title} {why}. {said}".strip())
 
     async def _prompt(self, text: str, note: str | None) -> str:
         session, spec = self._session, self._agent.spec
@@ -298,18 +298,18 @@ async def conversation_with(
     environment: Environment,
     transcript: Transcript,
     budget: Budget,
-    listener: Listener,
+    listener: AcpListener,
     *,
     tools: Sequence[ToolSpec] = (),
     follows: Sequence[Message] = (),
-) -> AsyncIterator[Conversation]:
+) -> AsyncIterator[AcpConversation]:
     """It carries on the last session of the transcript, or of the messages that it `follows`."""
     budget.check()
     earlier, cost = _last_session([*follows, *transcript.messages], agent)
     async with session_with(
         agent, environment, tools=tools, dollars=budget.dollars_left, earlier=earlier
     ) as session:
-        conversation = Conversation(
+        conversation = AcpConversation(
             agent, session, environment, transcript, budget, listener, tools
         )
         await conversation.begin(cost if session.was_loaded else 0.0)

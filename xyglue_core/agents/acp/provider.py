@@ -8,12 +8,12 @@ from xyglue_core.agents.acp.agents import InstalledAgent
 from xyglue_core.agents.acp.calls import AgentCall
 from xyglue_core.agents.acp.conversation import conversation_with
 from xyglue_core.agents.budget import Budget, BudgetSpent
-from xyglue_core.agents.outcome import Outcome
+from xyglue_core.agents.outcome import LoopOutcome
 from xyglue_core.agents.prompts import prompt
 from xyglue_core.agents.transcript import Transcript
 from xyglue_core.environment.environment import Environment
 from xyglue_core.models.messages import Message, ToolCall
-from xyglue_core.models.provider import OnText, Provider, ProviderError, Request
+from xyglue_core.models.provider import ModelRequest, OnText, Provider, ProviderError
 from xyglue_core.tools.base import ToolResult
 
 # So that most of the budget is left for the work.
@@ -23,7 +23,7 @@ _ANSWER_NOW = "You have used your turns for looking. Call no more tools, and giv
 
 
 @dataclass(frozen=True)
-class Place:
+class AgentWorkplace:
     """Where it works. `why_refused` gets each request as a tool's name and parameters."""
 
     environment: Environment
@@ -36,7 +36,7 @@ class InstalledProvider(Provider):
     def __init__(
         self,
         spec: str,
-        prepare: Callable[[], Awaitable[tuple[InstalledAgent, Place]]],
+        prepare: Callable[[], Awaitable[tuple[InstalledAgent, AgentWorkplace]]],
         transcript: Transcript,
         budget: Budget,
         commands: list[str],
@@ -46,9 +46,9 @@ class InstalledProvider(Provider):
         self._prepare, self._transcript, self._budget = prepare, transcript, budget
         self._commands = commands
 
-    async def reply(self, request: Request, on_text: OnText | None = None) -> Message:
+    async def reply(self, request: ModelRequest, on_text: OnText | None = None) -> Message:
         agent, place = await self._prepare()
-        listener = _Listener(place, on_text or (lambda text: None), self._commands)
+        listener = _ReplyListener(place, on_text or (lambda text: None), self._commands)
         for turns, last_word in ((_TURNS_TO_LOOK, ""), (_TURNS_TO_ANSWER, _ANSWER_NOW)):
             try:
                 outcome = await self._ask(agent, request, listener, turns, last_word)
@@ -62,8 +62,13 @@ class InstalledProvider(Provider):
         raise ProviderError(f"{agent.title} went on looking, and gave no answer.", "agent")
 
     async def _ask(
-        self, agent: InstalledAgent, request: Request, listener: "_Listener", turns: int, last: str
-    ) -> Outcome:
+        self,
+        agent: InstalledAgent,
+        request: ModelRequest,
+        listener: "_ReplyListener",
+        turns: int,
+        last: str,
+    ) -> LoopOutcome:
         whole = self._budget
         budget = Budget(turns, whole.dollars_left, whole.seconds_left, part_of=whole)
         async with conversation_with(
@@ -83,8 +88,8 @@ def _as_told(message: Message) -> str:
 
 
 @dataclass
-class _Listener:
-    place: Place
+class _ReplyListener:
+    place: AgentWorkplace
     show: OnText
     commands: list[str] = field(default_factory=list)
 

@@ -15,14 +15,14 @@ from acp import schema
 from pydantic import ValidationError
 
 from xyglue_core.agents.acp import confinement, failures
-from xyglue_core.agents.acp.agents import InstalledAgent, Start, Terms
+from xyglue_core.agents.acp.agents import InstalledAgent, LaunchConditions, LaunchSettings
 from xyglue_core.agents.acp.process import Process, started
 from xyglue_core.agents.acp.renewal import renew
 from xyglue_core.agents.acp.serving import serving
 from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import InputError
 from xyglue_core.models.provider import ProviderError, ToolSpec
-from xyglue_core.patience import Patience
+from xyglue_core.time_limit import TimeLimit
 from xyglue_core.tools.base import ToolResult
 
 T = TypeVar("T")
@@ -99,19 +99,19 @@ class _Client:
             self.waiting.discard(cancelled)
 
 
-class Session:
+class AcpSession:
     """Every failure is a ProviderError."""
 
     def __init__(
-        self, agent: InstalledAgent, process: Process, client: _Client, patience: float
+        self, agent: InstalledAgent, process: Process, client: _Client, timeout: float
     ) -> None:
-        self._agent, self._process, self._client, self._patience = agent, process, client, patience
+        self._agent, self._process, self._client, self._timeout = agent, process, client, timeout
         self._connection = acp.connect_to_agent(cast(acp.Client, client), process)
         self._prompt: asyncio.Task[schema.PromptResponse] | None = None
         self.id = ""
         self.was_loaded = False
 
-    async def open(self, earlier: str, start: Start, **where: Any) -> None:
+    async def open(self, earlier: str, start: LaunchSettings, **where: Any) -> None:
         """Take the `earlier` session up again, if the agent can. Else begin a new one."""
         connection = self._connection
         client = schema.Implementation(name="xyglue", version="1")
@@ -138,7 +138,7 @@ class Session:
 
     async def next(self) -> Happening:
         """What the agent does next. The last of each prompt is `Ended`."""
-        if happening := await self._within(self._patience, self._client.queue.get()):
+        if happening := await self._within(self._timeout, self._client.queue.get()):
             return happening
         prompt, self._prompt = self._prompt, None
         assert prompt
@@ -172,11 +172,11 @@ class Session:
         return [update for update in left if isinstance(update, dict)]
 
     async def _soon(self, answer: Awaitable[T]) -> T:
-        return await self._within(min(self._patience, _START_SECONDS), answer)
+        return await self._within(min(self._timeout, _START_SECONDS), answer)
 
     async def _within(self, seconds: float, answer: Awaitable[T]) -> T:
         try:
-            async with Patience(seconds):
+            async with TimeLimit(seconds):
                 return await answer
         except TimeoutError:
             raise self._failure(f"said nothing for {seconds:g} s, and was stopped") from None
@@ -199,7 +199,7 @@ async def session_with(
     tools: Sequence[ToolSpec],
     dollars: float,
     earlier: str,
-) -> AsyncIterator[Session]:
+) -> AsyncIterator[AcpSession]:
     """`base.timeout` is the longest that the agent may be silent."""
     if (program := agent.program) is None:
         raise ProviderError(f"{agent.why_missing} Then resume the run.", "auth")
@@ -210,7 +210,7 @@ async def session_with(
     except InputError as error:
         raise ProviderError(f"{error} Then resume the run.", "auth") from None
     refusals = await renew(agent, command, environment)
-    start = agent.start(Terms(sandboxed, dollars))
+    start = agent.start(LaunchConditions(sandboxed, dollars))
     variables = confinement.variables_of(agent, sandboxed=sandboxed) | start.variables
     clear_home = partial(confinement.clear_home, agent, environment)
     async with AsyncExitStack() as stack:
@@ -221,7 +221,7 @@ async def session_with(
         server = await stack.enter_async_context(serving(tools, client.answer, scratch))
         process = await stack.enter_async_context(started(command, environment, variables, scratch))
         process.refusals += refusals
-        session = Session(agent, process, client, base.timeout)
+        session = AcpSession(agent, process, client, base.timeout)
         stack.push_async_callback(session.close)
         servers = [server] if tools else []
         await session.open(earlier, start, cwd=str(environment.folder), mcp_servers=servers)

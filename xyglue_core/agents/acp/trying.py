@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from xyglue_core.agents.acp.agents import InstalledAgent
-from xyglue_core.agents.acp.provider import InstalledProvider, Place
+from xyglue_core.agents.acp.provider import AgentWorkplace, InstalledProvider
 from xyglue_core.agents.budget import Budget, BudgetSpent
 from xyglue_core.agents.transcript import MemoryTranscript
 from xyglue_core.config import EngineConfig
@@ -13,7 +13,7 @@ from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.sandbox import sandbox_for
 from xyglue_core.errors import without_secrets
 from xyglue_core.models.provider import ProviderError
-from xyglue_core.models.trying import PATIENCE_SECONDS, QUESTION
+from xyglue_core.models.trying import QUESTION, TIMEOUT_SECONDS
 
 _MOST_TURNS = 4
 _MOST_DOLLARS = 0.5
@@ -28,17 +28,19 @@ async def try_agent(agent: InstalledAgent, config: EngineConfig) -> None:
             folder,
             home,
             sandbox=sandbox_for(config.sandbox),
-            timeout=PATIENCE_SECONDS,
+            timeout=TIMEOUT_SECONDS,
             settings=config.for_commands,
         )
 
-        async def prepare() -> tuple[InstalledAgent, Place]:
-            return agent, Place(environment, lambda *_: "This is only a test of the connection.")
+        async def prepare() -> tuple[InstalledAgent, AgentWorkplace]:
+            return agent, AgentWorkplace(
+                environment, lambda *_: "This is only a test of the connection."
+            )
 
-        budget = Budget(_MOST_TURNS, _MOST_DOLLARS, PATIENCE_SECONDS)
+        budget = Budget(_MOST_TURNS, _MOST_DOLLARS, TIMEOUT_SECONDS)
         provider = InstalledProvider(agent.spec, prepare, MemoryTranscript(), budget, [])
         try:
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(TIMEOUT_SECONDS):
                 await provider.reply(QUESTION)
         except (BudgetSpent, TimeoutError):
             raise ProviderError(f"{agent.title} started, but gave no answer.", "agent") from None

@@ -41,7 +41,7 @@ _SETTINGS = (
 )
 
 
-class Agent:
+class BaseAgent:
     """Its tools work in `folder` itself, not in a copy. Limits hold for each prompt anew."""
 
     def __init__(
@@ -63,7 +63,7 @@ class Agent:
         **settings: Any,
     ) -> None:
         for unknown in settings.keys() - _SETTINGS:
-            known = [*_SETTINGS, *inspect.signature(Agent).parameters, "memory"]
+            known = [*_SETTINGS, *inspect.signature(BaseAgent).parameters, "memory"]
             raise InputError(f"An agent takes no '{unknown}'.{did_you_mean(unknown, known)}")
         if not isinstance(instructions, str):
             raise InputError(f"instructions should be text, not {instructions!r:.60}.")

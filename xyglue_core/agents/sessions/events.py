@@ -30,7 +30,7 @@ class SessionEvent:
 Subscriber = Callable[[SessionEvent], object]
 
 
-class Audience:
+class EventDispatcher:
     """Hands events over in order, on the event loop, from whichever thread they come."""
 
     def __init__(self, subscribers: Sequence[Subscriber]) -> None:
@@ -66,15 +66,15 @@ class Audience:
 
 
 @asynccontextmanager
-async def listening(subscribers: Sequence[Subscriber]) -> AsyncIterator[Audience]:
+async def listening(subscribers: Sequence[Subscriber]) -> AsyncIterator[EventDispatcher]:
     """Unless it is cancelled, this ends only once every event has been heard."""
-    audience = Audience(subscribers)
+    dispatcher = EventDispatcher(subscribers)
     try:
         try:
-            yield audience
+            yield dispatcher
         except Exception:
-            await audience.caught_up()
+            await dispatcher.caught_up()
             raise
-        await audience.caught_up()
+        await dispatcher.caught_up()
     finally:
-        audience.dismiss()
+        dispatcher.dismiss()

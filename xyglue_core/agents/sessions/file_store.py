@@ -13,7 +13,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from xyglue_core.agents.sessions.locks import holding, to_the_end
+from xyglue_core.agents.sessions.locks import locked, to_the_end
 from xyglue_core.agents.sessions.store import SessionInfo, SessionKey, SessionStore, matching
 from xyglue_core.errors import SetupError, StateError, describe_invalid
 from xyglue_core.models.messages import Message, digest_of
@@ -31,7 +31,7 @@ class FileStore(SessionStore):
         self.address = str(folder)
 
     def hold(self, key: SessionKey) -> AbstractAsyncContextManager[object]:
-        return holding(self._file(key).with_suffix(".lock"))
+        return locked(self._file(key).with_suffix(".lock"))
 
     async def load(self, key: SessionKey) -> list[Message]:
         return (await asyncio.to_thread(_read, self._file(key)))[1]

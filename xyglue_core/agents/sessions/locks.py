@@ -1,4 +1,4 @@
-"""Holding a session against other processes, and finishing a write before letting go."""
+"""Locking a session against other processes, and finishing a write before letting go."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -22,7 +22,7 @@ def in_line(session: object) -> asyncio.Lock:
 
 
 @asynccontextmanager
-async def holding(file: Path) -> AsyncIterator[None]:
+async def locked(file: Path) -> AsyncIterator[None]:
     """The system frees the lock however the process ends, so none has to expire."""
     from filelock import FileLock, Timeout
 
@@ -42,7 +42,7 @@ async def holding(file: Path) -> AsyncIterator[None]:
 
 
 async def to_the_end(work: Callable[[], T], thread: Executor | None = None) -> T:
-    """Run in a thread. Cancellation waits for it, or it could write into the next holder's turn."""
+    """Run in a thread. Cancellation waits for it, or it could write into the next owner's turn."""
     future = asyncio.get_running_loop().run_in_executor(thread, work)
     try:
         return await asyncio.shield(future)

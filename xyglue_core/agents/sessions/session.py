@@ -18,7 +18,7 @@ from xyglue_core.errors import InputError, StateError
 from xyglue_core.models.messages import Message, Usage
 
 if TYPE_CHECKING:
-    from xyglue_core.agents.sessions.agent import Agent
+    from xyglue_core.agents.sessions.agent import BaseAgent
 
 T = TypeVar("T")
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -50,7 +50,7 @@ def check_shape(output: object) -> None:
 class Session:
     """Prompts take turns, also between processes, and each sees all that came before it."""
 
-    def __init__(self, agent: "Agent", name: str) -> None:
+    def __init__(self, agent: "BaseAgent", name: str) -> None:
         self.name = name
         self._agent = agent
         self._key = SessionKey(agent.name, name)
@@ -81,13 +81,15 @@ class Session:
         agent, config = self._agent, self._agent.config
         waiting = SessionEvent("notice", _WAITING, agent=agent.name)
         with self._entered():
-            async with listening(self._subscribers) as audience, AsyncExitStack() as stack:
-                slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, audience.tell, waiting)
+            async with listening(self._subscribers) as dispatcher, AsyncExitStack() as stack:
+                slow = asyncio.get_running_loop().call_later(
+                    _SLOW_SECONDS, dispatcher.tell, waiting
+                )
                 stack.callback(slow.cancel)
                 await stack.enter_async_context(self._held())
                 slow.cancel()
                 budget = Budget(config.max_turns, config.budget, config.max_seconds)
-                async with open_turn(agent, agent.store, self._key, budget, audience) as turn:
+                async with open_turn(agent, agent.store, self._key, budget, dispatcher) as turn:
                     return Reply(*await turn.answer(text, output), budget.spent)
 
     async def messages(self) -> list[Message]:

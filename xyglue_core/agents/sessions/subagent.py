@@ -14,7 +14,7 @@ from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.schema import described, object_schema
 
 if TYPE_CHECKING:
-    from xyglue_core.agents.sessions.agent import Agent
+    from xyglue_core.agents.sessions.agent import BaseAgent
 
 _TASK = "The whole task. The agent sees nothing of this conversation, so say all that it needs."
 
@@ -25,7 +25,7 @@ class Subagent(Tool):
     timeout = math.inf
 
     def __init__(
-        self, agent: "Agent", description: str, share: float, output: type[BaseModel] | None
+        self, agent: "BaseAgent", description: str, share: float, output: type[BaseModel] | None
     ) -> None:
         if not (isinstance(share, int | float) and 0 < share <= 1):
             raise InputError(f"A share is above 0 and at most 1, not {share!r:.60}.")
@@ -54,9 +54,9 @@ class Subagent(Tool):
             kept_for=parent.agent.name,
         )
         store, key = MemoryStore(), SessionKey(self.name, "task")
-        audience = parent.narration.audience
+        dispatcher = parent.emitter.dispatcher
         try:
-            async with open_turn(self._agent, store, key, budget, audience, parent) as turn:
+            async with open_turn(self._agent, store, key, budget, dispatcher, parent) as turn:
                 with_tools = max(budget.max_turns - 1, 1)
                 _, output = await turn.answer(params["task"], self._output, with_tools)
         finally:

@@ -1,6 +1,6 @@
 """A session's transcript while a prompt is worked on. What passes through is redacted first."""
 
-from xyglue_core.agents.sessions.narration import Narration
+from xyglue_core.agents.sessions.emitter import EventEmitter
 from xyglue_core.agents.sessions.store import SessionKey, SessionStore
 from xyglue_core.agents.transcript import unanswered
 from xyglue_core.models.messages import Message, Usage
@@ -12,9 +12,9 @@ class SessionTranscript:
     """The model is sent what is stored, so it never sees what redaction took out."""
 
     def __init__(
-        self, store: SessionStore, key: SessionKey, messages: list[Message], narration: Narration
+        self, store: SessionStore, key: SessionKey, messages: list[Message], emitter: EventEmitter
     ) -> None:
-        self._store, self._key, self._narration = store, key, narration
+        self._store, self._key, self._emitter = store, key, emitter
         self.messages = messages
         # What subagents spent. It is stored with the next message, so a transcript adds up.
         self.unrecorded = Usage()
@@ -26,10 +26,10 @@ class SessionTranscript:
 
     async def append(self, message: Message) -> None:
         await self._keep(message)
-        await self._narration.stored(self.messages)
+        await self._emitter.stored(self.messages)
 
     async def _keep(self, message: Message) -> None:
-        data = self._narration.redactor.value(message.model_dump(mode="json"))
+        data = self._emitter.redactor.value(message.model_dump(mode="json"))
         usage, self.unrecorded = message.usage + self.unrecorded, Usage()
         clean = Message.model_validate(data | {"usage": usage})
         await self._store.append(self._key, len(self.messages), clean)

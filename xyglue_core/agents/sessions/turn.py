@@ -14,10 +14,10 @@ from pydantic import BaseModel
 from xyglue_core.agents.budget import Budget
 from xyglue_core.agents.loop import run_loop
 from xyglue_core.agents.screening import declared_network, offered_to_a_model
-from xyglue_core.agents.sessions.events import Audience
+from xyglue_core.agents.sessions.emitter import EventEmitter
+from xyglue_core.agents.sessions.events import EventDispatcher
+from xyglue_core.agents.sessions.folder import prepare_place
 from xyglue_core.agents.sessions.gate import Gate
-from xyglue_core.agents.sessions.narration import Narration
-from xyglue_core.agents.sessions.place import prepare_place
 from xyglue_core.agents.sessions.store import SessionKey, SessionStore
 from xyglue_core.agents.sessions.toolset import works_in_the_folder
 from xyglue_core.agents.sessions.transcript import SessionTranscript
@@ -38,7 +38,7 @@ from xyglue_core.tools.context import ToolContext
 from xyglue_core.tools.executor import execute
 
 if TYPE_CHECKING:
-    from xyglue_core.agents.sessions.agent import Agent
+    from xyglue_core.agents.sessions.agent import BaseAgent
 
 _BY_DEFAULT = "You are a helpful assistant."
 _ABOUT_TOOLS = (
@@ -53,9 +53,9 @@ calling_turn: ContextVar["Turn"] = ContextVar("calling_turn")
 
 @dataclass
 class Turn:
-    agent: "Agent"
+    agent: "BaseAgent"
     # The agent whose model this one uses: itself, or one above it.
-    source: "Agent"
+    source: "BaseAgent"
     folder: Path | None
     environment: Environment
     secrets: list[str]
@@ -64,7 +64,7 @@ class Turn:
     tools: dict[str, Tool]
     gate: Gate
     budget: Budget
-    narration: Narration
+    emitter: EventEmitter
     transcript: SessionTranscript
 
     async def answer(
@@ -77,7 +77,7 @@ class Turn:
             "tools": offered_to_a_model(self.tools.values()),
             "call_tool": self._call,
             "budget": self.budget,
-            "on_text": self.narration.streamed,
+            "on_text": self.emitter.streamed,
             "max_turns": max_turns,
         }
         if shape:
@@ -98,24 +98,24 @@ class Turn:
         environment = self.environment.allowing(network, timeout)
         if refusal := await self.gate.why_refused(tool, params, environment):
             return ToolResult.fail(refusal)
-        context = ToolContext(environment, self.narration.streamed)
+        context = ToolContext(environment, self.emitter.streamed)
         token = calling_turn.set(self)
         try:
             result = await execute(tool, params, context)
         finally:
             calling_turn.reset(token)
         # Before the loop shortens it, since half of a secret would not be recognised.
-        result.output = self.narration.redactor.text(result.output)
+        result.output = self.emitter.redactor.text(result.output)
         return result
 
 
 @asynccontextmanager
 async def open_turn(
-    agent: "Agent",
+    agent: "BaseAgent",
     store: SessionStore,
     key: SessionKey,
     budget: Budget,
-    audience: Audience,
+    dispatcher: EventDispatcher,
     parent: Turn | None = None,
 ) -> AsyncIterator[Turn]:
     """A subagent takes its model, folder and `on_ask` from `parent`, unless it has its own."""
@@ -138,8 +138,8 @@ async def open_turn(
         )
         secrets = [*place.secrets, config.api_key or "", *(parent.secrets if parent else ())]
         redactor = await asyncio.to_thread(Redactor.for_run, None, (), secrets)
-        depth = parent.narration.depth + 1 if parent else 0
-        narration = Narration(audience, redactor, agent.name, depth)
+        depth = parent.emitter.depth + 1 if parent else 0
+        emitter = EventEmitter(dispatcher, redactor, agent.name, depth)
         guidance = await asyncio.to_thread(Guidance, place.environment.folder, redactor.text)
         role = guidance.role(agent.role) if agent.role else None
 
@@ -152,7 +152,7 @@ async def open_turn(
         # A tool that the program gave comes first.
         tools = {tool.name: tool for tool in extra} | agent.tools
         for problem in guidance.problems if agent.guidance else ():
-            narration.notice(problem)
+            emitter.notice(problem)
         told = sections(
             ("Your tools", _ABOUT_TOOLS * bool(tools)),
             ("The folder", _ABOUT_THE_FOLDER * has_file_tools),
@@ -163,7 +163,7 @@ async def open_turn(
         system = f"{instructions or _BY_DEFAULT}\n\n{told}".strip()
 
         source = parent.source if parent and not agent.has_own_model else agent
-        provider = source.provider or _connect(source.config, role, narration)
+        provider = source.provider or _connect(source.config, role, emitter)
         if not source.provider:
             stack.push_async_callback(provider.aclose)
 
@@ -175,7 +175,7 @@ async def open_turn(
             agent.on_ask or (above.on_ask if above else None),
             redactor,
         )
-        transcript = SessionTranscript(store, key, await store.load(key), narration)
+        transcript = SessionTranscript(store, key, await store.load(key), emitter)
         yield Turn(
             agent,
             source,
@@ -187,20 +187,20 @@ async def open_turn(
             tools,
             gate,
             budget,
-            narration,
+            emitter,
             transcript,
         )
 
 
-def _connect(config: EngineConfig, role: ProjectRole | None, narration: Narration) -> Provider:
+def _connect(config: EngineConfig, role: ProjectRole | None, emitter: EventEmitter) -> Provider:
     models = resolve_models(config.model, api_key=config.api_key)
     if role and (refusal := role.refusal(models)):
-        narration.notice(refusal)
+        emitter.notice(refusal)
     return connect(
         role.models(models) if role else models,
         api_key=role.key(models, config.api_key) if role else config.api_key,
         prices=config.prices,
         context_tokens=config.context_tokens,
         max_reply_tokens=config.max_reply_tokens,
-        on_notice=narration.notice,
+        on_notice=emitter.notice,
     )

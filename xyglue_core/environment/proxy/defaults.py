@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xyglue_core.environment.toolchains import find_toolchains
-from xyglue_core.project.indexes import Ecosystem, Index
+from xyglue_core.project.indexes import Ecosystem, PackageIndex
 
 # Runs a command in that empty folder, with no network, and gives its output if it ends in time.
 Ask = Callable[[str, Path], Awaitable[str | None]]
@@ -54,7 +54,7 @@ QUESTIONS = (
     ),
 )
 _URL = re.compile(r"""https?://[^\s"'`<>,|]+""")
-_answers: dict[tuple[Question, str], list[Index]] = {}
+_answers: dict[tuple[Question, str], list[PackageIndex]] = {}
 
 
 def installed(questions: list[Question]) -> Iterator[tuple[Question, str]]:
@@ -64,7 +64,7 @@ def installed(questions: list[Question]) -> Iterator[tuple[Question, str]]:
             yield question, program
 
 
-async def default_indexes(question: Question, program: str, ask: Ask) -> list[Index]:
+async def default_indexes(question: Question, program: str, ask: Ask) -> list[PackageIndex]:
     """Never asked in a working copy, whose files could answer for the tool."""
     if (question, program) not in _answers:
         with tempfile.TemporaryDirectory(prefix="xyglue-ask-") as empty:
@@ -72,5 +72,5 @@ async def default_indexes(question: Question, program: str, ask: Ask) -> list[In
         if answer is None:
             return []
         urls = dict.fromkeys(_URL.findall(answer))
-        _answers[question, program] = [Index(question.ecosystem, url) for url in urls]
+        _answers[question, program] = [PackageIndex(question.ecosystem, url) for url in urls]
     return _answers[question, program]

@@ -15,7 +15,7 @@ from xyglue_core.environment.network import NetworkSettings
 from xyglue_core.environment.proxy.policy import Policy, Refused
 from xyglue_core.environment.proxy.tokens import login_for
 from xyglue_core.environment.proxy.transport import CheckedTransport
-from xyglue_core.project.indexes import Index
+from xyglue_core.project.indexes import PackageIndex
 
 _SECONDS = 8.0
 _MOST_BYTES = 1024 * 1024
@@ -32,7 +32,7 @@ _found: dict[str, set[Host]] = {}
 
 
 async def download_hosts(
-    index: Index, names: Sequence[str], policy: Policy, settings: NetworkSettings
+    index: PackageIndex, names: Sequence[str], policy: Policy, settings: NetworkSettings
 ) -> set[Host]:
     """`names` are packages that it may have. No request goes to any host but the index's own."""
     host = Host.of_url(index.url)
@@ -66,7 +66,7 @@ def _login(url: httpx2.URL) -> tuple[str, str] | None:
     return (url.username, url.password) if url.userinfo else None
 
 
-async def _read(client: httpx2.AsyncClient, index: Index, page: str) -> None:
+async def _read(client: httpx2.AsyncClient, index: PackageIndex, page: str) -> None:
     with suppress(httpx2.HTTPError, httpx2.InvalidURL, Refused, ValueError):
         place, text = await _get(client, page, _MOST_BYTES)
         links = _FILE[index.ecosystem].findall(text.replace("\\/", "/"))

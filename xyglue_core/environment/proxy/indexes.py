@@ -15,7 +15,7 @@ from xyglue_core.environment.proxy.dialling import proxy_for
 from xyglue_core.environment.proxy.policy import Policy, Refused, Standing
 from xyglue_core.project import indexes as of_project
 from xyglue_core.project.folder import Folder
-from xyglue_core.project.indexes import Ecosystem, Index
+from xyglue_core.project.indexes import Ecosystem, PackageIndex
 
 _TOOLS: dict[Ecosystem, str] = {
     "python": r"pip[\dx.]*|python[\d.]*|uvx?|poetry|pdm|pipenv|tox|nox|hatch",
@@ -63,7 +63,7 @@ class KnownIndexes:
         self._configured = list(dict.fromkeys(found))
         self._known: dict[Host, Standing] = {}
         self._learn((index.url for index in self._configured), "private")
-        self._defaults: list[Index] = []
+        self._defaults: list[PackageIndex] = []
         self._learning = asyncio.Lock()
         self._lessons: AsyncIterator[None] | None = None
 
@@ -98,13 +98,13 @@ class KnownIndexes:
             hosts = hosts | defaults if _PRIVATE_SCOPE.search(names) else hosts - defaults
         return tokens.Needs(self.in_use, hosts)
 
-    def _of_user(self) -> Iterator[Index]:
+    def _of_user(self) -> Iterator[PackageIndex]:
         for name, value in self._settings.variables.items():
             ecosystem = tokens.ecosystem_of_variable(name)
             if ecosystem and _INDEX_VARIABLE.fullmatch(name):
                 if name == "GOSUMDB" and "://" not in value and "." in value:
                     value = f"https://{value.partition('+')[0]}"
-                yield from (Index(ecosystem, url) for url in _URL.findall(value))
+                yield from (PackageIndex(ecosystem, url) for url in _URL.findall(value))
         for file, text in self._settings.config_files.items():
             yield from of_project.indexes_in(text, tokens.ecosystem_of_file(file, self._settings))
 
@@ -124,8 +124,8 @@ class KnownIndexes:
         await self._learn_downloads([*self._configured, *self._defaults], policy)
         yield
 
-    async def _learn_downloads(self, indexes: list[Index], policy: Policy) -> None:
-        async def learn(index: Index) -> None:
+    async def _learn_downloads(self, indexes: list[PackageIndex], policy: Policy) -> None:
+        async def learn(index: PackageIndex) -> None:
             from xyglue_core.environment.proxy.downloads import download_hosts
 
             if (host := Host.of_url(index.url)) is None:
@@ -145,14 +145,14 @@ class KnownIndexes:
 
         await asyncio.gather(*map(learn, filter(self._is_worth_reading, dict.fromkeys(indexes))))
 
-    def _is_worth_reading(self, index: Index) -> bool:
+    def _is_worth_reading(self, index: PackageIndex) -> bool:
         """npm's own registry keeps its files itself, and pip has said where its index does."""
         defaults = _hosts(i.url for i in self._defaults if i.ecosystem == index.ecosystem)
         is_told = index.ecosystem == "node" or (index.ecosystem == "python" and len(defaults) > 1)
         is_default = Host.of_url(index.url) in defaults
         return index.ecosystem in self.in_use and not (is_default and is_told)
 
-    def _names(self, index: Index) -> list[str]:
+    def _names(self, index: PackageIndex) -> list[str]:
         """Only what the tool itself would ask this index for, so that no private name leaks."""
         everywhere = _EVERYWHERE.get(index.ecosystem, "")
         if index not in self._configured:

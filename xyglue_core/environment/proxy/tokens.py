@@ -7,7 +7,7 @@ from pathlib import Path
 
 from xyglue_core.environment.hosts import Host
 from xyglue_core.environment.network import PROXY_LINE, NetworkSettings
-from xyglue_core.project.indexes import Ecosystem, Index
+from xyglue_core.project.indexes import Ecosystem, PackageIndex
 
 _PREFIXES: dict[str, Ecosystem] = {
     **dict.fromkeys(("PIP_", "UV_"), "python"),
@@ -80,7 +80,7 @@ def _kept(text: str, npm_hosts: Collection[Host], is_needed: bool) -> str:
     return text if is_needed else _LOGIN_IN_URL.sub("", text)
 
 
-def login_for(index: Index, settings: NetworkSettings) -> dict[str, str]:
+def login_for(index: PackageIndex, settings: NetworkSettings) -> dict[str, str]:
     """The header that the index's own tool would send it, where the URL holds no login."""
     place = f"{index.url.partition(':')[2].rstrip('/')}/"
     for text in settings.config_files.values():

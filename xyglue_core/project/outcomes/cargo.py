@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from xyglue_core.project.outcomes.shim import Recorder, Run, output_of, show
+from xyglue_core.project.outcomes.shim import Recorder, RunningProgram, output_of, show
 from xyglue_core.project.outcomes.text import without_colour
 
 _QUIET = ("-q", "--quiet")
@@ -45,7 +45,7 @@ def main(cargo: str, *arguments: str) -> int:
 
     def run(*targets: str, shown: bool) -> tuple[int, _Listing]:
         listing = _Listing(recorder, quiet, shown)
-        running = Run([*words, *targets, "--", *passed_on], subprocess.STDOUT)
+        running = RunningProgram([*words, *targets, "--", *passed_on], subprocess.STDOUT)
         for line in running:
             listing.read(line)
         listing.finish_program()

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from xyglue_core.project.outcomes.shim import Recorder, Run, output_of, show
+from xyglue_core.project.outcomes.shim import Recorder, RunningProgram, output_of, show
 
 _OUTCOMES = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _PROGRESS = re.compile(r"=== (RUN|PAUSE|CONT|NAME) ")
@@ -32,7 +32,7 @@ def main(go: str, *arguments: str) -> int:
     words = [go, *arguments[:start], *moved, "-json", *own[len(moved) :], *arguments[end:]]
     lister = [go, *arguments[: start - 1], "list", *moved, "-e", "-f", "{{.Dir}}"]
     events = _Events(recorder, lister, flags, lists_packages=_names_packages(own))
-    run = Run(words, subprocess.STDOUT)
+    run = RunningProgram(words, subprocess.STDOUT)
     for line in run:
         events.read(line)
     if run.status() and "json" not in flags and _names_packages(own):

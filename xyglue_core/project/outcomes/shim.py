@@ -30,7 +30,7 @@ class Recorder:
         return [] if "" in names else names
 
 
-class Run:
+class RunningProgram:
     """A program whose lines are read as they come."""
 
     def __init__(self, words: Sequence[str], stderr: int | None = None) -> None:

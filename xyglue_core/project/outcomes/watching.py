@@ -51,7 +51,7 @@ exec "$real" "$@"
 """
 
 
-class Watch:
+class OutcomeWatch:
     """Run `command(...)` with `variables`, and with access to `readable` and `writable`."""
 
     def __init__(self, folder: Path, scratch: Path, places: Places) -> None:
@@ -93,7 +93,7 @@ def watching(
     *,
     own_files: Path | None = None,
     only: Mapping[str, Case] | None = None,
-) -> Iterator[Watch]:
+) -> Iterator[OutcomeWatch]:
     """Watches one command in `folder`. `scratch` is an empty folder outside it.
 
     `only` asks the runners for just these tests of an earlier report. Others may run all the same,
@@ -101,7 +101,7 @@ def watching(
     """
     places = Places(folder, own_files)
     folder, scratch = folder.resolve(), scratch.resolve()
-    watch = Watch(folder, scratch, places)
+    watch = OutcomeWatch(folder, scratch, places)
     if only:
         _write_selection(scratch / "only.json", only, places)
     # Commands often set PYTHONPATH themselves, so there is a second way in: a `.pth` file in a

@@ -15,7 +15,7 @@ from xyglue_core.errors import ToolError
 from xyglue_core.limits import MAX_CHECKPOINT_FILE_BYTES
 from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.context import tool_context
-from xyglue_core.tools.likeness import difference
+from xyglue_core.tools.lookalikes import difference
 from xyglue_core.tools.paths import look_alike_of, resolve_for
 from xyglue_core.workspace.files import printable
 

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher, get_close_matches
 
 from xyglue_core.environment.output import head_of
 from xyglue_core.errors import ToolError
-from xyglue_core.tools.likeness import difference, plain
+from xyglue_core.tools.lookalikes import difference, plain
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _BLANKS = re.compile(r"\s+", re.ASCII)
@@ -19,7 +19,7 @@ _TAB_WIDTH = 4
 
 
 @dataclass(frozen=True)
-class Edit:
+class TextEdit:
     content: bytes
     line: int
     exact: bool
@@ -30,7 +30,7 @@ def split_lines(text: str) -> list[str]:
     return _LINE.findall(text)
 
 
-def apply_edit(content: bytes, old_text: str, new_text: str) -> Edit:
+def apply_edit(content: bytes, old_text: str, new_text: str) -> TextEdit:
     """ToolError unless `old_text` names exactly one place that can be changed safely."""
     mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
     old, new = (part.removeprefix("\ufeff").replace("\r\n", "\n") for part in (old_text, new_text))
@@ -67,7 +67,7 @@ def apply_edit(content: bytes, old_text: str, new_text: str) -> Edit:
     found = split_lines(text[start:end])
     passage = _merge(found, old_lines, new_lines, written, _line_end_near(text, start))
     edited = (text[:start] + passage + text[end:]).encode(encoding, "surrogateescape")
-    return Edit(mark + edited, text.count("\n", 0, start) + 1, span is not None)
+    return TextEdit(mark + edited, text.count("\n", 0, start) + 1, span is not None)
 
 
 def _find_exactly(text: str, old: str) -> tuple[int, int] | None:

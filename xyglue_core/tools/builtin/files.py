@@ -22,7 +22,7 @@ from xyglue_core.tools.builtin.rewriting import (
     rewritten,
 )
 from xyglue_core.tools.context import tool_context
-from xyglue_core.tools.likeness import difference
+from xyglue_core.tools.lookalikes import difference
 from xyglue_core.tools.paths import look_alike_of
 from xyglue_core.tools.schema import described, object_schema
 from xyglue_core.workspace.files import printable

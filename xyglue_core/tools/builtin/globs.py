@@ -10,7 +10,7 @@ from pathspec import GitIgnoreSpec
 
 from xyglue_core.errors import InputError, ToolError
 from xyglue_core.proof.protection import protect_spec
-from xyglue_core.tools.likeness import composed, difference, plain
+from xyglue_core.tools.lookalikes import composed, difference, plain
 
 _MOST_COMPARED = 20_000
 # What is seldom meant as it reads, and what to say if nothing matches it.

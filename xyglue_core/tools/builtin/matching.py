@@ -11,7 +11,7 @@ from typing import Any
 
 from xyglue_core.environment.output import head_of, tail_of
 from xyglue_core.errors import ToolError
-from xyglue_core.tools.likeness import composed, difference, plain
+from xyglue_core.tools.lookalikes import composed, difference, plain
 
 MOST_CONTEXT_LINES = 50
 _LONGEST_LINE = 400
@@ -22,7 +22,7 @@ _OF_A_TOKEN = string.ascii_letters + string.digits + "_-+/=."
 _PADDING = re.compile(r"^\^?\.[*+]\??(?=.)|(?<=[^\\])\.[*+]\??\$?$")
 
 
-class Pattern:
+class SearchPattern:
     def __init__(self, written: str, ignore_case: bool) -> None:
         self._written = written
         try:

@@ -10,7 +10,7 @@ from xyglue_core.errors import ToolError
 from xyglue_core.redaction import hide_private_keys
 from xyglue_core.secret_files import is_secret_file
 from xyglue_core.tools.builtin.disk import MAX_RESULT_CHARACTERS, FileTool, NotText, read_text
-from xyglue_core.tools.builtin.matching import MOST_CONTEXT_LINES, Pattern
+from xyglue_core.tools.builtin.matching import MOST_CONTEXT_LINES, SearchPattern
 from xyglue_core.tools.builtin.walking import Walk
 from xyglue_core.tools.schema import described, object_schema
 from xyglue_core.workspace.files import name_some
@@ -80,7 +80,7 @@ class Grep(FileTool):
 
 class _Search:
     def __init__(self, params: dict[str, Any], stop: threading.Event) -> None:
-        self._pattern = Pattern(params["pattern"], params.get("ignore_case", False))
+        self._pattern = SearchPattern(params["pattern"], params.get("ignore_case", False))
         self._around, self._stop = int(params.get("context", 0)), stop
         self._has_matched, self._near = False, ""
         self._binary: list[str] = []

@@ -18,29 +18,29 @@ _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDe
 _NEVER_DATA = ("pyproject.toml", "venv", ".git", ".gitignore", ".DS_Store")
 
 
-class Use(IntEnum):
+class ScriptUse(IntEnum):
     OPTIONAL = 0  # the script carries on without it
     LATE = 1  # inside a function or a condition
     ESSENTIAL = 2
 
 
 @dataclass
-class Needs:
+class ScriptNeeds:
     script: Path
     tree: ast.Module
     # Files beside the script: the modules that it imports, and the data that it looks for there.
     modules: list[Path] = field(default_factory=list)
     data: list[Path] = field(default_factory=list)
     # Other people's modules.
-    imports: dict[str, Use] = field(default_factory=dict)
+    imports: dict[str, ScriptUse] = field(default_factory=dict)
 
 
-def read_needs(script: Path) -> Needs:
-    needs = Needs(script, _parse(script))
+def read_needs(script: Path) -> ScriptNeeds:
+    needs = ScriptNeeds(script, _parse(script))
     home, waiting = script.parent, [script]
     for file in waiting:
         tree = _parse(file)
-        for name, use in _imports(tree, Use.ESSENTIAL):
+        for name, use in _imports(tree, ScriptUse.ESSENTIAL):
             own = [home / f"{name}.py"] if (home / f"{name}.py").is_file() else []
             if not own and any((home / name).glob("*.py")):
                 own = _files_in(home / name)
@@ -55,7 +55,7 @@ def read_needs(script: Path) -> Needs:
     return needs
 
 
-def requirements_of(needs: Needs) -> tuple[list[str], str | None]:
+def requirements_of(needs: ScriptNeeds) -> tuple[list[str], str | None]:
     """Its dependencies, and the Pythons that it asks for, if it says."""
     try:
         metadata = inline_metadata(needs.script)
@@ -67,10 +67,10 @@ def requirements_of(needs: Needs) -> tuple[list[str], str | None]:
     declared = [line for file in files for line in listed_in(Path(), file)]
     wanted, unknown = [], []
     for module, use in needs.imports.items():
-        known = use != Use.OPTIONAL and package_for(module)
+        known = use != ScriptUse.OPTIONAL and package_for(module)
         found = declared_for(module, declared) or ([known] if known else [])
         wanted += found
-        unknown += [module] * (use == Use.ESSENTIAL and not found)
+        unknown += [module] * (use == ScriptUse.ESSENTIAL and not found)
     if unknown and not declared:
         sys.exit(
             f"{needs.script} imports {', '.join(unknown)}, and which package that is will not be "
@@ -102,17 +102,17 @@ def _parse(file: Path) -> ast.Module:
         sys.exit(f"{file} cannot be read as Python 3: {error}")
 
 
-def _imports(node: ast.AST, use: Use) -> Iterator[tuple[str, Use]]:
+def _imports(node: ast.AST, use: ScriptUse) -> Iterator[tuple[str, ScriptUse]]:
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.Import):
             yield from ((alias.name.partition(".")[0], use) for alias in child.names)
         elif isinstance(child, ast.ImportFrom) and child.module and not child.level:
             yield child.module.partition(".")[0], use
         elif _is_guard(child):
-            yield from _imports(child, Use.OPTIONAL)
+            yield from _imports(child, ScriptUse.OPTIONAL)
         else:
             late = isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.If)
-            yield from _imports(child, min(use, Use.LATE) if late else use)
+            yield from _imports(child, min(use, ScriptUse.LATE) if late else use)
 
 
 def _is_guard(node: ast.AST) -> bool:

@@ -11,7 +11,7 @@ import sys
 import tomllib
 from pathlib import Path
 
-from needs import Needs, does_something, read_needs, requirements_of
+from needs import ScriptNeeds, does_something, read_needs, requirements_of
 from shell import some, text_of
 
 from xyglue_core.project.folder import whole_text
@@ -41,7 +41,7 @@ def quoted(value: object) -> str:
     return json.dumps(value if isinstance(value, list) else str(value), ensure_ascii=False)
 
 
-def as_it_stands(needs: Needs, command: str) -> tuple[str, str]:
+def as_it_stands(needs: ScriptNeeds, command: str) -> tuple[str, str]:
     """The file is the command. The installer points its first line at the right Python."""
     if beside := [*needs.modules, *needs.data]:
         sys.exit(f"{needs.script} cannot stand alone: it needs {some(list(map(str, beside)))}.")
@@ -58,7 +58,7 @@ def as_it_stands(needs: Needs, command: str) -> tuple[str, str]:
     )
 
 
-def as_a_module(needs: Needs, command: str) -> tuple[str, str]:
+def as_a_module(needs: ScriptNeeds, command: str) -> tuple[str, str]:
     script = needs.script
     if script.suffix != ".py" or not script.stem.isidentifier():
         sys.exit(f"{script.name} is not a name that Python can import.")
@@ -75,7 +75,7 @@ def as_a_module(needs: Needs, command: str) -> tuple[str, str]:
     )
 
 
-def _entry_point(needs: Needs) -> str:
+def _entry_point(needs: ScriptNeeds) -> str:
     """The function that is all there is under `if __name__ == "__main__"`."""
     body = needs.tree.body
     guards = [n for n in body if isinstance(n, ast.If) and "'__main__'" in ast.unparse(n.test)]
@@ -89,7 +89,7 @@ def _entry_point(needs: Needs) -> str:
     return call[1] or call[2]
 
 
-def as_a_package(needs: Needs, command: str) -> tuple[str, str]:
+def as_a_package(needs: ScriptNeeds, command: str) -> tuple[str, str]:
     package = re.sub(r"\W|^(?=\d)", "_", command.lower()) + "_command"
     if Path(package).exists():
         sys.exit(f"{package} is in the way.")
@@ -106,7 +106,7 @@ def as_a_package(needs: Needs, command: str) -> tuple[str, str]:
     )
 
 
-def _project(needs: Needs, command: str, requirements: list[str], python: str | None) -> str:
+def _project(needs: ScriptNeeds, command: str, requirements: list[str], python: str | None) -> str:
     name = canonical(command)
     if name in map(name_in, requirements):
         name += "-command"

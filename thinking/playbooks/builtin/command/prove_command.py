@@ -11,19 +11,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from needs import Needs, Use, read_needs
+from needs import ScriptNeeds, ScriptUse, read_needs
 from scratch import scratch_copy
-from shell import Done, run
+from shell import FinishedCommand, run
 
 ENVIRONMENT = Path.home() / "clean-environment"
 PYTHON = shlex.quote(str(ENVIRONMENT / "bin/python"))
-_PATIENCE = 15
+_TIMEOUT_SECONDS = 15
 _CANNOT_START = re.compile(r"(?m)^(ModuleNotFound|Import|Syntax)Error\b.*")
 # No missing input or service explains these. Python 2 scripts often end so.
 _BROKEN = re.compile(r"(?m)^(NameError|UnboundLocalError|AttributeError: module)\b.*")
 
 
-def install(needs: Needs, command: str) -> None:
+def install(needs: ScriptNeeds, command: str) -> None:
     if not any(Path(name).is_file() for name in ("pyproject.toml", "setup.py")):
         sys.exit("There is nothing to install: the folder has no pyproject.toml.")
     shutil.rmtree(ENVIRONMENT, ignore_errors=True)
@@ -42,14 +42,14 @@ def install(needs: Needs, command: str) -> None:
             found.is_file() and found.read_bytes() == file.read_bytes() for found in installed
         ):
             sys.exit(f"{file}, which the script uses, is not installed with it.")
-    for module in (name for name, use in needs.imports.items() if use == Use.ESSENTIAL):
+    for module in (name for name, use in needs.imports.items() if use == ScriptUse.ESSENTIAL):
         finds = f"import importlib.util as u; assert u.find_spec({module!r})"
         if not run(f"{PYTHON} -c {shlex.quote(finds)}", ENVIRONMENT).ok:
             sys.exit(f"The script imports {module}, which is not installed with it.")
     print(f"It installs into a clean environment, and gives the command `{command}`.")
 
 
-def compare(needs: Needs, command: str) -> None:
+def compare(needs: ScriptNeeds, command: str) -> None:
     program = ENVIRONMENT / "bin" / command
     if not program.is_file():
         sys.exit(f"The command `{command}` is not installed.")
@@ -80,14 +80,14 @@ def compare(needs: Needs, command: str) -> None:
         sys.exit(f"However it is called, `{command}` crashes as the script does: {tries[0][0]}")
 
 
-def _try(command: str) -> Done:
+def _try(command: str) -> FinishedCommand:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "sample.txt").write_text("one 1\ntwo 2\nthree 3\n")
-        done = run(f"{command} < sample.txt", Path(folder), _PATIENCE, {"HOME": folder})
-        return Done(done.status, done.output.replace(folder, ""))
+        done = run(f"{command} < sample.txt", Path(folder), _TIMEOUT_SECONDS, {"HOME": folder})
+        return FinishedCommand(done.status, done.output.replace(folder, ""))
 
 
-def _gist(done: Done, names: list[str]) -> str:
+def _gist(done: FinishedCommand, names: list[str]) -> str:
     """The output, less what has to differ: the program's name and place, and so its line breaks."""
     text = re.sub(r"(?m)^Traceback .*\n( .*\n)+", "", done.output)
     text = re.sub(rf"(/\S*/)?({'|'.join(map(re.escape, names))})", "PROGRAM", text)

@@ -61,9 +61,9 @@ def bench(name: str, source: Path) -> Path:
 
 
 def altered(folder: Path) -> list[str]:
-    """The working copy's files that differ on this bench, as seen from the package."""
-    bench, copy = root_of(folder), root_of(COPY)
-    names = (n for n in files_in(copy) if (bench / n).is_file() and differ(copy / n, bench / n))
+    """The working copy's files that differ on this scratch copy, as seen from the package."""
+    scratch, copy = root_of(folder), root_of(COPY)
+    names = (n for n in files_in(copy) if (scratch / n).is_file() and differ(copy / n, scratch / n))
     return [os.path.relpath(copy / name, COPY) for name in names]
 
 

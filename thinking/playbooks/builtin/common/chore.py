@@ -12,7 +12,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from shell import Done, run, text_of
+from shell import FinishedCommand, run, text_of
 
 from xyglue_core.project.folder import Folder, whole_text
 from xyglue_core.project.workspaces import members_of
@@ -47,15 +47,17 @@ def _values(words: list[str]) -> list[str]:
 
 
 def root_of(folder: Path) -> Path:
-    """The top of the copy, start or bench whose package this is."""
+    """The top of the copy, start or scratch copy whose package this is."""
     return folder.parents[PACKAGE.count("/")] if PACKAGE else folder
 
 
-def call(words: Iterable[object], folder: Path, **variables: str) -> Done:
+def call(words: Iterable[object], folder: Path, **variables: str) -> FinishedCommand:
     return run(shlex.join(map(str, words)), folder, extra=variables)
 
 
-def output_of(words: Iterable[object], folder: Path, **variables: str) -> tuple[str, Done]:
+def output_of(
+    words: Iterable[object], folder: Path, **variables: str
+) -> tuple[str, FinishedCommand]:
     """Standard output, apart from the warnings that would spoil it."""
     with tempfile.NamedTemporaryFile(dir=SCRATCH) as file:
         command = f"{shlex.join(map(str, words))} > {shlex.quote(file.name)}"

@@ -4,20 +4,20 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from chore import Stop
-from results import WHOLE, Results
+from results import WHOLE, SuiteResults
 from shell import some
 
 T = TypeVar("T")
 
 
-def lost(before: Results, run_again: Callable[[], Results]) -> list[str]:
+def lost(before: SuiteResults, run_again: Callable[[], SuiteResults]) -> list[str]:
     """A run that loses a test is repeated, so that one unlucky run blames nothing."""
     return before.lost_in(run_again()) and before.lost_in(run_again())
 
 
-def require_all_to_pass(results: Results, stack: str) -> None:
+def require_all_to_pass(results: SuiteResults, stack: str) -> None:
     if WHOLE not in results.worked:
-        why = some(results.failed) or results.trouble
+        why = some(results.failed) or results.error
         raise Stop(f"The goal asks for passing tests, and the {stack} tests do not pass: {why}.")
 
 

@@ -1,4 +1,4 @@
-"""Installs a Node project's packages on a bench, and runs its test script there."""
+"""Installs a Node project's packages on a scratch copy, and runs its test script there."""
 
 import json
 import re
@@ -9,8 +9,8 @@ from typing import Any
 from chore import COPY, START, Stop, members_in, root_of
 from node_managers import manager_of
 from outcome import watch_tests
-from results import WHOLE, Results
-from shell import Done, run, text_of
+from results import WHOLE, SuiteResults
+from shell import FinishedCommand, run, text_of
 
 from xyglue_core.project.folder import whole_text
 from xyglue_core.project.manifests import table
@@ -43,13 +43,13 @@ def manifest(folder: Path, name: str = "package.json") -> dict[str, Any]:
         raise Stop(f"{name} cannot be read: {error}") from None
 
 
-def reason_of(done: Done) -> str:
+def reason_of(done: FinishedCommand) -> str:
     lines = re.findall(r"(?m)^(?:npm error|npm ERR!|error| ?ERR_PNPM_\w+)\s+(.+)", done.output)
     telling = [line for line in lines if re.match(r"\s*peer\w* |notarget|404|command sh", line)]
     return " ".join((telling or lines)[:2]).strip()[:200] or done.reason()
 
 
-def install(folder: Path, own: bool = False) -> Results:
+def install(folder: Path, own: bool = False) -> SuiteResults:
     """`own` allows the project's own node_modules, if it has one."""
     root, places = root_of(folder), ["", *members_in("Node")]
     installed = [p for p in places if (root_of(COPY) / p / "node_modules").is_dir()]
@@ -57,31 +57,31 @@ def install(folder: Path, own: bool = False) -> Results:
         for modules in (Path(place, "node_modules") for place in installed):
             if not (root / modules).exists():
                 shutil.copytree(root_of(COPY) / modules, root / modules, symlinks=True)
-        return Results()
+        return SuiteResults()
     manager, record = manager_of(root_of(START)), root.parent / "installed.json"
     files = [*(f"./{place}/package.json" for place in places), "pnpm-workspace.yaml"]
     stamp = [whole_text(root / name) for name in (*files, *filter(None, [manager.lock]))]
     last = json.loads(text_of(record) or "{}")
     if last.get("stamp") != stamp:
         ways = _ways(manager.kind)
-        last = {"stamp": stamp, "worked": list(ways), "trouble": ""}
+        last = {"stamp": stamp, "worked": list(ways), "error": ""}
         for way, options in ways.items():
             command = f"{manager.command()} {_INSTALLS[manager.kind]} {options}"
             if (done := run(command, root, extra=VARIABLES)).ok:
                 break
             last["worked"].remove(way)
-            last["trouble"] = last["trouble"] or reason_of(done)
+            last["error"] = last["error"] or reason_of(done)
         record.write_text(json.dumps(last))
-    return Results(worked=set(last["worked"]), trouble=last["trouble"])
+    return SuiteResults(worked=set(last["worked"]), error=last["error"])
 
 
-def run_tests(folder: Path, own: bool = False) -> Results:
+def run_tests(folder: Path, own: bool = False) -> SuiteResults:
     """In a workspace, the root's test script, or else that of each member."""
     results, root = install(folder, own), root_of(folder)
     results.names_are_stable = own
     tested = [place for place in ("", *members_in("Node")) if _scripts(root / place)]
     if not tested:
-        results.trouble = results.trouble or "the project has no tests"
+        results.error = results.error or "the project has no tests"
         return results
     places = [""] if "" in tested else tested
     if all([_run_script(root / place, place, results) for place in places]):  # noqa: C419 (every one runs)
@@ -95,7 +95,7 @@ def _scripts(folder: Path) -> dict[str, str]:
     return {} if "no test specified" in (scripts.get("test") or "no test specified") else scripts
 
 
-def _run_script(folder: Path, member: str, results: Results) -> bool:
+def _run_script(folder: Path, member: str, results: SuiteResults) -> bool:
     def worked(part: str) -> str:
         return f"`{part}` in {member}" if member else f"`{part}`"
 
@@ -112,7 +112,7 @@ def _run_script(folder: Path, member: str, results: Results) -> bool:
     for outcome in outcomes:
         results.take_in(outcome, member)
     if not whole.done.ok:
-        results.trouble = results.trouble or whole.done.reason()
+        results.error = results.error or whole.done.reason()
     return whole.done.ok
 
 

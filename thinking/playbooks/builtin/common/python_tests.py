@@ -1,4 +1,4 @@
-"""Builds an environment for a Python project on a bench, and runs its tests there."""
+"""Builds an environment for a Python project on a scratch copy, and runs its tests there."""
 
 import os
 import re
@@ -10,8 +10,8 @@ from pathlib import Path
 from bench import files_in
 from chore import SCRATCH, call, members_in, own_program, pip, program, python, root_of
 from known_packages import package_for
-from outcome import Outcome, watch_tests
-from results import WHOLE, Results
+from outcome import SuiteOutcome, watch_tests
+from results import WHOLE, SuiteResults
 from shell import text_of
 
 from xyglue_core.project.declared import Declared
@@ -45,28 +45,28 @@ def pieces(folder: Path) -> list[list[str]]:
     return [*found, declared.runtime] if declared.runtime else found
 
 
-def run_tests(folder: Path, pins: Sequence[str] = (), own: bool = False) -> Results:
+def run_tests(folder: Path, pins: Sequence[str] = (), own: bool = False) -> SuiteResults:
     """`own` allows the project's own environment, if it has one that can run the tests."""
     folder = root_of(folder) if members_in("Python") else folder
     tests = _test_files(folder)
     runner = [] if _is_django(folder) or not tests else ["pytest"]
     interpreter = own_program("python") if own else None
     if own and not tests:
-        return Results(trouble="the project has no tests")
+        return SuiteResults(error="the project has no tests")
     if interpreter and call([interpreter, "-c", f"import os, {(runner or ['os'])[0]}"], folder).ok:
-        results = Results()
+        results = SuiteResults()
     else:
         interpreter = (
             SCRATCH / folder.relative_to(SCRATCH).parts[0] / "environment" / "bin" / "python"
         )
         results = _install(folder, interpreter, runner, pins)
     if not tests:
-        results.trouble = results.trouble or "the project has no tests"
+        results.error = results.error or "the project has no tests"
     elif runner:
         missing = _pytest(folder, interpreter, tests, results)
         # Never for an upgrade, where a missing module may be the very damage.
         if own and interpreter != own_program("python") and _add_missing(interpreter, missing):
-            results = Results(worked=results.worked - {WHOLE})
+            results = SuiteResults(worked=results.worked - {WHOLE})
             _pytest(folder, interpreter, tests, results)
     else:
         _finish(results, {"": _watch(folder, interpreter, "manage.py", "test", "--noinput")})
@@ -94,7 +94,9 @@ def _is_django(folder: Path) -> bool:
     return (folder / "manage.py").is_file() and not Declared(folder).configures_pytest
 
 
-def _install(folder: Path, interpreter: Path, runner: list[str], pins: Sequence[str]) -> Results:
+def _install(
+    folder: Path, interpreter: Path, runner: list[str], pins: Sequence[str]
+) -> SuiteResults:
     """An environment is kept only while it was built from the same manifests."""
     environment, wanted = interpreter.parents[1], pieces(folder)
     manifests = (name for name in sorted(files_in(folder)) if name.endswith((".txt", ".toml")))
@@ -110,29 +112,29 @@ def _install(folder: Path, interpreter: Path, runner: list[str], pins: Sequence[
             results = _sync(folder, environment, tool, runner)
         else:
             results = _pip_install(folder, environment, [*wanted, runner], pins)
-        (environment / "outcome").write_text("\n".join([results.trouble, *results.worked]))
+        (environment / "outcome").write_text("\n".join([results.error, *results.worked]))
         (environment / "built-from").write_text(stamp)
-    trouble, *worked = text_of(environment / "outcome").split("\n")
-    return Results(worked=set(worked), trouble=trouble)
+    error, *worked = text_of(environment / "outcome").split("\n")
+    return SuiteResults(worked=set(worked), error=error)
 
 
 def _pip_install(
     folder: Path, environment: Path, wanted: list[list[str]], pins: Sequence[str]
-) -> Results:
+) -> SuiteResults:
     (environment / "pins.txt").write_text("\n".join(pins))
     install = [*pip(), "--python", environment, "install", "--no-compile"]
     install += ["-c", environment / "pins.txt"]
     labels = [f"the install of {_label(piece)}" for piece in wanted]
     words = [word for piece in wanted for word in piece]
     if not words or (whole := call([*install, *words], folder)).ok:
-        return Results(worked={"the install", *labels})
+        return SuiteResults(worked={"the install", *labels})
     # An application often cannot be installed itself, and its tests run all the same.
     worked = (
         label
         for label, piece in zip(labels, wanted, strict=True)
         if not piece or call([*install, *piece], folder).ok
     )
-    return Results(worked=set(worked), trouble=whole.reason())
+    return SuiteResults(worked=set(worked), error=whole.reason())
 
 
 def _label(piece: list[str]) -> str:
@@ -155,7 +157,7 @@ def lock_variables() -> dict[str, str]:
     }
 
 
-def _sync(folder: Path, environment: Path, tool: str, runner: list[str]) -> Results:
+def _sync(folder: Path, environment: Path, tool: str, runner: list[str]) -> SuiteResults:
     """By the lock's own tool. It would follow an activated environment, if not the project's."""
     interpreter = environment / "bin" / "python"
     variables = lock_variables() | {"PDM_PYTHON": str(interpreter), "PDM_USE_VENV": "true"}
@@ -163,17 +165,19 @@ def _sync(folder: Path, environment: Path, tool: str, runner: list[str]) -> Resu
     basic, everything = (words.split() for words in _SYNCS[tool])
     sync = [program(tool), *basic, *(["--python", python()] if tool == "uv" else [])]
     done = call([*sync, *everything], folder, **variables)
-    results = Results(worked={"the install", "the install of every extra"})
+    results = SuiteResults(worked={"the install", "the install of every extra"})
     if not done.ok:
-        results = Results(worked={"the install"} if call(sync, folder, **variables).ok else set())
-        results.trouble = done.reason()
+        results = SuiteResults(
+            worked={"the install"} if call(sync, folder, **variables).ok else set()
+        )
+        results.error = done.reason()
     if runner and not call([interpreter, "-c", f"import {runner[0]}"], folder).ok:
         call([*pip(), "--python", environment, "install", "--no-compile", *runner], folder)
     return results
 
 
 def _variables(folder: Path, interpreter: Path) -> dict[str, str]:
-    # The bench's code comes first, whichever folder an editable install points to.
+    # The scratch copy's code comes first, whichever folder an editable install points to.
     root = SCRATCH.joinpath(*folder.relative_to(SCRATCH).parts[:2])
     packages = [folder, *(root / member for member in members_in("Python"))]
     places = [
@@ -186,7 +190,7 @@ def _variables(folder: Path, interpreter: Path) -> dict[str, str]:
     }
 
 
-def _pytest(root: Path, interpreter: Path, tests: list[str], results: Results) -> list[str]:
+def _pytest(root: Path, interpreter: Path, tests: list[str], results: SuiteResults) -> list[str]:
     """In each package of a workspace apart. Returns the modules that were missing."""
     members, outcomes = members_in("Python"), {}
     for member in dict.fromkeys(package_at(test, members) for test in tests):
@@ -197,7 +201,9 @@ def _pytest(root: Path, interpreter: Path, tests: list[str], results: Results) -
     return [module for outcome in outcomes.values() for module in outcome.missing]
 
 
-def _pytest_in(folder: Path, interpreter: Path, tests: list[str], options: list[str]) -> Outcome:
+def _pytest_in(
+    folder: Path, interpreter: Path, tests: list[str], options: list[str]
+) -> SuiteOutcome:
     words = ["-m", "pytest", "-q", "--rootdir=.", *options]
     settings = "".join(whole_text(folder / name) for name in _SETTINGS)
     if "python_files" not in settings and not any(
@@ -212,16 +218,16 @@ def _pytest_in(folder: Path, interpreter: Path, tests: list[str], options: list[
     return outcome
 
 
-def _watch(folder: Path, interpreter: Path, *words: str) -> Outcome:
+def _watch(folder: Path, interpreter: Path, *words: str) -> SuiteOutcome:
     command = shlex.join([str(interpreter), *words])
     return watch_tests(command, folder, extra=_variables(folder, interpreter))
 
 
-def _finish(results: Results, outcomes: dict[str, Outcome]) -> None:
+def _finish(results: SuiteResults, outcomes: dict[str, SuiteOutcome]) -> None:
     for member, outcome in outcomes.items():
         results.take_in(outcome, member)
     failed = [outcome.done for outcome in outcomes.values() if not outcome.done.ok]
     if not failed:
         results.worked.add(WHOLE)
     elif not results.passed:
-        results.trouble = results.trouble or failed[0].reason()
+        results.error = results.error or failed[0].reason()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from lab import Lab
+from commit_tester import CommitTester
 from shell import some
 
 OWN_DEPENDENCIES = ", each with its own dependencies"
@@ -24,7 +24,7 @@ class Culprit:
 
 
 @dataclass
-class Answer:
+class CulpritReport:
     own_dependencies: bool
     culprits: list[Culprit] = field(default_factory=list)
     # Failing tests that are blamed on no commit, by the reason.
@@ -40,13 +40,15 @@ def findings_in(answer: str) -> str:
     return re.split(r"(?m)(?<= No file was changed\.)$", answer)[0]
 
 
-def culprits_in(findings: str, lab: Lab) -> list[Culprit]:
+def culprits_in(findings: str, tester: CommitTester) -> list[Culprit]:
     """A culprit has no tests if the words name any that do not fail."""
     culprits = []
     for blame in _BLAME.finditer(findings):
-        commit = lab.history.resolve(blame["commit"]) if blame["commit"] else lab.history.present
-        tests = today = _among(lab.failing, blame["today"])
-        if blame["then"] and lab.history.includes(commit) and (then := lab.at(commit)):
+        commit = (
+            tester.history.resolve(blame["commit"]) if blame["commit"] else tester.history.present
+        )
+        tests = today = _among(tester.failing, blame["today"])
+        if blame["then"] and tester.history.includes(commit) and (then := tester.at(commit)):
             tests = _among(then.failed, blame["then"])
         culprits.append(Culprit(commit, tests, today))
     return culprits
@@ -58,9 +60,9 @@ def _among(tests: set[str], words: str) -> list[str]:
     return named if listed(named) == words else []
 
 
-def former_names(lab: Lab, tests: set[str], commit: str, parent: str) -> set[str]:
+def former_names(tester: CommitTester, tests: set[str], commit: str, parent: str) -> set[str]:
     """If the tests first appear at a commit where other failing ones vanish, it renamed them."""
-    now, before = lab.at(commit), lab.at(parent)
+    now, before = tester.at(commit), tester.at(parent)
     if not now or not before or tests & before.passed or tests & now.unloaded or not now.counts:
         return set()
     return before.failed - before.unloaded - now.failed - now.passed if now.passed else set()

@@ -6,8 +6,8 @@ Usage: find_culprit.py A|B|C
 import sys
 from collections.abc import Set
 
-from answer import OWN_DEPENDENCIES, Answer, Culprit, former_names, listed
-from lab import Lab, open_lab
+from answer import OWN_DEPENDENCIES, Culprit, CulpritReport, former_names, listed
+from commit_tester import CommitTester, open_tester
 from searches import SEARCHES, Boundary, Search
 from shell import some
 
@@ -17,106 +17,110 @@ _MOST_RECHECKS = 5
 
 def main(way: str) -> None:
     for own_dependencies in (False, True):
-        with open_lab(own_dependencies=own_dependencies) as lab:
-            if not lab.failing and own_dependencies:
+        with open_tester(own_dependencies=own_dependencies) as tester:
+            if not tester.failing and own_dependencies:
                 sys.exit("No commit is to blame: the tests pass in a freshly built environment.")
-            if not lab.failing:
-                print(_nothing_fails(lab))
+            if not tester.failing:
+                print(_nothing_fails(tester))
                 return
-            answer = _investigate(lab, SEARCHES[way])
+            answer = _investigate(tester, SEARCHES[way])
             if answer.culprits:
-                print(_report(lab, answer))
+                print(_report(tester, answer))
                 return
-            if len(lab.declarations) == 1:
+            if len(tester.declarations) == 1:
                 break
     reasons = [f"{why}: {some(tests, 1)}" for why, tests in answer.unexplained.items()]
-    now = lab.tried[lab.history.present]
-    if now and (lacking := lab.stack.foreign(now.missing)):
+    now = tester.tried[tester.history.present]
+    if now and (lacking := tester.stack.foreign(now.missing)):
         reasons.insert(0, f"The tests need {some(lacking)}, which could not be installed")
     sys.exit(f"No commit can be named. {'; '.join(reasons)}.")
 
 
-def _investigate(lab: Lab, search: Search) -> Answer:
+def _investigate(tester: CommitTester, search: Search) -> CulpritReport:
     """Tests are followed by name, so one that has long been failing hides no newer break."""
-    history, answer = lab.history, Answer(lab.own_dependencies)
+    history, answer = tester.history, CulpritReport(tester.own_dependencies)
     # The tests under their names at a commit where they fail, and their names today if different.
-    waiting: list[tuple[set[str], str, set[str] | None]] = [(lab.failing, history.present, None)]
+    waiting: list[tuple[set[str], str, set[str] | None]] = [(tester.failing, history.present, None)]
     while waiting:
         tests, tip, today = waiting.pop()
         line = history.line(tip)
         enough = len(answer.culprits) == MOST_CULPRITS
-        bad, good = (0, None) if enough else _latest_boundary(lab, search, tests, line)
+        bad, good = (0, None) if enough else _latest_boundary(tester, search, tests, line)
         if good != bad + 1:
-            reason = "Not looked into" if enough else _why_unknown(lab, line, bad, good)
+            reason = "Not looked into" if enough else _why_unknown(tester, line, bad, good)
             answer.unexplained.setdefault(reason, []).extend(sorted(today or tests))
             continue
         commit, (parent, *merged) = line[bad], history.parents(line[bad])
-        broke = {test for test in tests if lab.state_of(test, parent) == "good"}
+        broke = {test for test in tests if tester.state_of(test, parent) == "good"}
         if older := tests - broke:
-            if lab.state(older, parent) == "bad":
+            if tester.state(older, parent) == "bad":
                 waiting.append((older, parent, today))
             else:
                 waiting.append((older, commit, today))
         for branch in merged:
-            if brought := {test for test in broke if lab.state_of(test, branch) == "bad"}:
+            if brought := {test for test in broke if tester.state_of(test, branch) == "bad"}:
                 waiting.append((brought, branch, today))
                 broke -= brought
         if not broke:
             continue
-        if unsure := [branch for branch in merged if lab.state(broke, branch) == "unknown"]:
+        if unsure := [branch for branch in merged if tester.state(broke, branch) == "unknown"]:
             reason = f"Merged in from {history.title(unsure[0])}, which cannot be tested"
             answer.unexplained.setdefault(reason, []).extend(sorted(today or broke))
-        elif renamed := former_names(lab, broke, commit, parent):
+        elif renamed := former_names(tester, broke, commit, parent):
             waiting.append((renamed, parent, today or broke))
         else:
             answer.culprits.append(Culprit(commit, sorted(broke), sorted(today or broke)))
     return answer
 
 
-def _latest_boundary(lab: Lab, search: Search, tests: Set[str], line: list[str]) -> Boundary:
-    """A search that leaps can land on an old break that was since mended. Mending it would most
+def _latest_boundary(
+    tester: CommitTester, search: Search, tests: Set[str], line: list[str]
+) -> Boundary:
+    """A search that leaps can land on an old break that was since fixed. Fixing it would most
     likely have touched the same files, so the commits that did are tried too."""
-    bad, good = search(lab, tests, line)
-    touched = lab.history.touched(line[0])
+    bad, good = search(tester, tests, line)
+    touched = tester.history.touched(line[0])
     files = touched.get(line[bad], set())
     later = [p for p in range(bad - 1, 0, -1) if touched.get(line[p], set()) & files]
     for place in later[:_MOST_RECHECKS] if good is not None else ():
-        if lab.state(tests, line[place]) == "good":
-            return _latest_boundary(lab, search, tests, line[: place + 1])
+        if tester.state(tests, line[place]) == "good":
+            return _latest_boundary(tester, search, tests, line[: place + 1])
     return bad, good
 
 
-def _why_unknown(lab: Lab, line: list[str], bad: int, good: int | None) -> str:
+def _why_unknown(tester: CommitTester, line: list[str], bad: int, good: int | None) -> str:
     if good is not None:
         among = some([commit[:7] for commit in line[bad:good]], 6)
         return f"Broken by one of {among}, of which only the first can be tested"
     oldest = line[bad][:7]
     if bad < len(line) - 1:
         return f"Failing as far back as could be tested ({oldest})"
-    if lab.history.is_shallow:
+    if tester.history.is_shallow:
         return f"Failing as far back as this shallow clone goes ({oldest}); fetch the rest"
     return f"Failing all along, back to the first commit ({oldest})"
 
 
-def _nothing_fails(lab: Lab) -> str:
-    now = lab.at(lab.history.present)
+def _nothing_fails(tester: CommitTester) -> str:
+    now = tester.at(tester.history.present)
     if not now or (now.counts and not now.ran):
-        sys.exit(f"`{lab.command}` runs no test.")
-    uncommitted = lab.history.is_uncommitted(lab.history.present)
+        sys.exit(f"`{tester.command}` runs no test.")
+    uncommitted = tester.history.is_uncommitted(tester.history.present)
     state = " with your uncommitted changes" * uncommitted
-    if lab.flaky:
-        return f"Nothing to find: no test fails every time. Flaky: {some(sorted(lab.flaky), 10)}."
-    return f"Nothing to do: the tests pass{state} (`{lab.command}`: {now.summary()})."
+    if tester.flaky:
+        return (
+            f"Nothing to find: no test fails every time. Flaky: {some(sorted(tester.flaky), 10)}."
+        )
+    return f"Nothing to do: the tests pass{state} (`{tester.command}`: {now.summary()})."
 
 
-def _report(lab: Lab, answer: Answer) -> str:
-    history, lines = lab.history, []
+def _report(tester: CommitTester, answer: CulpritReport) -> str:
+    history, lines = tester.history, []
     for culprit in answer.culprits:
         parents = history.parents(culprit.commit)
-        before = lab.at(parents[0])
+        before = tester.at(parents[0])
         title, tests = history.title(culprit.commit), listed(culprit.today)
         is_new = before and before.passed and before.passed.isdisjoint(culprit.tests)
-        now = lab.at(culprit.commit)
+        now = tester.at(culprit.commit)
         if is_new and now and now.counts and not now.unloaded:
             lines.append(f"{title} brought in {tests}, which failed from the start.")
         else:
@@ -129,11 +133,11 @@ def _report(lab: Lab, answer: Answer) -> str:
         else:
             lines.append(f"The commit before, {history.title(parents[0])}, has no such failure.")
     lines += [f"{reason}: {some(tests, 10)}." for reason, tests in answer.unexplained.items()]
-    if lab.flaky:
-        lines.append(f"Flaky, and left aside: {some(sorted(lab.flaky), 10)}.")
+    if tester.flaky:
+        lines.append(f"Flaky, and left aside: {some(sorted(tester.flaky), 10)}.")
     each = OWN_DEPENDENCIES if answer.own_dependencies else ""
     lines.append(
-        f"Tried {len(lab.tried)} commits{each}, with `{lab.command}`. No file was changed."
+        f"Tried {len(tester.tried)} commits{each}, with `{tester.command}`. No file was changed."
     )
     return "\n\n".join(["\n".join(lines), *(history.show(c.commit) for c in answer.culprits)])
 

@@ -15,7 +15,7 @@ _SECRET = (".env", ".env.*", "*.env", ".envrc", "*.key", "*.pem", ".netrc", ".py
 _MOST_DIFF_CHARACTERS = 12_000
 
 
-class History:
+class CommitHistory:
     """Uncommitted work counts as one more commit, `present`, on top of `head`."""
 
     def __init__(self, root: Path) -> None:

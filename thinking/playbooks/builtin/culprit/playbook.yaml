@@ -32,7 +32,7 @@ let:
        'tests_running/known_packages.py', 'tests_running/outcome.py',
        'tests_running/recipe.py', 'tests_running/python_stack.py', 'tests_running/node_stack.py',
        'tests_running/node_managers.py', 'tests_running/compiled_stacks.py',
-       'tests_running/environment.py', 'history.py', 'lab.py', 'answer.py') }}
+       'tests_running/environment.py', 'history.py', 'commit_tester.py', 'answer.py') }}
   ways:
     A:
       label: Question the suspects

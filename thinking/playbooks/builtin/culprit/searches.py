@@ -9,40 +9,42 @@ import sys
 from collections.abc import Callable, Set
 from pathlib import PurePosixPath
 
-from lab import Lab
+from commit_tester import CommitTester
 from shell import text_of
 
 Boundary = tuple[int, int | None]
-Search = Callable[[Lab, Set[str], list[str]], Boundary]
+Search = Callable[[CommitTester, Set[str], list[str]], Boundary]
 MOST_SUSPECTS = 4
 LONGEST_WALK = 200
 
 
-def by_suspicion(lab: Lab, tests: Set[str], line: list[str]) -> Boundary:
-    ranked = suspects(lab, tests, line)[:MOST_SUSPECTS]
+def by_suspicion(tester: CommitTester, tests: Set[str], line: list[str]) -> Boundary:
+    ranked = suspects(tester, tests, line)[:MOST_SUSPECTS]
     newest_good = len(line)
     for place in ranked:
         if place >= newest_good:
             continue
-        state = lab.state(tests, line[place])
+        state = tester.state(tests, line[place])
         if state == "good":
             newest_good = place
-        elif state == "bad" and lab.state(tests, line[place + 1]) == "good":
+        elif state == "bad" and tester.state(tests, line[place + 1]) == "good":
             return place, place + 1
     sys.exit(f"None of the {len(ranked)} likeliest commits is the one.")
 
 
-def suspects(lab: Lab, tests: Set[str], line: list[str]) -> list[int]:
+def suspects(tester: CommitTester, tests: Set[str], line: list[str]) -> list[int]:
     """Places on the line, by how close the files that they touch are to the failure."""
-    outcome = lab.at(line[0])
+    outcome = tester.at(line[0])
     assert outcome
-    lab.history.check_out(line[0])
-    touched = lab.history.touched(line[0])
+    tester.history.check_out(line[0])
+    touched = tester.history.touched(line[0])
     files = set().union(*touched.values())
     names, output = " ".join(tests), outcome.done.output
     traces = "\n".join(re.findall(r"(?m)^.*(?:\w:\d+|\", line \d+).*", output))
     traced = {file for file in files if file in traces}
-    failing_tests = " ".join(text_of(lab.history.root / file) for file in traced if "test" in file)
+    failing_tests = " ".join(
+        text_of(tester.history.root / file) for file in traced if "test" in file
+    )
     words, used = (set(re.findall(r"[a-z\d]+", text.lower())) for text in (names, failing_tests))
 
     def weight(file: str) -> int:
@@ -63,19 +65,19 @@ def suspects(lab: Lab, tests: Set[str], line: list[str]) -> list[int]:
     return sorted((p for p in scores if scores[p]), key=lambda place: -scores[place])
 
 
-def by_bisection(lab: Lab, tests: Set[str], line: list[str]) -> Boundary:
+def by_bisection(tester: CommitTester, tests: Set[str], line: list[str]) -> Boundary:
     """No good commit is known, so it first goes back in ever longer strides."""
     bad, good, place = 0, None, 0
     while good is None and place < len(line) - 1:
         place = min(2 * place + 1, len(line) - 1)
-        state = lab.state(tests, line[place])
+        state = tester.state(tests, line[place])
         bad, good = (place if state == "bad" else bad), (place if state == "good" else None)
     # With none, the good commits may lie between the bad ones and a start too old to test.
     end = len(line) if good is None else good
     untestable: set[int] = set()
     while left := [p for p in range(bad + 1, end) if p not in untestable]:
         place = left[len(left) // 2]
-        state = lab.state(tests, line[place])
+        state = tester.state(tests, line[place])
         if state == "bad":
             bad = place
         elif state == "good":
@@ -87,10 +89,10 @@ def by_bisection(lab: Lab, tests: Set[str], line: list[str]) -> Boundary:
     return bad, good
 
 
-def by_walking(lab: Lab, tests: Set[str], line: list[str]) -> Boundary:
+def by_walking(tester: CommitTester, tests: Set[str], line: list[str]) -> Boundary:
     bad = 0
     for place, commit in enumerate(line[: LONGEST_WALK + 1]):
-        state = lab.state(tests, commit)
+        state = tester.state(tests, commit)
         if state == "good":
             return bad, place
         bad = place if state == "bad" else bad

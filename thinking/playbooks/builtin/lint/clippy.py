@@ -10,8 +10,8 @@ from typing import Any
 import cargo_tests
 from cargo_tests import EVERY_CRATE
 from chore import Stop, call, output_of, root_of
-from findings import UNPARSED, Aim, Finding, Findings
-from results import Results
+from findings import UNPARSED, Aim, LintFinding, LintFindings
+from results import SuiteResults
 
 _IMPORTS = "unused_imports"
 
@@ -35,7 +35,7 @@ class Clippy:
         version = call(["cargo", tool, "--version"], folder).output.split()[:2]
         return f"{' '.join(version)}, with the project's settings"
 
-    def _clippy(self, folder: Path, *words: str, off: Sequence[str] = ()) -> list[Finding]:
+    def _clippy(self, folder: Path, *words: str, off: Sequence[str] = ()) -> list[LintFinding]:
         # A lint that is denied would stop the build, and hide those of the crates after it.
         flags = ["--cap-lints=warn", *(f"-A{rule}" for rule in off)]
         command = ["cargo", "clippy", *EVERY_CRATE, "--all-targets", "--message-format=json"]
@@ -47,13 +47,13 @@ class Clippy:
             raise Stop(f"Clippy could not run: {' '.join(done.output.split())[-400:]}")
         return found
 
-    def _findings(self, text: str, folder: Path) -> Iterator[Finding]:
+    def _findings(self, text: str, folder: Path) -> Iterator[LintFinding]:
         records = (json.loads(line) for line in text.splitlines() if line.startswith("{"))
         for message in (r["message"] for r in records if r.get("reason") == "compiler-message"):
             for span in [span for span in message["spans"] if span["is_primary"]][:1]:
                 is_a_lint = message["level"] == "warning" and message["code"]
                 if is_a_lint or message["level"] == "error":
-                    yield Finding(
+                    yield LintFinding(
                         os.path.relpath(root_of(folder) / span["file_name"], folder),
                         span["line_start"],
                         message["code"]["code"] if is_a_lint else UNPARSED,
@@ -68,11 +68,11 @@ class Clippy:
             raise Stop(f"rustfmt could not run: {' '.join(done.output.split())[:400]}")
         return sorted({os.path.relpath(line, folder.resolve()) for line in text.splitlines()})
 
-    def look(self, folder: Path) -> Findings:
+    def look(self, folder: Path) -> LintFindings:
         found = [] if self._aim.work == "format" else self._clippy(folder)
         if self._aim.is_narrow:
             found = [finding for finding in found if finding.rule in (_IMPORTS, UNPARSED)]
-        return Findings(found, self._format(folder, "--check"))
+        return LintFindings(found, self._format(folder, "--check"))
 
     def fix(self, folder: Path, reach: str, without: Sequence[str]) -> None:
         if self._aim.work == "imports":
@@ -82,5 +82,5 @@ class Clippy:
         if reach != "minimal":
             self._format(folder)
 
-    def run_tests(self, folder: Path) -> Results:
+    def run_tests(self, folder: Path) -> SuiteResults:
         return cargo_tests.run_tests(folder)

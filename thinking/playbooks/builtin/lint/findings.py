@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from chore import count
-from results import Results
+from results import SuiteResults
 
 UNPARSED = "cannot be parsed"
 
@@ -30,7 +30,7 @@ class Aim:
 
 
 @dataclass(frozen=True)
-class Finding:
+class LintFinding:
     file: str
     line: int
     rule: str
@@ -39,8 +39,8 @@ class Finding:
 
 
 @dataclass
-class Findings:
-    found: list[Finding] = field(default_factory=list)
+class LintFindings:
+    found: list[LintFinding] = field(default_factory=list)
     unformatted: list[str] = field(default_factory=list)
 
     def by_rule(self) -> Counter[str]:
@@ -63,9 +63,9 @@ class Linter(Protocol):
     def describe(self, folder: Path) -> str:
         """The tools, and where their settings come from."""
 
-    def look(self, folder: Path) -> Findings: ...
+    def look(self, folder: Path) -> LintFindings: ...
 
     def fix(self, folder: Path, reach: str, without: Sequence[str]) -> None:
         """`reach` is all, safe or minimal; the last does not format. `without` names rules."""
 
-    def run_tests(self, folder: Path) -> Results: ...
+    def run_tests(self, folder: Path) -> SuiteResults: ...

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from bench import altered, bench, bring_back, changed_files
 from chore import COPY, START, Stop, count, main, option, reach_to_check
-from findings import Aim, Findings, Linter
+from findings import Aim, Linter, LintFindings
 from judge import lost, require_all_to_pass, sift
-from results import Results
+from results import SuiteResults
 from shell import some, text_of
 
 _MOST_RULES_LISTED = 15
@@ -22,8 +22,8 @@ _SILENCING = re.compile(
 )
 
 
-class Job:
-    """One stack's linter and tests, on a bench."""
+class LintJob:
+    """One stack's linter and tests, on a scratch copy."""
 
     def __init__(self, stack: str, aim: str) -> None:
         self.stack = stack
@@ -45,24 +45,24 @@ class Job:
     def load(self, source: Path) -> Path:
         return bench(self.stack, source)
 
-    def look(self, folder: Path) -> Findings:
+    def look(self, folder: Path) -> LintFindings:
         every = self.linter.look(folder)
         found = [finding for finding in every.found if is_asked_for(finding.file)]
         unformatted = every.unformatted if self.aim.formats or not self.aim.is_narrow else []
-        return Findings(found, list(filter(is_asked_for, unformatted)))
+        return LintFindings(found, list(filter(is_asked_for, unformatted)))
 
-    def rank(self, findings: Findings) -> tuple[int, int]:
+    def rank(self, findings: LintFindings) -> tuple[int, int]:
         """Lower is cleaner. Layout is a gain only if the goal asks for it, or if all that is left
         is what the project's own Prettier objects to."""
         layout_counts = self.aim.formats or (self.stack == "Node" and not findings.found)
         return len(findings.found), len(findings.unformatted) if layout_counts else 0
 
     @cached_property
-    def at_first(self) -> Findings:
+    def at_first(self) -> LintFindings:
         return self.look(self.load(START))
 
     @cached_property
-    def before(self) -> Results:
+    def before(self) -> SuiteResults:
         return self.linter.run_tests(self.load(START))
 
     def fixed(self, reach: str, without: Sequence[str] = ()) -> Path:
@@ -100,8 +100,8 @@ def is_asked_for(file: str) -> bool:
     return any(f"{file}/".startswith(f"{place}/") for place in places)
 
 
-def jobs(aim: str, stacks: Sequence[str]) -> Iterator[Job]:
-    return (Job(stack, aim) for stack in stacks)
+def jobs(aim: str, stacks: Sequence[str]) -> Iterator[LintJob]:
+    return (LintJob(stack, aim) for stack in stacks)
 
 
 def fix(reach: str, aim: str, *stacks: str) -> None:
@@ -109,7 +109,7 @@ def fix(reach: str, aim: str, *stacks: str) -> None:
     print("\n\n".join("\n".join(_fix(job, reach)) for job in jobs(aim, stacks)))
 
 
-def _fix(job: Job, reach: str) -> Iterator[str]:
+def _fix(job: LintJob, reach: str) -> Iterator[str]:
     first, held = job.at_first, dict[str, str]()
     tools = job.linter.describe(job.load(COPY))
     if not job.has_work(reach):
@@ -137,7 +137,7 @@ def _fix(job: Job, reach: str) -> Iterator[str]:
     yield job.before.describe(job.stack)
 
 
-def _what_is_left(findings: Findings, held: dict[str, str]) -> Iterator[str]:
+def _what_is_left(findings: LintFindings, held: dict[str, str]) -> Iterator[str]:
     if findings.found or findings.unformatted:
         yield "Left:"
     rules = findings.by_rule().most_common()
@@ -155,7 +155,7 @@ def _what_is_left(findings: Findings, held: dict[str, str]) -> Iterator[str]:
         yield f"- {count(len(files), 'file')} not formatted: {some(files)}"
 
 
-def _each_of(findings: Findings) -> list[str]:
+def _each_of(findings: LintFindings) -> list[str]:
     return [f"- {f.file}:{f.line}: {f.rule} {f.message}" for f in findings.found[:_MOST_FINDINGS]]
 
 
@@ -187,7 +187,7 @@ def check_findings(widest: str, narrowest: str, aim: str, *stacks: str) -> None:
         raise Stop("Files changed, and there is as much lint as at the start.")
 
 
-def _require_nothing_left(job: Job, findings: Findings) -> None:
+def _require_nothing_left(job: LintJob, findings: LintFindings) -> None:
     """For a goal that asks for the rest to be fixed by hand. Silencing a rule fixes nothing."""
     if findings.found:
         lines = [f"The {job.stack} code has {findings.describe()}:", *_each_of(findings)]
@@ -208,7 +208,7 @@ def report(aim: str, *stacks: str) -> None:
 def check_tests(rule: str, aim: str, *stacks: str) -> None:
     for job in jobs(aim, stacks):
 
-        def run(job: Job = job) -> Results:
+        def run(job: LintJob = job) -> SuiteResults:
             return job.linter.run_tests(job.load(COPY))
 
         if rule == "all":

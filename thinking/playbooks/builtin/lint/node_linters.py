@@ -9,8 +9,8 @@ from pathlib import Path
 import node_tests
 from bench import files_in
 from chore import START, Stop, call, output_of, root_of
-from findings import UNPARSED, Aim, Finding, Findings
-from results import Results
+from findings import UNPARSED, Aim, LintFinding, LintFindings
+from results import SuiteResults
 from shell import text_of
 
 from xyglue_core.project.folder import whole_text
@@ -64,9 +64,9 @@ class NodeLinters:
         return own if own.exists() else root_of(folder) / "node_modules" / name
 
     def _command(self, folder: Path, tool: str) -> list[str]:
-        trouble = node_tests.install(folder, own=True).trouble
+        error = node_tests.install(folder, own=True).error
         if not (program := self._installed(folder, f".bin/{tool}")).exists():
-            raise Stop(f"The project's {tool} is not installed. {trouble}")
+            raise Stop(f"The project's {tool} is not installed. {error}")
         return [str(program), *_arguments(tool)]
 
     def describe(self, folder: Path) -> str:
@@ -98,7 +98,7 @@ class NodeLinters:
                     self._added = [rule for rule in _MODERN if rule not in config.get("rules", {})]
         return self._added
 
-    def _eslint(self, folder: Path, *words: str, off: Sequence[str] = ()) -> list[Finding]:
+    def _eslint(self, folder: Path, *words: str, off: Sequence[str] = ()) -> list[LintFinding]:
         command = self._command(folder, "eslint")
         rules = dict.fromkeys(self._modern_rules(folder), 1) | dict.fromkeys(off, 0)
         command += ["--rule", json.dumps(rules)] if rules else []
@@ -106,7 +106,7 @@ class NodeLinters:
         if done.status not in (0, 1) or not text.lstrip().startswith("["):
             raise Stop(f"ESLint could not run: {' '.join((done.output or text).split())[:400]}")
         return [
-            Finding(
+            LintFinding(
                 file,
                 message.get("line", 1),
                 UNPARSED if message.get("fatal") else message["ruleId"] or "directive",
@@ -126,9 +126,9 @@ class NodeLinters:
             raise Stop(f"Prettier could not run: {' '.join(done.output.split())[:400]}")
         return sorted(self._own & set(text.splitlines()))
 
-    def look(self, folder: Path) -> Findings:
+    def look(self, folder: Path) -> LintFindings:
         found = self._eslint(folder) if "eslint" in self._tools else []
-        return Findings(found, self._unformatted(folder))
+        return LintFindings(found, self._unformatted(folder))
 
     def fix(self, folder: Path, reach: str, without: Sequence[str]) -> None:
         if "eslint" in self._tools:
@@ -137,5 +137,5 @@ class NodeLinters:
         if reach != "minimal" and "prettier" in self._tools:
             call([*self._command(folder, "prettier"), "--write"], folder)
 
-    def run_tests(self, folder: Path) -> Results:
+    def run_tests(self, folder: Path) -> SuiteResults:
         return node_tests.run_tests(folder, own=True)

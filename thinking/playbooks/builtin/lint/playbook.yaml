@@ -174,7 +174,7 @@ benchmark:
     Lint is usually cleaned up a few files at a time, by running the linter's own fixes and reading
     the rest.
   tools: [ruff, ESLint, Prettier, Clippy, pre-commit]
-  sequence: [Run the linter, Apply its safe fixes, Format, Mend the rest by hand, Run the tests]
+  sequence: [Run the linter, Apply its safe fixes, Format, Fix the rest by hand, Run the tests]
   assumptions: [A fix that is called safe is safe, A large diff cannot be trusted]
   ideas:
     - "From ratchets: the count may only go down, so it need not reach zero at once."
@@ -183,7 +183,7 @@ constraints:
   - {name: Every test that passed still passes, kind: physics,
      reason: A clean-up must not change what the code does.}
   - {name: The project's own settings decide what is lint, kind: physics,
-     reason: Turning a rule off lowers the count and mends nothing.}
+     reason: Turning a rule off lowers the count and fixes nothing.}
   - {name: Apply only fixes that cannot change behaviour, kind: habit,
      reason: "It stands in for tests, which can judge the others.",
      alternatives: [Apply them all and run the tests]}
@@ -240,7 +240,7 @@ paths:
         answers: "{{ not by_hand }}"
         timeout: 3600
       - when: by_hand
-        id: mend
+        id: repair
         label: Fix the findings that are left
         tool: agent
         params:

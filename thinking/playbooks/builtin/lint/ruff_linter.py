@@ -10,10 +10,10 @@ from pathlib import Path
 import python_tests
 from bench import files_in
 from chore import SCRATCH, START, Stop, call, option, output_of, program, root_of
-from findings import UNPARSED, Aim, Finding, Findings
-from results import Results
-from ruff_settings import Settings
-from shell import Done, text_of
+from findings import UNPARSED, Aim, LintFinding, LintFindings
+from results import SuiteResults
+from ruff_settings import RuffSettings
+from shell import FinishedCommand, text_of
 
 _SUFFIXES = (".py", ".pyi", ".ipynb")
 
@@ -28,7 +28,7 @@ class Ruff:
     stack = "Python"
 
     def __init__(self, aim: Aim) -> None:
-        self._settings, self._aim = Settings(START), aim
+        self._settings, self._aim = RuffSettings(START), aim
         self._ruff = program("ruff", self._settings.version())
         self._modernise = aim.work == "modernise"
         self._rules = self._settings.modernising() if self._modernise else []
@@ -37,7 +37,7 @@ class Ruff:
         # ruff's layout is close enough in passing, but not where formatting is the goal.
         chosen = option("with") or (["black"] if self._settings.uses_black() else [])
         self._uses_black = aim.formats and chosen == ["black"]
-        # A bench also holds what builds and tests leave there.
+        # A scratch copy also holds what builds and tests leave there.
         self._own = {name for name in files_in(START) if name.endswith(_SUFFIXES)}
 
     @cached_property
@@ -50,7 +50,7 @@ class Ruff:
     def owns(self, file: str) -> bool:
         return file in self._own
 
-    def _black(self, folder: Path, *words: str) -> Done:
+    def _black(self, folder: Path, *words: str) -> FinishedCommand:
         pinned = self._settings.pinned("black")
         black = program("black", f"=={pinned}" if pinned else "")
         return call([black, *words], folder)
@@ -72,14 +72,14 @@ class Ruff:
             raise Stop(f"ruff could not run: {' '.join(done.output.split())[:400]}")
         return text
 
-    def _found(self, folder: Path) -> list[Finding]:
+    def _found(self, folder: Path) -> list[LintFinding]:
         found = []
         for item in json.loads(self._check(folder, "--no-fix", ".") or "[]"):
             file = str(Path(item["filename"]).relative_to(folder.resolve()))
             rule = UNPARSED if item["code"] in (None, "invalid-syntax", "E902") else item["code"]
             line = (item["location"] or {}).get("row", 1)
             if file in self._own:
-                found.append(Finding(file, line, rule, item["message"], bool(item["fix"])))
+                found.append(LintFinding(file, line, rule, item["message"], bool(item["fix"])))
         return found
 
     def _unformatted(self, folder: Path) -> list[str]:
@@ -93,8 +93,8 @@ class Ruff:
         text, _ = output_of([self._ruff, "format", *self._options, "--diff", "."], folder)
         return sorted(self._own & set(re.findall(r"(?m)^--- (.+?)(?::cell \d+)?$", text)))
 
-    def look(self, folder: Path) -> Findings:
-        return Findings(self._found(folder), self._unformatted(folder))
+    def look(self, folder: Path) -> LintFindings:
+        return LintFindings(self._found(folder), self._unformatted(folder))
 
     def fix(self, folder: Path, reach: str, without: Sequence[str]) -> None:
         found = self._found(folder)
@@ -114,7 +114,7 @@ class Ruff:
             else:
                 call([self._ruff, "format", *self._options, _as_argument(unformatted)], folder)
 
-    def _passing_imports_on(self, folder: Path, found: list[Finding]) -> set[str]:
+    def _passing_imports_on(self, folder: Path, found: list[LintFinding]) -> set[str]:
         """Files with an "unused" import that another file takes from them. ruff sees one file at
         a time, and calls its removal safe."""
         root = root_of(folder)
@@ -136,5 +136,5 @@ class Ruff:
                 files.add(finding.file)
         return files
 
-    def run_tests(self, folder: Path) -> Results:
+    def run_tests(self, folder: Path) -> SuiteResults:
         return python_tests.run_tests(folder, own=True)

@@ -29,7 +29,7 @@ def _has_settings(folder: Path) -> bool:
     return bool({"ruff", "black"} & tools.keys()) or any((folder / n).exists() for n in files)
 
 
-class Settings:
+class RuffSettings:
     def __init__(self, root: Path) -> None:
         self._declared = Declared(root)
         # A workspace's package with no settings has those of the root.

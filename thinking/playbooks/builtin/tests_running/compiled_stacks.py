@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from recipe import Recipe, Trial
+from recipe import RecipeTrial, SetupRecipe
 
 from xyglue_core.project.folder import whole_text
 
@@ -12,7 +12,7 @@ class CompiledStack:
     _manifest: str
     _lock: str
     # For paths A, B and C.
-    _recipes: dict[str, Recipe]
+    _recipes: dict[str, SetupRecipe]
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -31,19 +31,19 @@ class CompiledStack:
     def dependencies(self) -> str:
         return whole_text(self.root / self._manifest) + whole_text(self.root / self._lock)
 
-    def as_it_is(self) -> Recipe | None:
+    def as_it_is(self) -> SetupRecipe | None:
         return self._recipes["A"]
 
-    def recipes(self, way: str) -> list[Recipe]:
+    def recipes(self, way: str) -> list[SetupRecipe]:
         return [self._recipes[way]]
 
-    def with_more(self, recipe: Recipe, missing: list[str]) -> Recipe | None:
+    def with_more(self, recipe: SetupRecipe, missing: list[str]) -> SetupRecipe | None:
         return None
 
     def foreign(self, missing: list[str]) -> list[str]:
         return missing
 
-    def skipped_for(self, trial: Trial) -> list[str]:
+    def skipped_for(self, trial: RecipeTrial) -> list[str]:
         return []
 
 
@@ -55,20 +55,20 @@ class CargoStack(CompiledStack):
         is_a_workspace = "[workspace" in whole_text(root / self._manifest)
         test = f"cargo test{' --workspace' if is_a_workspace else ''} --no-fail-fast"
         self._recipes = {
-            "A": Recipe("Cargo.toml", (), test),
-            "B": Recipe("Cargo.toml, with every feature", (), f"{test} --all-features"),
-            "C": Recipe("the newest versions that Cargo.toml allows", ("cargo update",), test),
+            "A": SetupRecipe("Cargo.toml", (), test),
+            "B": SetupRecipe("Cargo.toml, with every feature", (), f"{test} --all-features"),
+            "C": SetupRecipe("the newest versions that Cargo.toml allows", ("cargo update",), test),
         }
 
 
 class GoStack(CompiledStack):
     name, _manifest, _lock = "Go", "go.mod", "go.sum"
     _recipes = {
-        "A": Recipe("go.mod", (), "go test -v ./..."),
-        "B": Recipe(
+        "A": SetupRecipe("go.mod", (), "go test -v ./..."),
+        "B": SetupRecipe(
             "go.mod, with the sums that were missing", ("go mod download all",), "go test -v ./..."
         ),
-        "C": Recipe("go.mod, tidied", ("go mod tidy",), "go test -v ./..."),
+        "C": SetupRecipe("go.mod, tidied", ("go mod tidy",), "go test -v ./..."),
     }
 
     def has_tests(self) -> bool:

@@ -9,25 +9,30 @@ from pathlib import Path
 from compiled_stacks import CargoStack, GoStack
 from node_stack import NodeStack
 from python_stack import PythonStack
-from recipe import Recipe, Stack, Trial, try_recipe
+from recipe import LanguageStack, RecipeTrial, SetupRecipe, try_recipe
 
 _MOST_ROUNDS = 8
 
 
-def stacks_in(root: Path) -> list[Stack]:
+def stacks_in(root: Path) -> list[LanguageStack]:
     """Those that have tests."""
-    stacks: list[Stack] = [PythonStack(root), NodeStack(root), CargoStack(root), GoStack(root)]
+    stacks: list[LanguageStack] = [
+        PythonStack(root),
+        NodeStack(root),
+        CargoStack(root),
+        GoStack(root),
+    ]
     return [stack for stack in stacks if stack.has_tests()]
 
 
-def as_it_is(stack: Stack) -> Trial | None:
+def as_it_is(stack: LanguageStack) -> RecipeTrial | None:
     recipe = stack.as_it_is()
     trial = try_recipe(stack, recipe) if recipe else None
     # A suite that passes by skipping whatever needs a package does need an environment.
     return None if trial and not stack.environment.exists() and stack.skipped_for(trial) else trial
 
 
-def build(stack: Stack, recipe: Recipe, *, add_missing: bool) -> Trial:
+def build(stack: LanguageStack, recipe: SetupRecipe, *, add_missing: bool) -> RecipeTrial:
     """From nothing, so that no recipe profits from what another left behind."""
     shutil.rmtree(stack.environment, ignore_errors=True)
     trial = try_recipe(stack, recipe)
@@ -44,7 +49,7 @@ def build(stack: Stack, recipe: Recipe, *, add_missing: bool) -> Trial:
     return trial
 
 
-def ready(stack: Stack) -> Trial:
+def ready(stack: LanguageStack) -> RecipeTrial:
     """The environment that is there, unless it lacks something; else the best that can be built.
 
     The tests are run once. A trial without an `outcome` means that nothing could be installed. One
@@ -65,7 +70,7 @@ def ready(stack: Stack) -> Trial:
     return build(stack, usable, add_missing=False) if usable else trial
 
 
-def _lacks_nothing(stack: Stack, trial: Trial) -> bool:
+def _lacks_nothing(stack: LanguageStack, trial: RecipeTrial) -> bool:
     """With no environment, even the project's own modules may be missing for want of one."""
     if trial.outcome is None:
         return False

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from environment import as_it_is, build, stacks_in
 from prove_running import already_running
-from recipe import Stack, Trial, evidence
+from recipe import LanguageStack, RecipeTrial, evidence
 from scratch import relocate, scratch_copy
 from shell import some
 
@@ -42,7 +42,7 @@ def main(way: str, script: str) -> None:
     print(f"`sh {script}` does all of that. Apply brings the script, but not the environment.")
 
 
-def _find(stack: Stack, way: str) -> Trial:
+def _find(stack: LanguageStack, way: str) -> RecipeTrial:
     trial = as_it_is(stack)
     if trial and not trial.problem:
         return trial
@@ -60,7 +60,7 @@ def _find(stack: Stack, way: str) -> Trial:
     sys.exit(f"{evidence(trial.done)}{stack.name}: {trial.problem}.")
 
 
-def _doubt(stack: Stack, trial: Trial, way: str) -> str | None:
+def _doubt(stack: LanguageStack, trial: RecipeTrial, way: str) -> str | None:
     """A failure is not reported as the project's while a more faithful environment is untried."""
     if trial.done.ok or way == "C":
         return None
@@ -76,7 +76,7 @@ def _doubt(stack: Stack, trial: Trial, way: str) -> str | None:
     )
 
 
-def _script(trials: list[Trial]) -> str:
+def _script(trials: list[RecipeTrial]) -> str:
     setup = "".join(f"{command}\n" for trial in trials for command in trial.recipe.setup)
     if len(trials) == 1:
         return f"{_HEADER}\n{setup}{trials[0].recipe.test}\n"
@@ -84,7 +84,7 @@ def _script(trials: list[Trial]) -> str:
     return f'{_HEADER}\n{setup}status=0\n{tests}exit "$status"\n'
 
 
-def _report(stack: Stack, trial: Trial) -> str:
+def _report(stack: LanguageStack, trial: RecipeTrial) -> str:
     outcome = trial.outcome
     assert outcome
     lines = [f"The {stack.name} tests run: {outcome.summary()}."]

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from node_managers import LOCKS, manager_of
-from recipe import Recipe, Trial
+from recipe import RecipeTrial, SetupRecipe
 
 from xyglue_core.project.folder import whole_text
 from xyglue_core.project.manifests import table
@@ -56,38 +56,38 @@ class NodeStack:
     def foreign(self, missing: list[str]) -> list[str]:
         return missing
 
-    def skipped_for(self, trial: Trial) -> list[str]:
+    def skipped_for(self, trial: RecipeTrial) -> list[str]:
         return []
 
-    def as_it_is(self) -> Recipe | None:
+    def as_it_is(self) -> SetupRecipe | None:
         if self.environment.is_dir():
-            return Recipe("the project's node_modules", (), self._runner)
-        return None if self._packages else Recipe("Node alone", (), self._runner)
+            return SetupRecipe("the project's node_modules", (), self._runner)
+        return None if self._packages else SetupRecipe("Node alone", (), self._runner)
 
-    def recipes(self, way: str) -> list[Recipe]:
+    def recipes(self, way: str) -> list[SetupRecipe]:
         newest = f"npm install --no-package-lock {_QUIET}"
         if way == "A":
             basis = "the newest versions that package.json allows, with no install scripts"
-            return [Recipe(basis, (f"{newest} --ignore-scripts",), self._runner)]
+            return [SetupRecipe(basis, (f"{newest} --ignore-scripts",), self._runner)]
         locked = self._locked()
         if way == "B":
             basis, install = locked or ("package.json", newest)
-            return [Recipe(basis, (install,), "npm test")]
+            return [SetupRecipe(basis, (install,), "npm test")]
         lenient = ("package.json, with peer conflicts overlooked", f"{newest} --legacy-peer-deps")
         return [
-            Recipe(basis, (install, *build), self._runner)
+            SetupRecipe(basis, (install, *build), self._runner)
             for basis, install in ([locked, lenient] if locked else [lenient])
             for build in dict.fromkeys([self.build, ()])
         ]
 
-    def with_more(self, recipe: Recipe, missing: list[str]) -> Recipe | None:
+    def with_more(self, recipe: SetupRecipe, missing: list[str]) -> SetupRecipe | None:
         """Only a runner that the author had installed globally, since its name is no guess."""
         runners = {"mocha", "jest", "tape", "tap", "ava", "vitest", "jasmine", "nyc", "c8"}
         wanted = sorted(runners.intersection(missing) - set(self._packages))
         command = f"npm install --no-save --legacy-peer-deps {_QUIET} {' '.join(wanted)}"
         if not wanted or command in recipe.setup:
             return None
-        return Recipe(recipe.basis, (*recipe.setup, command), recipe.test)
+        return SetupRecipe(recipe.basis, (*recipe.setup, command), recipe.test)
 
     def _locked(self) -> tuple[str, str] | None:
         """pnpm and Yarn come through npx, so they need not be installed."""

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from shell import Done, run
+from shell import FinishedCommand, run
 
 # Only for these imports, since the packages that lie beside XYGLUE's are not the scripts' to use.
 sys.path.insert(0, str(Path(os.environ["XYGLUE_READER"]).parents[2]))
@@ -43,8 +43,8 @@ _COUNTED_AS = {"passed": "pass", "failed": "fail", "unloaded": "fail", "skipped"
 
 
 @dataclass
-class Outcome:
-    done: Done
+class SuiteOutcome:
+    done: FinishedCommand
     passed: set[str] = field(default_factory=set)
     failed: set[str] = field(default_factory=set)
     # Those of `failed` that are whole files, which could not be loaded.
@@ -68,7 +68,7 @@ class Outcome:
 
 def watch_tests(
     command: str, folder: Path, timeout: float = 900, extra: Mapping[str, str] | None = None
-) -> Outcome:
+) -> SuiteOutcome:
     with (
         tempfile.TemporaryDirectory() as scratch,
         watching(folder, Path.home(), Path(scratch)) as watch,
@@ -79,7 +79,7 @@ def watch_tests(
                 variables[name] = f"{watch.variables[name]}{between}{extra[name]}"
         done = run(watch.command(_watchable(command, Path(scratch))), folder, timeout, variables)
         tests = watch.read(done.output, done.status).tests
-    return _outcome(Done(done.status, done.output.replace(f"{folder}/", "")), tests)
+    return _outcome(FinishedCommand(done.status, done.output.replace(f"{folder}/", "")), tests)
 
 
 def _watchable(command: str, scratch: Path) -> str:
@@ -90,11 +90,11 @@ def _watchable(command: str, scratch: Path) -> str:
     return f"{bare[1]} -m venv --without-pip {place} && {place}/bin/python {bare[2]}"
 
 
-def _outcome(done: Done, tests: dict[str, Case]) -> Outcome:
+def _outcome(done: FinishedCommand, tests: dict[str, Case]) -> SuiteOutcome:
     def that(*outcomes: str) -> set[str]:
         return {name for name, case in tests.items() if case.outcome in outcomes}
 
-    outcome = Outcome(
+    outcome = SuiteOutcome(
         done, that("passed"), that("failed", "unloaded"), that("unloaded"), that("skipped")
     )
     if tests or _NO_TESTS.search(done.output):

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from compiled_stacks import CompiledStack
 from environment import as_it_is, stacks_in
-from outcome import Outcome, watch_tests
+from outcome import SuiteOutcome, watch_tests
 from python_stack import PythonStack
-from recipe import Stack, evidence, problem_with
+from recipe import LanguageStack, evidence, problem_with
 from scratch import scratch_copy
 from shell import some
 
@@ -38,13 +38,13 @@ def already_running(root: Path, script: str) -> list[str]:
     return lines
 
 
-def _failing(outcome: Outcome) -> list[str]:
+def _failing(outcome: SuiteOutcome) -> list[str]:
     return (
         [f"Failing, and not fixed: {some(sorted(outcome.failed), 10)}."] if outcome.failed else []
     )
 
 
-def _from_a_fresh_checkout(root: Path, script: str) -> tuple[Outcome, str | None]:
+def _from_a_fresh_checkout(root: Path, script: str) -> tuple[SuiteOutcome, str | None]:
     with scratch_copy(root, environments=False) as copy:
         stacks = stacks_in(copy)
         log, probe = copy.parent / "signed", copy.parent / "probe.cjs"
@@ -70,7 +70,7 @@ def _from_a_fresh_checkout(root: Path, script: str) -> tuple[Outcome, str | None
     return outcome, problem
 
 
-def _started(stack: Stack, signed: list[str], outcome: Outcome) -> bool:
+def _started(stack: LanguageStack, signed: list[str], outcome: SuiteOutcome) -> bool:
     if isinstance(stack, CompiledStack):
         return outcome.ran > 0
     if isinstance(stack, PythonStack):

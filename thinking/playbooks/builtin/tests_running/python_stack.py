@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from known_packages import declared_for, package_for
-from recipe import Recipe, Trial
+from recipe import RecipeTrial, SetupRecipe
 from scratch import source_files
 from shell import run, text_of
 
@@ -68,7 +68,7 @@ class PythonStack:
         own -= {top for top in tops if package_for(top) and not any(self.root.glob(f"{top}*"))}
         return [top for top in tops if top not in own and top not in sys.stdlib_module_names]
 
-    def skipped_for(self, trial: Trial) -> list[str]:
+    def skipped_for(self, trial: RecipeTrial) -> list[str]:
         if not trial.outcome or not trial.outcome.counts.get("skip"):
             return []
         texts = (text_of(self.root / file) for file in self.test_files)
@@ -76,15 +76,17 @@ class PythonStack:
         installed = {entry.stem for entry in self.environment.glob("lib/*/site-packages/*")}
         return [name for name in named if name not in installed and self._provider(name)]
 
-    def as_it_is(self) -> Recipe | None:
+    def as_it_is(self) -> SetupRecipe | None:
         if self.environment.is_dir():
-            return Recipe(f"the project's {self._venv}", (), f"{self._python} {self._runner}")
+            return SetupRecipe(f"the project's {self._venv}", (), f"{self._python} {self._runner}")
         # Whatever the system's Python happens to have is no part of the project.
         if self.declared.runtime or self.declared.main_files or self._runner_packages:
             return None
-        return Recipe("the standard library alone", (), f"{self._interpreter} -S {self._runner}")
+        return SetupRecipe(
+            "the standard library alone", (), f"{self._interpreter} -S {self._runner}"
+        )
 
-    def recipes(self, way: str) -> list[Recipe]:
+    def recipes(self, way: str) -> list[SetupRecipe]:
         declared = self.declared
         least = self._installing("the project, and what the tests turned out to need", [])
         labels = ", ".join(source.label for source in declared.for_tests)
@@ -98,7 +100,7 @@ class PythonStack:
         wide = self._installing(", ".join(s.label for s in widest), widest)[:1] if extras else []
         return [*self._locked(), *wide, *named, *least]
 
-    def with_more(self, recipe: Recipe, missing: list[str]) -> Recipe | None:
+    def with_more(self, recipe: SetupRecipe, missing: list[str]) -> SetupRecipe | None:
         wanted = [requirement for module in missing for requirement in self._provider(module)]
         command = self._pip(wanted)
         if not wanted or command in recipe.setup:
@@ -120,7 +122,7 @@ class PythonStack:
             f"[ -x {self._venv}/bin/pip ] || {self._python} -m ensurepip --default-pip",
         )
 
-    def _installing(self, basis: str, sources: list[Source]) -> list[Recipe]:
+    def _installing(self, basis: str, sources: list[Source]) -> list[SetupRecipe]:
         """With the project installed, and then without: an application often cannot be."""
         declared, recipes = self.declared, []
         sources = list(dict.fromkeys([*declared.main_files, *sources]))
@@ -141,10 +143,10 @@ class PythonStack:
             ]
             words = [*(project if install else declared.runtime), *dict.fromkeys(listed + runner)]
             setup = (*self._created(), *files, *([self._pip(words)] if words else []))
-            recipes.append(Recipe(basis, setup, self._test(installed=install)))
+            recipes.append(SetupRecipe(basis, setup, self._test(installed=install)))
         return recipes
 
-    def _locked(self) -> list[Recipe]:
+    def _locked(self) -> list[SetupRecipe]:
         """The lock's own tool exports it, from an environment apart from the tests'."""
         recipes = []
         for lock, (package, export) in _LOCKS.items():
@@ -165,8 +167,8 @@ class PythonStack:
                 )
                 if self.declared.installable:
                     project = self._pip(["--no-deps", "-e", "."])
-                    recipes.append(Recipe(lock, (*setup, project), self._test(installed=True)))
-                recipes.append(Recipe(lock, setup, self._test(installed=False)))
+                    recipes.append(SetupRecipe(lock, (*setup, project), self._test(installed=True)))
+                recipes.append(SetupRecipe(lock, setup, self._test(installed=False)))
         return recipes
 
     def _test(self, *, installed: bool) -> str:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from outcome import WHOLE_RUN, Outcome, missing_in, watch_tests
-from shell import Done, run, some
+from outcome import WHOLE_RUN, SuiteOutcome, missing_in, watch_tests
+from shell import FinishedCommand, run, some
 
 
 @dataclass(frozen=True)
-class Recipe:
+class SetupRecipe:
     # Where the dependencies come from, for the report.
     basis: str
     setup: tuple[str, ...]
@@ -17,16 +17,16 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Trial:
-    recipe: Recipe
+class RecipeTrial:
+    recipe: SetupRecipe
     # None when the set-up failed.
-    outcome: Outcome | None
+    outcome: SuiteOutcome | None
     # Why the tests cannot be said to run. Tests that run and fail are no problem.
     problem: str | None
-    done: Done
+    done: FinishedCommand
 
 
-class Stack(Protocol):
+class LanguageStack(Protocol):
     """One language's tests in one folder."""
 
     name: str
@@ -37,19 +37,19 @@ class Stack(Protocol):
 
     def has_tests(self) -> bool: ...
 
-    def as_it_is(self) -> Recipe | None:
+    def as_it_is(self) -> SetupRecipe | None:
         """With no set-up, if the project has an environment or needs none."""
 
-    def recipes(self, way: str) -> list[Recipe]:
+    def recipes(self, way: str) -> list[SetupRecipe]:
         """For path A, B or C, best first."""
 
-    def with_more(self, recipe: Recipe, missing: list[str]) -> Recipe | None:
+    def with_more(self, recipe: SetupRecipe, missing: list[str]) -> SetupRecipe | None:
         """The recipe with what a run lacked, if it is known where to get that."""
 
     def foreign(self, missing: list[str]) -> list[str]:
         """The names that are not the project's own code."""
 
-    def skipped_for(self, trial: Trial) -> list[str]:
+    def skipped_for(self, trial: RecipeTrial) -> list[str]:
         """Modules that can be had, and for want of which tests may have been skipped."""
 
     def has_lock(self) -> bool: ...
@@ -58,23 +58,25 @@ class Stack(Protocol):
         """Text that changes when the declared dependencies do."""
 
 
-def try_recipe(stack: Stack, recipe: Recipe, already_run: tuple[str, ...] = ()) -> Trial:
+def try_recipe(
+    stack: LanguageStack, recipe: SetupRecipe, already_run: tuple[str, ...] = ()
+) -> RecipeTrial:
     for command in recipe.setup:
         if command not in already_run and not (done := run(command, stack.root)).ok:
-            return Trial(recipe, None, f"`{command[:80]}` failed: {done.reason()}", done)
+            return RecipeTrial(recipe, None, f"`{command[:80]}` failed: {done.reason()}", done)
     outcome = watch_tests(recipe.test, stack.root)
-    return Trial(
+    return RecipeTrial(
         recipe, outcome, problem_with(outcome, stack.foreign(outcome.missing)), outcome.done
     )
 
 
-def evidence(done: Done) -> str:
+def evidence(done: FinishedCommand) -> str:
     """The end of the output, unless it asks for a package. Healing would take that as its cue to
     install one in the working copy, which is not where the tests ran."""
     return "" if any(missing_in(done.output)) else f"{done.tail()}\n"
 
 
-def problem_with(outcome: Outcome, lacking: list[str]) -> str | None:
+def problem_with(outcome: SuiteOutcome, lacking: list[str]) -> str | None:
     done = outcome.done
     if lacking:
         return f"the tests need {some(lacking)}, which this did not provide"

@@ -17,7 +17,7 @@ _OWN_PROGRAMS = (".venv/bin", "venv/bin", "node_modules/.bin")
 
 
 @dataclass(frozen=True)
-class Done:
+class FinishedCommand:
     status: int | None  # None when time ran out
     output: str
 
@@ -41,7 +41,7 @@ class Done:
 
 def run(
     command: str, folder: Path, timeout: float = 900, extra: Mapping[str, str] | None = None
-) -> Done:
+) -> FinishedCommand:
     """Run a shell command as if `folder` were the working copy. Its children end with it."""
     others = [p for p in os.environ["PATH"].split(os.pathsep) if not p.endswith(_OWN_PROGRAMS)]
     env = {name: value for name, value in os.environ.items() if name not in _NOT_PASSED_ON}
@@ -67,7 +67,7 @@ def run(
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         log.seek(0)
-        return Done(status, _COLOUR.sub("", log.read().decode(errors="replace")))
+        return FinishedCommand(status, _COLOUR.sub("", log.read().decode(errors="replace")))
 
 
 def text_of(file: Path) -> str:

@@ -10,8 +10,8 @@ import cargo_tests
 import tomlkit
 from chore import PACKAGE, START, Stop, call, has_lock, members_in, root_of, toml_of
 from moves import Versions, numbers, within
-from ranged_packages import Entry, RangedPackages
-from results import Results
+from ranged_packages import Dependency, RangedPackages
+from results import SuiteResults
 from rewriting import edit_file, set_string
 
 from xyglue_core.project.manifests import table
@@ -58,13 +58,13 @@ class CargoPackages(RangedPackages):
         self._newest: Versions | None = None
         self._asking = threading.Lock()
 
-    def entries(self, folder: Path) -> list[Entry]:
+    def entries(self, folder: Path) -> list[Dependency]:
         found = []
         for place in self._places:
-            for name, _, holder, key in _from_a_registry(toml_of(folder / place / "Cargo.toml")):
-                plain = _PLAIN.fullmatch(holder[key].strip())
+            for name, _, parent, key in _from_a_registry(toml_of(folder / place / "Cargo.toml")):
+                plain = _PLAIN.fullmatch(parent[key].strip())
                 least = plain and ".".join(map(str, numbers(plain[2]))) + (plain[3] or "")
-                found.append(Entry(name, holder[key], place, least))
+                found.append(Dependency(name, parent[key], place, least))
         return found
 
     def locked(self, folder: Path) -> Versions:
@@ -86,13 +86,13 @@ class CargoPackages(RangedPackages):
         locked = {}
         for place in self._places:
             manifest = toml_of(folder / place / "Cargo.toml")
-            for name, crate, holder, key in _from_a_registry(manifest):
+            for name, crate, parent, key in _from_a_registry(manifest):
                 own = [table(manifest, "package").get("name", "")]
                 versions = used_by(own, crate) or used_by(list(needs), crate)
-                if plain := _PLAIN.fullmatch(holder[key].strip()):
+                if plain := _PLAIN.fullmatch(parent[key].strip()):
                     versions = [v for v in versions if within(v, plain[2], "minor")] or versions
                 if versions:
-                    locked[Entry(name, "", place, None).key] = versions[-1]
+                    locked[Dependency(name, "", place, None).key] = versions[-1]
         direct = {(crate, v) for crate, _ in releases for v in used_by(list(needs), crate)}
         for crate, version in () if PACKAGE else sorted(releases - direct):
             major, minor, _ = numbers(version)
@@ -107,9 +107,9 @@ class CargoPackages(RangedPackages):
 
             def edit(text: str, place: str = place) -> str:
                 document = tomlkit.parse(text)
-                for name, _, holder, key in list(_from_a_registry(document)):
-                    if spec := specs.get(Entry(name, "", place, None).key):
-                        set_string(holder, key, spec)
+                for name, _, parent, key in list(_from_a_registry(document)):
+                    if spec := specs.get(Dependency(name, "", place, None).key):
+                        set_string(parent, key, spec)
                 return tomlkit.dumps(document)
 
             edit_file(folder / place / "Cargo.toml", edit)
@@ -149,8 +149,8 @@ class CargoPackages(RangedPackages):
         self.write(folder, specs)
         return self.resolve(folder)
 
-    def run_tests(self, folder: Path, moves: Versions) -> Results:
+    def run_tests(self, folder: Path, moves: Versions) -> SuiteResults:
         return cargo_tests.run_tests(folder)
 
-    def starting_results(self, folder: Path) -> Results:
+    def starting_results(self, folder: Path) -> SuiteResults:
         return cargo_tests.run_tests(folder)

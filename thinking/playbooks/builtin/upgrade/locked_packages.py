@@ -6,11 +6,11 @@ from pathlib import Path
 import python_tests
 import rewriting
 from chore import PACKAGE, START, Stop, call, has_lock, program, python, root_of
-from moves import Plan, Versions, is_wanted, within
+from moves import UpgradePlan, Versions, is_wanted, within
 from packaging.requirements import Requirement
 from packaging.version import Version
 from python_packages import PipPackages
-from results import Results
+from results import SuiteResults
 from rewriting import PINS
 
 from xyglue_core.project.folder import whole_text
@@ -63,8 +63,8 @@ class LockedPackages(PipPackages):
     def settled(self, folder: Path) -> set[str]:
         return set(self.versions(folder))
 
-    def plan(self, folder: Path, reach: str) -> Plan:
-        locked, direct, plan = self._locked(folder), self.direct(folder), Plan()
+    def plan(self, folder: Path, reach: str) -> UpgradePlan:
+        locked, direct, plan = self._locked(folder), self.direct(folder), UpgradePlan()
         # The rest of a workspace's lock is the other packages' business.
         names = [name for name in (direct if PACKAGE else locked) if is_wanted(name)]
         bounds = {
@@ -106,10 +106,10 @@ class LockedPackages(PipPackages):
         addressed = sorted({name_of(r) for r in rewriting.requirements(folder) if r.url})
         return [f"{name}: it comes from an address" for name in addressed if is_wanted(name)]
 
-    def run_tests(self, folder: Path, moves: Versions) -> Results:
+    def run_tests(self, folder: Path, moves: Versions) -> SuiteResults:
         return python_tests.run_tests(folder)
 
-    def starting_results(self, folder: Path) -> Results:
+    def starting_results(self, folder: Path) -> SuiteResults:
         return python_tests.run_tests(folder)
 
 

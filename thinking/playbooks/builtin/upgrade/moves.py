@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from chore import option
-from results import Results
+from results import SuiteResults
 
 from xyglue_core.project.requirements import canonical
 
@@ -63,7 +63,7 @@ def for_each(names: Iterable[str], ask: Callable[[str], T]) -> dict[str, T]:
 
 
 @dataclass
-class Plan:
+class UpgradePlan:
     moves: Versions = field(default_factory=dict)
     # For a package that may not get as far as the index offers, what stands in its way.
     limits: dict[str, str] = field(default_factory=dict)
@@ -82,12 +82,12 @@ class Packages(Protocol):
 
     def newest(self, folder: Path, name: str) -> str | None: ...
 
-    def plan(self, folder: Path, reach: str) -> Plan: ...
+    def plan(self, folder: Path, reach: str) -> UpgradePlan: ...
 
     def apply(self, folder: Path, moves: Versions) -> None: ...
 
     def left_alone(self, folder: Path) -> list[str]: ...
 
-    def run_tests(self, folder: Path, moves: Versions) -> Results: ...
+    def run_tests(self, folder: Path, moves: Versions) -> SuiteResults: ...
 
-    def starting_results(self, folder: Path) -> Results: ...
+    def starting_results(self, folder: Path) -> SuiteResults: ...

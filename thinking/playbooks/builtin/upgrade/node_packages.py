@@ -11,8 +11,8 @@ from chore import COPY, PACKAGE, START, Stop, has_lock, members_in, output_of, r
 from moves import Versions, name_in_key, numbers
 from node_managers import manager_of
 from node_tests import QUIET, manifest, reason_of
-from ranged_packages import Entry, RangedPackages
-from results import Results
+from ranged_packages import Dependency, RangedPackages
+from results import SuiteResults
 from rewriting import edit_file
 from shell import run
 
@@ -44,11 +44,11 @@ def restyled(spec: str, version: str) -> str:
     return sign + version
 
 
-def _entry(name: str, spec: str, place: str) -> Entry:
+def _entry(name: str, spec: str, place: str) -> Dependency:
     if not (plain := _PLAIN.fullmatch(spec.strip())):
-        return Entry(name, spec, place, None)
+        return Dependency(name, spec, place, None)
     prerelease = plain[3] if plain[3].startswith("-") else ""
-    return Entry(name, spec, place, ".".join(map(str, numbers(plain[2]))) + prerelease)
+    return Dependency(name, spec, place, ".".join(map(str, numbers(plain[2]))) + prerelease)
 
 
 def _in_manifest(specs: dict[str, str]) -> Callable[[str], str]:
@@ -103,7 +103,7 @@ class NodePackages(RangedPackages):
         self._places = [""] if PACKAGE else ["", *members]
         self._siblings = {manifest(root_of(START) / member).get("name") for member in members}
 
-    def entries(self, folder: Path) -> list[Entry]:
+    def entries(self, folder: Path) -> list[Dependency]:
         manifest(folder)  # says so if it is broken
         found = [
             _entry(name, spec, place)
@@ -196,8 +196,8 @@ class NodePackages(RangedPackages):
             left.append("peerDependencies: they are a promise to the project's users")
         return left
 
-    def run_tests(self, folder: Path, moves: Versions) -> Results:
+    def run_tests(self, folder: Path, moves: Versions) -> SuiteResults:
         return node_tests.run_tests(folder)
 
-    def starting_results(self, folder: Path) -> Results:
+    def starting_results(self, folder: Path) -> SuiteResults:
         return node_tests.run_tests(folder)

@@ -59,7 +59,7 @@ goal:
       required: false
     source: {kind: version, after: [from], required: false}
     target: {kind: version, after: [to, to version, up to, to the latest, to latest], required: false}
-    mend:
+    repair:
       kind: phrase
       one_of:
         - "{fix,fix up,repair,mend,deal with,handle,sort out,address,resolve,fixing} {what,whatever,anything that,everything that,all that,anything,stuff that,things that} {breaks,broke,fails,it breaks,that breaks,they break,gets broken}"
@@ -83,8 +83,8 @@ let:
        + ['Node'] * says('node', 'npm', 'pnpm', 'yarn', 'js', 'javascript', 'package.json',
                          'package-lock.json', 'node_modules')
        + ['Rust'] * says('rust', 'cargo', 'crates') }}
-  holding: "{{ only | map(attribute='language') | unique | list }}"
-  wanted: "{{ said or holding or present }}"
+  with_packages: "{{ only | map(attribute='language') | unique | list }}"
+  wanted: "{{ said or with_packages or present }}"
   stacks: "{{ present | select('in', wanted) | list }}"
   python: "{{ 'Python' in stacks }}"
   node: "{{ 'Node' in stacks }}"
@@ -113,7 +113,7 @@ let:
   names: "{% include 'scripts.j2' %}"
   scripts: "{{ bundle(*names.split()) }}"
   if_lost: >-
-    {{ 'If a test is lost, the model adapts the code.' if mend else 'If a test is lost, none of it is kept.' }}
+    {{ 'If a test is lost, the model adapts the code.' if repair else 'If a test is lost, none of it is kept.' }}
   ways:
     - id: A
       reach: "{{ target or 'latest' }}"
@@ -157,8 +157,8 @@ decline:
     because: it upgrades either the packages that a goal names or all of them, and this goal has both
   - when: (says('named package') and not only) or ((target or source) and named | length != 1)
     because: a version belongs to one package, as in "upgrade django to 5.2"
-  - when: mend and not has_model
-    because: '"{{ mend }}" needs a model. Without those words, an upgrade that loses a test is left out'
+  - when: repair and not has_model
+    because: '"{{ repair }}" needs a model. Without those words, an upgrade that loses a test is left out'
   - when: others
     because: it cannot keep {{ others | listing }} up to date, and will not do part of a goal
   - when: not_used.strip()
@@ -241,13 +241,13 @@ paths:
         params:
           command: >-
             sh "$XYGLUE_FILES/python.sh" "$XYGLUE_FILES/upgrade.py" move {{ item.reach }} {{ stacks }}
-            {{ options }} {{ ['--keep', 'broken'] if mend else [] }}
+            {{ options }} {{ ['--keep', 'broken'] if repair else [] }}
         files: "{{ scripts }}"
         network: packages
         idempotent: true
         timeout: 3600
-      - when: mend and item.reach != 'patch'
-        id: mend
+      - when: repair and item.reach != 'patch'
+        id: repair
         label: Adapt the code to the new versions
         tool: agent
         params:

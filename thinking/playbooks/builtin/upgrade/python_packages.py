@@ -1,4 +1,4 @@
-"""Upgrades with pip's resolver: the pins are opened on a bench, and pip says what it would take."""
+"""Upgrades with pip: the pins are opened on a scratch copy, and pip says what it would take."""
 
 import json
 import re
@@ -12,11 +12,11 @@ import rewriting as lists
 from bench import bench
 from chore import SCRATCH, Stop, call, output_of, pip, python, toml_of
 from judge import sift
-from moves import Plan, Versions, ceiling, for_each, is_spared, is_wanted
+from moves import UpgradePlan, Versions, ceiling, for_each, is_spared, is_wanted
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
-from results import Results
+from results import SuiteResults
 from shell import some, text_of
 
 from xyglue_core.project.declared import Declared
@@ -78,8 +78,8 @@ class PipPackages:
         found = re.search(r"Available versions: ([^,\s]+)", listing)
         return found[1] if found else None
 
-    def plan(self, folder: Path, reach: str) -> Plan:
-        current, plan = self.versions(folder), Plan()
+    def plan(self, folder: Path, reach: str) -> UpgradePlan:
+        current, plan = self.versions(folder), UpgradePlan()
         if not current:
             return plan
         # A pinned package may have to come along with one that the goal names.
@@ -105,7 +105,7 @@ class PipPackages:
             trial = bench("resolving", folder)
             self.apply(trial, {name: v for name, v in moves.items() if name not in staying})
             try:
-                self._resolve(trial, moves, Plan())
+                self._resolve(trial, moves, UpgradePlan())
             except Stop as error:
                 return str(error)
             return ""
@@ -119,7 +119,7 @@ class PipPackages:
         limit = ceiling(version, reach)
         return f">={Version(lowest).public}" + (f",<{limit}" if limit else "")
 
-    def opened(self, folder: Path, bounds: dict[str, str], reach: str, plan: Plan) -> Path:
+    def opened(self, folder: Path, bounds: dict[str, str], reach: str, plan: UpgradePlan) -> Path:
         lift_caps = reach not in ("minor", "patch")
         limiting = ("!=", *(() if lift_caps else lists.CAPS))
         for requirement in self.movable(folder):
@@ -143,7 +143,7 @@ class PipPackages:
 
         lists.rewrite(folder, in_a_list, in_a_table)
 
-    def visible(self, folder: Path, plan: Plan) -> Plan:
+    def visible(self, folder: Path, plan: UpgradePlan) -> UpgradePlan:
         """Without the moves that no file would show, such as 1.4.2 for `~=1.4`."""
         trial, current = bench("resolving", folder), self.versions(folder)
         self.apply(trial, plan.moves)
@@ -152,7 +152,7 @@ class PipPackages:
         return plan
 
     def _keep_oldest_python(
-        self, folder: Path, current: Versions, bounds: dict[str, str], plan: Plan
+        self, folder: Path, current: Versions, bounds: dict[str, str], plan: UpgradePlan
     ) -> None:
         """What a package asks of its users must exist for the oldest Python that it supports."""
         declared = Declared(folder)
@@ -184,7 +184,7 @@ class PipPackages:
                 return str(found["version"])
             below = f"<{Version(found['version']).public}"
 
-    def _resolve(self, trial: Path, current: Versions, plan: Plan) -> Versions:
+    def _resolve(self, trial: Path, current: Versions, plan: UpgradePlan) -> Versions:
         tested = [word for piece in python_tests.pieces(trial) for word in piece]
         others = [["-r", str(file.relative_to(trial))] for file in lists.list_files(trial)]
         for array in lists.arrays(toml_of(trial / "pyproject.toml")):
@@ -208,7 +208,7 @@ class PipPackages:
             plan.limits[name] = "pip finds no versions that fit the list that names it"
         return chosen
 
-    def _ask_pip(self, trial: Path, words: list[str], plan: Plan) -> tuple[Versions, str]:
+    def _ask_pip(self, trial: Path, words: list[str], plan: UpgradePlan) -> tuple[Versions, str]:
         if not words:
             return {}, ""
         report = SCRATCH / "resolved.json"
@@ -266,14 +266,14 @@ class PipPackages:
         in_code = [name for name in files if "install_requires" in whole_text(folder / name)]
         return left + [f"install_requires in {name}: that file is not edited" for name in in_code]
 
-    def run_tests(self, folder: Path, moves: Versions) -> Results:
+    def run_tests(self, folder: Path, moves: Versions) -> SuiteResults:
         # A range alone would let pip take something newer than the version under trial.
         # `~=1.4` and `==1.*` name a series, whose first release may not exist.
         series = {name for name, v in moves.items() if re.fullmatch(r"\d+(\.\d+)?", v)}
         pins = [f"{name}=={v}{'.*' * (name in series)}" for name, v in sorted(moves.items())]
         return python_tests.run_tests(folder, pins)
 
-    def starting_results(self, folder: Path) -> Results:
+    def starting_results(self, folder: Path) -> SuiteResults:
         """A test that an open range has already broken counts, if it passes at the floors."""
         results = python_tests.run_tests(folder)
         versions, settled = self.versions(folder), self.settled(folder)

@@ -1,5 +1,5 @@
-"""Upgrades for manifests of version ranges. The ranges are opened on a bench, and the project's
-own tool says what it would take."""
+"""Upgrades for manifests of version ranges. The ranges are opened on a scratch copy, and the
+project's own tool says what it would take."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,12 +7,12 @@ from pathlib import Path
 from bench import bench
 from chore import Stop
 from judge import sift
-from moves import Plan, Versions, ceiling, is_wanted, numbers, within
+from moves import UpgradePlan, Versions, ceiling, is_wanted, numbers, within
 from shell import some
 
 
 @dataclass(frozen=True)
-class Entry:
+class Dependency:
     """One dependency in one manifest."""
 
     name: str
@@ -30,7 +30,7 @@ class Entry:
 class RangedPackages:
     has_lock: bool
 
-    def entries(self, folder: Path) -> list[Entry]:
+    def entries(self, folder: Path) -> list[Dependency]:
         raise NotImplementedError
 
     def locked(self, folder: Path) -> Versions:
@@ -61,10 +61,10 @@ class RangedPackages:
     def direct(self, folder: Path) -> list[str]:
         return sorted(self.named(folder))
 
-    def plan(self, folder: Path, reach: str) -> Plan:
+    def plan(self, folder: Path, reach: str) -> UpgradePlan:
         current = {key: v for key, v in self.versions(folder).items() if is_wanted(key)}
         named = [key for key in self.direct(folder) if key in current]
-        plan = Plan()
+        plan = UpgradePlan()
 
         def conflict(keys: list[str]) -> str:
             trial = bench("resolving", folder)

@@ -39,11 +39,11 @@ def edit_file(file: Path, edit: Callable[[str], str]) -> None:
         file.write_bytes(new.encode(encoding, "surrogateescape"))
 
 
-def set_string(holder: Any, key: int | str, new: str) -> None:
+def set_string(parent: Any, key: int | str, new: str) -> None:
     """In a TOML document, with the quotes that it had."""
-    if holder[key] != new:
-        literal = holder[key].as_string().startswith("'") and "'" not in new
-        holder[key] = tomlkit.string(new, literal=literal)
+    if parent[key] != new:
+        literal = parent[key].as_string().startswith("'") and "'" not in new
+        parent[key] = tomlkit.string(new, literal=literal)
 
 
 def list_files(folder: Path) -> list[Path]:
@@ -70,9 +70,9 @@ def _poetry_entries(document: Any) -> Iterator[tuple[Requirement, Any, str]]:
     """Each with the table and key that hold its range. Alternatives are the user's to move."""
     for listed in poetry_tables(document).values():
         for name, wanted in listed.items():
-            holder, key = (wanted, "version") if isinstance(wanted, dict) else (listed, name)
-            if name != "python" and isinstance(holder.get(key), str) and "|" not in holder[key]:
-                yield from ((Requirement(line), holder, key) for line in from_table(name, wanted))
+            parent, key = (wanted, "version") if isinstance(wanted, dict) else (listed, name)
+            if name != "python" and isinstance(parent.get(key), str) and "|" not in parent[key]:
+                yield from ((Requirement(line), parent, key) for line in from_table(name, wanted))
 
 
 def requirements(folder: Path) -> Iterator[Requirement]:
@@ -97,8 +97,8 @@ def rewrite(folder: Path, edit: Edit, edit_poetrys: Edit) -> None:
             for place, entry in enumerate(array):
                 if isinstance(entry, str):
                     set_string(array, place, edited(str(entry)))
-        for requirement, holder, key in list(_poetry_entries(document)):
-            set_string(holder, key, edit_poetrys(requirement, str(holder[key])))
+        for requirement, parent, key in list(_poetry_entries(document)):
+            set_string(parent, key, edit_poetrys(requirement, str(parent[key])))
         return tomlkit.dumps(document)
 
     for file in list_files(folder):

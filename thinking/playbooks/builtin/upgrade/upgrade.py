@@ -1,7 +1,7 @@
 """Upgrades a project's dependencies, and checks an upgrade.
 
 Each command takes the stacks last. Then `--only` or `--except` may name packages, and with
-`--keep broken` an upgrade that loses a test is written all the same, for a later step to mend.
+`--keep broken` an upgrade that loses a test is written all the same, for a later step to fix.
 """
 
 import time
@@ -13,7 +13,7 @@ from bench import bench, bring_back, changed_files
 from chore import COPY, START, Stop, count, main, option, reach_to_check, recall, remember
 from judge import lost, require_all_to_pass, sift
 from moves import Packages, Versions, for_each, is_spared, is_wanted, numbers, within
-from results import Results
+from results import SuiteResults
 from shell import some
 
 # Finding out what a bolder upgrade would break is a courtesy, so it gets only so long.
@@ -36,22 +36,22 @@ def packages_of(stack: str) -> Packages:
     return python_packages()
 
 
-class Trials:
-    """Tries upgrades on a bench, against the tests as they stood at the start."""
+class UpgradeTester:
+    """Tries upgrades on a scratch copy, against the tests as they stood at the start."""
 
     def __init__(self, packages: Packages) -> None:
         self.packages = packages
 
     @cached_property
-    def before(self) -> Results:
+    def before(self) -> SuiteResults:
         return self.packages.starting_results(bench(f"{self.packages.stack}-before", START))
 
-    def bench(self, source: Path) -> Path:
+    def scratch_copy(self, source: Path) -> Path:
         return bench(f"{self.packages.stack}-after", source)
 
     def objection(self, source: Path, moves: Versions) -> str:
         """What goes wrong with `moves` made on top of `source`, if anything."""
-        folder = self.bench(source)
+        folder = self.scratch_copy(source)
         try:
             self.packages.apply(folder, moves)
         except Stop as error:
@@ -83,7 +83,7 @@ def move(reach: str, *stacks: str) -> None:
 def _move(packages: Packages, reach: str) -> None:
     print(f"Looking for newer {packages.stack} packages.")
     _require_target(packages.versions(START), reach, may_be_older=True)
-    plan, trials = packages.plan(START, reach), Trials(packages)
+    plan, trials = packages.plan(START, reach), UpgradeTester(packages)
     _require_target(packages.versions(START) | plan.moves, reach, limits=plan.limits)
     moves, held, tests = plan.moves, dict[str, str](), ""
     if moves:
@@ -101,7 +101,7 @@ def _move(packages: Packages, reach: str) -> None:
                 raise Stop(damage)
             print(damage)
         elif option("keep"):
-            print(f"The {packages.stack} upgrade loses no test, so there is nothing to mend.")
+            print(f"The {packages.stack} upgrade loses no test, so there is nothing to fix.")
         folder = bench("writing", COPY)
         packages.apply(folder, moves)
         bring_back(folder)
@@ -181,7 +181,7 @@ def _beyond_reach(packages: Packages, names: list[str]) -> dict[str, str]:
     reasons = {name: limits.get(name, untried) for name in names}
     deadline = time.monotonic() + _EXPLAINING_SECONDS
     try:
-        plan, trials = packages.plan(COPY, "latest"), Trials(packages)
+        plan, trials = packages.plan(COPY, "latest"), UpgradeTester(packages)
     except Stop:
         return reasons
     reasons |= {name: plan.limits[name] for name in names if name in plan.limits}
@@ -229,9 +229,9 @@ def check_versions(widest: str, narrowest: str, *stacks: str) -> None:
 
 def check_tests(rule: str, *stacks: str) -> None:
     for packages in map(packages_of, stacks):
-        trials = Trials(packages)
+        trials = UpgradeTester(packages)
         if rule == "all":
-            results = packages.run_tests(trials.bench(COPY), moved(packages, COPY))
+            results = packages.run_tests(trials.scratch_copy(COPY), moved(packages, COPY))
             require_all_to_pass(results, packages.stack)
         if not changed_files():
             print("No file differs from the start, so no test can have been lost.")

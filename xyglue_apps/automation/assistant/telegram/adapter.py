@@ -32,12 +32,12 @@ from telegram.error import (
 from telegram.request import HTTPXRequest
 from telegram.warnings import PTBDeprecationWarning
 
-from xyglue_apps.automation import duties
+from xyglue_apps.automation import job_locks
 from xyglue_apps.automation.assistant.channel import Channel
 from xyglue_apps.automation.assistant.commands import is_a_command
 from xyglue_apps.automation.assistant.settings import TELEGRAM_TOKEN, TelegramConfig
-from xyglue_apps.automation.assistant.telegram.keeper import DUTY
-from xyglue_apps.automation.assistant.telegram.outbox import Outbox, Parcel
+from xyglue_apps.automation.assistant.telegram.outbox import Outbox, OutgoingMessage
+from xyglue_apps.automation.assistant.telegram.supervisor import JOB
 from xyglue_apps.automation.background import on_a_thread
 from xyglue_core.errors import XyglueError
 from xyglue_core.redaction import MARKER, Redactor
@@ -48,7 +48,7 @@ _POLL_SECONDS = 25
 _LOOK_SECONDS = 0.5
 _FIRST_WAIT_SECONDS = 1.0
 _LONGEST_WAIT_SECONDS = 60.0
-_SEND_PATIENCE_SECONDS = 5.0
+_SEND_TIMEOUT_SECONDS = 5.0
 _PRIVACY_SECONDS = 60.0
 _MOST_STRANGERS = 5
 _BUTTONS_IN_A_ROW = 3
@@ -222,7 +222,7 @@ class Adapter:
             except asyncio.CancelledError:
                 # Stopped between sending and noting it, we would send it again at the next start.
                 with suppress(Exception):
-                    await asyncio.wait_for(sending, _SEND_PATIENCE_SECONDS)
+                    await asyncio.wait_for(sending, _SEND_TIMEOUT_SECONDS)
                 raise
         for line, message in (await on_a_thread(outbox.stale_buttons)).items():
             # The message may have been deleted, or the bot removed.
@@ -230,7 +230,7 @@ class Adapter:
                 await self._bot.edit_message_reply_markup(chat, message)
             await on_a_thread(outbox.removed_buttons, line)
 
-    async def _send(self, chat: int, outbox: Outbox, parcel: Parcel) -> None:
+    async def _send(self, chat: int, outbox: Outbox, parcel: OutgoingMessage) -> None:
         keys = [InlineKeyboardButton(b.label, callback_data=b.command) for b in parcel.buttons]
         rows = [keys[n : n + _BUTTONS_IN_A_ROW] for n in range(0, len(keys), _BUTTONS_IN_A_ROW)]
         try:
@@ -264,7 +264,7 @@ class Adapter:
             del self._problems[subject]
         # The database may be the very problem.
         with suppress(Exception):
-            await on_a_thread(duties.report, DUTY, dict(self._problems))
+            await on_a_thread(job_locks.report, JOB, dict(self._problems))
 
 
 def _who(user: User) -> str:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from xyglue_apps.automation.assistant.channel import Channel
 from xyglue_apps.automation.assistant.messages import ButtonObject, MessageObject
 from xyglue_apps.automation.assistant.telegram.parts import parts_of
-from xyglue_apps.automation.models import Bookmark, Line
+from xyglue_apps.automation.models import Bookmark, HistoryLine
 
 
 @dataclass(frozen=True)
-class Parcel:
+class OutgoingMessage:
     line: int
     number: int
     is_last: bool
@@ -33,7 +33,7 @@ class Outbox:
         kept = {name: getattr(place, name) for name in ("created_at", "after", "parts_sent")}
         Bookmark.objects.get_or_create(name=f"telegram:{self._bot}:{chat}", defaults=kept)
 
-    def next(self) -> Parcel | None:
+    def next(self) -> OutgoingMessage | None:
         place = self.open()
         while messages := self._channel.read(place.after, limit=1).items:
             # A chat that has just been listed is spared the past, except for what still waits.
@@ -43,7 +43,7 @@ class Outbox:
             place.save()
         return None
 
-    def sent(self, parcel: Parcel, message_id: int | None) -> None:
+    def sent(self, parcel: OutgoingMessage, message_id: int | None) -> None:
         place = self.open()
         place.parts_sent = parcel.number + 1
         if parcel.is_last:
@@ -55,7 +55,7 @@ class Outbox:
     def stale_buttons(self) -> dict[str, int]:
         """For each line that has been settled since it was sent, the id of its message."""
         showing = self.open().showing
-        settled = Line.objects.filter(pk__in=list(showing), is_open=False).order_by("pk")
+        settled = HistoryLine.objects.filter(pk__in=list(showing), is_open=False).order_by("pk")
         return {str(pk): showing[str(pk)] for pk in settled.values_list("pk", flat=True)}
 
     def removed_buttons(self, line: str) -> None:
@@ -64,9 +64,9 @@ class Outbox:
         place.save()
 
 
-def _parcel(message: MessageObject, number: int) -> Parcel:
+def _parcel(message: MessageObject, number: int) -> OutgoingMessage:
     # The details go first, so that the buttons are what a person sees on opening the chat.
     parts = [*parts_of(message.details), *parts_of(message.text)] or ["…"]
     is_last = number >= len(parts) - 1
     text = parts[-1] if is_last else parts[number]
-    return Parcel(message.id, number, is_last, text, message.buttons if is_last else [])
+    return OutgoingMessage(message.id, number, is_last, text, message.buttons if is_last else [])

@@ -15,7 +15,7 @@ PLUGINS = ("xyglue_pytest", "xyglue_unittest", "xyglue_exits")
 HERE = __file__.rpartition("/")[0]
 
 
-class Report:
+class ReportWriter:
     """One runner's report, written line by line so that a sudden exit loses nothing."""
 
     def __init__(self, scratch: str) -> None:
@@ -58,8 +58,8 @@ def is_watched() -> bool:
     return WATCH in os.environ and os.access(f"{os.environ[WATCH]}/reports", os.W_OK)
 
 
-def start_report() -> Report | None:
-    return Report(os.environ[WATCH]) if is_watched() else None
+def start_report() -> ReportWriter | None:
+    return ReportWriter(os.environ[WATCH]) if is_watched() else None
 
 
 def is_project_file(file: str) -> bool:

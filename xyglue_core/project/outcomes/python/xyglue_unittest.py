@@ -33,7 +33,7 @@ def watch(runner_class: Any) -> None:
         for stopping_early in (runner, suite):  # Django's parallel suite has its own setting
             if getattr(stopping_early, "failfast", False):
                 stopping_early.failfast = False
-        listener = _Listener(report, suite)
+        listener = _ResultListener(report, suite)
         make_result = runner._makeResult
         runner._makeResult = lambda: listener.listen_to(make_result())
         try:
@@ -60,7 +60,7 @@ def watch_loader(module: Any) -> None:
     module.TestLoader.loadTestsFromName = load_or_fail
 
 
-class _Listener:
+class _ResultListener:
     def __init__(self, report: Any, suite: Any) -> None:
         self.report = report
         self.waiting = {test.id(): test for test in _flatten(suite)}

@@ -45,7 +45,7 @@ def require(condition: object, complaint: str) -> None:
         raise Broken(complaint)
 
 
-class Service:
+class RunningService:
     def __init__(self, folder: Path, scratch: Path) -> None:
         self.script = folder / "run.sh"
         self.database = scratch / "contract.sqlite3"
@@ -97,7 +97,7 @@ class Service:
 
 
 class Resource:
-    def __init__(self, service: Service, spec: Any, earlier: dict[str, Resource]) -> None:
+    def __init__(self, service: RunningService, spec: Any, earlier: dict[str, Resource]) -> None:
         self.expect = service.expect
         self.route: str = spec["route"]
         self.fields = [field for field in spec["fields"] if field["type"] not in STAMPS]
@@ -208,7 +208,7 @@ class Resource:
         require(self.listing() == before, f"a refused request changed {self.route}")
 
 
-def check(service: Service, specs: list[Any]) -> None:
+def check(service: RunningService, specs: list[Any]) -> None:
     service.start()
     resources: dict[str, Resource] = {}
     for spec in specs:
@@ -233,7 +233,7 @@ def check(service: Service, specs: list[Any]) -> None:
 def main() -> int:
     specs = json.loads(Path(__file__).with_name("resources.json").read_bytes())
     with tempfile.TemporaryDirectory() as scratch:
-        service = Service(Path(sys.argv[1]), Path(scratch))
+        service = RunningService(Path(sys.argv[1]), Path(scratch))
         try:
             check(service, specs)
         except Broken as complaint:

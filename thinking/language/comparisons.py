@@ -5,7 +5,7 @@ import re
 from thinking.language.words import Words
 
 _REACH = 8
-_LIKENED = (
+_COMPARED = (
     # "I'd like a Flask app" compares nothing.
     r"(?<!would )(?<!'d )(?<!\bi )(?<!\bwe )(?<!also )(?<!really )(?<!n't )like|unlike|as in"
     r"|(?:similar|akin|comparable|analogous|compared|alternative) to|inspired by|resembling"
@@ -17,11 +17,11 @@ _STAND_IN = (
     r"(?: (?!in\b|with\b|on\b)\w+){0,2}"
 )
 _BEFORE = re.compile(
-    rf"\b(?:{_LIKENED})(?: {_STAND_IN} (?:in|with|on)| (?:the \w+|that|those) (?:of|from)"
+    rf"\b(?:{_COMPARED})(?: {_STAND_IN} (?:in|with|on)| (?:the \w+|that|those) (?:of|from)"
     r"| in| what| how)?(?: an?| the)?$"
 )
 # "Like the router in Rails" says whose router; "like the demo in Python" says what to write in.
-_BEFORE_ITS_PART = re.compile(rf"\b(?:{_LIKENED}) the \w+ in$")
+_BEFORE_ITS_PART = re.compile(rf"\b(?:{_COMPARED}) the \w+ in$")
 _AFTER = re.compile(
     r"(?:- like|style|esque|clone|lookalike|(?:inspired|compatible)(?! by\b| with\b))\b"
 )

@@ -7,14 +7,14 @@ from xyglue_core.brief.model import Constraint
 from xyglue_core.errors import XyglueError
 
 
-def analysis_with(settled: Sequence[Constraint], analysis: Analysis) -> Analysis:
-    constraints = {c.name.casefold(): c for c in [*analysis.constraints, *settled]}
+def analysis_with(declared: Sequence[Constraint], analysis: Analysis) -> Analysis:
+    constraints = {c.name.casefold(): c for c in [*analysis.constraints, *declared]}
     return analysis.model_copy(update={"constraints": list(constraints.values())})
 
 
-def design_with(settled: Sequence[Constraint], design: Design) -> Design:
+def design_with(declared: Sequence[Constraint], design: Design) -> Design:
     """A playbook's paths are fixed, so one that breaks new physics can only be left out."""
-    physics = {c.name.casefold() for c in settled if c.kind == "physics"}
+    physics = {c.name.casefold() for c in declared if c.kind == "physics"}
     kept, notes = [], list(design.notes)
     for path in design.paths:
         if broken := [name for name in path.breaks if name.casefold() in physics]:
@@ -26,7 +26,7 @@ def design_with(settled: Sequence[Constraint], design: Design) -> Design:
     broken_somewhere = {name.casefold() for path in kept for name in path.breaks}
     notes += [
         f"You marked '{c.name}' as a habit, but no path breaks it, and a check may still need it."
-        for c in settled
+        for c in declared
         if c.kind == "habit" and c.name.casefold() not in broken_somewhere
     ]
     advice = {}

@@ -1,4 +1,4 @@
-"""Holds a playbook to what is remembered. Its paths are fixed, so it can only lose some."""
+"""Leaves out a playbook's paths that break what is remembered. They cannot be rewritten."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 from thinking.language.technologies import Demand, kind_of
 from thinking.language.words import Declined
-from thinking.playbooks.format import Goal
+from thinking.playbooks.format import GoalSpec
 from thinking.recalling import Recalled, technologies_of
 from xyglue_core.brief.model import Path
 
 if TYPE_CHECKING:
-    from thinking.playbooks.play import Play
+    from thinking.playbooks.rendering import PlaybookRenderer
 
 
 @dataclass
-class Held:
+class FilteredPaths:
     # The entries that every path left is known to keep to.
     kept_to: list[Recalled] = field(default_factory=list)
     left_out: set[str] = field(default_factory=set)
@@ -27,7 +27,7 @@ class Held:
         return path.model_copy(update={"breaks": breaks})
 
 
-def demands_for(goal: Goal, recalled: Sequence[Recalled]) -> list[Demand]:
+def demands_for(goal: GoalSpec, recalled: Sequence[Recalled]) -> list[Demand]:
     """Those that the playbook meets by itself. To a chore, a language would narrow the job."""
     return [
         demand
@@ -38,39 +38,43 @@ def demands_for(goal: Goal, recalled: Sequence[Recalled]) -> list[Demand]:
     ]
 
 
-def hold(play: "Play", recalled: Sequence[Recalled]) -> Held:
+def filter_by_memory(renderer: "PlaybookRenderer", recalled: Sequence[Recalled]) -> FilteredPaths:
     """Declined if no path would be left."""
-    held, unproven = Held(), []
-    paths = play.paths()[0] if recalled else []
+    filtered, unproven = FilteredPaths(), []
+    paths = renderer.paths()[0] if recalled else []
     for each in recalled:
-        keeping, is_sure = _keeping(each, paths, play)
+        keeping, is_sure = _keeping(each, paths, renderer)
         said = f'memory {each.entry.id}, "{each.entry.text}"'
         if not keeping:
             raise Declined(f"none of its paths keeps to {said}")
         for path in paths:
             if path not in keeping:
-                held.left_out.add(path.id)
-                held.notes.append(f"Path {path.id} ({path.label}) is left out: it breaks {said}")
+                filtered.left_out.add(path.id)
+                filtered.notes.append(
+                    f"Path {path.id} ({path.label}) is left out: it breaks {said}"
+                )
         paths = keeping
         if is_sure or all(path.needs_model for path in paths):
-            held.kept_to.append(each)
+            filtered.kept_to.append(each)
         else:
             unproven.append(said)
-    held.notes += (
+    filtered.notes += (
         f"The playbook's steps are fixed, and the rules cannot tell whether they keep to {said}"
         for said in unproven
     )
-    return held
+    return filtered
 
 
-def _keeping(recalled: Recalled, paths: list[Path], play: "Play") -> tuple[list[Path], bool]:
+def _keeping(
+    recalled: Recalled, paths: list[Path], renderer: "PlaybookRenderer"
+) -> tuple[list[Path], bool]:
     """The paths that may stay, and whether they are known to keep to all of the entry."""
-    goal = play.spec.goal
+    goal = renderer.spec.goal
     met = demands_for(goal, [recalled])
     unmet = recalled.model_copy(update={"demands": [d for d in recalled.demands if d not in met]})
     paths = [path for path in paths if not unmet.is_broken_by(path)]
     is_sure = recalled.understood or (
-        bool(recalled.habit) and any(recalled.settles(c.name) for c in play.constraints())
+        bool(recalled.habit) and any(recalled.settles(c.name) for c in renderer.constraints())
     )
     writes_code = any(step.tool == "write_file" for path in paths for step in path.steps)
     for demand in unmet.demands:

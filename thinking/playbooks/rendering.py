@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from thinking.agents import Match, Request
+from thinking.agents import PlaybookMatch, Request
 from thinking.language.technologies import Demand
-from thinking.playbooks.format import Entry, StepEntry
+from thinking.playbooks.format import ListEntry, StepEntry
 from thinking.playbooks.library import Playbook
 from thinking.playbooks.matching import clauses_of, says
 from thinking.playbooks.slots import languages_in
@@ -20,16 +20,16 @@ from xyglue_core.project.facts import Project
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.workspaces import workspace_root
 
-E = TypeVar("E", bound=Entry)
+E = TypeVar("E", bound=ListEntry)
 
 
-class Play:
+class PlaybookRenderer:
     """Each method raises InputError, naming the file and the section, for a faulty playbook."""
 
     def __init__(
         self,
         playbook: Playbook,
-        match: Match,
+        match: PlaybookMatch,
         request: Request,
         project: Project,
         demands: Sequence[Demand],
@@ -125,7 +125,7 @@ class Play:
         lists = (text if isinstance(text, list) else [text] for text in rendered)
         return [str(text) for texts in lists for text in texts if text]
 
-    def _each(self, entries: Sequence[Entry]) -> Iterator[dict[str, Any]]:
+    def _each(self, entries: Sequence[ListEntry]) -> Iterator[dict[str, Any]]:
         return (self._render(*found) for found in self._expand(entries, self._variables))
 
     def _expand(self, entries: Sequence[E], outer: Variables) -> Iterator[tuple[E, Variables]]:
@@ -143,7 +143,7 @@ class Play:
             variables[name] = self._templates.render(value, variables)
         return variables
 
-    def _render(self, entry: Entry, variables: Variables, *apart: str) -> dict[str, Any]:
+    def _render(self, entry: ListEntry, variables: Variables, *apart: str) -> dict[str, Any]:
         data = entry.model_dump(exclude={"when", "each", "let", *apart}, exclude_none=True)
         return dict(self._templates.render(data, variables))
 

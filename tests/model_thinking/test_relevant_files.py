@@ -2,7 +2,7 @@ import pytest
 
 from tests.proof.trial import write
 from thinking.agents import Request
-from thinking.model.leads import places_for
+from thinking.model.relevant_files import places_for
 from thinking.rules.scout import RuleScout
 from xyglue_core.environment.environment import Environment
 from xyglue_core.tools.context import ToolContext

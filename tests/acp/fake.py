@@ -1,14 +1,14 @@
-"""Sets up `played_agent.py` as one of the user's own agents."""
+"""Sets up `fake_agent.py` as one of the user's own agents."""
 
 import json
 import os
 import sys
 from pathlib import Path
 
-PROGRAM = Path(__file__).with_name("played_agent.py")
+PROGRAM = Path(__file__).with_name("fake_agent.py")
 
 
-class Played:
+class Fake:
     def __init__(self, name, folder):
         self.spec, self.folder = f"acp:{name}", folder
         folder.mkdir()
@@ -17,9 +17,9 @@ class Played:
             "command": [os.path.realpath(sys.executable), "-ISB", str(PROGRAM), str(folder)],
             "sign_in": [str(folder)],
         }
-        self.play()
+        self.set_script()
 
-    def play(self, *prompts, **more):
+    def set_script(self, *prompts, **more):
         (self.folder / "script.json").write_text(json.dumps({"prompts": prompts, **more}))
 
     def logged(self, kind):
@@ -43,10 +43,10 @@ class Installation:
         self._folder, self._tables = folder, {}
 
     def add(self, name, **settings):
-        played = Played(name, self._folder / f"agent-{name}")
-        played.table["sign_in"] += settings.pop("sign_in", [])
-        self.set(name, **played.table | settings)
-        return played
+        fake = Fake(name, self._folder / f"agent-{name}")
+        fake.table["sign_in"] += settings.pop("sign_in", [])
+        self.set(name, **fake.table | settings)
+        return fake
 
     def set(self, name, **settings):
         self._tables[name] = self._tables.get(name, {}) | settings

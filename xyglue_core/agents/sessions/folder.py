@@ -14,14 +14,14 @@ from xyglue_core.workspace.scan import Found
 
 
 @dataclass(frozen=True)
-class Place:
+class WorkingFolder:
     environment: Environment
     secrets: list[str]
 
 
 def prepare_place(
     folder: Path | None, scratch: Path, *, config: EngineConfig, has_file_tools: bool
-) -> Place:
+) -> WorkingFolder:
     """With no folder, tools get an empty one inside `scratch`."""
     confinement = sandbox_for(config.sandbox)
     if folder is None:
@@ -45,4 +45,4 @@ def prepare_place(
         hidden=[folder / name for name in secret],
         settings=config.for_commands,
     )
-    return Place(environment, list(project_secrets(folder, secret)))
+    return WorkingFolder(environment, list(project_secrets(folder, secret)))

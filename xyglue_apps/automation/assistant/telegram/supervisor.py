@@ -5,7 +5,7 @@ import os
 import re
 from importlib.util import find_spec
 
-from xyglue_apps.automation import background, duties
+from xyglue_apps.automation import background, job_locks
 from xyglue_apps.automation.assistant.settings import (
     TELEGRAM_TOKEN,
     TelegramConfig,
@@ -16,16 +16,16 @@ from xyglue_core.errors import SetupError, XyglueError
 
 logger = logging.getLogger(__name__)
 
-DUTY = "telegram"
+JOB = "telegram"
 
 
-class Keeper:
+class BotSupervisor:
     def __init__(self, token: str) -> None:
         self._token = token
         self._running_with: TelegramConfig | None = None
         self._obstacle = ""
 
-    def tend(self) -> None:
+    def keep_running(self) -> None:
         """Follows `config.toml`. While that cannot be read, no chat counts as listed."""
         try:
             config = _ready(self._token)
@@ -38,26 +38,26 @@ class Keeper:
         self._obstacle = ""
         if config != self._running_with:
             self.stop()
-        if not duties.take(DUTY):
+        if not job_locks.take(JOB):
             self.stop()
         elif self._running_with is None:
             from xyglue_apps.automation.assistant.telegram.adapter import Adapter
 
-            background.start(Adapter(self._token, config).run(), DUTY)
+            background.start(Adapter(self._token, config).run(), JOB)
             self._running_with = config
 
     def stop(self) -> None:
         if self._running_with is not None:
-            background.stop(DUTY)
+            background.stop(JOB)
             self._running_with = None
-            duties.give_up(DUTY)
+            job_locks.give_up(JOB)
 
 
-def standing() -> tuple[str, list[str]]:
+def bot_status() -> tuple[str, list[str]]:
     """A few words on Telegram, and whatever is wrong with it."""
     try:
         count = len(telegram_config().chats)
-        if (problems := duties.problems_of(DUTY)) is not None:
+        if (problems := job_locks.problems_of(JOB)) is not None:
             return f"Telegram is on, for {count} chat{'s' * (count != 1)}.", problems
         if token := os.environ.get(TELEGRAM_TOKEN, "").strip():
             _ready(token)

@@ -10,25 +10,27 @@ from pathlib import Path
 from typing import Literal
 
 from environment import ready, stacks_in
-from history import History
+from history import CommitHistory
 from node_stack import NodeStack
-from outcome import WHOLE_RUN, Outcome, watch_tests
-from recipe import Stack
+from outcome import WHOLE_RUN, SuiteOutcome, watch_tests
+from recipe import LanguageStack
 from scratch import scratch_copy
 
 State = Literal["bad", "good", "unknown"]
 
 
-class Lab:
+class CommitTester:
     """With `own_dependencies`, each set of declared dependencies gets its own environment."""
 
-    def __init__(self, history: History, stack: Stack, own_dependencies: bool) -> None:
+    def __init__(
+        self, history: CommitHistory, stack: LanguageStack, own_dependencies: bool
+    ) -> None:
         self.history, self.stack, self.own_dependencies = history, stack, own_dependencies
-        self.tried: dict[str, Outcome | None] = {}
+        self.tried: dict[str, SuiteOutcome | None] = {}
         self.declarations = {stack.dependencies()}
         self._installed = stack.dependencies()
         self._uninstallable: set[str] = set()
-        self._patience = 900.0
+        self._timeout = 900.0
         trial = ready(stack)
         if trial.outcome is None:
             sys.exit(f"{trial.done.tail()}\nThe tests cannot be run here: {trial.problem}.")
@@ -41,13 +43,13 @@ class Lab:
 
         began = time.monotonic()
         now = self.at(history.present)
-        self._patience = 30 + 5 * (time.monotonic() - began)
+        self._timeout = 30 + 5 * (time.monotonic() - began)
         self.failing = set(now.failed) if now else set()
         self.flaky: set[str] = set()
         if self.failing and (again := self._run(history.present)):
             self.flaky, self.failing = self.failing ^ again.failed, self.failing & again.failed
 
-    def at(self, commit: str) -> Outcome | None:
+    def at(self, commit: str) -> SuiteOutcome | None:
         """None if the commit's dependencies cannot be installed."""
         if commit not in self.tried:
             self.tried[commit] = self._run(commit)
@@ -82,7 +84,7 @@ class Lab:
         names = now.passed | now.failed | now.skipped if now else set()
         return not any(name.startswith(file) for name in names)
 
-    def _run(self, commit: str) -> Outcome | None:
+    def _run(self, commit: str) -> SuiteOutcome | None:
         root = self.history.root
         self.history.check_out(commit)
         then = next((s for s in stacks_in(root) if s.name == self.stack.name), None)
@@ -96,9 +98,9 @@ class Lab:
         command = self.command
         if not then.environment.exists():  # at this commit the tests needed nothing installed
             command = command.replace(".venv/bin/python", "python3")
-        return watch_tests(" && ".join([*self._build, command]), root, self._patience, extra)
+        return watch_tests(" && ".join([*self._build, command]), root, self._timeout, extra)
 
-    def _switch_environment(self, stack: Stack) -> bool:
+    def _switch_environment(self, stack: LanguageStack) -> bool:
         """Environments wait on a shelf, since they work only where they were built."""
 
         def shelf(declared: str) -> Path:
@@ -117,17 +119,17 @@ class Lab:
 
 
 @contextmanager
-def open_lab(*, own_dependencies: bool = False) -> Iterator[Lab]:
+def open_tester(*, own_dependencies: bool = False) -> Iterator[CommitTester]:
     """For the first language whose tests fail. The working copy is only read."""
     # The project's own environment may have drifted, so it is no fair rival to fresh ones.
     with scratch_copy(Path.cwd(), environments=not own_dependencies) as root:
-        history = History(root)
-        labs = []
+        history = CommitHistory(root)
+        testers = []
         for stack in stacks_in(root):
             history.check_out(history.present)
-            labs.append(Lab(history, stack, own_dependencies))
-        if not labs:
+            testers.append(CommitTester(history, stack, own_dependencies))
+        if not testers:
             sys.exit("No tests were found: no Python test file, and no test script that runs any.")
-        if sum(bool(lab.failing) for lab in labs) > 1:
+        if sum(bool(tester.failing) for tester in testers) > 1:
             sys.exit("Both the Python and the Node tests fail, and it can follow only one suite.")
-        yield max(labs, key=lambda lab: bool(lab.failing))
+        yield max(testers, key=lambda tester: bool(tester.failing))

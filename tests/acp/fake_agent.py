@@ -1,6 +1,6 @@
 """A small agent that speaks the Agent Client Protocol and follows a script.
 
-Usage: played_agent.py FOLDER
+Usage: fake_agent.py FOLDER
 
 FOLDER/script.json has `prompts`, a list of moves for each prompt in turn. Each move is the name of
 a method below and its arguments. Whatever the agent is told or sees is added to FOLDER/log.
@@ -16,7 +16,7 @@ from pathlib import Path
 
 FOLDER = Path(sys.argv[1])
 SCRIPT = json.loads((FOLDER / "script.json").read_text())
-SESSIONS = Path.home() / ".played-sessions"
+SESSIONS = Path.home() / ".fake-sessions"
 
 
 class Stop(Exception):
@@ -141,7 +141,7 @@ class Agent:
             command = [self.servers[0]["command"], *self.servers[0]["args"]]
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
             self.server = subprocess.Popen(command, text=True, bufsize=1, **pipes)
-            client = {"capabilities": {}, "clientInfo": {"name": "played", "version": "1"}}
+            client = {"capabilities": {}, "clientInfo": {"name": "fake", "version": "1"}}
             self.request("initialize", {"protocolVersion": "2025-06-18", **client})
             self.server.stdin.write('{"jsonrpc": "2.0", "method": "notifications/initialized"}\n')
         message = {"jsonrpc": "2.0", "id": uuid.uuid4().hex, "method": method, "params": params}

@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 from pydantic import BaseModel
 
 from thinking.agents import Answer, Request
-from thinking.model.progress import Progress
+from thinking.model.progress import AnswerProgress
 from xyglue_core.agents.budget import Budget
 from xyglue_core.agents.machine import describe_machine
 from xyglue_core.agents.prompts import prompt
@@ -38,7 +38,7 @@ Form = TypeVar("Form", bound=BaseModel)
 Said = TypeVar("Said", bound=Answer)
 
 
-class Host(Protocol):
+class ThinkerContext(Protocol):
     @property
     def environment(self) -> Environment: ...
 
@@ -60,16 +60,16 @@ class Host(Protocol):
 
 
 @dataclass(frozen=True)
-class Consultation:
+class ModelCaller:
     provider: Provider
     budget: Budget
-    host: Host
+    run_context: ThinkerContext
     # The commands that an installed agent has run with its own tools, as they come.
     ran_itself: Sequence[str] = ()
 
     @property
     def can_run(self) -> bool:
-        return self.host.environment.sandbox is not None
+        return self.run_context.environment.sandbox is not None
 
     async def ask(
         self,
@@ -88,8 +88,8 @@ class Consultation:
         folder = Folder(request.folder)
         turns = _TURNS[role] if folder.entries else 0
         offered = (*_READING_TOOLS, _RUNNING_TOOL) if self.can_run else _READING_TOOLS
-        machine = partial(describe_machine, self.host.environment)
-        guidance = await asyncio.to_thread(Guidance, request.folder, self.host.redact)
+        machine = partial(describe_machine, self.run_context.environment)
+        guidance = await asyncio.to_thread(Guidance, request.folder, self.run_context.redact)
         shaping = request.roles.get(role)
         means = ["running" if self.can_run else "reading"] * bool(turns)
         parts = ["method", *means, role, *["blind"] * request.is_blind]
@@ -101,12 +101,12 @@ class Consultation:
             ("The machine that will run the work", await asyncio.to_thread(machine)),
             *context,
         )
-        progress = Progress(partial(self.host.on_text, role))
+        progress = AnswerProgress(partial(self.run_context.on_text, role))
 
         async def call_tool(call: ToolCall) -> ToolResult:
             about = (str(call.params.get(key, "")) for key in ("command", "pattern", "path"))
             progress.line(f"{' '.join(' '.join([call.name, *about]).split()):.200}")
-            return await self.host.call_tool(call)
+            return await self.run_context.call_tool(call)
 
         answers: list[Said] = []
 
@@ -116,11 +116,11 @@ class Consultation:
         try:
             await ask_structured(
                 self.provider,
-                self.host.transcript(role),
+                self.run_context.transcript(role),
                 form,
                 system=shaping.shape(system) if shaping else system,
                 budget=self.budget,
-                opening=self.host.redact(opening),
+                opening=self.run_context.redact(opening),
                 review=review,
                 tries=_TRIES[role],
                 tools=[tool for tool in Toolbox() if turns and tool.name in offered],
@@ -135,18 +135,20 @@ class Consultation:
             return self.by_rules(by_rules, f"{str(error).rstrip('.'):.600}.")
         if shaping is None:
             return answers[-1]
-        model = self.host.transcript(role).messages[-1].model
+        model = self.run_context.transcript(role).messages[-1].model
         answered = f", and answered by {model}" if shaping.model and model else ""
         return _noted(answers[-1], f"Shaped by {shaping.file}{answered}.")
 
     def by_rules(self, answer: Said, why: str) -> Said:
-        note = self.host.redact(why)
-        self.host.on_text(answer.voice.role, f"\nThe rules answer instead. {note}\n")
+        note = self.run_context.redact(why)
+        self.run_context.on_text(answer.voice.role, f"\nThe rules answer instead. {note}\n")
         return _noted(answer, note)
 
     def commands_of(self, role: Role) -> list[str]:
         """Those that this agent really ran."""
-        calls = (call for message in self.host.transcript(role).messages for call in message.calls)
+        calls = (
+            call for message in self.run_context.transcript(role).messages for call in message.calls
+        )
         ran = (call for call in calls if call.name == _RUNNING_TOOL and self.can_run)
         commands = (str(call.params.get("command", "")).strip() for call in ran)
         return [*filter(None, commands), *self.ran_itself]

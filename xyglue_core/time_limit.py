@@ -17,7 +17,7 @@ class _Stalls(threading.local):
 _stalls = _Stalls()
 
 
-class Patience:
+class TimeLimit:
     """Like `asyncio.timeout`: raises TimeoutError from the block once its time is up."""
 
     def __init__(self, seconds: float) -> None:
@@ -43,7 +43,7 @@ class Patience:
         return self._limit.expired()
 
     @contextmanager
-    def holding_the_loop(self) -> Iterator[None]:
+    def blocking_the_loop(self) -> Iterator[None]:
         """The time inside counts against this limit, and against no other."""
         began, before = time.monotonic(), _stalls.seconds
         try:

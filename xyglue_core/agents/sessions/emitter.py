@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
 
-from xyglue_core.agents.sessions.events import Audience, EventType, SessionEvent
+from xyglue_core.agents.sessions.events import EventDispatcher, EventType, SessionEvent
 from xyglue_core.agents.transcript import SUMMARY, unanswered
 from xyglue_core.models.messages import Message
 from xyglue_core.redaction import Redactor
 
 
-class Narration:
-    def __init__(self, audience: Audience, redactor: Redactor, agent: str, depth: int) -> None:
-        self.audience, self.redactor, self.depth = audience, redactor, depth
+class EventEmitter:
+    def __init__(
+        self, dispatcher: EventDispatcher, redactor: Redactor, agent: str, depth: int
+    ) -> None:
+        self.dispatcher, self.redactor, self.depth = dispatcher, redactor, depth
         self._agent = agent
         self._stream = redactor.stream()
         self._tool = ""
@@ -38,11 +40,13 @@ class Narration:
         for reply, place in unanswered(messages)[:1]:
             self._tool = reply.calls[place].name
             self._tell("tool_call", tool=self._tool, params=deepcopy(reply.calls[place].params))
-        await self.audience.caught_up()
+        await self.dispatcher.caught_up()
 
     def _pass_on(self, text: str) -> None:
         if text:
             self._tell("tool_output" if self._tool else "text", text, tool=self._tool)
 
     def _tell(self, type: EventType, text: str = "", **details: Any) -> None:
-        self.audience.tell(SessionEvent(type, text, agent=self._agent, depth=self.depth, **details))
+        self.dispatcher.tell(
+            SessionEvent(type, text, agent=self._agent, depth=self.depth, **details)
+        )

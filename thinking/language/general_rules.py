@@ -6,7 +6,7 @@ from thinking.language.technologies import Demand, spellings
 from thinking.language.words import Words, words_of
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n")
-_STANDING = re.compile(
+_GENERAL_RULE = re.compile(
     r"(?:remember(?: that|[:,]) |from now on,? )?(?:in this \w+,? |here,? )?"
     r"(?:we|i|our team) (?:never|always|only use|don['’]t use|do not use|prefer)\b"
     r"|remember(?: that|[:,]) |from now on\b|(?:never|always) use\b",
@@ -41,10 +41,10 @@ def sentences_of(text: str) -> list[str]:
     return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
 
 
-def standing_rules_in(text: str) -> list[str]:
+def general_rules_in(text: str) -> list[str]:
     """The sentences of a goal or remark that speak of how work is always done."""
     sentences = (sentence.lstrip("-*• ").rstrip(";") for sentence in sentences_of(text))
-    rules = (_REMEMBER.sub("", sentence) for sentence in sentences if _STANDING.match(sentence))
+    rules = (_REMEMBER.sub("", sentence) for sentence in sentences if _GENERAL_RULE.match(sentence))
     return [rule[0].upper() + rule[1:] for rule in rules if rule]
 
 

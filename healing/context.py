@@ -13,7 +13,7 @@ from xyglue_core.tools.paths import resolve_inside
 
 
 @dataclass(frozen=True)
-class Site:
+class FailureContext:
     # The step as it last ran. A check stands here as a `shell_exec` step.
     step: Step
     is_check: bool

@@ -14,28 +14,28 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, Generic, TypeVar
 
-from xyglue_core.patience import Patience
+from xyglue_core.time_limit import TimeLimit
 
 T = TypeVar("T")
 
-# Holding the loop for less than this, as time runs out, is an ordinary timeout.
+# Blocking the loop for less than this, as time runs out, is an ordinary timeout.
 _BLOCKING_SECONDS = 0.5
 _CLEAN_UP_SECONDS = 2.0
 
 # The tools that the main thread is inside, and from when each counts as blocking.
-_inside: dict["Leash[Any]", float] = {}
+_inside: dict["Watchdog[Any]", float] = {}
 
 
 class Blocked(BaseException):
     """Not an Exception, which the tool might swallow."""
 
 
-class Leash(Generic[T]):
+class Watchdog(Generic[T]):
     """Awaits `work`. Raises Blocked, with itself as the argument, if that blocks past its time."""
 
-    def __init__(self, work: Awaitable[T], patience: Patience) -> None:
+    def __init__(self, work: Awaitable[T], limit: TimeLimit) -> None:
         self._work = _awaited(work)
-        self._patience = patience
+        self._limit = limit
         self._last_chance: asyncio.TimerHandle | None = None
         self._given_up = False
 
@@ -47,7 +47,7 @@ class Leash(Generic[T]):
                     waiting_for = self._resume(thrown)
                 except StopIteration as done:
                     return done.value  # type: ignore[no-any-return]
-                if self._patience.ran_out and not self._last_chance:
+                if self._limit.ran_out and not self._last_chance:
                     self._last_chance = asyncio.get_running_loop().call_later(
                         _CLEAN_UP_SECONDS, self._give_up, asyncio.current_task()
                     )
@@ -65,8 +65,8 @@ class Leash(Generic[T]):
                 self._work.close()
 
     def _resume(self, thrown: BaseException | None) -> Any:
-        blocks_from = max(self._patience.deadline, time.monotonic() + _BLOCKING_SECONDS)
-        with self._patience.holding_the_loop():
+        blocks_from = max(self._limit.deadline, time.monotonic() + _BLOCKING_SECONDS)
+        with self._limit.blocking_the_loop():
             try:
                 if threading.current_thread() is threading.main_thread():
                     _start_watching()
@@ -87,8 +87,8 @@ async def _awaited(work: Awaitable[T]) -> T:
     return await work
 
 
-def _blocking() -> "Leash[Any] | None":
-    return next((leash for leash, at in list(_inside.items()) if time.monotonic() > at), None)
+def _blocking() -> "Watchdog[Any] | None":
+    return next((watchdog for watchdog, at in list(_inside.items()) if time.monotonic() > at), None)
 
 
 @cache
@@ -96,8 +96,8 @@ def _start_watching() -> None:
     """Only a signal breaks into a sleep or a read. This one does nothing by default."""
 
     def interrupt(*_: object) -> None:
-        if leash := _blocking():
-            raise Blocked(leash)
+        if watchdog := _blocking():
+            raise Blocked(watchdog)
 
     def watch(thread: int) -> None:
         while True:
@@ -108,7 +108,7 @@ def _start_watching() -> None:
     if signal.getsignal(signal.SIGURG) == signal.SIG_DFL:
         signal.signal(signal.SIGURG, interrupt)
         main = [threading.get_ident()]
-        threading.Thread(target=watch, args=main, name="xyglue-leash", daemon=True).start()
+        threading.Thread(target=watch, args=main, name="xyglue-watchdog", daemon=True).start()
 
 
 async def in_own_thread(function: Callable[..., T], /, **arguments: Any) -> T:

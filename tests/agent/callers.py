@@ -1,4 +1,4 @@
-"""Stand-ins for the program that hosts a loop."""
+"""Stand-ins for the program that calls the loop."""
 
 from xyglue_core.agents.budget import Budget
 from xyglue_core.agents.loop import run_loop
@@ -31,7 +31,7 @@ class Journal:
         return [message.note for message in self.messages if message.note]
 
 
-class Host:
+class LoopCaller:
     def __init__(self, answer=lambda call: ToolResult.ok("fine"), journal=None):
         self.answer = answer
         self.journal = journal or Journal()
