@@ -26,13 +26,17 @@ from xyglue_core.errors import InputError
     flag_value="",
     help="Commit it on a new branch, and leave HEAD, the index and the files as they are.",
 )
-@click.option("--pull-request", is_flag=True, help="Push that, and open or update one with gh.")
-@click.option("-m", "--message", metavar="TEXT", help="The commit's. Default: from the goal.")
+@click.option(
+    "--pull-request",
+    is_flag=True,
+    help="Push a branch, and open or update its pull request with gh.",
+)
+@click.option("-m", "--message", metavar="TEXT", help="The commit message. Default: from the goal.")
 @click.option("--force", is_flag=True, help="Take a path that failed.")
 @click.option("--undo", is_flag=True, help="Take the last apply back.")
 @json_option
 def apply(run: str, undo: bool, as_json: bool, **choices: Any) -> None:
-    """Merge a run's result into a folder, all or nothing, or make a branch or a pull request."""
+    """Merge a run's result into a folder, or make a branch or a pull request of it."""
     engine = Engine()
     found = asyncio.run(engine.result(run))
     is_a_commit = choices["branch"] is not None or choices["pull_request"]
@@ -65,7 +69,9 @@ def apply(run: str, undo: bool, as_json: bool, **choices: Any) -> None:
     help="What the worker should change there.",
 )
 @click.option("--remark", metavar="TEXT", help="A comment on the whole change.")
-@click.option("--drop", metavar="FILE[:LINE]", multiple=True, help="A file, or that line's hunk.")
+@click.option(
+    "--drop", metavar="FILE[:LINE]", multiple=True, help="Drop a file, or the hunk at that line."
+)
 @path_option("Default: the path that you took, else the one that won.")
 @click.option("--model", metavar="SPEC", help="Default: the path's own worker.")
 @json_option

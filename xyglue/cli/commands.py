@@ -27,6 +27,9 @@ def xyglue() -> None:
     """Think first: three paths to a goal, run on a private copy and proven by checks.
 
     RUN is a run's id, a unique prefix of it, or `last` for the newest.
+
+    The exit status is 0 for success or a Brief that waits, 1 for a failure or a conflict, 2 for bad
+    input, 3 when a run stopped for a person with nobody to ask, and 130 when interrupted.
     """
 
 

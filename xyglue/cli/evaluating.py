@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from xyglue.cli.report import json_option
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.engine import Engine
 from xyglue_core.errors import InputError, StateError, XyglueError
@@ -24,8 +25,16 @@ _OF_THE_SEARCH = {"folder", "limit", "suite", "keep"}
 
 @click.command()
 @click.option("--folder", metavar="DIR", help="The repository. Default: this folder.")
-@click.option("--limit", type=int, metavar="N", help=f"Tasks. Default: {DEFAULT_EVALUATION_TASKS}.")
-@click.option("--model", "models", metavar="SPEC", multiple=True, help="Each is measured apart.")
+@click.option(
+    "--limit", type=int, metavar="N", help=f"How many tasks. Default: {DEFAULT_EVALUATION_TASKS}."
+)
+@click.option(
+    "--model",
+    "models",
+    metavar="SPEC",
+    multiple=True,
+    help="A model or installed agent to measure.",
+)
 @click.option(
     "--strategy", "strategies", metavar="paths|retries|single", multiple=True, help="Default: all."
 )
@@ -36,14 +45,22 @@ _OF_THE_SEARCH = {"folder", "limit", "suite", "keep"}
     help=f"The most for each run. Default: {DEFAULT_EVALUATION_DOLLARS:g}.",
 )
 @click.option("--max-turns", type=int, metavar="N", help="The most model calls for each run.")
-@click.option("--suite", metavar="COMMAND", help="The project's tests. Default: found.")
+@click.option(
+    "--suite",
+    metavar="COMMAND",
+    help="The project's test command. Default: detected.",
+)
 @click.option("--keep", metavar="GLOB", multiple=True, help="Ignored files that the tests need.")
 @click.option("--list", "only_list", is_flag=True, help="Only find the tasks. It needs no model.")
-@click.option("--resume", metavar="ID", help="Carry this one on, or show its report again.")
-@click.option("--fresh", is_flag=True, help="Begin anew, though one like it is unfinished.")
-@click.option("--allow-no-sandbox", is_flag=True, help="Go on where there is no sandbox.")
+@click.option("--resume", metavar="ID", help="Carry that evaluation on, or show its report.")
+@click.option("--fresh", is_flag=True, help="Begin anew instead of carrying on.")
+@click.option(
+    "--allow-no-sandbox",
+    is_flag=True,
+    help="Commands then run unasked, with your rights, and can read the real commits.",
+)
 @click.option("--yes", is_flag=True, help="At a terminal, do not ask before spending.")
-@click.option("--json", "as_json", is_flag=True, help="Print only the report, as JSON.")
+@json_option
 def evaluate(only_list: bool, resume: str | None, yes: bool, as_json: bool, **options: Any) -> int:
     """Measure models and strategies on the repository's own commits.
 

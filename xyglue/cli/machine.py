@@ -8,6 +8,7 @@ import click
 
 from runs.actions import housekeeping
 from runs.actions.housekeeping import KEEP_COPIES_DAYS
+from xyglue.cli.report import json_option
 from xyglue.cli.terminal import say
 from xyglue.engine import Engine
 from xyglue_core.config import load_config
@@ -16,7 +17,7 @@ from xyglue_site.startup import open_database
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", default=8000, show_default=True)
 @click.option("--no-browser", is_flag=True, help="Only print the sign-in link.")
 @click.option("--no-worker", is_flag=True, help="On PostgreSQL, leave the runs to `xyglue worker`.")
 def serve(port: int, no_browser: bool, no_worker: bool) -> None:
@@ -35,9 +36,9 @@ def token() -> None:
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
+@json_option
 def doctor(as_json: bool) -> int:
-    """Show the model, agents, sandbox and git, and how to mend what is missing."""
+    """Show the model, agents, sandbox and git, and how to fix what is missing."""
     from runs.diagnosis import examine
 
     findings = examine(load_config(data_folder()))
@@ -57,7 +58,7 @@ def doctor(as_json: bool) -> int:
 
 @click.command()
 @click.argument("run")
-@click.option("--force", is_flag=True, help="Even if its result was never applied.")
+@click.option("--force", is_flag=True, help="Delete it even if its result was never applied.")
 def delete(run: str, force: bool) -> None:
     """Delete a run that has ended, with its files."""
     asyncio.run(Engine().delete(run, force=force))
@@ -65,9 +66,15 @@ def delete(run: str, force: bool) -> None:
 
 
 @click.command()
-@click.option("--days", type=click.IntRange(0, 36500), default=KEEP_COPIES_DAYS, show_default=True)
+@click.option(
+    "--days",
+    type=click.IntRange(0, 36500),
+    metavar="N",
+    default=KEEP_COPIES_DAYS,
+    show_default=True,
+)
 def prune(days: int) -> None:
-    """Remove the working copies of runs that ended this long ago. Their diffs stay."""
+    """Remove the working copies of runs that ended --days ago. Their diffs stay."""
     open_database()
     count = len(housekeeping.prune(days))
     say(f"Removed the working copies of {count} run{'s' * (count != 1)}.")

@@ -13,7 +13,7 @@ from runs.run_object import RunResult
 from xyglue.cli.foreground import Foreground
 from xyglue.cli.goals import given_goal, goal_file_option
 from xyglue.cli.progress import ProgressPrinter
-from xyglue.cli.report import NEEDS_A_PERSON, report
+from xyglue.cli.report import NEEDS_A_PERSON, json_option, report
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.engine import Engine
 from xyglue_core.errors import InputError, XyglueError
@@ -44,21 +44,39 @@ class _ProofPrinter(ProgressPrinter):
 @click.argument("ref", required=False)
 @click.option("--base", metavar="REF", help="Default: HEAD, or for REF the default branch.")
 @click.option("--diff", metavar="FILE|-", help="Prove this diff, applied to the folder.")
-@click.option("--folder", metavar="DIR", default=".", help="The project. Default: this folder.")
-@click.option("--check", "checks", metavar="COMMAND", multiple=True, help="Must pass with it.")
-@click.option("--protect", metavar="GLOB", multiple=True, help="Files that it may not change.")
-@click.option("--suite", metavar="COMMAND|false", help="The project's tests. Default: found.")
-@click.option("--goal", metavar="TEXT|-", help="What it should do. A model writes checks, blind.")
+@click.option("--folder", metavar="DIR", default=".", help="The repository. Default: this folder.")
+@click.option(
+    "--check",
+    "checks",
+    metavar="COMMAND",
+    multiple=True,
+    help="A command that must pass after the change.",
+)
+@click.option("--protect", metavar="GLOB", multiple=True, help="Files that may not be changed.")
+@click.option(
+    "--suite",
+    metavar="COMMAND|false",
+    help="The project's test command. Default: detected.",
+)
+@click.option(
+    "--goal", metavar="TEXT|-", help="What the change should do. A model writes checks for that."
+)
 @goal_file_option
 @click.option("--model", metavar="SPEC", multiple=True, help="The model for --goal.")
-@click.option("--require", type=_GRADES, default="unproven", help="Exit 1 below this grade.")
+@click.option(
+    "--require",
+    type=_GRADES,
+    default="unproven",
+    show_default=True,
+    help="Exit 1 below this grade.",
+)
 @click.option("--github", is_flag=True, help="In a GitHub job: comment on its pull request.")
-@click.option("--json", "as_json", is_flag=True, help="Print only the proof, as JSON.")
+@json_option
 @click.option("--markdown", is_flag=True, help="Print the proof as Markdown.")
 def prove(require: Any, github: bool, as_json: bool, markdown: bool, **given: Any) -> int:
     """Show by experiment what a change does: uncommitted work, the branch REF, or a diff.
 
-    The folder is only read, and no model is needed but for --goal.
+    The folder is only read. Only --goal needs a model.
     """
     if given["diff"] == "-" and "-" in (given["goal"], given["goal_file"]):
         raise InputError("Standard input can hold the diff or the goal, not both.")

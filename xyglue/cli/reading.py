@@ -14,7 +14,7 @@ from runs.journal.reading import find_run
 from runs.models import Run
 from runs.result import results_of
 from xyglue.cli.proof import print_diff
-from xyglue.cli.report import json_list_option, json_option, path_option, report
+from xyglue.cli.report import json_option, path_option, report
 from xyglue.cli.terminal import say
 from xyglue.engine import Engine
 from xyglue_core.brief.files import ExportFormat
@@ -40,7 +40,7 @@ def show(run: str, as_json: bool) -> None:
 @click.command()
 @click.argument("run")
 @path_option("The diff of this path, even if it failed.")
-@click.option("--stat", is_flag=True, help="Only its files, and how many lines changed in each.")
+@click.option("--stat", is_flag=True, help="List only the files and their line counts.")
 def diff(run: str, path: str | None, stat: bool) -> None:
     """Print a run's result as a patch."""
     open_database()
@@ -75,9 +75,15 @@ def _print_stat(changes: list[FileChange]) -> None:
 @click.argument("run")
 @click.option("--json", "as_json", is_flag=True, help="Write JSON instead of YAML.")
 @click.option("--markdown", is_flag=True, help="Write Markdown, for a colleague or another agent.")
-@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write to this file, in the format of its ending.",
+)
 def export(run: str, as_json: bool, markdown: bool, output: Path | None) -> None:
-    """Write a run's Brief as a Brief file or as Markdown, to standard output or FILE."""
+    """Print a run's Brief as a Brief file or as Markdown."""
     if as_json and markdown:
         raise InputError("Choose one of --json and --markdown.")
     by_ending = _FORMATS.get(output.suffix.lower(), "yaml") if output else "yaml"
@@ -93,8 +99,8 @@ def export(run: str, as_json: bool, markdown: bool, output: Path | None) -> None
 
 
 @click.command("list")
-@click.option("--limit", type=click.IntRange(1, 10**6), default=50, show_default=True)
-@json_list_option
+@click.option("--limit", type=click.IntRange(1, 10**6), metavar="N", default=50, show_default=True)
+@json_option
 def list_runs(limit: int, as_json: bool) -> None:
     """List the newest runs."""
     open_database()

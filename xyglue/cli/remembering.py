@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from xyglue.cli.report import json_option
 from xyglue.cli.terminal import say
 from xyglue.user import local_user
 from xyglue_core.errors import InputError
@@ -20,8 +21,10 @@ _NUMBER = click.IntRange(1, 2**63 - 1)
 
 
 def _scope_options(command: F) -> F:
-    command = click.option("--agent", metavar="NAME", help="One agent's, such as scout.")(command)
-    return click.option("--run", metavar="RUN", help="One run's.")(command)
+    command = click.option("--agent", metavar="NAME", help="For this agent only, such as scout.")(
+        command
+    )
+    return click.option("--run", metavar="RUN", help="For this run only.")(command)
 
 
 @click.group(invoke_without_command=True)
@@ -35,7 +38,7 @@ def memory(context: click.Context) -> None:
 @memory.command("list")
 @_scope_options
 @click.option("--proposed", is_flag=True, help="Only those that wait to be accepted.")
-@click.option("--json", "as_json", is_flag=True, help="Print an array of entries.")
+@json_option
 def list_entries(run: str | None, agent: str | None, proposed: bool, as_json: bool) -> None:
     """List the entries, the proposed ones first."""
     from xyglue_apps.learning.memory.entries import listed

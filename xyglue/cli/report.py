@@ -26,10 +26,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 NEEDS_A_PERSON = 3
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print only the run object.")
-json_list_option = click.option(
-    "--json", "as_json", is_flag=True, help="Print an array of run objects."
-)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
 
 
 def path_option(help: str) -> Callable[[F], F]:

@@ -35,18 +35,24 @@ _CLASHES = {
 @click.command()
 @click.argument("branch", required=False)
 @click.option("--base", metavar="REF", help="Default: the remote's default branch, or main.")
-@click.option("--folder", metavar="DIR", help="The repository. Default: this one.")
+@click.option("--folder", metavar="DIR", help="The repository. Default: this folder.")
 @click.option("--run", metavar="RUN", help="Review a run's diff instead of a branch.")
 @path_option("With --run. Default: the path that won.")
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Files to pass over.")
-@click.option("--fail-on", type=_THRESHOLDS, default="high", show_default=True, help="Exit 1.")
+@click.option(
+    "--fail-on",
+    type=_THRESHOLDS,
+    default="high",
+    show_default=True,
+    help="Exit 1 at this severity or worse.",
+)
 @click.option("--fix", is_flag=True, help="Start a run that fixes the findings.")
 @click.option("--pre-push", is_flag=True, help="As a git hook: review what is being pushed.")
 @click.option("--github", is_flag=True, help="In a GitHub job: comment on its pull request.")
 @click.option("--model", metavar="SPEC", multiple=True, help="provider:model, in failover order.")
-@click.option("--max-turns", type=int, metavar="N", help="The most model calls for the review.")
-@click.option("--budget", type=float, metavar="USD", help="The most to spend on the review.")
-@click.option("--json", is_flag=True, help="Print only the review, as JSON.")
+@click.option("--max-turns", type=int, metavar="N", help="The most model calls to make.")
+@click.option("--budget", type=float, metavar="USD", help="The most to spend.")
+@click.option("--json", is_flag=True, help="Print only JSON.")
 @click.option("--markdown", is_flag=True, help="Print the review as Markdown.")
 def review(**options: Any) -> int:
     """Review the commits of BRANCH (by default this one) against its base, or a run's diff."""

@@ -42,25 +42,47 @@ worker_option = click.option(
 @click.argument("goal", required=False)
 @goal_file_option
 @click.option("--folder", metavar="DIR", help="The project. Default: an empty folder.")
-@click.option("--mode", metavar="semi|auto", help="semi stops at the Brief; auto goes on at A.")
+@click.option(
+    "--mode", metavar="semi|auto", help="semi (default) stops at the Brief; auto goes on."
+)
 @path_option("Start on this path, and fall through to later ones.")
 @click.option("--compare", is_flag=True, help="Run every path at once, and compare the results.")
 @click.option("--follows", metavar="RUN", help="Start from this run's result, not from a folder.")
 @click.option("--follows-path", metavar="A|B|C", help="Default: the one applied, else the best.")
 @click.option("--apply", "then_apply", is_flag=True, help="Apply the result if it is verified.")
 @click.option("--to", metavar="DIR", help="With --apply: where to. Default: the folder.")
-@click.option("--check", "checks", metavar="COMMAND", multiple=True, help="Must pass at the end.")
-@click.option("--protect", metavar="GLOB", multiple=True, help="Files that no path may change.")
-@click.option("--suite", metavar="COMMAND|false", help="The project's tests. Default: found.")
+@click.option(
+    "--check",
+    "checks",
+    metavar="COMMAND",
+    multiple=True,
+    help="A command that must pass after the change.",
+)
+@click.option("--protect", metavar="GLOB", multiple=True, help="Files that may not be changed.")
+@click.option(
+    "--suite",
+    metavar="COMMAND|false",
+    help="The project's test command. Default: detected.",
+)
 @click.option("--brief", metavar="FILE", help="Run this Brief file instead of thinking.")
 @click.option("--allow", metavar="TOOL", multiple=True, help="Say yes to this tool's questions.")
 @click.option("--mcp-config", metavar="FILE", help="MCP servers, as `mcpServers` JSON.")
-@click.option("--model", metavar="SPEC", multiple=True, help="provider:model or acp:NAME, in turn.")
+@click.option(
+    "--model", metavar="SPEC", multiple=True, help="provider:model or acp:NAME, in failover order."
+)
 @worker_option
-@click.option("--max-turns", type=int, metavar="N", help="The most model calls for the run.")
-@click.option("--budget", type=float, metavar="USD", help="The most to spend on the run.")
-@click.option("--divergence", metavar="low|medium|high", help="How far A and B stray.")
-@click.option("--learning", metavar="supervised|auto", help="Whether lessons wait for a person.")
+@click.option("--max-turns", type=int, metavar="N", help="The most model calls to make.")
+@click.option("--budget", type=float, metavar="USD", help="The most to spend.")
+@click.option(
+    "--divergence",
+    metavar="low|medium|high",
+    help="How far paths A and B stray from the usual way.",
+)
+@click.option(
+    "--learning",
+    metavar="supervised|auto",
+    help="Whether new patterns and templates need approval.",
+)
 @json_option
 def run(then_apply: bool, to: str | None, as_json: bool, **options: Any) -> int:
     """Think about GOAL, and run the path that you approve.
@@ -101,8 +123,8 @@ def approve(run: str, compare: bool, only: bool, as_json: bool, **choice: Any) -
 @click.argument("run")
 @click.option("--remark", default="", help="Add this to the goal.")
 @click.option("--take-back", metavar="TEXT", multiple=True, help="An earlier remark to drop.")
-@click.option("--physics", metavar="NAME", multiple=True, help="A habit that must be kept.")
-@click.option("--habit", metavar="NAME", multiple=True, help="Physics that may be broken.")
+@click.option("--physics", metavar="NAME", multiple=True, help="Make this habit a requirement.")
+@click.option("--habit", metavar="NAME", multiple=True, help="Let paths break this requirement.")
 @click.option("--model", metavar="SPEC", help="Think, and run, with this model.")
 @json_option
 def rethink(
@@ -114,7 +136,7 @@ def rethink(
     model: str | None,
     as_json: bool,
 ) -> int:
-    """Think afresh: replace a waiting Brief with a new one, made with no template."""
+    """Replace a waiting Brief with a new one, made with no template."""
     engine = Engine()
     kinds = dict.fromkeys(physics, "physics") | dict.fromkeys(habit, "habit")
     action = partial(engine.rethink, remark=remark, take_back=take_back, kinds=kinds, model=model)
@@ -124,7 +146,7 @@ def rethink(
 @click.command()
 @click.argument("run")
 @click.argument("decision", metavar="allow|allow-all|deny")
-@click.option("--reason", default="", help="Why not; the model is told.")
+@click.option("--reason", default="", help="The reason for a denial, which the model is told.")
 @json_option
 def answer(run: str, decision: str, reason: str, as_json: bool) -> int:
     """Answer a run's permission question, and go on."""

@@ -21,18 +21,29 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 _number = click.argument("number", metavar="SCHEDULE", type=int)
-_json = click.option("--json", "as_json", is_flag=True, help="Print only the schedule object.")
 _CRON = 'Minute, hour, day, month, weekday: "0 9 * * mon".'
 
 
 def _run_options(command: F) -> F:
     for option in (
-        click.option("--ending", metavar="branch|pull-request", help="For a verified result."),
-        click.option("--budget", type=float, metavar="USD", help="The most to spend on each run."),
-        click.option("--allow", metavar="TOOL", multiple=True, help="It need not ask."),
-        click.option("--protect", metavar="GLOB", multiple=True, help="No path may change these."),
-        click.option("--check", "checks", metavar="COMMAND", multiple=True, help="Must pass."),
-        path_option("Start on this path."),
+        click.option(
+            "--ending", metavar="branch|pull-request", help="What a verified result becomes."
+        ),
+        click.option("--budget", type=float, metavar="USD", help="The most for each run."),
+        click.option(
+            "--allow", metavar="TOOL", multiple=True, help="Say yes to this tool's questions."
+        ),
+        click.option(
+            "--protect", metavar="GLOB", multiple=True, help="Files that may not be changed."
+        ),
+        click.option(
+            "--check",
+            "checks",
+            metavar="COMMAND",
+            multiple=True,
+            help="A command that must pass after the change.",
+        ),
+        path_option("Start on this path, and fall through to later ones."),
         click.option("--mode", metavar="auto|semi", help="auto (default) needs no approval."),
         click.option("--folder", metavar="DIR", help="The project. Default: an empty folder."),
         click.option("--timezone", metavar="ZONE", help="Default: this machine's."),
@@ -51,7 +62,7 @@ def schedule() -> None:
 @click.option("--cron", metavar="WHEN", required=True, help=_CRON)
 @click.option("--template", type=int, metavar="ID", help="Run this template, in place of GOAL.")
 @_run_options
-@_json
+@json_option
 def add(as_json: bool, **fields: Any) -> None:
     """Run GOAL at the times that --cron names."""
     from xyglue_apps.automation.schedules.managing import create_schedule
@@ -63,7 +74,7 @@ def add(as_json: bool, **fields: Any) -> None:
 
 
 @schedule.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print an array of schedule objects.")
+@json_option
 def list_schedules(as_json: bool) -> None:
     """List the schedules."""
     from xyglue_apps.automation.schedules.schedule_object import all_schedules
@@ -78,7 +89,7 @@ def list_schedules(as_json: bool) -> None:
 
 @schedule.command()
 @_number
-@_json
+@json_option
 def show(number: int, as_json: bool) -> None:
     """Show a schedule and its latest runs."""
     from xyglue_apps.automation.schedules.managing import find_schedule
@@ -89,10 +100,10 @@ def show(number: int, as_json: bool) -> None:
 
 @schedule.command()
 @_number
-@click.option("--goal", metavar="GOAL")
+@click.option("--goal", metavar="GOAL", help="The new goal.")
 @click.option("--cron", metavar="WHEN", help=_CRON)
 @_run_options
-@_json
+@json_option
 def edit(number: int, as_json: bool, **fields: Any) -> None:
     """Change what is given. An empty value, such as --check "", clears an option."""
     for name in ("checks", "protect", "allow"):
@@ -102,7 +113,7 @@ def edit(number: int, as_json: bool, **fields: Any) -> None:
 
 @schedule.command()
 @_number
-@_json
+@json_option
 def pause(number: int, as_json: bool) -> None:
     """Stop firing until it is resumed."""
     _change(number, as_json, paused=True)
@@ -110,7 +121,7 @@ def pause(number: int, as_json: bool) -> None:
 
 @schedule.command()
 @_number
-@_json
+@json_option
 def resume(number: int, as_json: bool) -> None:
     """Fire again, from its next time on."""
     _change(number, as_json, paused=False)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from xyglue.cli.report import json_option
 from xyglue.cli.terminal import plain, say
 from xyglue_core.errors import InputError, NotFoundError
 from xyglue_site.startup import open_database
@@ -16,8 +17,9 @@ if TYPE_CHECKING:
     from xyglue_apps.sessions.models import Conversation
 
 agent_option = click.option("--agent", metavar="NAME", help="Only this agent's sessions.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-limit_option = click.option("--limit", type=click.IntRange(1, 10**6), default=50, show_default=True)
+limit_option = click.option(
+    "--limit", type=click.IntRange(1, 10**6), metavar="N", default=50, show_default=True
+)
 
 
 @click.group(invoke_without_command=True)

@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from xyglue.cli.report import json_option
 from xyglue.cli.terminal import say
 from xyglue_core.errors import InputError
 from xyglue_site.startup import open_database
@@ -37,7 +38,7 @@ def add(name: str, role: str, no_password: bool) -> None:
 
 
 @user.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print the accounts as JSON.")
+@json_option
 def list_accounts(as_json: bool) -> None:
     """Show every account."""
     from xyglue_apps.team import accounts

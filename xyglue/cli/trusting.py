@@ -11,7 +11,7 @@ from xyglue_core.trust import trust_of
 @click.argument("folder")
 @click.option("--revoke", is_flag=True, help="Stop trusting the folder.")
 def trust(folder: str, revoke: bool) -> None:
-    """Use FOLDER's xyglue.toml, .xyglue/playbooks and .mcp.json as they are. Read them first."""
+    """Trust FOLDER's present xyglue.toml, .xyglue/playbooks and .mcp.json. Read them first."""
     record = trust_of(data_folder(), folder)
     if revoke:
         was_trusted = record.revoke()
