@@ -9,11 +9,11 @@ from runs.events import BASELINE, Notice
 from runs.runner.agents.base import Assignment, Handover, StepAgent
 from runs.runner.agents.loop import LoopAgent
 from runs.runner.agents.replay import ReplayAgent
+from runs.runner.criteria import check_runs, criteria_of
 from runs.runner.following import earlier_work
 from runs.runner.guidance import guidance_of, remembered
 from runs.runner.path_run import PathRun
 from runs.runner.pause import pausing_for_the_provider
-from runs.runner.proving import check_runs, criteria_of
 from runs.runner.summary import why_it_fell_short
 from runs.runner.unattended import call_unattended
 from thinking.agents import DECLINED
@@ -76,7 +76,7 @@ async def _ask_in_turn(path_run: PathRun, step: Step, emit: Callable[[str], None
 
 def _agents_for(assignment: Assignment) -> list[StepAgent]:
     path_run, role = assignment.path_run, assignment.role
-    models = path_run.context.models_of(path_run.path.id)
+    models = path_run.context.models.specs_for(path_run.path.id)
     agents: list[StepAgent] = [ReplayAgent()]
     for specs in in_turn(role.models(models) if role else models):
         if is_installed_agent(specs[0]):

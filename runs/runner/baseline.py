@@ -8,7 +8,7 @@ from dataclasses import replace
 from runs.events import BASELINE, ProofProgressed
 from runs.runner import permissions
 from runs.runner.context import RunContext
-from runs.runner.proving import criteria_of
+from runs.runner.criteria import criteria_of
 from runs.runner.setup import set_up, setup_notes
 from runs.runner.unattended import why_not_unattended
 from thinking.language.intent import asks_to_fix_tests
@@ -33,10 +33,10 @@ async def run_before_approval(context: RunContext, criteria: Criteria) -> Runs:
         return {}
 
     def is_trusted(check: Check) -> bool:
-        return check.source != "model" and context.has_trusted_network(check)
+        return check.source != "model" and context.project.has_trusted_network(check)
 
     def allowed(checks: Sequence[Check]) -> list[Check]:
-        environment = context.environment_in(context.workspace.copy(BASELINE))
+        environment = context.environments.of(context.workspace.copy(BASELINE))
         return [
             check
             for check in checks
@@ -45,7 +45,8 @@ async def run_before_approval(context: RunContext, criteria: Criteria) -> Runs:
                 "shell_exec",
                 check.as_params,
                 environment.allowing(check.network),
-                vouched=context.is_vouched(check.source, "checks") or is_trusted(check),
+                vouched=permissions.is_vouched(context, check.source, "checks")
+                or is_trusted(check),
                 with_network=is_trusted(check),
             )
         ]
@@ -53,21 +54,27 @@ async def run_before_approval(context: RunContext, criteria: Criteria) -> Runs:
     runnable = await asyncio.to_thread(
         lambda: replace(criteria, checks=allowed(criteria.checks), suite=allowed(criteria.suite))
     )
-    return await take_baseline(context.experiments, runnable)
+    return await take_baseline(context.environments.experiments, runnable)
 
 
 async def baseline_for(context: RunContext) -> tuple[Baseline, list[str]]:
     """With what the Brief should say of how the copy is set up, and of what it still lacks."""
     criteria = await asyncio.to_thread(criteria_of, context)
     is_set_up = await set_up(context, criteria.checks, vouched=None)
-    kept = await asyncio.to_thread(kept_baseline, context.experiments, criteria, ())
-    if context.sandbox and is_set_up and any(c.name not in kept for c in criteria.commands):
+    kept = await asyncio.to_thread(kept_baseline, context.environments.experiments, criteria, ())
+    if (
+        context.environments.sandbox
+        and is_set_up
+        and any(c.name not in kept for c in criteria.commands)
+    ):
         text = "Running the checks and the suite on the untouched code."
         context.journal.note(ProofProgressed(path=BASELINE, text=text))
     runs = await run_before_approval(context, criteria)
-    wants = await find_wants(context.experiments, criteria, runs, context.project.withheld)
+    wants = await find_wants(
+        context.environments.experiments, criteria, runs, context.project.original.withheld
+    )
     notes = await asyncio.to_thread(setup_notes, context, is_set_up)
-    has_failed = bool(context.origin.setup_failures)
+    has_failed = bool(context.project.origin.setup_failures)
     baseline = baseline_of(context.brief, criteria, runs, wants, is_set_up=not has_failed)
     return baseline, [*filter(None, [wants.advice]), *notes]
 
@@ -89,10 +96,12 @@ def ask_if_the_suite_cannot_load(context: RunContext) -> None:
     brief, criteria = context.brief, criteria_of(context)
     if context.attempts or (brief.baseline and why_stopped(brief, brief.baseline)):
         return
-    runs = kept_baseline(context.experiments, criteria, ())
-    baseline = baseline_of(brief, criteria, runs, is_set_up=not context.origin.setup_failures)
+    runs = kept_baseline(context.environments.experiments, criteria, ())
+    baseline = baseline_of(
+        brief, criteria, runs, is_set_up=not context.project.origin.setup_failures
+    )
     if reason := why_stopped(brief, baseline):
-        environment = context.environment_in(context.workspace.copy(BASELINE))
+        environment = context.environments.of(context.workspace.copy(BASELINE))
         params = {"command": baseline.suite[0].command}
         call = permissions.PendingCall(
             "suite", context.runtime.toolbox.get("shell_exec"), params, False, environment

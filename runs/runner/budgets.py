@@ -12,7 +12,7 @@ _PART_BEFORE_A_LATER_PATH = 0.5
 
 def budget_of(path_run: PathRun) -> Budget:
     """Worked out from the journal, so that a pause or a crash neither grants nor costs a turn."""
-    context, whole = path_run.context, path_run.context.model.budget
+    context, whole = path_run.context, path_run.context.models.budget
     working = [attempt.path for attempt in context.attempts_in_progress]
     others = [
         letter

@@ -10,8 +10,8 @@ from healing.failure import NEVER_RETRIED, Failure, failure_of
 from runs.events import BASELINE
 from runs.journal.history import Heal
 from runs.runner.context import RunContext
+from runs.runner.criteria import check_runs, criteria_on
 from runs.runner.path_run import PathRun
-from runs.runner.proving import check_runs, criteria_on
 from xyglue_core.brief.model import Check, Step
 from xyglue_core.proof.model import Proof
 from xyglue_core.proof.protection import Protection

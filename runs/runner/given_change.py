@@ -11,6 +11,8 @@ from runs.lifecycle import State, Status
 from runs.models import Attempt
 from runs.runner import planning, proving
 from runs.runner.context import RunContext
+from runs.runner.criteria import criteria_of
+from runs.runner.thinking.thinkers import Thinking
 from runs.verdict import verdict_of
 from thinking.agents import merge_checks
 from xyglue_core.proof.model import Circumstances, Criteria
@@ -35,8 +37,6 @@ async def _write_blind_checks(context: RunContext) -> None:
     if not context.options.change.has_goal:
         await context.journal.commit(move=State.EXECUTING_WORKFLOW)
         return
-    from runs.runner.thinking import Thinking
-
     analysis = await (await Thinking.of(context)).blind_analysis()
     notes = list(analysis.notes)
     if analysis.voice.form == "rules":
@@ -50,8 +50,8 @@ async def _write_blind_checks(context: RunContext) -> None:
         "voices": [analysis.voice],
         "notes": notes,
     }
-    stored = planning.storable(context, context.brief.model_copy(update=written))
-    context.brief = context.with_secrets(stored)
+    stored = context.secrets.storable(context.brief.model_copy(update=written))
+    context.brief = context.secrets.restored(stored)
     await context.journal.commit(
         also=partial(planning.store, context, stored), move=State.EXECUTING_WORKFLOW
     )
@@ -59,7 +59,7 @@ async def _write_blind_checks(context: RunContext) -> None:
 
 async def _ask(context: RunContext) -> None:
     """A run can wait for a person only from here."""
-    sandboxed = await asyncio.to_thread(lambda: context.sandbox is not None)
+    sandboxed = await asyncio.to_thread(lambda: context.environments.sandbox is not None)
     await context.journal.commit(sandboxed=sandboxed, first_path=LETTER)
     await proving.set_up_unless_done(context)
     await asyncio.to_thread(_terms, context)
@@ -118,11 +118,11 @@ def _terms(context: RunContext) -> tuple[Criteria, Circumstances]:
             lay(patch.edits, workspace, copy.path)
         return suite_in(copy.path, patch.package)
 
-    criteria = proving.criteria_of(context, first_tests, patch.files)
+    criteria = criteria_of(context, first_tests, patch.files)
     criteria, circumstances = proving.permitted_terms(context, criteria, patch, change.vouched)
     notes = [*workspace.origin().warnings, *idle_patterns(context.brief.protect, workspace)]
-    notes += [*context.brief.notes, *context.project.notes]
-    notes += context.origin.setup_failures
+    notes += [*context.brief.notes, *context.project.original.notes]
+    notes += context.project.origin.setup_failures
     return criteria, replace(circumstances, limits=[*circumstances.limits, *notes])
 
 

@@ -1,19 +1,17 @@
 """What a run takes from its folder's guidance and from memory."""
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import get_args
 
 from runs.journal.thread import in_database
 from runs.runner.context import RunContext
-from runs.runner.model import ModelAccess
 from xyglue_apps.learning.memory.entries import SCOUT
 from xyglue_apps.learning.memory.recall import MemoryView
 from xyglue_core.brief.model import Brief, RecalledMemory, Role
 from xyglue_core.errors import InputError
 from xyglue_core.guidance.folder import Guidance
-from xyglue_core.guidance.roles import ProjectRole, key_for
-from xyglue_core.models.provider import Provider
+from xyglue_core.guidance.roles import ProjectRole
 
 
 def guidance_of(context: RunContext) -> Guidance:
@@ -68,20 +66,4 @@ def guidance_notes(context: RunContext, brief: Brief) -> Iterator[str]:
             yield f"{role.file} was not asked, since a template supplied this Brief."
         elif role:
             used.append(role)
-    yield from filter(None, (role.refusal(context.models) for role in used))
-
-
-@asynccontextmanager
-async def provider_of(context: RunContext, models: list[str]) -> AsyncIterator[Provider]:
-    """The budget stays the run's."""
-    if models == context.models:
-        yield context.model.provider
-        return
-    key = key_for(models, context.models, context.runtime.config.api_key)
-    provider = ModelAccess(
-        context.journal, context.config, models, key, 0, context.runtime.retries
-    ).provider
-    try:
-        yield provider
-    finally:
-        await provider.aclose()
+    yield from filter(None, (role.refusal(context.models.specs) for role in used))

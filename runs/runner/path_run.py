@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from runs.models import Attempt
+from runs.runner import permissions
 from runs.runner.context import RunContext
 from xyglue_core.brief.model import Step
 from xyglue_core.environment.access import Network
@@ -21,7 +22,7 @@ class PathRun:
         self.path = context.brief.path(attempt.path)
         self.history = context.history.paths[attempt.path]
         self.copy = context.workspace.copy(attempt.path)
-        self.environment = context.environment_in(self.copy)
+        self.environment = context.environments.of(self.copy)
 
     def conversation_of(self, step: Step) -> str:
         """The name of the transcript that an `agent` step is on. A rollback begins a new one."""
@@ -34,7 +35,7 @@ class PathRun:
     def is_vouched(self, step: Step) -> bool:
         """Whether a person stands behind the step, and behind every change that healing made."""
         heals = self.history.heals_of(step.id)
-        return self.context.is_vouched(self.path.source, self.path.id) and all(
+        return permissions.is_vouched(self.context, self.path.source, self.path.id) and all(
             heal.started.vouched for heal in heals if heal.change
         )
 
@@ -43,7 +44,7 @@ class PathRun:
         """Whether no model has had a hand in the copy's files."""
         context, letter = self.context, self.path.id
         return (
-            context.is_vouched(self.path.source, letter)
+            permissions.is_vouched(context, self.path.source, letter)
             and not self.path.needs_model
             and not context.options.amends
             and all(heal.started.vouched for heal in self.history.heals)

@@ -25,7 +25,7 @@ from xyglue_core.proof.wording import some
 
 async def execute(context: RunContext) -> None:
     # Another machine may have begun the run.
-    sandboxed = await asyncio.to_thread(lambda: context.sandbox is not None)
+    sandboxed = await asyncio.to_thread(lambda: context.environments.sandbox is not None)
     if context.run.sandboxed != sandboxed:
         await context.journal.commit(sandboxed=sandboxed)
     await take_baseline(context)
@@ -123,7 +123,7 @@ async def _begin_path(context: RunContext, letter: str) -> None:
     copy = await asyncio.to_thread(context.workspace.fresh_copy, letter)
     checkpoint = await asyncio.to_thread(seed, context, copy)
     context.clean_copies.add(letter)
-    models = context.models_of(letter) if context.brief.path(letter).needs_model else []
+    models = context.models.specs_for(letter) if context.brief.path(letter).needs_model else []
     attempt = Attempt(run=context.run, path=letter, worker=next(iter(models), ""))
     started = PathStarted(path=letter, worker=attempt.worker, checkpoint=checkpoint)
     await context.journal.commit(started, also=attempt.save)
@@ -143,7 +143,7 @@ async def _work(path_run: PathRun) -> None:
         await ask_for_the_proof(path_run, tree)
     if tree == path_run.attempt.tree:
         return
-    oversized = set(path_run.copy.oversized()) - set(context.workspace.origin().oversized)
+    oversized = set(path_run.copy.oversized()) - set(context.project.origin.oversized)
     notices = [
         Notice(
             path=path_run.path.id, text=f"{name} is too large to checkpoint; it is not in the diff."

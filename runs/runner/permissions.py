@@ -94,3 +94,14 @@ def ask_about(
     details |= {name: value for name, value in whose.items() if value}
     asked = PermissionAsked.model_validate(details)
     raise Pause({"kind": "permission", **details}, (asked,))
+
+
+def is_vouched(context: RunContext, source: str, of: str | None = None) -> bool:
+    """Whether a person stands behind a step or check from this source.
+
+    `of` is its path's letter, or "checks": promoting a template vouches for those two alone.
+    """
+    used = context.brief.template
+    if used and used.vouched and of in (used.path, "checks"):
+        return True
+    return bool(context.run.approved_by) or source in ("user", "playbook")

@@ -7,7 +7,6 @@ from typing import Any
 from runs.actions.folders import folder_named, is_allowed
 from runs.events import BriefReady
 from runs.journal.thread import in_database
-from runs.learning.recall import may_be_recalled, recall
 from runs.lifecycle import State
 from runs.models import BriefRevision
 from runs.requirements import requirements
@@ -16,8 +15,9 @@ from runs.runner.context import RunContext
 from runs.runner.following import folder_followed, note_lineage, note_on_its_start
 from runs.runner.guidance import guidance_notes
 from runs.runner.pause import Pause
-from runs.runner.thinking import Thinking
-from runs.runtime import Unredacted
+from runs.runner.thinking.from_template import may_be_recalled, recall
+from runs.runner.thinking.given import from_a_file
+from runs.runner.thinking.thinkers import Thinking
 from xyglue_apps.learning.ground.experience import experience_of, informed
 from xyglue_core.brief.files import has_held_out_checks
 from xyglue_core.brief.model import Brief
@@ -27,11 +27,6 @@ from xyglue_core.proof.protection import with_idle_patterns
 from xyglue_core.quotations import sources_in
 from xyglue_core.workspace.capture import with_its_monorepo
 from xyglue_core.workspace.files import name_some, printable
-
-SECRET_NOTE = (
-    "A step or check holds a secret, which is never stored. Only the process that started this "
-    "run can run it; elsewhere it fails rather than run altered."
-)
 
 
 async def capture_folder(context: RunContext) -> None:
@@ -48,9 +43,9 @@ async def capture_folder(context: RunContext) -> None:
     withhold = has_held_out_checks if holds_out else None
     await asyncio.to_thread(context.workspace.capture, folder, withhold, package, secrets)
     await note_lineage(context)
-    sandboxed = await asyncio.to_thread(lambda: context.sandbox is not None)
+    sandboxed = await asyncio.to_thread(lambda: context.environments.sandbox is not None)
     await context.journal.commit(move=State.INITIALIZED, sandboxed=sandboxed)
-    context.learn_secrets()
+    context.secrets.learn()
 
 
 async def begin_observing(context: RunContext) -> None:
@@ -72,11 +67,14 @@ async def observe(context: RunContext) -> None:
 
 async def plan(context: RunContext) -> None:
     thinking = await Thinking.of(context)
-    brief = thinking.given_brief() if context.options.from_file else await _made(context, thinking)
+    if context.options.from_file:
+        brief = from_a_file(thinking.request, context.brief)
+    else:
+        brief = await _made(context, thinking)
     check_tools(brief, context.runtime.toolbox)
     brief = _with_origin(context, _with_first_path(context, brief))
-    stored = storable(context, with_idle_patterns(brief, context.workspace))
-    context.brief = context.with_secrets(stored)
+    stored = context.secrets.storable(with_idle_patterns(brief, context.workspace))
+    context.brief = context.secrets.restored(stored)
     baseline, notes = await baseline_for(context)
     stopped = why_stopped(context.brief, baseline)
     notes = context.journal.redactor.value([*filter(None, [stopped]), *notes, *stored.notes])
@@ -132,7 +130,7 @@ def _with_first_path(context: RunContext, brief: Brief) -> Brief:
 
 
 def _with_origin(context: RunContext, brief: Brief) -> Brief:
-    origin = context.workspace.origin()
+    origin = context.project.origin
     notes = [
         f"{name} is too large to checkpoint. It stays out of the diff, and apply leaves it alone."
         for name in map(printable, origin.oversized)
@@ -149,11 +147,13 @@ def _with_origin(context: RunContext, brief: Brief) -> Brief:
         notes.append(
             f"Left out of the copy, for its held-out checks: {name_some(origin.withheld)}."
         )
-    if context.sandbox is None and any(voice.form == "model" for voice in brief.voices):
+    if context.environments.sandbox is None and any(
+        voice.form == "model" for voice in brief.voices
+    ):
         notes.append(
             "With no sandbox, the Scout and the Physicist only read: no check has been run."
         )
-    if context.sandbox is None and any(check.held_out for check in brief.checks):
+    if context.environments.sandbox is None and any(check.held_out for check in brief.checks):
         notes.append("With no sandbox, a command that goes looking can find the held-out checks.")
     notes += (
         f"The goal quotes {source} as untrusted data. Anyone may have written it, so read it too."
@@ -163,7 +163,9 @@ def _with_origin(context: RunContext, brief: Brief) -> Brief:
         notes.append(note_on_its_start(context))
     notes += [*guidance_notes(context, brief), *context.server_notes, *_idle_rules(context)]
     notes = list(dict.fromkeys([*brief.notes, *origin.warnings, *notes]))
-    left_out = [printable(n) for n in origin.secrets if n not in context.project.handed.files]
+    left_out = [
+        printable(n) for n in origin.secrets if n not in context.project.original.handed.files
+    ]
     return brief.model_copy(update={"left_out": left_out, "notes": notes})
 
 
@@ -175,19 +177,3 @@ def _idle_rules(context: RunContext) -> list[str]:
         for name in context.config.permissions
         if name not in known and (hint := did_you_mean(name, known))
     ]
-
-
-def storable(context: RunContext, brief: Brief) -> Brief:
-    """The Brief without its secrets. This process keeps them, for as long as the run lives."""
-    content = brief.model_dump(mode="json")
-    redacted = context.journal.redactor.value(content)
-    if redacted == content:
-        return brief
-    given = context.runtime.unredacted.get(context.run.pk)
-    goal = given.goal if given else context.run.goal
-    checks = given.checks if given else context.run.options["checks"]
-    context.runtime.unredacted[context.run.pk] = Unredacted(goal, checks, brief)
-    executes = ("paths", "checks")
-    if any(redacted[key] != content[key] for key in executes) and SECRET_NOTE not in brief.notes:
-        redacted["notes"].append(SECRET_NOTE)
-    return Brief.model_validate(redacted)

@@ -1,14 +1,14 @@
 """A run's side of the proof: permission for its commands, and its events in the journal."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import partial
 
 from runs.events import BASELINE, CheckFinished, CheckStarted, Notice, ProofProgressed
 from runs.runner import permissions
 from runs.runner.context import RunContext
+from runs.runner.criteria import criteria_of, criteria_on
 from runs.runner.output import OutputStream
 from runs.runner.path_run import PathRun
 from runs.runner.setup import rebuilds, set_up
@@ -19,10 +19,8 @@ from xyglue_core.proof import states
 from xyglue_core.proof.dependencies import installs_for
 from xyglue_core.proof.experiments import Listener
 from xyglue_core.proof.model import Circumstances, Criteria, Proof
-from xyglue_core.proof.protection import protected_changes
 from xyglue_core.proof.prove import prove
 from xyglue_core.proof.running import CheckRun
-from xyglue_core.proof.suite import as_commands, suite_in
 from xyglue_core.workspace.patch import Patch
 
 
@@ -76,14 +74,16 @@ async def take_baseline(context: RunContext) -> None:
     """Checks get their permission here, for the whole run."""
     await set_up_unless_done(context)
     criteria, _ = _permitted(context, await asyncio.to_thread(criteria_of, context))
-    await states.take_baseline(context.experiments, criteria, (), _Journaled(context, BASELINE))
+    await states.take_baseline(
+        context.environments.experiments, criteria, (), _Journaled(context, BASELINE)
+    )
 
 
 async def set_up_unless_done(context: RunContext) -> None:
     """What had to wait for approval, or for the user to trust the project's settings."""
-    before = context.origin
+    before = context.project.origin
     await set_up(context, context.brief.checks, vouched=_is_suite_vouched(context))
-    if (origin := context.origin).set_up_with != before.set_up_with:
+    if (origin := context.project.origin).set_up_with != before.set_up_with:
         for note in (*origin.setup_failures, *origin.setup_notes):
             context.journal.note(Notice(text=note))
 
@@ -102,7 +102,7 @@ async def prove_tree(
     context: RunContext, letter: str, tree: str, criteria: Criteria, circumstances: Circumstances
 ) -> Proof:
     proof = await prove(
-        context.experiments,
+        context.environments.experiments,
         context.patch(tree),
         criteria,
         circumstances,
@@ -121,11 +121,11 @@ async def try_proof(path_run: PathRun, emit: Callable[[str], None]) -> Proof:
     tried = [
         check
         for check in visible(criteria.checks)
-        if not check.network or context.has_trusted_network(check)
+        if not check.network or context.project.has_trusted_network(check)
     ]
     await context.journal.commit(Notice(path=path_run.path.id, text="The model tries the checks."))
     return await prove(
-        context.experiments,
+        context.environments.experiments,
         context.patch(tree),
         replace(criteria, checks=tried),
         circumstances,
@@ -133,41 +133,6 @@ async def try_proof(path_run: PathRun, emit: Callable[[str], None]) -> Proof:
         repeat=False,
         unneeded_seconds=0,
     )
-
-
-def protected_in(context: RunContext, tree: str) -> list[str]:
-    """How the files as they stand would fail a path, whatever its checks say."""
-    protect = context.brief.protect
-    return list(protected_changes(protect, context.patch(tree))) if protect else []
-
-
-def criteria_of(
-    context: RunContext, first_tests: Callable[[], list[str]] = list, changed: Sequence[str] = ()
-) -> Criteria:
-    """Where the project had no tests, the change's own are its suite."""
-    brief, suite, package = context.brief, context.brief.suite, context.origin.package
-    if suite is None:
-        suite = context.suite_found or first_tests()
-    outside = [path for path in changed if not path.startswith(f"{package}/")]
-    is_read = context.project.found.settings.test is None
-    if package and outside and is_read and as_commands(suite) == context.suite_found:
-        suite = suite_in(context.workspace.origin_path, package, outside)
-    return context.criteria(brief.checks, suite, brief.protect)
-
-
-def criteria_on(path_run: PathRun, changed: Sequence[str] = ()) -> Criteria:
-    first_tests = partial(suite_in, path_run.copy.path, path_run.environment.package)
-    return criteria_of(path_run.context, first_tests, changed)
-
-
-def check_runs(context: RunContext, path: str) -> dict[str, CheckRun]:
-    """As the journal has them, without their tests. Heals and prompts get no held-out one."""
-    held_out = {check.name for check in context.brief.checks if check.held_out}
-    return {
-        name: CheckRun.model_validate(finished.report | {"tests": {}})
-        for name, finished in context.history.paths[path].checks.items()
-        if name not in held_out
-    }
 
 
 def permitted_terms(
@@ -188,7 +153,7 @@ def permitted_terms(
         installs=installs,
         refused_installs=refused,
         limits=limits,
-        withheld=context.project.withheld,
+        withheld=context.project.original.withheld,
     )
 
 
@@ -201,7 +166,7 @@ async def _terms(path_run: PathRun, tree: str) -> tuple[Criteria, Circumstances]
     )
     if path_run.history.heals:
         # Imported here, so that a run in which nothing fails loads none of healing.
-        from runs.runner.heals.setup import setup_for
+        from runs.runner.repeated_heals import setup_for
 
         circumstances = replace(circumstances, setup=setup_for(path_run))
     answers = (
@@ -216,7 +181,7 @@ async def _terms(path_run: PathRun, tree: str) -> tuple[Criteria, Circumstances]
 def _permitted(context: RunContext, criteria: Criteria) -> tuple[Criteria, list[str]]:
     """Without a suite that may not run, and with why. A check that may not run ends the run."""
     for check in criteria.checks:
-        vouched = context.is_vouched(check.source, "checks")
+        vouched = permissions.is_vouched(context, check.source, "checks")
         if refusal := _why_refused(context, f"check/{check.name}", check, vouched=vouched):
             raise XyglueError(f"The check '{check.name}' could not run. {refusal}")
     vouched = _is_suite_vouched(context)
@@ -233,12 +198,16 @@ def _is_suite_vouched(context: RunContext) -> bool:
     """Whoever stands behind all of a Brief's paths stands behind its suite."""
     if context.options.change:
         return context.options.change.vouched
-    return all(context.is_vouched(path.source, "checks") for path in context.brief.paths)
+    return all(
+        permissions.is_vouched(context, path.source, "checks") for path in context.brief.paths
+    )
 
 
 def _why_refused(context: RunContext, place: str, check: Check, *, vouched: bool) -> str | None:
-    environment = context.environment_in(context.workspace.copy(BASELINE)).allowing(check.network)
-    vouched = vouched or (context.has_trusted_network(check) and context.sandbox is not None)
+    environment = context.environments.of(context.workspace.copy(BASELINE)).allowing(check.network)
+    vouched = vouched or (
+        context.project.has_trusted_network(check) and context.environments.sandbox is not None
+    )
     call = permissions.PendingCall(
         place, context.runtime.toolbox.get("shell_exec"), check.as_params, vouched, environment
     )

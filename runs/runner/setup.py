@@ -48,7 +48,7 @@ class _Failed(Exception):
 
 async def set_up(context: RunContext, checks: Sequence[Check], *, vouched: bool | None) -> bool:
     """False if it has to wait for approval, before which `vouched` is None. It may raise Pause."""
-    await asyncio.to_thread(context.workspace.make_room_for, context.project.handed.files)
+    await asyncio.to_thread(context.workspace.make_room_for, context.project.original.handed.files)
     # Where making the tests run is the goal, the old code must be seen as it is.
     if context.attempts or any(check.proves_setup for check in checks):
         return True
@@ -56,7 +56,7 @@ async def set_up(context: RunContext, checks: Sequence[Check], *, vouched: bool 
         return False
     installs = await asyncio.to_thread(installs_of, context)
     commands = [install.command for install in installs]
-    if commands == context.origin.set_up_with:
+    if commands == context.project.origin.set_up_with:
         return True
     notes, failures = [], []
     for install in installs:
@@ -68,13 +68,13 @@ async def set_up(context: RunContext, checks: Sequence[Check], *, vouched: bool 
         except _Failed as failure:
             failures.append(context.journal.redactor.text(str(failure)))
     done = {"setup_notes": [*filter(None, notes)], "setup_failures": failures}
-    origin = context.origin.model_copy(update={"set_up_with": commands, **done})
+    origin = context.project.origin.model_copy(update={"set_up_with": commands, **done})
     await asyncio.to_thread(Layout(context.workspace.root).save_origin, origin)
     return True
 
 
 def installs_of(context: RunContext) -> list[Install]:
-    origin, found = context.origin, context.project.found
+    origin, found = context.project.origin, context.project.original.found
     if found.settings.setup is not None:
         commands = (
             run_in(found.place, origin.package, c) for c in as_commands(found.settings.setup)
@@ -85,13 +85,13 @@ def installs_of(context: RunContext) -> list[Install]:
         return []
     present = {folder.path for folder in origin.dependency_folders} - set(origin.provided)
     present |= {".venv"} if origin.python else set()
-    users = context.project.root
+    users = context.project.original.root
     return plan_setup(Folder(context.workspace.origin_path), origin.package, present, users)
 
 
 def rebuilds(context: RunContext) -> list[Check]:
     """The project's own `setup` again, for changed code, if it built something from the old."""
-    origin, own = context.origin, context.project.found.settings
+    origin, own = context.project.origin, context.project.settings
     if not (own.setup and origin.built):
         return []
     (install,) = installs_of(context)
@@ -109,10 +109,10 @@ def rebuilds(context: RunContext) -> list[Check]:
 
 
 def setup_notes(context: RunContext, is_done: bool) -> list[str]:
-    origin = context.origin
+    origin = context.project.origin
     waiting = [] if is_done else installs_of(context)
     return [
-        *context.project.notes,
+        *context.project.original.notes,
         *filter(None, [origin.python]),
         *origin.setup_failures,
         *origin.setup_notes,
@@ -126,15 +126,15 @@ def setup_notes(context: RunContext, is_done: bool) -> list[str]:
 
 async def _carry_out(context: RunContext, install: Install, vouched: bool | None) -> str:
     """What the Brief says of it, unless it had nothing to do."""
-    workspace, is_the_users = context.workspace, context.project.found.settings.setup is not None
+    workspace, is_the_users = context.workspace, context.project.settings.setup is not None
     key = await asyncio.to_thread(_key, context, install, is_the_users)
     installed = Installed(Path(settings.XYGLUE_HOME) / "installed", key, workspace)
     if installed.exists():
         await asyncio.to_thread(installed.lend)
         return f"The copy has what {install.title} installed on an earlier run, from the same lock."
     copy = workspace.copy(_COPY)
-    offline = context.environment_in(copy).allowing(False, INSTALL_SECONDS)
-    own_network = context.project.found.settings.network if is_the_users else False
+    offline = context.environments.of(copy).allowing(False, INSTALL_SECONDS)
+    own_network = context.project.settings.network if is_the_users else False
     online = replace(offline.allowing(own_network or "packages"), fetches=True)
     tries = [(install.offline, offline)] if install.offline else []
     try:
@@ -186,7 +186,7 @@ def _why_refused(
 
 
 def _key(context: RunContext, install: Install, is_the_users: bool) -> str:
-    workspace, origin = context.workspace, context.origin
+    workspace, origin = context.workspace, context.project.origin
     entries = Layout(workspace.root).store.entries(origin.start_tree)
     named: set[str] = set()
     starts_from: list[object] = [origin.set_up_with]
@@ -194,7 +194,7 @@ def _key(context: RunContext, install: Install, is_the_users: bool) -> str:
         # It may run a script, add to the user's own packages, and write their settings down.
         named = {*re.findall(r"[\w.-]+", install.command), *RECIPE_FILES}
         packages = installed_packages(origin, workspace.origin_path)
-        starts_from += [packages, dict(context.project.handed.variables)]
+        starts_from += [packages, dict(context.project.original.handed.variables)]
     deciding = {
         path: entry.blob
         for path, entry in entries.items()

@@ -21,9 +21,11 @@ from runs.web.live.feeds import RunFeed
 from runs.web.presenters import diff
 from runs.web.presenters.board import RUNS_A_PAGE, Board
 from runs.web.presenters.highlighting import highlighted
-from runs.web.presenters.nodes import KEPT_CHARACTERS, Root
 from runs.web.presenters.terminal import Terminal
-from runs.web.presenters.timeline import BASELINE, THINKING, Timeline, show
+from runs.web.presenters.timeline.events import BASELINE, show
+from runs.web.presenters.timeline.nodes import KEPT_CHARACTERS, Root
+from runs.web.presenters.timeline.reader import Timeline
+from runs.web.presenters.timeline.tree import THINKING
 from tests.web.processes import brief_of
 from xyglue_apps.learning.models import Template
 from xyglue_core.brief.model import Path

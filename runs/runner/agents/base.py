@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from runs.runner.calls import StepCalls
+from runs.runner.criteria import criteria_of, protected_in
 from runs.runner.path_run import PathRun
-from runs.runner.proving import criteria_of, protected_in, try_proof
+from runs.runner.proving import try_proof
 from xyglue_core.agents.calls import result_text
 from xyglue_core.agents.check_feedback import RUN_CHECKS, breach_warning, trial_report
 from xyglue_core.agents.screening import offered_to_a_model

@@ -103,7 +103,7 @@ class _JournalListener:
     def __init__(self, assignment: Assignment, spec: str) -> None:
         self._assignment, self._path_run, self._spec = assignment, assignment.path_run, spec
         self.conversation = f"{assignment.conversation} {spec}"
-        self.transcript = self._path_run.context.model.transcript(self.conversation)
+        self.transcript = self._path_run.context.models.transcript(self.conversation)
         last = self.transcript.messages[-1:]
         self._asked = last[0] if last and last[0].note == _QUESTION else None
         self._asking: Message | None = None

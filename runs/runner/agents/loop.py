@@ -6,7 +6,6 @@ from functools import partial
 
 from runs.runner.agents.base import Assignment
 from runs.runner.budgets import budget_of
-from runs.runner.guidance import provider_of
 from xyglue_core.agents.loop import run_loop
 from xyglue_core.agents.step import step_system
 from xyglue_core.tools.base import ToolResult
@@ -20,10 +19,10 @@ class LoopAgent:
     async def work(self, assignment: Assignment) -> ToolResult:
         context, role = assignment.path_run.context, assignment.role
         opening = await asyncio.to_thread(assignment.opening)
-        async with provider_of(context, self._models) as provider:
+        async with context.models.provider_for(self._models) as provider:
             outcome = await run_loop(
                 provider,
-                context.model.transcript(assignment.conversation),
+                context.models.transcript(assignment.conversation),
                 system=role.shape(step_system()) if role else step_system(),
                 tools=assignment.tools(),
                 call_tool=partial(assignment.answer, assignment.conversation),

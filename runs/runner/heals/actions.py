@@ -20,7 +20,9 @@ _EVIDENCE_CHARACTERS = 300
 def planned(path_run: PathRun, heal: Heal) -> list[tuple[permissions.PendingCall, RemedyCall]]:
     context, started = path_run.context, heal.started
     # A shipped fix lends no standing to the model-written step that called for it.
-    vouched = started.vouched and context.is_vouched(path_run.path.source, path_run.path.id)
+    vouched = started.vouched and permissions.is_vouched(
+        context, path_run.path.source, path_run.path.id
+    )
     calls = []
     for number, action in enumerate(Remedy.model_validate(started.remedy).actions):
         place, tool = (

@@ -10,12 +10,12 @@ from healing.remedy import Remedy, StepEdit
 from runs.events import HealApplied, HealFinished
 from runs.journal.history import Heal
 from runs.runner import permissions
+from runs.runner.criteria import protected_in
 from runs.runner.failures import NOT_REPEATED, FailedStep
 from runs.runner.heals import actions
 from runs.runner.heals.outcomes import score
 from runs.runner.heals.repair import Unrepaired, repair
 from runs.runner.path_run import PathRun
-from runs.runner.proving import protected_in
 from xyglue_core.agents.acp.names import PREFIX
 
 _MOST_FILES_NAMED = 50
@@ -45,7 +45,7 @@ async def apply(path_run: PathRun, heal: Heal, failed: FailedStep) -> bool:
 
     command = change.applied_to(failed.step).params.get("command")
     # Paths that run side by side share the count.
-    async with context.turn:
+    async with context.heal_lock:
         await context.journal.commit(
             HealApplied(
                 path=path_run.path.id,

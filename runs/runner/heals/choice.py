@@ -11,9 +11,9 @@ from healing.library.curation import known_patterns
 from runs.events import HealStarted
 from runs.journal.history import Heal
 from runs.journal.thread import in_database
+from runs.runner.criteria import protected_in
 from runs.runner.failures import NOT_REPEATED, FailedStep, site_of
 from runs.runner.path_run import PathRun
-from runs.runner.proving import protected_in
 from xyglue_core.agents.budget import BudgetSpent
 
 
@@ -107,11 +107,11 @@ class _Chooser:
         ended_badly = any(heal.finished for heal in repairs) or any(
             heal.finished and heal.finished.outcome == "declined" for heal in self._earlier
         )
-        has_worker = context.models_of(self._path_run.path.id)
+        has_worker = context.models.specs_for(self._path_run.path.id)
         if not has_worker or ended_badly or len(repairs) >= context.config.max_repairs:
             return False
         try:
-            context.model.budget.check()
+            context.models.budget.check()
         except BudgetSpent:
             return False
         return not protected_in(context, self._tree)

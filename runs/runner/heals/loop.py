@@ -52,7 +52,7 @@ def _unapplied(path_run: PathRun, target: str | None) -> Heal | None:
 
 
 async def _start_next(path_run: PathRun, failures: Sequence[FailedStep]) -> bool:
-    async with path_run.context.turn:
+    async with path_run.context.heal_lock:
         chosen = await next_heal(path_run, failures)
         if isinstance(chosen, HealStarted):
             await path_run.context.journal.commit(chosen)

@@ -4,30 +4,10 @@ A heal may mend the surroundings and not the project, as an install does. The us
 get that, so it must earn nothing: it is made before every run of the proof, the baseline too.
 """
 
-from healing.effects import is_repeatable
 from runs.events import BASELINE, BaselineRetaken
 from runs.journal.history import Heal
 from runs.runner.failures import failed_commands
-from runs.runner.heals import actions
 from runs.runner.path_run import PathRun
-from xyglue_core.brief.model import Check
-
-
-def setup_for(path_run: PathRun) -> list[Check]:
-    commands: dict[str, Check] = {}
-    for heal in (
-        heal for heal in path_run.history.heals if heal.is_in_baseline and not heal.undone
-    ):
-        for number, (call, action) in enumerate(actions.planned(path_run, heal), 1):
-            command = str(call.params.get("command", ""))
-            if call.tool.name == "shell_exec" and is_repeatable(
-                call.tool, call.params, action.network
-            ):
-                name = f"set-up {heal.started.number}.{number}"
-                timeout = path_run.context.config.step_timeout
-                check = Check(name=name, run=command, network=action.network, timeout=timeout)
-                commands.setdefault(command, check)
-    return list(commands.values())
 
 
 async def choose_setup(path_run: PathRun) -> None:

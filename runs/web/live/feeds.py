@@ -13,9 +13,9 @@ from runs.journal.reading import find_run
 from runs.web.presenters.attention import Attention
 from runs.web.presenters.badge import badge_of
 from runs.web.presenters.board import Board, attention_version
-from runs.web.presenters.nodes import NodeChange
 from runs.web.presenters.regions import versions_of
-from runs.web.presenters.timeline import Timeline
+from runs.web.presenters.timeline.nodes import NodeChange
+from runs.web.presenters.timeline.reader import Timeline
 
 Message = dict[str, Any]
 

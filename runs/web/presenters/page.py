@@ -22,7 +22,7 @@ from runs.web.presenters.calls import CallView
 from runs.web.presenters.diff import Diff
 from runs.web.presenters.regions import versions_of
 from runs.web.presenters.revisions import stories_of
-from runs.web.presenters.timeline import Timeline
+from runs.web.presenters.timeline.reader import Timeline
 from xyglue_apps.learning.library.storage import recording_for
 from xyglue_apps.learning.recipes.goals import read_goal
 from xyglue_core.agents.acp.names import is_installed_agent

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from runs.web.presenters.nodes import Node, Row
+from runs.web.presenters.timeline.nodes import Node, Row
 from xyglue_core.brief.model import Path
 
 MOST_STEPS = 120

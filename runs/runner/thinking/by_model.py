@@ -1,36 +1,55 @@
-"""The provider that a thinker asks, where installed agents may stand beside models."""
+"""Has one of the three agents answer by a model, or by an installed agent in its place."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from typing import TypeVar
 
 from runs.events import Notice
 from runs.runner.agents.starting import agent_named, why_not_started
 from runs.runner.context import RunContext
-from runs.runner.guidance import provider_of
+from runs.runner.guidance import guidance_of, thinking_roles
+from runs.runner.thinking.tools import ThinkerTools
 from runs.runner.unattended import why_not_unattended
+from thinking.agents import Request, Thinkers
+from thinking.model import model_thinkers
 from xyglue_core.agents.acp.agents import InstalledAgent
 from xyglue_core.agents.acp.names import in_turn, is_installed_agent
-from xyglue_core.agents.transcript import Transcript
-from xyglue_core.environment.environment import Environment
+from xyglue_core.brief.model import Role
 from xyglue_core.models.failover import Failover
 from xyglue_core.models.provider import Provider, ProviderError
 
+A = TypeVar("A")
+
+
+async def answer_by_model(
+    context: RunContext,
+    request: Request,
+    role: Role,
+    think: Callable[[Thinkers, Request], Awaitable[A]],
+    emit: Callable[[str], None],
+) -> A:
+    roles, specs = thinking_roles(guidance_of(context)), context.models.specs
+    specs = roles[role].models(specs) if role in roles else specs
+    commands: list[str] = []
+    async with (
+        aclosing(ThinkerTools(context, request, emit)) as tools,
+        _provider_for(context, specs, role, tools, commands) as provider,
+    ):
+        thinkers = model_thinkers(provider, context.models.budget, tools, commands)
+        return await think(thinkers, replace(request, roles=roles))
+
 
 @asynccontextmanager
-async def provider_for_thinking(
-    context: RunContext,
-    specs: list[str],
-    throwaway: Callable[[], Awaitable[Environment]],
-    transcript_of: Callable[[str], Transcript],
-    commands: list[str],
+async def _provider_for(
+    context: RunContext, specs: list[str], role: Role, tools: ThinkerTools, commands: list[str]
 ) -> AsyncIterator[Provider]:
     """`commands` gains those that an installed agent runs by itself."""
     if not any(map(is_installed_agent, specs)):
-        async with provider_of(context, specs) as provider:
+        async with context.models.provider_for(specs) as provider:
             yield provider
         return
     # The import takes a second, during which other runs must go on.
@@ -39,7 +58,7 @@ async def provider_for_thinking(
 
     async def prepare(spec: str) -> tuple[InstalledAgent, AgentWorkplace]:
         agent = agent_named(spec)
-        environment = replace(await throwaway(), timeout=context.config.step_timeout)
+        environment = replace(await tools.own_copy(), timeout=context.config.step_timeout)
         if refusal := why_not_started(context, agent, environment):
             raise ProviderError(refusal, "agent")
         return agent, AgentWorkplace(
@@ -50,10 +69,13 @@ async def provider_for_thinking(
         providers: list[Provider] = []
         for group in in_turn(specs):
             if is_installed_agent(spec := group[0]):
-                own = (partial(prepare, spec), transcript_of(spec), context.model.budget, commands)
+                transcript = tools.transcript(f"{role} {spec}")
+                own = (partial(prepare, spec), transcript, context.models.budget, commands)
                 providers.append(InstalledProvider(spec, *own))
             else:
-                providers.append(await stack.enter_async_context(provider_of(context, group)))
+                providers.append(
+                    await stack.enter_async_context(context.models.provider_for(group))
+                )
         # Each of them has retries of its own.
         once = replace(context.runtime.retries, attempts=1)
         yield Failover(providers, once, lambda text: _tell(context, text))

@@ -7,7 +7,8 @@ from runs.journal.thread import in_database
 from runs.learning.identity import playbook_edition, stack_of
 from runs.runner.context import RunContext
 from runs.runner.guidance import guidance_of, step_roles
-from runs.runner.thinking import Thinking
+from runs.runner.thinking.given import recalled_for, with_suite_and_warnings
+from runs.runner.thinking.thinkers import Thinking
 from thinking.recalling import with_physics
 from xyglue_apps.learning.library.matching import TemplateMatch, is_known, offers_for
 from xyglue_apps.learning.recipes.files import suits
@@ -34,7 +35,7 @@ async def recall(context: RunContext, thinking: Thinking) -> tuple[Brief | None,
     if not await may_be_recalled(context):
         return None, []
     stack = await asyncio.to_thread(stack_of, context.workspace.start_folder)
-    memory = sorted(each.entry.text for each in thinking.recalled()[0])
+    memory = sorted(each.entry.text for each in recalled_for(thinking.request)[0])
     offers = await in_database(offers_for, context.run.goal, stack, context.options.path, memory)
     notes = []
     for offer in offers:
@@ -74,11 +75,13 @@ async def _brief_from(
     brief = await _with_fall_through(brief, context, thinking)
     if context.options.path not in (None, *(path.id for path in brief.paths)):
         return None
-    return thinking.with_warnings(brief, replayed=offer.use.path if offer.use.promoted else None)
+    return with_suite_and_warnings(
+        thinking.request, brief, replayed=offer.use.path if offer.use.promoted else None
+    )
 
 
 def _with_memory(brief: Brief, thinking: Thinking) -> Brief:
-    recalled, notes = thinking.recalled()
+    recalled, notes = recalled_for(thinking.request)
     entries, constraints = [e.entry for e in recalled], with_physics(recalled, brief.constraints)
     return brief.model_copy(
         update={"recalled": entries, "constraints": constraints, "notes": notes}
@@ -117,7 +120,7 @@ def _honours_the_request(recipe: Recipe, context: RunContext) -> bool:
 async def _with_fall_through(brief: Brief, context: RunContext, thinking: Thinking) -> Brief:
     """A template from a Brief file may have one path. The rules add others for a model to try."""
     missing = set(PATH_IDS) - {path.id for path in brief.paths}
-    if not missing or not context.models:
+    if not missing or not context.models.specs:
         return brief
     more = [p for p in (await thinking.by_rules()).paths if p.id in missing and p.needs_model]
     return brief.model_copy(update={"paths": sorted([*brief.paths, *more], key=lambda p: p.id)})

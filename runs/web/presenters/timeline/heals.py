@@ -1,14 +1,11 @@
 """A heal's row in the timeline: the error, its class, the fix, what changed and the outcome."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from runs import events
 from runs.journal.history import heal_step_id
-from runs.web.presenters.nodes import Mark, Node, Note, Row
-
-if TYPE_CHECKING:
-    from runs.web.presenters.timeline import Timeline
+from runs.web.presenters.timeline.nodes import Mark, Node, Note, Row
+from runs.web.presenters.timeline.tree import Tree
 
 _OUTCOMES: dict[str, tuple[Mark, str]] = {
     "worked": ("passed", "It worked."),
@@ -33,7 +30,7 @@ class HealFacts(Node):
     heal: events.HealStarted
 
 
-def started(event: events.HealStarted, timeline: "Timeline") -> None:
+def started(event: events.HealStarted, timeline: Tree) -> None:
     target = timeline.row(event.path, event.of, event.name)
     row = target.add(HealRow(title=f"Heal {event.number}", kind="heal", remark=event.pattern_name))
     # Its calls and its output then find the row as they would a step's.
@@ -44,7 +41,7 @@ def started(event: events.HealStarted, timeline: "Timeline") -> None:
     timeline.start(row)
 
 
-def applied(event: events.HealApplied, timeline: "Timeline") -> None:
+def applied(event: events.HealApplied, timeline: Tree) -> None:
     row = timeline.row(event.path, "step", heal_step_id(event.number))
     if event.files:
         row.add(Note(text=f"Changed {', '.join(event.files)}."))
@@ -54,7 +51,7 @@ def applied(event: events.HealApplied, timeline: "Timeline") -> None:
     timeline.finish(row, "expected")
 
 
-def finished(event: events.HealFinished, timeline: "Timeline") -> None:
+def finished(event: events.HealFinished, timeline: Tree) -> None:
     row = timeline.row(event.path, "step", heal_step_id(event.number))
     mark, verdict = _OUTCOMES[event.outcome]
     timeline.stop_within(row)
@@ -64,6 +61,6 @@ def finished(event: events.HealFinished, timeline: "Timeline") -> None:
     row.set(mark=mark, remark=" · ".join(filter(None, [row.remark, verdict.rstrip(".")])))
 
 
-def baseline_retaken(event: events.BaselineRetaken, timeline: "Timeline") -> None:
+def baseline_retaken(event: events.BaselineRetaken, timeline: Tree) -> None:
     text = "The baseline was taken again with the same mends, so that healing earns no proof."
     timeline.group(event.path).add(Note(text=text))

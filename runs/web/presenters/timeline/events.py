@@ -1,26 +1,27 @@
-"""Folds a run's events into groups, rows and logs. Pages and the live stream draw the same tree.
+"""What each type of event adds to the timeline.
 
 To show a new type of event, register a function for it with `@show.register`. Until then it
 appears as a line that names it.
 """
 
-from functools import cached_property, singledispatch
+from functools import singledispatch
 
 from runs import events
 from runs.events import BASELINE
-from runs.journal.reading import brief_of, events_of
 from runs.lifecycle import FINAL, IDLE, State, Status
-from runs.models import Run
-from runs.web.presenters import heals
 from runs.web.presenters.calls import CHECK_WORDS, CallView
-from runs.web.presenters.clock import Clock
-from runs.web.presenters.graph import MOST_STEPS, graph_of
-from runs.web.presenters.nodes import Group, LogNode, Mark, Node, Note, PlanNode, Root, Row, Span
 from runs.web.presenters.revisions import wishes_of
-from xyglue_core.brief.model import Brief
+from runs.web.presenters.timeline import heals
+from runs.web.presenters.timeline.graph import MOST_STEPS, graph_of
+from runs.web.presenters.timeline.nodes import (
+    LogNode,
+    Mark,
+    Note,
+    PlanNode,
+    Row,
+)
+from runs.web.presenters.timeline.tree import THINKING, Tree
 
-THINKING = "thinking"
-_EVENTS_A_READ = 500
 _JOBS = {
     "scout": "maps how the job is usually done",
     "physicist": "sorts physics from habit, and writes the checks",
@@ -34,118 +35,18 @@ _PLANNED = {
 _ANSWERS = {"allow": "Allowed {} once", "allow-all": "Allowed {} for this run", "deny": "Denied {}"}
 
 
-class Timeline:
-    def __init__(self, run: Run) -> None:
-        self.root = Root()
-        self.seq = 0
-        self.clock = Clock()
-        self.groups: dict[str, Group] = {}
-        self.rows: dict[tuple[str, ...], Row] = {}
-        self.is_proof = run.is_proof
-        # The number of each path's latest heal.
-        self.heals: dict[str, int] = {}
-        self._run = run
-
-    @cached_property
-    def brief(self) -> Brief:
-        """First read when something runs, and by then the Brief can no longer change."""
-        return brief_of(self._run) or Brief()
-
-    def read_to(self, seq: int) -> None:
-        while self.seq < seq:
-            batch = events_of(self._run.pk, self.seq, limit=min(_EVENTS_A_READ, seq - self.seq))
-            for event in batch:
-                self.clock.advance_to(event.at)
-                show(event, self)
-            self.seq = batch[-1].seq if batch else seq
-
-    def group(self, name: str) -> Group:
-        if name not in self.groups:
-            # A proof of a given change runs its baseline beside the change.
-            if not self.is_proof or BASELINE not in self.groups:
-                self.end_preparation()
-            titles = {THINKING: "Thinking", BASELINE: "Checks on the untouched copy"}
-            if self.is_proof and name != THINKING:
-                titles = {name: "On the old code" if name == BASELINE else "On the new code"}
-            group = Group(name=name, title=titles.get(name, f"Path {name}"))
-            self.groups[name] = self.root.add(group)
-            self.start(group)
-        return self.groups[name]
-
-    def retire(self, name: str) -> None:
-        """The group stays on the page, and what comes under its name gets a new one."""
-        if group := self.groups.pop(name, None):
-            self.stop_within(group)
-        self.rows = {place: row for place, row in self.rows.items() if place[0] != name}
-
-    def row(self, path: str, kind: str, name: str) -> Row:
-        if (path, kind, name) not in self.rows:
-            row = Row(title=name, kind="check" if kind == "check" else "")
-            self.rows[path, kind, name] = self.group(path).add(row)
-        return self.rows[path, kind, name]
-
-    def place_of(self, event: object) -> Node:
-        """The event's step if it names one, else its path, else what is going on."""
-        path, step = getattr(event, "path", ""), getattr(event, "step", "")
-        going = [group for group in self.groups.values() if group.mark == "running"]
-        group = self.groups.get(path, going[-1] if going else self.root)
-        return self.rows.get((path, "step", step), group)
-
-    def start(self, row: Row) -> None:
-        if row.is_paused and row.mark == "running":
-            row.set(is_paused=False)
-            return
-        row.end_span(self.clock.seconds, "stopped")
-        row.set(mark="running", seconds=None, spans=[*row.spans, Span(self.clock.seconds)])
-
-    def explain_repeat(self, row: Row, path: str, how: str = "") -> None:
-        """Call it before a start. One that carries on after a question repeats nothing."""
-        if not row.spans or (row.is_paused and row.mark == "running"):
-            return
-        why = ""
-        if row.mark == "running":
-            why = ", since the process that ran it had stopped"
-        elif path in self.heals:
-            why = f", after heal {self.heals[path]}"
-        elif path == BASELINE:
-            why = ", to take the baseline anew"
-        self.stop_within(row)
-        row.add(Note(text=f"Attempt {len(row.spans) + 1}{how}{why}."))
-
-    def finish(self, row: Row, mark: Mark) -> None:
-        now = self.clock.seconds
-        row.end_span(now, mark)
-        row.set(mark=mark, seconds=now - row.spans[-1].start if row.spans else None)
-        self.stop_within(row)
-
-    def stop_within(self, node: Node) -> None:
-        for inner in node.descendants():
-            if isinstance(inner, Row) and inner.mark in ("waiting", "running"):
-                inner.end_span(self.clock.seconds, "stopped")
-                inner.set(mark="skipped" if inner.mark == "waiting" else "stopped")
-
-    def worst_in(self, group: str) -> Mark:
-        marks = [row.mark for place, row in self.rows.items() if place[0] == group]
-        return "failed" if "failed" in marks else "passed"
-
-    def end_preparation(self) -> None:
-        for name in (THINKING, BASELINE):
-            if (group := self.groups.get(name)) and group.mark == "running":
-                self.finish(group, "passed" if name == THINKING else "expected")
-
-
 @singledispatch
-def show(event: events.Event, timeline: Timeline) -> None:
+def show(event: events.Event, timeline: Tree) -> None:
     timeline.place_of(event).add(Note(text=event.type.replace("_", " ").capitalize()))
 
 
 @show.register
-def _(event: events.MessageAdded, timeline: Timeline) -> None:
+def _(event: events.MessageAdded, timeline: Tree) -> None:
     """Its text and its calls have events of their own."""
 
 
 @show.register
-def _(event: events.StateChanged, timeline: Timeline) -> None:
+def _(event: events.StateChanged, timeline: Tree) -> None:
     timeline.clock.is_running = event.state not in IDLE
     if event.state == State.REFLECTING and timeline.is_proof:
         for name, group in timeline.groups.items():
@@ -160,19 +61,19 @@ def _(event: events.StateChanged, timeline: Timeline) -> None:
 
 
 @show.register
-def _(event: events.Notice, timeline: Timeline) -> None:
+def _(event: events.Notice, timeline: Tree) -> None:
     timeline.place_of(event).add(Note(text=event.text, tone="warn"))
 
 
 @show.register
-def _(event: events.Output, timeline: Timeline) -> None:
+def _(event: events.Output, timeline: Tree) -> None:
     row = timeline.row(THINKING if event.of == "thinking" else event.path, event.of, event.name)
     calls = [c for c in row.children[-1:] if isinstance(c, Row) and c.mark == "running"]
     (calls[0] if calls and calls[0].takes_output else row).write(event.text)
 
 
 @show.register
-def _(event: events.ThinkingStarted, timeline: Timeline) -> None:
+def _(event: events.ThinkingStarted, timeline: Tree) -> None:
     row = timeline.row(THINKING, "thinking", event.role)
     row.set(title=event.name, remark=_JOBS[event.role])
     timeline.explain_repeat(row, THINKING)
@@ -180,24 +81,24 @@ def _(event: events.ThinkingStarted, timeline: Timeline) -> None:
 
 
 @show.register
-def _(event: events.ThinkingFinished, timeline: Timeline) -> None:
+def _(event: events.ThinkingFinished, timeline: Tree) -> None:
     timeline.finish(timeline.row(THINKING, "thinking", event.role), "passed")
 
 
 @show.register
-def _(event: events.BriefReady, timeline: Timeline) -> None:
+def _(event: events.BriefReady, timeline: Tree) -> None:
     timeline.end_preparation()
 
 
 @show.register
-def _(event: events.RethinkAsked, timeline: Timeline) -> None:
+def _(event: events.RethinkAsked, timeline: Tree) -> None:
     said = wishes_of(event)
     timeline.root.add(Note(text=" ".join([f"A new Brief was asked for by {event.by}.", *said])))
     timeline.retire(THINKING)
 
 
 @show.register
-def _(event: events.BriefEdited, timeline: Timeline) -> None:
+def _(event: events.BriefEdited, timeline: Tree) -> None:
     what = (
         f"Revision {event.restores} was brought back" if event.restores else "The Brief was edited"
     )
@@ -205,14 +106,14 @@ def _(event: events.BriefEdited, timeline: Timeline) -> None:
 
 
 @show.register
-def _(event: events.Approved, timeline: Timeline) -> None:
+def _(event: events.Approved, timeline: Tree) -> None:
     alone = "" if event.fall_through else " alone"
     what = "A comparison of every path was" if event.compare else f"Path {event.path}{alone}"
     timeline.root.add(Note(text=f"{what} approved by {event.by}."))
 
 
 @show.register
-def _(event: events.PathStarted, timeline: Timeline) -> None:
+def _(event: events.PathStarted, timeline: Tree) -> None:
     path = timeline.brief.path(event.path)
     group = timeline.group(path.id)
     is_new = not group.letter
@@ -232,7 +133,7 @@ def _(event: events.PathStarted, timeline: Timeline) -> None:
 
 
 @show.register
-def _(event: events.PathFinished, timeline: Timeline) -> None:
+def _(event: events.PathFinished, timeline: Tree) -> None:
     group = timeline.group(event.path)
     marks: dict[Status, Mark] = {Status.SUCCESS: "passed", Status.FAILED: "failed"}
     timeline.finish(group, marks.get(event.status, "stopped"))
@@ -241,7 +142,7 @@ def _(event: events.PathFinished, timeline: Timeline) -> None:
 
 
 @show.register
-def _(event: events.StepStarted, timeline: Timeline) -> None:
+def _(event: events.StepStarted, timeline: Tree) -> None:
     row = timeline.row(event.path, "step", event.step)
     other_tool = f", with {event.tool}" if row.call and row.call.tool != event.tool else ""
     timeline.explain_repeat(row, event.path, other_tool)
@@ -249,14 +150,14 @@ def _(event: events.StepStarted, timeline: Timeline) -> None:
 
 
 @show.register
-def _(event: events.StepFinished, timeline: Timeline) -> None:
+def _(event: events.StepFinished, timeline: Tree) -> None:
     row = timeline.row(event.path, "step", event.step)
     _conclude(timeline, row, event)
     row.set(seconds=event.seconds, has_change=bool(event.checkpoint))
 
 
 @show.register
-def _(event: events.CallStarted, timeline: Timeline) -> None:
+def _(event: events.CallStarted, timeline: Tree) -> None:
     call = CallView(event.tool, event.params)
     row = Row(title=event.tool, kind="call", call=call, remark=call.subject)
     row.takes_output = not event.by
@@ -266,13 +167,13 @@ def _(event: events.CallStarted, timeline: Timeline) -> None:
 
 
 @show.register
-def _(event: events.CallFinished, timeline: Timeline) -> None:
+def _(event: events.CallFinished, timeline: Tree) -> None:
     if row := timeline.rows.get((event.path, "call", event.step, event.call)):
         _conclude(timeline, row, event)
 
 
 @show.register
-def _(event: events.PlanUpdated, timeline: Timeline) -> None:
+def _(event: events.PlanUpdated, timeline: Tree) -> None:
     row = timeline.row(event.path, "step", event.step)
     plan = next((node for node in row.children if isinstance(node, PlanNode)), None) or row.add(
         PlanNode()
@@ -281,7 +182,7 @@ def _(event: events.PlanUpdated, timeline: Timeline) -> None:
 
 
 @show.register
-def _(event: events.CheckStarted, timeline: Timeline) -> None:
+def _(event: events.CheckStarted, timeline: Tree) -> None:
     row = timeline.row(event.path, "check", event.name)
     # This group may have begun before approval.
     if event.path == BASELINE and not timeline.groups.keys() - {THINKING, BASELINE}:
@@ -293,7 +194,7 @@ def _(event: events.CheckStarted, timeline: Timeline) -> None:
 
 
 @show.register
-def _(event: events.CheckFinished, timeline: Timeline) -> None:
+def _(event: events.CheckFinished, timeline: Tree) -> None:
     row = timeline.row(event.path, "check", event.name)
     remark = CHECK_WORDS.get(event.status, "")
     mark: Mark = "passed" if event.status == "passed" else "failed"
@@ -310,17 +211,17 @@ def _(event: events.CheckFinished, timeline: Timeline) -> None:
 
 
 @show.register
-def _(event: events.ProofProgressed, timeline: Timeline) -> None:
+def _(event: events.ProofProgressed, timeline: Tree) -> None:
     timeline.group(event.path).add(Note(text=event.text))
 
 
 @show.register
-def _(event: events.PermissionAsked, timeline: Timeline) -> None:
+def _(event: events.PermissionAsked, timeline: Tree) -> None:
     """The question stands at the top of the page, and its answer gets a line."""
 
 
 @show.register
-def _(event: events.PermissionAnswered, timeline: Timeline) -> None:
+def _(event: events.PermissionAnswered, timeline: Tree) -> None:
     text = f"{_ANSWERS[event.decision].format(event.tool)}, by {event.by}"
     timeline.place_of(event).add(
         Note(text=f"{text}: {event.reason}" if event.reason else f"{text}.")
@@ -328,18 +229,18 @@ def _(event: events.PermissionAnswered, timeline: Timeline) -> None:
 
 
 @show.register
-def _(event: events.Applied, timeline: Timeline) -> None:
+def _(event: events.Applied, timeline: Tree) -> None:
     files = f"{event.files} file{'s' * (event.files != 1)}"
     timeline.root.add(Note(text=f"Applied to {event.to} by {event.by}: {files} changed."))
 
 
 @show.register
-def _(event: events.Undone, timeline: Timeline) -> None:
+def _(event: events.Undone, timeline: Tree) -> None:
     timeline.root.add(Note(text=f"Taken back from {event.to} by {event.by}."))
 
 
 @show.register
-def _(event: events.Delivered, timeline: Timeline) -> None:
+def _(event: events.Delivered, timeline: Tree) -> None:
     where = event.pull_request or f"the branch {event.branch}"
     timeline.root.add(Note(text=f"Commit {event.commit[:8]} is on {where}, by {event.by}."))
 
@@ -354,9 +255,7 @@ def _call_of(command: str) -> CallView:
     return CallView("shell_exec", {"command": command})
 
 
-def _conclude(
-    timeline: Timeline, row: Row, event: events.StepFinished | events.CallFinished
-) -> None:
+def _conclude(timeline: Tree, row: Row, event: events.StepFinished | events.CallFinished) -> None:
     # What was streamed is not said twice.
     if event.output and not (row.children and isinstance(row.children[-1], LogNode)):
         row.write(event.output)

@@ -1,0 +1,62 @@
+"""Where a run's commands run: its sandbox, each copy's environment, and the proof's experiments."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from django.conf import settings
+
+from runs.runner.journal import Journal
+from runs.runner.project import RunProject
+from xyglue_core.config import EngineConfig
+from xyglue_core.environment.access import Sandbox
+from xyglue_core.environment.environment import Environment
+from xyglue_core.environment.sandbox import sandbox_for
+from xyglue_core.proof.experiments import Experiments
+from xyglue_core.workspace.copy import WorkingCopy
+
+
+class RunEnvironments:
+    def __init__(
+        self, journal: Journal, project: RunProject, config: EngineConfig, hidden: Sequence[Path]
+    ) -> None:
+        self._journal, self._run, self._workspace = journal, journal.run, journal.run.workspace
+        self._project, self._config, self._hidden = project, config, hidden
+
+    @cached_property
+    def sandbox(self) -> Sandbox | None:
+        return sandbox_for(self._config.sandbox)
+
+    @cached_property
+    def experiments(self) -> Experiments:
+        return Experiments(
+            self._workspace,
+            self.of,
+            redact=lambda value: self._journal.redactor.value(value),
+            shared=Path(settings.XYGLUE_HOME) / "baselines",
+        )
+
+    def of(self, copy: WorkingCopy) -> Environment:
+        # Downloads are shared within one project, so that no project can poison another's.
+        project = hashlib.sha256(self._run.folder.encode()).hexdigest()[:16]
+        origin = self._project.origin
+        users = [Path(folder) for folder in (self._run.folder, origin.folder) if folder]
+        return Environment(
+            copy.path / origin.package,
+            copy.home,
+            read_only=copy.read_only,
+            sandbox=self.sandbox,
+            timeout=self._config.step_timeout,
+            hidden=[*self._hidden, *users],
+            downloads=Path(settings.XYGLUE_HOME) / "downloads" / project,
+            start=self._workspace.origin_path.resolve(),
+            package=origin.package,
+            handed=self._project.original.handed,
+            stores=origin.stores,
+            settings=self._config.for_commands,
+        )
+
+    async def close(self) -> None:
+        if "experiments" in vars(self):
+            await self.experiments.close()

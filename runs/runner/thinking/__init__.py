@@ -1,0 +1,1 @@
+"""How a run comes by its Brief: from the three agents, from a template, or from a file."""
