@@ -138,7 +138,8 @@ class PatternAdmin(ModelAdmin, ImportExportModelAdmin):  # type: ignore[misc]
         return curation.library()
 
     def get_readonly_fields(self, request: HttpRequest, obj: Pattern | None = None) -> list[str]:
-        return ["origin", "confidence", "record", "approved_by", "example", *["key"] * bool(obj)]
+        fixed = ["origin", "confidence", "record", "approved_by", "example"]
+        return [*fixed, "key"] if obj else fixed
 
     def has_delete_permission(self, request: HttpRequest, obj: Pattern | None = None) -> bool:
         # A deleted seed would come back. It can be disabled.

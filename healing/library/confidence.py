@@ -22,8 +22,10 @@ def record_use(key: str, run_id: str, heal: int, *, worked: bool) -> None:
         return
     before = pattern.confidence
     pattern.confidence = round(min(1, max(0, before + (RISE if worked else -FALL))), 4)
-    pattern.successes += worked
-    pattern.failures += not worked
+    if worked:
+        pattern.successes += 1
+    else:
+        pattern.failures += 1
     pattern.last_used_at = timezone.now()
     if not worked and pattern.confidence < WEAK_BELOW:
         if pattern.origin == Pattern.Origin.LEARNED:

@@ -39,7 +39,7 @@ def dump_patterns(rows: Sequence[dict[str, Any]], form: FileFormat) -> str:
         cells = [
             json.dumps(row[n], ensure_ascii=False) if n == "fix" else str(row[n]) for n in COLUMNS
         ]
-        writer.writerow([1, *("'" * c.lstrip("'").startswith(_FORMULA) + c for c in cells)])
+        writer.writerow([1, *(f"'{c}" if c.lstrip("'").startswith(_FORMULA) else c for c in cells)])
     return text.getvalue()
 
 

@@ -81,4 +81,5 @@ class Declined(Exception):
 def quoted(words: Sequence[str], most: int = 8) -> str:
     """Some words of the goal, short enough for a message."""
     text = " ".join(words[:most]).replace("\n", " ")
-    return f'"{text[:80]}{"…" * (len(words) > most or len(text) > 80)}"'
+    more = "…" if len(words) > most or len(text) > 80 else ""
+    return f'"{text[:80]}{more}"'

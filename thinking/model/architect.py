@@ -88,7 +88,7 @@ def _described(tool: Tool, *, in_full: bool) -> str:
         return f"{tool.name}: {tool.description} Parameters: {json.dumps(tool.parameters)}"
     required = tool.parameters["required"]
     names = (
-        f"{name}{' (optional)' * (name not in required)}" for name in tool.parameters["properties"]
+        name if name in required else f"{name} (optional)" for name in tool.parameters["properties"]
     )
     summary = (
         tool.description.partition(". ")[0] + "." if tool.reach == "files" else tool.description
@@ -125,7 +125,7 @@ def _read(request: Request, analysis: Analysis, toolbox: Toolbox, form: DesignFo
         paths=paths,
         recommended_path=form.recommended_path,
         recommendation=form.recommendation,
-        notes=[f"There are fewer than three paths. {why_fewer} {_FOR_THREE}"] * are_fewer,
+        notes=[f"There are fewer than three paths. {why_fewer} {_FOR_THREE}"] if are_fewer else [],
     )
 
 

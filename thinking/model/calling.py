@@ -91,8 +91,8 @@ class ModelCaller:
         machine = partial(describe_machine, self.run_context.environment)
         guidance = await asyncio.to_thread(Guidance, request.folder, self.run_context.redact)
         shaping = request.roles.get(role)
-        means = ["running" if self.can_run else "reading"] * bool(turns)
-        parts = ["method", *means, role, *["blind"] * request.is_blind]
+        means = ["running" if self.can_run else "reading"] if turns else []
+        parts = ["method", *means, role, *(["blind"] if request.is_blind else [])]
         system = "\n\n".join(prompt(part, _PROMPTS) for part in parts)
         opening = sections(
             ("The goal", request.goal),

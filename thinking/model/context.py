@@ -14,7 +14,7 @@ def folder_section(folder: Folder, survey: Survey) -> Section:
     if not folder.entries:
         return "The folder", "It is empty: the work starts from nothing."
     stack = survey.project.describe()
-    return "The folder", f"It holds a {stack} project.\n" * bool(stack) + listing(folder.files)
+    return "The folder", (f"It holds a {stack} project.\n" if stack else "") + listing(folder.files)
 
 
 def memory_section(survey: Survey) -> Section:

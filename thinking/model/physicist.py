@@ -187,7 +187,8 @@ def _problems(form: AnalysisForm, folder: Folder, needs_habits: bool) -> Iterato
     habits = [c for c in form.constraints if c.kind == "habit"]
     physics = {plain(c.name) for c in form.constraints if c.kind == "physics"}
     if not physics or (needs_habits and len(habits) < 2):
-        yield f"Give at least one piece of physics{' and at least two habits' * needs_habits}."
+        also = " and at least two habits" if needs_habits else ""
+        yield f"Give at least one piece of physics{also}."
     if len({plain(c.name) for c in form.constraints}) < len(form.constraints):
         yield "Two constraints have the same name."
     yield from (f"The habit '{h.name}' has no alternatives." for h in habits if not h.alternatives)

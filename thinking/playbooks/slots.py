@@ -68,7 +68,8 @@ def cut_out_list(
             continue
         place = first + 1 if plain[first] == "the" else first
         has_noun = place < len(chunks) and plain[place] in nouns
-        place += has_noun
+        if has_noun:
+            place += 1
         values, end = [], place
         while found := named(place):
             values += found

@@ -57,7 +57,7 @@ class RuleScout:
                 "files": files,
                 "demands": demands_of(choice.match, demands),
                 "playbook": choice.match,
-                "notes": [*set_aside, *choice.notes, *[NOT_UNDERSTOOD] * (not understood)],
+                "notes": [*set_aside, *choice.notes, *([] if understood else [NOT_UNDERSTOOD])],
             }
         )
 
@@ -67,8 +67,10 @@ def _about(project: Project) -> str:
         return ""
     managers = list(dict.fromkeys(filter(None, (s.package_manager for s in project.stacks))))
     members = sum(len(stack.members) for stack in project.stacks)
-    workspace = f" as a workspace of {members} package{'s' * (members > 1)}" * bool(members)
-    untested = " No tests were found." * (not project.tested)
+    workspace = (
+        f" as a workspace of {members} package{'s' if members > 1 else ''}" if members else ""
+    )
+    untested = "" if project.tested else " No tests were found."
     return f"The folder holds {project.describe()}{workspace}, using {listing(managers)}.{untested}"
 
 

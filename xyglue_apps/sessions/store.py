@@ -109,6 +109,7 @@ def _append(key: SessionKey, place: int, message: Message) -> None:
     words = folded(searched_text(message))
     conversation.entries.create(place=place, at=now, data=message.model_dump_json(), words=words)
     conversation.updated = now
-    conversation.prompts += message.is_prompt
+    if message.is_prompt:
+        conversation.prompts += 1
     conversation.usage = (conversation.spent + message.usage).model_dump(mode="json")
     conversation.save()

@@ -65,7 +65,7 @@ class Budget:
         if self._parent:
             self._parent.check()
         if self.spent.model_calls >= self.max_turns:
-            turns = f"{self.max_turns} model turn{'s' * (self.max_turns != 1)}"
+            turns = f"{self.max_turns} model turn{'s' if self.max_turns != 1 else ''}"
             raise self._spent(turns, " --max-turns raises it.")
         if self.spent.counted_usd >= self.max_dollars:
             remedy = " --budget raises it."

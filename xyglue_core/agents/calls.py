@@ -36,7 +36,7 @@ def specs_of(tools: Iterable[Tool | ToolSpec], *, can_give_up: bool) -> list[Too
         if t.name != GIVE_UP.name
     }
     # A fixed order keeps caches and signed thinking valid across a restart.
-    return [specs[name] for name in sorted(specs)] + [GIVE_UP] * can_give_up
+    return [specs[name] for name in sorted(specs)] + ([GIVE_UP] if can_give_up else [])
 
 
 def stamped(reply: Message, earlier: Sequence[Message]) -> Message:

@@ -49,7 +49,7 @@ def _record(messages: Sequence[Message], room: int) -> str:
     entries = []
     for message in messages:
         if message.text:
-            entries.append(f"[{message.role}{' error' * message.is_error}] {message.text}")
+            entries.append(f"[{message.role}{' error' if message.is_error else ''}] {message.text}")
         entries += (
             f"[call] {call.name} {json.dumps(call.params, ensure_ascii=False)}"
             for call in message.calls

@@ -136,7 +136,7 @@ def _packages(places: Iterable[Path]) -> str:
     runner = "pytest" if "pytest" in names else "no pytest"
     others = sorted(names - {"pytest", "pip"})
     unlisted = len(others) - _MOST_PACKAGES
-    listed = ", ".join(others[:_MOST_PACKAGES]) + f" and {unlisted} more" * (unlisted > 0)
+    listed = ", ".join(others[:_MOST_PACKAGES]) + (f" and {unlisted} more" if unlisted > 0 else "")
     return f"{runner}, and {f'these other packages: {listed}' if others else 'no other package'}"
 
 

@@ -81,7 +81,7 @@ def listing(files: Sequence[str]) -> str:
         return "There are none yet, outside hidden and dependency folders."
     own = [name for name in files if ".egg-info/" not in name]
     unlisted = len(own) - _MOST_FILES_LISTED
-    more = f"At least {unlisted:,} more lie deeper. " * (unlisted > 0)
+    more = f"At least {unlisted:,} more lie deeper. " if unlisted > 0 else ""
     names = fenced("\n".join(sorted(own[:_MOST_FILES_LISTED])))
     return f"{names}\n{more}Hidden and dependency folders are not listed."
 
@@ -89,8 +89,8 @@ def listing(files: Sequence[str]) -> str:
 def describe_findings(findings: Findings) -> str:
     return bullets(
         [
-            *[f"The cause: {findings.cause}"] * bool(findings.cause),
-            *[f"Where to look: {', '.join(findings.files)}"] * bool(findings.files),
+            *([f"The cause: {findings.cause}"] if findings.cause else []),
+            *([f"Where to look: {', '.join(findings.files)}"] if findings.files else []),
             *findings.facts,
             *(f"This command works here:\n{fenced(command)}" for command in findings.commands),
         ]

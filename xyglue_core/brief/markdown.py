@@ -29,7 +29,7 @@ def brief_as_markdown(brief: Brief) -> str:
 def _opening(brief: Brief) -> Iterator[str]:
     goal = " ".join(brief.goal.split())
     cut = len(goal) > _LONGEST_TITLE
-    yield f"# Brief: {_text(goal[:_LONGEST_TITLE])}{'…' * cut}" if goal else "# Brief"
+    yield f"# Brief: {_text(goal[:_LONGEST_TITLE])}{'…' if cut else ''}" if goal else "# Brief"
     yield (
         "This is a plan, not a result. Take one path, keep to what cannot change, and judge the "
         "work by the checks. If a path fails, undo it before you try the next."
@@ -111,7 +111,7 @@ def _about_check(check: Check) -> str:
     facts += [f"at most {check.timeout:g} s"] if check.timeout else []
     files = ", ".join(map(_text, check.files))
     where = f" It needs `$XYGLUE_CHECKS` to name a folder that holds {files}, from Files below."
-    return f"{', '.join(facts)}.{where * bool(files)}"
+    return f"{', '.join(facts)}.{where if files else ''}"
 
 
 def _paths(brief: Brief) -> Iterator[str]:
@@ -184,7 +184,7 @@ def _files(brief: Brief) -> Iterator[str]:
         for number, step in enumerate((s for layer in path.layers() for s in layer), 1):
             for file in (_written(step) | _helpers(step)).items():
                 users.setdefault(file, []).append(f"{path.id}{number}")
-    yield "## Files" * bool(users)
+    yield "## Files" if users else ""
     for (name, content), steps in users.items():
         yield f"### {_text(name)} (for {', '.join(dict.fromkeys(steps))})"
         ending = PurePosixPath(name).suffix[1:]

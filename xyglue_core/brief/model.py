@@ -464,7 +464,7 @@ class Brief(HandWritten):
         return "\n".join([*used, *(self._path_line(path) for path in self.paths)])
 
     def _path_line(self, path: Path) -> str:
-        facts = [f"{len(path.steps)} step{'s' * (len(path.steps) != 1)}"]
+        facts = [f"{len(path.steps)} step{'s' if len(path.steps) != 1 else ''}"]
         if path.risk:
             facts.append(f"{path.risk} risk")
         if path.past:

@@ -45,8 +45,11 @@ async def find_tasks(
                 in_a_row = 0
             except NotATask as why:
                 outcome = search.passed_over[commit.id] = str(why)
-                search.unrunnable += isinstance(why, NothingRuns)
-                in_a_row = in_a_row + 1 if isinstance(why, NothingRuns) else 0
+                if isinstance(why, NothingRuns):
+                    search.unrunnable += 1
+                    in_a_row += 1
+                else:
+                    in_a_row = 0
             tell(f"  {outcome}")
             if in_a_row >= _MOST_IN_A_ROW_THAT_DO_NOT_RUN:
                 ending = f"It stopped after {in_a_row} in a row whose tests do not run."

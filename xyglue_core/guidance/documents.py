@@ -87,7 +87,9 @@ def _fields(path: str, matter: str, keys: tuple[str, ...]) -> dict[str, str]:
     try:
         data = parse_yaml(matter.encode(), path) or {}
     except InputError as error:
-        hint = " Put a value that holds a colon in quotes." * ("mapping values" in str(error))
+        hint = (
+            " Put a value that holds a colon in quotes." if "mapping values" in str(error) else ""
+        )
         raise InputError(f"{error}{hint}") from None
     if not isinstance(data, dict):
         raise InputError(f"{path}: the front matter should be lines such as `{keys[0]}: ...`.")

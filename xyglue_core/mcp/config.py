@@ -106,7 +106,8 @@ class ServerDefinition(BaseModel):
         words = [*filled["args"], *re.split("[?&]", filled["url"])[1:]]
         for before, word in zip(["", *words], words, strict=False):
             flag, equals, value = word.partition("=")
-            flag, value = (flag, value) if equals else (before * before.startswith("-"), word)
+            if not equals:
+                flag, value = before if before.startswith("-") else "", word
             yield from setting_secrets(flag.strip("-").replace("-", "_"), value)
 
     @property

@@ -131,7 +131,7 @@ def _program(server: ServerDefinition, base: Path) -> str:
     name = str(_from(base, server.command)) if "/" in server.command else server.command
     if found := shutil.which(name, path=server.env.get("PATH")):
         return str(Path(found).absolute())
-    hint = " (its arguments belong in `args`)" * (" " in server.command)
+    hint = " (its arguments belong in `args`)" if " " in server.command else ""
     raise SetupError(f"there is no program {server.command.split()[0]!r} that can be run{hint}")
 
 

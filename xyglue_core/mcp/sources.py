@@ -88,7 +88,9 @@ def given_servers(config: McpConfig, owner: str, project: Path | None = None) ->
     file = Path(os.path.expanduser(config)).absolute()  # noqa: PTH111 (Path's own can raise)
     content = read_config(file)
     inside = project is not None and file.parent.resolve().is_relative_to(project)
-    source = ServerSource(base=str(file.parent), file=str(file), digest=_digest(content) * inside)
+    source = ServerSource(
+        base=str(file.parent), file=str(file), digest=_digest(content) if inside else ""
+    )
     return {name: (source, server) for name, server in parse_servers(content, str(file)).items()}
 
 

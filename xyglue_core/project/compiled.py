@@ -17,7 +17,9 @@ def read_go(folder: Folder) -> Stack:
     members = members_of(folder, "Go")
     modules = "\n".join(folder.read(f"{place}/go.mod") for place in (".", *members))
     # `./...` stops at the edge of a module, so each one is named.
-    places = ["."] * (folder.has("go.mod") or not members) + [f"./{member}" for member in members]
+    places = [f"./{member}" for member in members]
+    if folder.has("go.mod") or not members:
+        places.insert(0, ".")
     packages = shlex.join(f"{place}/..." for place in places)
     configured = any(name.startswith(".golangci.") for name in folder.entries)
     return Stack(
@@ -35,7 +37,7 @@ def read_rust(folder: Folder) -> Stack:
     manifest = parsed(folder, "Cargo.toml")
     members = members_of(folder, "Rust")
     crates = [manifest, *(parsed(folder, f"{member}/Cargo.toml") for member in members)]
-    scope = " --workspace" * bool(members)
+    scope = " --workspace" if members else ""
     return Stack(
         language="Rust",
         members=members,

@@ -32,7 +32,9 @@ def read_python(folder: Folder, workspace: Folder | None = None) -> Stack:
     return Stack(
         language="Python",
         members=members,
-        frameworks=frameworks_among("Python", used + ["django"] * folder.has("manage.py")),
+        frameworks=frameworks_among(
+            "Python", used + (["django"] if folder.has("manage.py") else [])
+        ),
         package_manager=python_tool(reader_of(folder)),
         test_command=_test_command(folder, settings),
         lint_command=_lint_command(folder, settings),

@@ -65,7 +65,8 @@ def _is_loose_python(folder: Folder, others: list[Stack]) -> bool:
 def _seen_from_the_top(folder: Folder, place: str, read: _Reader) -> Stack:
     inner = folder.within(place)
     stack = read(inner)
-    enter = f"cd {shlex.quote('./' * place.startswith('-') + place)} && "
+    argument = f"./{place}" if place.startswith("-") else place
+    enter = f"cd {shlex.quote(argument)} && "
     literal = re.sub(r"([\\*?\[])", r"\\\1", place)
     # Only an environment at the top is put on PATH.
     own = next((name for name in (".venv", "venv") if inner.has(name)), None)

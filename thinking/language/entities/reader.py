@@ -131,7 +131,7 @@ class EntityReader:
 
     def _entity(self, start: int, described_only: bool = False) -> int:
         owner = self._latest if self._at(start) in ("their", "its") else None
-        written, end = self._name(self._after(_HEAPS, start) or start + bool(owner))
+        written, end = self._name(self._after(_HEAPS, start) or (start + 1 if owner else start))
         words = names.without_keeping(written)
         if not names.can_be_a_name(words):
             return start
@@ -192,7 +192,7 @@ class EntityReader:
 
     def _statement(self, start: int) -> int:
         """Such as "each book has a title", or "reviews belong to books"."""
-        first = start + (self._at(start) == "where")
+        first = start + 1 if self._at(start) == "where" else start
         if not self._entities or not self._is_a_statement(first):
             return start
         words, verb = self._name(first)
@@ -206,7 +206,7 @@ class EntityReader:
         return end if end > lead else start
 
     def _parent(self, start: int, child: Entity) -> int:
-        words, end = self._name(start + (self._at(start) == "one"))
+        words, end = self._name(start + 1 if self._at(start) == "one" else start)
         parent = find("_".join(words), self._entities) if words else None
         if parent is None:
             return start
@@ -256,7 +256,7 @@ class EntityReader:
             if word == closing and depth == 0:
                 break
             aside &= word == _END or place in self._harmless
-            depth += (word == "(") - (word == ")")
+            depth += {"(": 1, ")": -1}.get(word, 0)
             if depth == 0 and word in _SEPARATORS | {";", "\n"}:
                 items.append([])
             elif word != _END:

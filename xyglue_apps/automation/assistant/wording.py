@@ -84,8 +84,9 @@ def _brief(result: RunResult) -> Iterator[str]:
     if brief.template:
         yield brief.template.describe()
     for path in brief.paths:
-        facts = [f"{path.risk} risk"] * bool(path.risk)
-        facts += ["recommended"] * (path.id == brief.recommended_path)
+        facts = [f"{path.risk} risk"] if path.risk else []
+        if path.id == brief.recommended_path:
+            facts.append("recommended")
         title = one_line(path.label) or f"Path {path.id}"
         yield f"\n{path.id}: {title}" + (f" ({', '.join(facts)})" if facts else "")
         if path.summary:
@@ -102,7 +103,7 @@ def _brief(result: RunResult) -> Iterator[str]:
 def _steps_and_checks(run: Run, brief: Brief) -> str:
     """Approval vouches for these commands, so they are sent too."""
     checks = [f"$ {c.run.strip()}{_extras(c.network, c.files)}" for c in brief.checks]
-    sections = [["Checks", *checks]] * bool(checks) + [[*_steps(path)] for path in brief.paths]
+    sections = ([["Checks", *checks]] if checks else []) + [[*_steps(path)] for path in brief.paths]
     title = f"What run {run} would do, at revision {brief.revision}:"
     return "\n\n".join([title, *(_section(run, lines) for lines in sections)])
 

@@ -78,7 +78,7 @@ class Review(BaseModel):
         if self.unread:
             gap = f"Incomplete: {counted(len(self.unread), 'file')} could not be read"
             return f"{gap}. {tally} so far." if found else f"{gap}."
-        others = f", with {len(self.passed_over)} passed over" * bool(self.passed_over)
+        others = f", with {len(self.passed_over)} passed over" if self.passed_over else ""
         if self.verdict == "empty":
             return f"Nothing to review{others}."
         return f"{tally or 'No findings'} in {counted(self.files_read, 'file')}{others}."

@@ -28,7 +28,7 @@ class RecordedCall(BaseModel):
 
     def describe(self) -> str:
         text = f"{self.tool} {json.dumps(self.params, ensure_ascii=False)}"
-        return clip(text, _MOST_CALL_CHARACTERS) + " (it failed)" * (not self.success)
+        return clip(text, _MOST_CALL_CHARACTERS) + ("" if self.success else " (it failed)")
 
 
 class RecordedStep(BaseModel):

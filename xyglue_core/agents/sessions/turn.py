@@ -154,8 +154,8 @@ async def open_turn(
         for problem in guidance.problems if agent.guidance else ():
             emitter.notice(problem)
         told = sections(
-            ("Your tools", _ABOUT_TOOLS * bool(tools)),
-            ("The folder", _ABOUT_THE_FOLDER * has_file_tools),
+            ("Your tools", _ABOUT_TOOLS if tools else ""),
+            ("The folder", _ABOUT_THE_FOLDER if has_file_tools else ""),
             *(guidance.sections() if agent.guidance else ()),
             ("What you remember", bullets(remembered)),
         )

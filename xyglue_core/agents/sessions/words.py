@@ -41,7 +41,7 @@ def excerpt(texts: Sequence[str], words: Sequence[str]) -> str:
     parts = best.split()
     hits = (n for n, part in enumerate(parts) if any(map(folded(part).__contains__, words)))
     start = max(next(hits, 0) - _WORDS_BEFORE, 0)
-    line = "…" * (start > 0) + " ".join(parts[start : start + _EXCERPT_CHARACTERS])
+    line = ("…" if start > 0 else "") + " ".join(parts[start : start + _EXCERPT_CHARACTERS])
     return line if len(line) <= _EXCERPT_CHARACTERS else f"{line[: _EXCERPT_CHARACTERS - 1]}…"
 
 

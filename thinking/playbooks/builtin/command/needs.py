@@ -70,7 +70,8 @@ def requirements_of(needs: ScriptNeeds) -> tuple[list[str], str | None]:
         known = use != ScriptUse.OPTIONAL and package_for(module)
         found = declared_for(module, declared) or ([known] if known else [])
         wanted += found
-        unknown += [module] * (use == ScriptUse.ESSENTIAL and not found)
+        if use == ScriptUse.ESSENTIAL and not found:
+            unknown.append(module)
     if unknown and not declared:
         sys.exit(
             f"{needs.script} imports {', '.join(unknown)}, and which package that is will not be "

@@ -105,7 +105,7 @@ def _nothing_fails(tester: CommitTester) -> str:
     if not now or (now.counts and not now.ran):
         sys.exit(f"`{tester.command}` runs no test.")
     uncommitted = tester.history.is_uncommitted(tester.history.present)
-    state = " with your uncommitted changes" * uncommitted
+    state = " with your uncommitted changes" if uncommitted else ""
     if tester.flaky:
         return (
             f"Nothing to find: no test fails every time. Flaky: {some(sorted(tester.flaky), 10)}."

@@ -53,7 +53,8 @@ def suspects(tester: CommitTester, tests: Set[str], line: list[str]) -> list[int
             return 0
         module = path.parent.name if path.stem in ("__init__", "index") else path.stem
         parts = set(re.findall(r"[a-z\d]+", module))
-        return 1 + 4 * (file in traced) + 3 * (parts <= words) + 2 * (parts <= used)
+        signs = {4: file in traced, 3: parts <= words, 2: parts <= used}
+        return 1 + sum(points for points, is_met in signs.items() if is_met)
 
     weights = {file: weight(file) for file in files}
     scores = {

@@ -30,9 +30,9 @@ goal:
 let:
   prettier: "{{ '\"prettier\"' in folder.read('package.json') ~ workspace.read('package.json') }}"
   said: >-
-    {{ ['Python'] * says('python', 'ruff', 'black', 'blacken')
-       + ['Node'] * says('javascript', 'js', 'typescript', 'ts', 'prettier')
-       + ['Rust'] * says('rust', 'cargo', 'crate', 'rustfmt') }}
+    {{ ['Python' if says('python', 'ruff', 'black', 'blacken'),
+        'Node' if says('javascript', 'js', 'typescript', 'ts', 'prettier'),
+        'Rust' if says('rust', 'cargo', 'crate', 'rustfmt')] | select | list }}
   present: >-
     {{ languages_in(places) if places else project.languages
        + (['Python'] if folder.find('*.py') and ('Python' in said or not project.languages) else []) }}
@@ -40,7 +40,7 @@ let:
   python: "{{ 'Python' in wanted and 'Python' in present }}"
   node: "{{ 'Node' in wanted and prettier }}"
   rust: "{{ 'Rust' in wanted and 'Rust' in present and folder.has('Cargo.toml') }}"
-  stacks: "{{ ['Python'] * python + ['Node'] * node + ['Rust'] * rust }}"
+  stacks: "{{ ['Python' if python, 'Node' if node, 'Rust' if rust] | select | list }}"
   others: "{{ wanted | reject('in', stacks) | list }}"
   aim: format
   reach: safe

@@ -24,7 +24,7 @@ goal:
   example: remove unused imports
 
 let:
-  said: "{{ ['Python'] * says('python', 'ruff') + ['Rust'] * says('rust', 'crate') }}"
+  said: "{{ ['Python' if says('python', 'ruff'), 'Rust' if says('rust', 'crate')] | select | list }}"
   present: >-
     {{ languages_in(places) if places else project.languages
        + (['Python'] if folder.find('*.py') and ('Python' in said or not project.languages) else []) }}
@@ -32,7 +32,7 @@ let:
   python: "{{ 'Python' in wanted and 'Python' in present }}"
   node: false
   rust: "{{ 'Rust' in wanted and 'Rust' in present and folder.has('Cargo.toml') }}"
-  stacks: "{{ ['Python'] * python + ['Rust'] * rust }}"
+  stacks: "{{ ['Python' if python, 'Rust' if rust] | select | list }}"
   others: "{{ wanted | reject('in', stacks) | list }}"
   unused: "{{ says('unused', 'dead', 'unneeded', 'unnecessary', 'useless', 'used', 'use') }}"
   sorts: "{{ says('sort', 'organise', 'organize', 'reorder', 'order') and not says('sort out') }}"
@@ -42,7 +42,7 @@ let:
   reach: "{{ 'safe' if formats else 'minimal' }}"
   options: >-
     {{ (['--in'] + places if places else [])
-       + (['--rules'] + ['F401'] * removes + ['I001'] * sorts) * python }}
+       + (['--rules', 'F401' if removes, 'I001' if sorts] | select | list if python else []) }}
   settings: "{{ folder.read('pyproject.toml') ~ folder.read('setup.cfg') ~ folder.read('tox.ini') }}"
   other_work: >-
     {% for clause in clauses if says('remove', 'delete', 'drop', 'strip', 'prune', 'rid', 'kill', 'eliminate',

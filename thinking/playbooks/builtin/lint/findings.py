@@ -51,7 +51,7 @@ class LintFindings:
 
     def describe(self) -> str:
         layout = f" and {count(len(self.unformatted), 'unformatted file')}"
-        return count(len(self.found), "finding") + layout * bool(self.unformatted)
+        return count(len(self.found), "finding") + (layout if self.unformatted else "")
 
 
 class Linter(Protocol):

@@ -50,9 +50,9 @@ let:
   eslint: "{{ '\"eslint\"' in package }}"
   prettier: "{{ '\"prettier\"' in package }}"
   said: >-
-    {{ ['Python'] * says('python', 'ruff', 'flake8', 'pyupgrade', 'pep8', 'pep 8', 'black')
-       + ['Node'] * says('javascript', 'js', 'typescript', 'node', 'eslint', 'prettier')
-       + ['Rust'] * says('rust', 'clippy', 'cargo', 'crate', 'rustfmt') }}
+    {{ ['Python' if says('python', 'ruff', 'flake8', 'pyupgrade', 'pep8', 'pep 8', 'black'),
+        'Node' if says('javascript', 'js', 'typescript', 'node', 'eslint', 'prettier'),
+        'Rust' if says('rust', 'clippy', 'cargo', 'crate', 'rustfmt')] | select | list }}
   # A stray script does not make a Node or Rust project a Python one.
   present: >-
     {{ languages_in(places) if places else project.languages
@@ -61,7 +61,7 @@ let:
   python: "{{ 'Python' in wanted and 'Python' in present and folder.find('*.py') | length > 0 }}"
   node: "{{ 'Node' in wanted and (eslint or prettier) }}"
   rust: "{{ 'Rust' in wanted and 'Rust' in present and folder.has('Cargo.toml') }}"
-  stacks: "{{ ['Python'] * python + ['Node'] * node + ['Rust'] * rust }}"
+  stacks: "{{ ['Python' if python, 'Node' if node, 'Rust' if rust] | select | list }}"
   others: "{{ [] if said else wanted | reject('in', stacks + ['Python']) | list }}"
   aim: >-
     {{ 'modernise' if says('modernise', 'modernize', 'modernising', 'modernizing', 'modern',
@@ -76,8 +76,8 @@ let:
   # Clippy has no unsafe fixes, and its users do not expect it to format.
   reaches: >-
     {{ ['minimal'] if keeps_layout else ['safe' if must_format else 'minimal'] if stacks == ['Rust'] else
-       ['all'] * (not says('safe', 'safely')) + ['safe'] + ['minimal'] * (not must_format) }}
-  rules: "{{ ['F401'] * says('unused imports') + ['I001'] * says('sort imports', 'sort the imports') }}"
+       ['all' if not says('safe', 'safely'), 'safe', 'minimal' if not must_format] | select | list }}
+  rules: "{{ ['F401' if says('unused imports'), 'I001' if says('sort imports', 'sort the imports')] | select | list }}"
   options: >-
     {{ (['--in'] + places if places else []) + (['--rules'] + rules if rules else [])
        + (['--with', 'black'] if says('black') else []) + (['--leave', 'nothing'] if by_hand else []) }}
@@ -197,9 +197,9 @@ constraints:
 project_tests: false
 # Test files are linted like any others. The linters' settings must not change.
 protect: ["!*",
-          "{{ ['pyproject.toml', 'ruff.toml', '.ruff.toml', 'setup.cfg', 'tox.ini', '.flake8'] * python }}",
-          "{{ ['package.json', '.eslint*', 'eslint.config.*', '.prettier*', 'prettier.config.*'] * node }}",
-          "{{ ['Cargo.toml', '{,.}clippy.toml', '{,.}rustfmt.toml'] * rust }}"]
+          "{{ ['pyproject.toml', 'ruff.toml', '.ruff.toml', 'setup.cfg', 'tox.ini', '.flake8'] if python else [] }}",
+          "{{ ['package.json', '.eslint*', 'eslint.config.*', '.prettier*', 'prettier.config.*'] if node else [] }}",
+          "{{ ['Cargo.toml', '{,.}clippy.toml', '{,.}rustfmt.toml'] if rust else [] }}"]
 
 checks:
   - name: "{{ 'no lint is left' if by_hand else 'there is less lint, or none could be fixed' }}"

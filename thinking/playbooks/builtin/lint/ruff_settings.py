@@ -44,7 +44,8 @@ class RuffSettings:
         self._flake8 = {key.replace("_", "-"): value for key, value in flake8.items()}
 
     def source(self) -> str:
-        others = " and ".join(["flake8"] * bool(self._flake8) + ["Black"] * bool(self._black))
+        tools = {"flake8": self._flake8, "Black": self._black}
+        others = " and ".join(name for name, settings in tools.items() if settings)
         if self.file:
             return f"the settings in {self.file}"
         return f"the project's settings for {others}" if others else "its basic rules"

@@ -33,8 +33,8 @@ goal:
 
 let:
   asked: >-
-    {{ ['fastapi'] * ('FastAPI' in uses) + ['flask'] * ('Flask' in uses)
-       + ['stdlib'] * ('the standard library only' in uses or 'a web framework' in avoids) }}
+    {{ ['fastapi' if 'FastAPI' in uses, 'flask' if 'Flask' in uses,
+        'stdlib' if 'the standard library only' in uses or 'a web framework' in avoids] | select | list }}
   fixed: "{{ asked | first | default(none) }}"
   no_orm: "{{ 'an ORM' in avoids and fixed != 'stdlib' }}"
   # A program is a web layer and a design. `orm` and `by_hand` give each resource its own code;
@@ -61,7 +61,7 @@ let:
       medium: {A: [stdlib, documents], B: [stdlib, tables], C: [stdlib, by_hand]}
       high: {A: [stdlib, ledger], B: [stdlib, documents], C: [stdlib, by_hand]}
   family: "{{ 'stdlib' if fixed == 'stdlib' else 'framework' if fixed else 'open' }}"
-  plan: "{{ plans[family ~ ' without an ORM' * no_orm][divergence] }}"
+  plan: "{{ plans[family ~ (' without an ORM' if no_orm else '')][divergence] }}"
   designs_used: "{{ plan.values() | map('last') | list }}"
   webs: {stdlib: Standard library, flask: Flask, fastapi: FastAPI}
   habits:
@@ -154,7 +154,7 @@ constraints:
     reason: >-
       The goal asks for it. The fields are {% for field in item.fields %}{{ field.name }}
       ({{ 'time, set by the service' if field.type in ('created', 'updated') else
-      ('' if field.required else 'optional ') ~ 'unique ' * field.unique ~ field.type }}){{
+      ('' if field.required else 'optional ') ~ ('unique ' if field.unique else '') ~ field.type }}){{
       ', ' if not loop.last }}{% endfor %}.
   - name: Bad input is refused and changes nothing
     kind: physics

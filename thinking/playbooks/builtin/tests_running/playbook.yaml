@@ -30,12 +30,12 @@ let:
   tested: "{{ project.stacks | selectattr('test_command') | map(attribute='language') | list }}"
   rust: "{{ folder.has('Cargo.toml') }}"
   go: "{{ folder.has('go.mod') and 'Go' in tested }}"
-  stacks: "{{ ['Python'] * python + ['Node'] * node + ['Rust'] * rust + ['Go'] * go }}"
+  stacks: "{{ ['Python' if python, 'Node' if node, 'Rust' if rust, 'Go' if go] | select | list }}"
   others: "{{ tested | reject('in', ['Python', 'Node', 'Make'] + stacks) | list }}"
   said: >-
-    {{ ['Python'] * says('python', 'pytest')
-       + ['Node'] * (says('npm') or uses | select('in', ['Node.js', 'JavaScript', 'TypeScript']) | list != [])
-       + ['Rust'] * says('rust', 'cargo', 'crate') + ['Go'] * ('Go' in uses or says('go test')) }}
+    {{ ['Python' if says('python', 'pytest'),
+        'Node' if says('npm') or uses | select('in', ['Node.js', 'JavaScript', 'TypeScript']) | list != [],
+        'Rust' if says('rust', 'cargo', 'crate'), 'Go' if 'Go' in uses or says('go test')] | select | list }}
   ours: "{{ 'Written by XYGLUE' in folder.read('run-tests.sh') }}"
   script: "{{ 'run-tests.sh' if ours or not folder.has('run-tests.sh') else 'run-tests-xyglue.sh' }}"
   locked: >-

@@ -75,4 +75,4 @@ def text_of(file: Path) -> str:
 
 
 def some(names: list[str], most: int = 3) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" * (len(names) > most))
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -75,14 +75,14 @@ let:
        + (['requirements'] if folder.has('requirements') else []) }}
   pyproject: "{{ folder.read('pyproject.toml') }}"
   present: >-
-    {{ ['Python'] * (lists | length > 0 or folder.has('uv.lock', 'poetry.lock', 'pdm.lock', 'Pipfile')
-                     or 'dependencies' in pyproject or '[dependency-groups]' in pyproject)
-       + ['Node'] * folder.has('package.json') + ['Rust'] * folder.has('Cargo.toml') }}
+    {{ ['Python' if lists | length > 0 or folder.has('uv.lock', 'poetry.lock', 'pdm.lock', 'Pipfile')
+                     or 'dependencies' in pyproject or '[dependency-groups]' in pyproject,
+        'Node' if folder.has('package.json'), 'Rust' if folder.has('Cargo.toml')] | select | list }}
   said: >-
-    {{ ['Python'] * says('python', 'pip', 'uv', 'poetry', 'pdm', 'requirements', 'pyproject')
-       + ['Node'] * says('node', 'npm', 'pnpm', 'yarn', 'js', 'javascript', 'package.json',
-                         'package-lock.json', 'node_modules')
-       + ['Rust'] * says('rust', 'cargo', 'crates') }}
+    {{ ['Python' if says('python', 'pip', 'uv', 'poetry', 'pdm', 'requirements', 'pyproject'),
+        'Node' if says('node', 'npm', 'pnpm', 'yarn', 'js', 'javascript', 'package.json',
+                         'package-lock.json', 'node_modules'),
+        'Rust' if says('rust', 'cargo', 'crates')] | select | list }}
   with_packages: "{{ only | map(attribute='language') | unique | list }}"
   wanted: "{{ said or with_packages or present }}"
   stacks: "{{ present | select('in', wanted) | list }}"

@@ -270,7 +270,7 @@ class PipPackages:
         # A range alone would let pip take something newer than the version under trial.
         # `~=1.4` and `==1.*` name a series, whose first release may not exist.
         series = {name for name, v in moves.items() if re.fullmatch(r"\d+(\.\d+)?", v)}
-        pins = [f"{name}=={v}{'.*' * (name in series)}" for name, v in sorted(moves.items())]
+        pins = [f"{name}=={v}{'.*' if name in series else ''}" for name, v in sorted(moves.items())]
         return python_tests.run_tests(folder, pins)
 
     def starting_results(self, folder: Path) -> SuiteResults:

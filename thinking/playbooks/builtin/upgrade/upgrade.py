@@ -160,7 +160,8 @@ def _report(packages: Packages) -> list[str]:
             else f"no {packages.stack} package can"
         )
         lines = [f"Nothing to do: {which} move{_REACHES.get(reach, ' any further')}."]
-    lines += ["Held back:"] * bool(behind)
+    if behind:
+        lines.append("Held back:")
     for name, version in behind.items():
         why = reasons.get(name) or notes["limits"].get(name)
         why = why or "the resolver takes nothing newer for this Python and these requirements"

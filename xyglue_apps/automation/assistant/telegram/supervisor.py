@@ -58,14 +58,14 @@ def bot_status() -> tuple[str, list[str]]:
     try:
         count = len(telegram_config().chats)
         if (problems := job_locks.problems_of(JOB)) is not None:
-            return f"Telegram is on, for {count} chat{'s' * (count != 1)}.", problems
+            return f"Telegram is on, for {count} chat{'s' if count != 1 else ''}.", problems
         if token := os.environ.get(TELEGRAM_TOKEN, "").strip():
             _ready(token)
             return "Telegram is starting.", []
     except XyglueError as error:
         return "Telegram is off.", [str(error)]
     no_token = f"Telegram chats are listed, but no running server or worker has {TELEGRAM_TOKEN}."
-    return "Telegram is off.", [no_token] * bool(count)
+    return "Telegram is off.", [no_token] if count else []
 
 
 def _ready(token: str) -> TelegramConfig:

@@ -193,7 +193,9 @@ class Resource:
             bodies: list[Any] = [b"{not json", b"[" * 20000, b"", [], {**base, "no such field": 1}]
             for field in self.fields:
                 name = field["name"]
-                wrong = [{"an": "object"}, *WRONG[field["type"]], *[None] * field["required"]]
+                wrong = [{"an": "object"}, *WRONG[field["type"]]]
+                if field["required"]:
+                    wrong.append(None)
                 bodies += [{**base, name: value} for value in wrong]
                 if field["required"] and base and (method == "POST" or name not in self.secrets):
                     bodies.append({key: value for key, value in good.items() if key != name})
