@@ -6,7 +6,7 @@ READY := .venv/.ready
 PYTEST := $(BIN)/pytest -n 3 --dist loadfile
 CHORES := command common culprit lint tests_running upgrade
 
-.PHONY: run test test-long test-network test-postgres lint bench setup lock
+.PHONY: run test test-long test-network test-postgres lint bench docs setup lock
 
 run: $(READY)
 	$(BIN)/xyglue serve $(ARGS)
@@ -39,6 +39,9 @@ lint: $(READY)
 bench: $(READY)
 	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -r benchmarks/requirements.lock
 	$(BIN)/python -m benchmarks $(ARGS)
+
+docs: $(READY)
+	$(BIN)/python -m tests.manual.command_reference
 
 setup: $(READY)
 

@@ -1,4 +1,4 @@
-"""Runs the built-in playbooks on real projects, and prints the table in docs/chores.md.
+"""Runs the built-in playbooks on real projects, and prints a table of the results.
 
     python -m benchmarks.playbooks [PLAYBOOK | PLAYBOOK:PROJECT]...
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.manual import command_reference
 from tests.runs.helpers import files_in
 from xyglue_core.config import load_config
 
@@ -50,18 +51,25 @@ def test_every_setting_is_documented():
     assert [name for name in EngineConfig.model_fields if f"`{name}`" not in page] == []
 
 
-def test_every_exported_name_and_every_command_is_documented():
+def test_every_exported_name_is_documented():
     import xyglue
-    from xyglue.cli.commands import xyglue as command_line
 
-    for names, page in [(xyglue.__all__, "python"), (command_line.commands, "command-line")]:
-        text = (ROOT / f"docs/{page}.md").read_text()
-        assert [name for name in names if not re.search(rf"`{name}\b", text)] == []
+    text = "".join(page.read_text() for page in PAGES)
+    assert [name for name in xyglue.__all__ if not re.search(rf"\b{name}\b", text)] == []
+
+
+def test_the_command_reference_is_what_the_help_says():
+    assert command_reference.PAGE.read_text() == command_reference.reference(), "Run `make docs`."
+
+
+def test_the_index_has_every_page():
+    index = (ROOT / "README.md").read_text()
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in index] == []
 
 
 def test_links_between_pages_lead_somewhere():
     broken = []
-    for page in PAGES:
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
         for target, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", page.read_text()):
             file = page.parent / target if target else page
             headings = re.findall(r"^#+ (.*)", file.read_text(), re.M) if anchor else []

@@ -152,9 +152,8 @@ def test_actionlint_passes_the_action_and_the_sample_workflows(tmp_path):
     (workflows := tmp_path / ".github/workflows").mkdir(parents=True)
     (tmp_path / ".git").mkdir()
     (tmp_path / "action.yml").write_text(text := (ROOT / "action.yml").read_text())
-    for page in ("review", "proving"):
-        [sample] = [s for s in examples(f"docs/{page}.md", "yaml") if "jobs:" in s]
-        (workflows / f"{page}.yml").write_text(sample.replace("OWNER/xyglue@COMMIT", "./"))
+    [sample] = examples("docs/hooks.md", "yaml")
+    (workflows / "sample.yml").write_text(sample.replace("OWNER/xyglue@COMMIT", "./"))
     # It reads steps only in a workflow.
     action = yaml.safe_load(text)
     called = {"inputs": {name: {"type": "string"} for name in action["inputs"]}}

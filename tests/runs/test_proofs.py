@@ -168,7 +168,7 @@ def test_the_command_prints_the_proof_and_exits_by_its_grade(transactional_db, r
 
 @pytest.mark.long
 def test_the_documented_hooks_stop_a_broken_change(transactional_db, repo, tmp_path):
-    *_, stop, push = examples("docs/proving.md", "sh")
+    push, stop = examples("docs/hooks.md", "sh")
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     env = os.environ | {"PATH": path, "CLAUDE_PROJECT_DIR": str(repo.folder)}
 

@@ -38,7 +38,7 @@ def greeting(command="echo {{ who }}"):
     return GREET.replace("COMMAND", command.replace("\n", "\n            "))
 
 
-@pytest.mark.parametrize("letter", "ABC")
+@pytest.mark.parametrize("letter", "AB")
 def test_the_manuals_example_works(with_playbook, tmp_path, letter):
     example = re.search(r"```yaml\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
     project = {"my Words.txt": "pear\napple\n"}

@@ -21,6 +21,7 @@ from xyglue_core.brief.model import BUILT_IN_TOOLS
 
 pytestmark = pytest.mark.long
 
+# How many generated requests each route of the API is sent.
 EXAMPLES = int(os.environ.get("XYGLUE_TEST_API_EXAMPLES", 4))
 STOPPABLE_WORKER = """
 import os
