@@ -56,7 +56,7 @@ def test_the_chores_read_it_so_too(tmp_path, monkeypatch, saved):
     monkeypatch.chdir(fill(tmp_path, {"tool.py": "import my_lib\n"}))
     monkeypatch.setenv("XYGLUE_READER", for_scripts.variables()["XYGLUE_READER"])
     with script("lint", "ruff_settings") as ruff:
-        settings = ruff.Settings(tmp_path)
+        settings = ruff.RuffSettings(tmp_path)
         assert (settings.version(), settings.oldest_python()) == ("==0.6.1", 9)
     with script("command", "needs") as needs:
         assert needs.requirements_of(needs.read_needs(tmp_path / "tool.py"))[0] == ["my-lib>=2"]

@@ -161,7 +161,7 @@ def test_a_node_test_that_is_skipped_among_others_that_already_failed_is_lost(tm
     require("node")
     tests = 'const { test } = require("node:test"); test("old", () => x); test("sorts", () => {})'
     with script("common", "node_tests") as node:
-        before, after = node.Results(), node.Results()
+        before, after = node.SuiteResults(), node.SuiteResults()
         for results, text in ((before, tests), (after, tests.replace('t("s', 't.skip("s'))):
             results.take_in(node.watch_tests("node --test", fill(tmp_path, {"a.test.js": text})))
     assert (before.lost_in(after), before.lost_in(before)) == (["a.test.js::sorts"], [])
