@@ -5,6 +5,8 @@ from typing import Any
 
 import re2
 
+from xyglue_core.text import decode
+
 
 @lru_cache(maxsize=1024)
 def compiled(expression: str) -> Any:
@@ -15,7 +17,7 @@ def compiled(expression: str) -> Any:
         return re2.compile(f"(?im){expression}", options)
     except re2.error as error:
         reason = error.args[0]
-        reason = reason.decode(errors="replace") if isinstance(reason, bytes) else reason
+        reason = decode(reason) if isinstance(reason, bytes) else reason
         raise ValueError(
             f"is not a valid expression: {reason.replace('(?im)', '', 1)}. "
             "The syntax is RE2's, which has no backreferences or lookaround"

@@ -9,13 +9,13 @@ from typing import Any
 from healing.detector.detect import diagnose
 from healing.detector.diagnosis import TRANSIENT, Category, Diagnosis
 from xyglue_core.environment.levels import REFUSED
+from xyglue_core.project.outcomes.text import without_escapes
 
 # Waiting never helps, and trying again can lock an account.
 NEVER_RETRIED = frozenset({Category.AUTH, Category.QUOTA})
 MARKED_RETRYABLE = "The tool marked this failure as retryable."
 
 _TAIL_CHARACTERS = 8_000
-_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
 _VARYING = re.compile(r"0x[0-9a-f]+|\b[0-9a-f]{8,}\b|/tmp/tmp\w+|\d+")
 _REFUSAL = re.compile(rf"^\[({REFUSED} .*)\]$", re.MULTILINE)
 # What clients make of a proxy's 403. Any other failure has a cause of its own, and the refusal was
@@ -92,7 +92,7 @@ def failure_of(
         diagnosis = Diagnosis(Category.PERMISSION, False, "\n".join(refusals))
     category = _of_agent(facts) or diagnosis.category
     evidence = error if facts.get("timed_out") else diagnosis.evidence or error
-    parts = [evidence, _COLOUR.sub("", spoken[-_TAIL_CHARACTERS:])]
+    parts = [evidence, without_escapes(spoken[-_TAIL_CHARACTERS:])]
     if retryable and category not in TRANSIENT:
         parts.append(MARKED_RETRYABLE)
     steady = _VARYING.sub("0", evidence.replace(f"{folder}/", "") if folder else evidence)

@@ -8,7 +8,7 @@ from typing import BinaryIO
 from xyglue_core.errors import InputError
 from xyglue_core.limits import MAX_GOAL_CHARACTERS
 from xyglue_core.quotations import sources_in
-from xyglue_core.text import decode
+from xyglue_core.written_files import written_text
 
 # A text is never taken for the name of a file, so whoever sends one to a server reads nothing.
 GivenGoal = str | os.PathLike[str]
@@ -51,10 +51,7 @@ def text_in(stream: BinaryIO, name: str) -> str:
     content = stream.read(_MOST_BYTES + 1)
     if len(content) > _MOST_BYTES:
         raise InputError(f"{name} is past a goal's limit of {MAX_GOAL_CHARACTERS:,} characters.")
-    try:
-        return decode(content, "strict")
-    except UnicodeError:
-        raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    return written_text(content, name)
 
 
 def _file_text(file: Path) -> str:

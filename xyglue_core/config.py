@@ -33,7 +33,7 @@ from xyglue_core.limits import (
     DEFAULT_UNNEEDED_SECONDS,
 )
 from xyglue_core.permissions import Rule
-from xyglue_core.text import decode
+from xyglue_core.written_files import written_text
 
 Mode = Annotated[Literal["semi", "auto"], AnyCase]
 Learning = Annotated[Literal["supervised", "auto"], AnyCase]
@@ -186,6 +186,8 @@ def _as_form(file: Path, name: str, table: Any, form: type[P]) -> P:
 
 def _read(file: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(decode(file.read_bytes(), "strict")) if file.exists() else {}
+        return tomllib.loads(written_text(file.read_bytes(), file)) if file.exists() else {}
+    except InputError:
+        raise
     except (ValueError, OSError, RecursionError) as error:
         raise InputError(f"{file}: {error}") from None

@@ -12,23 +12,24 @@ from yaml.cyaml import CParser  # type: ignore[attr-defined]
 from yaml.resolver import Resolver
 
 from xyglue_core.errors import InputError
+from xyglue_core.written_files import written_text
 
 TEXT_TAG = "tag:yaml.org,2002:str"
 _MERGE_TAG = "tag:yaml.org,2002:merge"
 _MOST_VALUES = 1_000_000
 # What pasting and editors bring in, and the parser's own words do not name.
 _SLIPS = {
-    rb"^```": "is a Markdown fence: remove it",
-    rb"^ *\t": "is indented with a tab: use spaces",
-    rb"(^ *-?|:)\xc2\xa0": "has a no-break space: use a plain one",
+    r"^```": "is a Markdown fence: remove it",
+    r"^ *\t": "is indented with a tab: use spaces",
+    r"(^ *-?|:)\xa0": "has a no-break space: use a plain one",
 }
 
 
 class _Loader(Composer, CParser, SafeConstructor, Resolver):
     """The C parser for speed, under the Python composer: the C one crashes on deep nesting."""
 
-    def __init__(self, content: bytes) -> None:
-        CParser.__init__(self, content)
+    def __init__(self, text: str) -> None:
+        CParser.__init__(self, text)
         Composer.__init__(self)
         SafeConstructor.__init__(self)
         Resolver.__init__(self)
@@ -44,7 +45,8 @@ def parse_yaml(
     content: bytes, name: str, prepare: Callable[[yaml.Node], None] | None = None
 ) -> Any:
     """The file's data, or an InputError with the line. `prepare` may retag nodes first."""
-    loader = _Loader(content)
+    text = written_text(content, name)
+    loader = _Loader(text)
     try:
         root = loader.get_single_node()
         if root is None:
@@ -56,14 +58,12 @@ def parse_yaml(
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         context = f" {error.context}" if error.context else ""
-        slip = _slip_near(content, error.problem_mark.line) if error.problem_mark else ""
+        slip = _slip_near(text, error.problem_mark.line) if error.problem_mark else ""
         problem = slip or f"{error.problem}{context}"
         raise InputError(f"{name}{line}: not valid YAML: {problem}.") from None
     except yaml.reader.ReaderError as error:
-        raise InputError(
-            f"{name} is not UTF-8 text ({error.reason}, at byte {error.position}). "
-            "Save it as UTF-8."
-        ) from None
+        number = text.encode()[: error.position].count(b"\n") + 1
+        raise InputError(f"{name}, line {number}: not valid YAML: {error.reason}.") from None
     except RecursionError:
         raise InputError(f"{name} is nested too deeply.") from None
     except InputError:
@@ -72,10 +72,10 @@ def parse_yaml(
         raise InputError(f"{name} holds a value that cannot be read: {error}") from None
 
 
-def _slip_near(content: bytes, index: int) -> str:
+def _slip_near(text: str, index: int) -> str:
     """The parser may notice a slip only on the next line."""
     first = max(index - 1, 0)
-    near = list(enumerate(content.splitlines()[first : index + 1], first + 1))
+    near = list(enumerate(text.split("\n")[first : index + 1], first + 1))
     slips = (
         f"line {number} {slip}"
         for number, line in reversed(near)

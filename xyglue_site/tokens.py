@@ -7,6 +7,7 @@ from pathlib import Path
 
 from xyglue_core.errors import SetupError
 from xyglue_core.home import OWNERS_TOKEN_FILE, data_folder
+from xyglue_core.text import decode
 
 
 def api_token() -> str:
@@ -28,7 +29,7 @@ def _kept_secret(name: str) -> str:
     try:
         if not file.exists():
             _create(file)
-        secret = file.read_text(encoding="utf-8-sig").strip()
+        secret = decode(file.read_bytes(), "strict").strip()
     except (OSError, ValueError) as error:
         raise SetupError(f"{file} cannot be used: {error}") from None
     if not secret:

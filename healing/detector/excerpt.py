@@ -1,6 +1,5 @@
 """Strips colours, and cuts long output down to the passages that could decide."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
@@ -8,9 +7,7 @@ from operator import invert
 from typing import Any
 
 from healing.detector.phrases import compile_set, fold, index
-
-# Possessive, and never past another escape, so each character is read once.
-ESCAPES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|\([A-Z0-9])")
+from xyglue_core.project.outcomes.text import without_escapes
 
 OMISSION = "[…]"
 WHOLE_UP_TO = 32_000
@@ -84,7 +81,7 @@ def _telling_blocks(text: str, spans: list[tuple[int, int]]) -> list[int]:
 
 def excerpt(text: str) -> str:
     """Text of bounded length, without colours, with an OMISSION line for each part left out."""
-    text = ESCAPES.sub("", text).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = without_escapes(text).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if len(text) <= WHOLE_UP_TO:
         return text
     spans = list(_blocks(text))

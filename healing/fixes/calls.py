@@ -15,6 +15,7 @@ from healing.remedy import Remedy, RemedyCall, StepEdit
 from healing.safety import objection_to_call, objection_to_command
 from xyglue_core.brief.model import HandWritten
 from xyglue_core.environment.levels import WrittenNetwork
+from xyglue_core.text import decode
 
 SLOT = re.compile(r"<<(\w+)(\.folder)?>>")
 # Such a value means the same to a shell inside quotes or out of them, and is never an option.
@@ -118,7 +119,7 @@ def _fits(call: RecordedFixCall, params: dict[str, str], context: FailureContext
         return False
     if call.tool == "write_file":
         return digest(content) == call.replaces
-    return params["old_text"] in (content or b"").decode(errors="replace").replace("\r\n", "\n")
+    return params["old_text"] in decode(content or b"").replace("\r\n", "\n")
 
 
 def _told(calls: list[dict[str, str]], replace: dict[str, str]) -> str:

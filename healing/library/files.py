@@ -12,6 +12,7 @@ from healing.fixes.kinds import as_word
 from healing.pattern import ExportedPattern
 from xyglue_core.brief.files import without_repeats
 from xyglue_core.errors import InputError, describe_invalid
+from xyglue_core.written_files import written_text
 from xyglue_core.yaml_files import dump_yaml, parse_yaml
 
 FileFormat = Literal["yaml", "json", "csv"]
@@ -69,7 +70,7 @@ def _check_version(version: object, place: str) -> None:
 def _listed_rows(content: bytes, form: FileFormat) -> Iterator[tuple[int, Any]]:
     try:
         if form == "json":
-            data = json.loads(content, object_pairs_hook=without_repeats)
+            data = json.loads(written_text(content, "The file"), object_pairs_hook=without_repeats)
         else:
             data = parse_yaml(content, "The file")
     except InputError:
@@ -88,13 +89,10 @@ def _listed_rows(content: bytes, form: FileFormat) -> Iterator[tuple[int, Any]]:
 def _csv_rows(content: bytes) -> Iterator[tuple[int, Any]]:
     """Rows are numbered as a spreadsheet numbers them."""
     try:
-        text = content.decode("utf-8-sig")
-        header, rows = _table(text)
+        header, rows = _table(written_text(content, "The file"))
         for number, cells in rows:
             if any(map(str.strip, cells)):
                 yield number, _csv_row(number, header, cells)
-    except UnicodeDecodeError:
-        raise InputError("The file is not UTF-8 text. Save it as CSV UTF-8.") from None
     except csv.Error as error:
         raise InputError(f"The file is not valid CSV: {error}.") from None
 

@@ -24,6 +24,7 @@ from xyglue_core.evaluation.report import GradedRun
 from xyglue_core.home import data_folder
 from xyglue_core.models.credentials import CREDENTIALS_VARIABLE, credentials_file
 from xyglue_core.proof.wording import error_in
+from xyglue_core.text import decode
 from xyglue_core.workspace.files import explaining, remove
 from xyglue_core.workspace.patch import Patch
 from xyglue_core.workspace.workspace import Workspace
@@ -118,7 +119,7 @@ async def _run(job: Job, home: Path, tell: Callable[[str], None], lead: str) -> 
     raise XyglueError(
         last.problem
         or f"A run's process ended with status {process.returncode}. "
-        f"{error_in(log.read_text(errors='replace'))}".strip()
+        f"{error_in(decode(log.read_bytes()))}".strip()
     )
 
 

@@ -11,6 +11,7 @@ from xyglue_core.agents.calls import clip
 from xyglue_core.agents.step import bullets, fenced
 from xyglue_core.delivery.lineage import Lineage
 from xyglue_core.errors import StateError
+from xyglue_core.text import decode
 from xyglue_core.workspace.copy import WorkingCopy
 from xyglue_core.workspace.origin import Origin
 from xyglue_core.workspace.patch import lay
@@ -77,7 +78,7 @@ async def earlier_work(context: RunContext) -> str:
         "Its report": _quoted(attempt.output, _MOST_CHARACTERS),
         # Those of a broken change never quote one.
         "Why it failed": _quoted(attempt.error, _MOST_CHARACTERS),
-        "Its diff": _quoted(diff.decode(errors="replace"), _MOST_DIFF_CHARACTERS),
+        "Its diff": _quoted(decode(diff), _MOST_DIFF_CHARACTERS),
         "What the user has dropped from that diff, which must stay out": bullets(
             context.options.dropped
         ),

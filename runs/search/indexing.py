@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from runs.models import BriefRevision, Run, SearchEntry
-from xyglue_core.environment.screen import uncoloured
+from xyglue_core.project.outcomes.text import without_colour
 
 # PostgreSQL refuses a document whose words take more than a megabyte.
 _MOST_CHARACTERS = {"brief": 50_000, "errors": 50_000, "transcript": 200_000}
@@ -52,7 +52,7 @@ def _streamed(run: Run) -> list[str]:
             chunks[data["path"], data["of"], data["name"]].append(data["text"][:room])
             if (room := room - len(data["text"])) <= 0:
                 break
-    return [uncoloured("".join(each)) for each in chunks.values()]
+    return [without_colour("".join(each)) for each in chunks.values()]
 
 
 def _texts(data: Any, without: set[str] | None = None) -> Iterator[str]:

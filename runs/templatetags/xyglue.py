@@ -18,14 +18,14 @@ from runs.web.presenters.problems import in_page_words
 from runs.web.presenters.terminal import Piece
 from runs.web.presenters.text import exact
 from xyglue_core.environment.levels import network_label
-from xyglue_core.environment.screen import uncoloured
+from xyglue_core.project.outcomes.text import without_colour
 
 _TABLES = {"run": "runs.Run", "template": "capture.Template"}
 
 register = template.Library()
 
 register.filter(exact)
-register.filter(uncoloured)
+register.filter("uncoloured", stringfilter(without_colour))
 register.filter(network_label)
 register.filter(withdrawn_fix)
 register.filter(stringfilter(in_page_words))
@@ -88,7 +88,7 @@ def dollars(cost: float | None) -> str:
 @register.filter
 def prose(text: object) -> SafeString:
     """A message, with what it has between backticks set as code. Nothing else is markup."""
-    return mark_safe(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", exact(uncoloured(text))))
+    return mark_safe(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", exact(without_colour(str(text)))))
 
 
 @register.filter

@@ -46,7 +46,7 @@ async def test_files_are_read_alike_however_they_were_saved(tmp_path, saved):
         ("---\nmodel: sonnet\n---\nHi", "written provider:model"),
         ("---\nmodle: openai:m\n---\nHi", "Did you mean 'model'"),
         ("---\nmodel: [openai:a, openai:b]\n---\nHi", "one line of text"),
-        ("Be brief.".encode("utf-16"), "Save it as UTF-8"),
+        ("Be brief.".encode("utf-16-le"), "Save it as UTF-8"),
         ("\n", "neither instructions nor a model"),
     ],
 )

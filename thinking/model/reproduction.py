@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from xyglue_core.brief.model import Check
 from xyglue_core.project.folder import Folder
-from xyglue_core.project.outcomes.text import without_colour
+from xyglue_core.project.outcomes.text import without_escapes
 from xyglue_core.proof.running import CheckRun
 
 # What a shell, a runner, a compiler or an interpreter says of code that never came to be tried.
@@ -50,10 +50,10 @@ class Reproduction:
         if run.status == "no_runner":
             return "could not start, since its runner is not installed"
         failures = [run.tests[name].output for name in run.failing if run.tests[name].output]
-        for output in map(without_colour, failures or [run.output]):
+        for output in map(without_escapes, failures or [run.output]):
             if error := self._own_error(output):
                 return f"fails for a fault of its own, and not of the project: {error:.200}"
-        printed = without_colour(" ".join([run.output, *failures]))
+        printed = without_escapes(" ".join([run.output, *failures]))
         if not fails_with.strip() or _squeezed(fails_with) not in _squeezed(printed):
             return f"fails, but its output does not hold its `fails_with`, {fails_with!r:.200}"
         return None

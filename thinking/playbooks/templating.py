@@ -4,15 +4,17 @@ import json
 import keyword
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from jinja2 import FileSystemLoader, StrictUndefined, Template, Undefined
+from jinja2 import FunctionLoader, StrictUndefined, Template, Undefined
+from jinja2.loaders import split_template_path
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from thinking.playbooks.compiled import CompiledFiles
 from thinking.playbooks.quoting import mark, unmark
+from xyglue_core.written_files import written_text
 
 Variables = Mapping[str, Any]
 _SHIPPED = Path(__file__).parent / "builtin"
@@ -47,12 +49,24 @@ def _listing(items: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def _source(folder: Path, name: str) -> tuple[str, str, Callable[[], bool]] | None:
+    """A file of the playbook's folder or a built-in one, and whether it is still as it was read."""
+    for place in (folder, _SHIPPED):
+        if (file := place.joinpath(*split_template_path(name))).is_file():
+            break
+    else:
+        return None
+    changed = file.stat().st_mtime_ns
+    text = written_text(file.read_bytes(), file)
+    return text, str(file), lambda: file.is_file() and file.stat().st_mtime_ns == changed
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
     """A Brief renders hundreds of small templates, so two of Jinja's slow ways are cut short."""
 
     def __init__(self, folder: Path, finalize: Callable[[Any], str] | None) -> None:
         super().__init__(
-            loader=FileSystemLoader([folder, _SHIPPED], encoding="utf-8-sig"),
+            loader=FunctionLoader(partial(_source, folder)),
             bytecode_cache=CompiledFiles("shell" if finalize else "text", __file__),
             undefined=StrictUndefined,
             trim_blocks=True,

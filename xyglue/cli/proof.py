@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from xyglue.cli.terminal import plain, say
 from xyglue_core.proof.model import Hunk, Proof
 from xyglue_core.proof.outline import UNNEEDED, holds, sections_of, status_in_words
+from xyglue_core.text import decode
 
 GRADE_COLOURS = {"verified": "green", "tested": "cyan", "unproven": "yellow", "broken": "red"}
 
@@ -57,7 +58,7 @@ def print_short_diff(patch: bytes, unneeded: Sequence[Hunk]) -> None:
 
 def print_diff(patch: bytes, unneeded: Sequence[Hunk] = ()) -> None:
     lines: list[int] = []
-    for line in plain(patch.decode(errors="replace")).split("\n")[:-1]:
+    for line in plain(decode(patch)).split("\n")[:-1]:
         is_header = line.startswith("diff --git ")
         if is_header:
             lines = [hunk.line for hunk in unneeded if line.endswith(f" b/{hunk.file}")]

@@ -21,6 +21,7 @@ from xyglue_core.config import EngineConfig
 from xyglue_core.delivery.branch import is_under_git
 from xyglue_core.delivery.model import Delivery
 from xyglue_core.errors import XyglueError
+from xyglue_core.text import decode
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -118,7 +119,7 @@ def cost_in_words(usage: UsageTotal) -> str:
 def _redacted_diff(result: RunResult) -> bytes:
     """A proof is often printed into a log. One whose files are gone is still worth reading."""
     with suppress(XyglueError, OSError):
-        patch = diff_of(find_run(result.id)).decode(errors="replace")
+        patch = decode(diff_of(find_run(result.id)))
         return redactor_for(result.folder or "", EngineConfig()).text(patch).encode()
     return b""
 

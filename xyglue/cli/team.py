@@ -8,6 +8,7 @@ import click
 from xyglue.cli.report import json_option
 from xyglue.cli.terminal import say
 from xyglue_core.errors import InputError
+from xyglue_core.text import decode
 from xyglue_site.startup import open_database
 
 # `team` needs the web settings, which only these commands load, so each imports it itself.
@@ -118,7 +119,7 @@ def _new_password() -> str:
     """Never an option, which other users of the machine could read."""
     if sys.stdin.isatty():
         return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
-    line = sys.stdin.buffer.readline().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
+    line = decode(sys.stdin.buffer.readline(), "surrogateescape").rstrip("\r\n")
     if not line:
         raise InputError("There is no terminal to ask for the password, and none was piped in.")
     return line

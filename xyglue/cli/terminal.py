@@ -6,12 +6,13 @@ from typing import Any
 
 import click
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}m")
+from xyglue_core.project.outcomes.text import without_colour
+
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def plain(text: str) -> str:
-    text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    text = without_colour(text).replace("\r\n", "\n").replace("\r", "\n")
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 

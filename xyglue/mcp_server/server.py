@@ -26,6 +26,7 @@ from xyglue.engine import Engine
 from xyglue.mcp_server.answers import DiffPage, RunList, RunReport, report_of, summary_of
 from xyglue_core.brief.model import HandWritten, Level, PathId
 from xyglue_core.errors import XyglueError
+from xyglue_core.text import decode
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -151,7 +152,7 @@ class _Tools:
     ) -> DiffPage:
         """Read a run's result as a unified diff, with secrets taken out. It is not applied."""
         result = await self._engine.result(run)
-        patch = (await self._engine.diff(result, path)).decode(errors="replace")
+        patch = decode(await self._engine.diff(result, path))
         text = redactor_for(result.folder or "", self._engine.config).text(patch)
         end = offset + _DIFF_CHARACTERS
         headline = result.headline()

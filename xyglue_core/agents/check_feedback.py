@@ -6,7 +6,7 @@ from xyglue_core.agents.calls import clip
 from xyglue_core.agents.step import fenced
 from xyglue_core.brief.model import Check, visible
 from xyglue_core.models.provider import ToolSpec
-from xyglue_core.project.outcomes.text import without_colour
+from xyglue_core.project.outcomes.text import without_escapes
 from xyglue_core.proof.model import Proof
 from xyglue_core.proof.outline import for_a_model, status_in_words
 from xyglue_core.proof.outlook import suite_before
@@ -58,7 +58,7 @@ def suite_report(suite: Sequence[Check], runs: Mapping[str, CheckRun]) -> str:
 
 
 def _failure(run: CheckRun) -> str:
-    output = "" if run.status == "passed" else without_colour(run.output)
+    output = "" if run.status == "passed" else without_escapes(run.output)
     return fenced(clip(output, _MOST_BASELINE_CHARACTERS))
 
 

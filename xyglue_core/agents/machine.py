@@ -16,6 +16,7 @@ from xyglue_core.environment.levels import named_hosts
 from xyglue_core.environment.toolchains import VIRTUALENV_NAMES, Toolchains, find_toolchains
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.paths import seen_from
+from xyglue_core.text import decode
 
 _PROGRAMS = (
     *("python3", "python", "uv", "poetry", "node", "npm", "pnpm", "yarn", "go", "cargo", "java"),
@@ -78,7 +79,7 @@ def _services(environment: Environment) -> str:
 def _own_python(folder: Path) -> str:
     for name in VIRTUALENV_NAMES:
         if (settings := folder / name / "pyvenv.cfg").is_file():
-            text = settings.read_text(errors="replace")
+            text = decode(settings.read_bytes())
             version = re.search(r"(?m)^version(?:_info)? *= *(\d+\.\d+)", text)
             packages = _packages((folder / name).glob("lib/*/site-packages"))
             shares = re.search(r"(?im)^include-system-site-packages *= *true", text)

@@ -12,6 +12,8 @@ from pydantic import ValidationError
 from xyglue_core.brief.model import Brief, is_built_in_tool
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.limits import MAX_BRIEF_BYTES
+from xyglue_core.text import decode
+from xyglue_core.written_files import written_text
 from xyglue_core.yaml_files import TEXT_TAG, dump_yaml, parse_yaml
 
 BriefFormat = Literal["yaml", "json"]
@@ -23,8 +25,7 @@ _TEXT_KEYS = {
     *("suite", "physics"),
     *("command", "path", "content", "old_text", "new_text", "pattern", "base", "instruction"),
 }
-# The NULs are for UTF-16.
-_HELD_OUT = re.compile(rb"h\0?e\0?l\0?d[\0 _-]+o\0?u\0?t", re.IGNORECASE)
+_HELD_OUT = re.compile(r"held[ _-]+out", re.IGNORECASE)
 
 
 def read_brief(path: Path) -> Brief:
@@ -43,7 +44,7 @@ def has_held_out_checks(path: Path) -> bool:
         if not path.is_file() or path.stat().st_size > MAX_BRIEF_BYTES:
             return False
         content = path.read_bytes()
-        checks = parse_brief(content, path.name).checks if _HELD_OUT.search(content) else []
+        checks = parse_brief(content, path.name).checks if _HELD_OUT.search(decode(content)) else []
     except (OSError, InputError):
         return False
     return any(check.held_out for check in checks)
@@ -54,8 +55,9 @@ def parse_brief(content: bytes, name: str) -> Brief:
     _refuse_oversized(len(content), name)
     if not name.lower().endswith(".json"):
         return _validate(parse_yaml(content, name, keep_text_as_written), name)
+    text = written_text(content, name)
     try:
-        data = json.loads(content, object_pairs_hook=without_repeats)
+        data = json.loads(text, object_pairs_hook=without_repeats)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name}: not valid JSON: {error}.") from None
     return _validate(data, name)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from xyglue_core.delivery.lineage import own_changes
 from xyglue_core.errors import InputError, did_you_mean
+from xyglue_core.text import decode
 from xyglue_core.workspace.changes import Changes, Difference, FileChange
 from xyglue_core.workspace.files import parents, printable
 from xyglue_core.workspace.origin import Layout
@@ -62,7 +63,7 @@ class ResultDiff:
         if not 1 <= number <= len(lines):
             side = "old" if old else "new"
             raise InputError(f"The {side} {file} has {len(lines):,} lines, so no line {number}.")
-        return str(lines[number - 1].decode(errors="replace").rstrip("\r\n"))
+        return str(decode(lines[number - 1]).rstrip("\r\n"))
 
     def name_of(self, file: str) -> str:
         return printable(self._file(file).path)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from xyglue_core.errors import SetupError, without_secrets
+from xyglue_core.text import decode
 from xyglue_core.workspace.git import line
 
 _TIMEOUT_SECONDS = 600
@@ -29,7 +30,7 @@ _QUIET = {
 
 class ProgramFailed(SetupError):
     def __init__(self, what: str, complaint: bytes) -> None:
-        said = (text.strip() for text in complaint.decode(errors="replace").splitlines())
+        said = (text.strip() for text in decode(complaint).splitlines())
         lines = [text for text in said if text and not text.startswith("hint:")]
         self.said = without_secrets(" ".join(lines[-6:]))[-1_000:] or "it gave no reason"
         super().__init__(f"{what} failed: {self.said}")

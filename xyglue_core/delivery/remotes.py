@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from xyglue_core.delivery.programs import Git, ProgramFailed, run
+from xyglue_core.text import decode
 
 _ADDRESS = re.compile(
     r"(?:(?P<scheme>https?|ssh|git\+ssh|git)://(?:[^/]*@)?(?P<host>\w[\w.-]*)(?::\d+)?/"
@@ -85,7 +86,7 @@ def _behind_alias(git: Git, host: str) -> str:
     """People with two accounts name GitHub twice in their ssh settings. This only reads those."""
     if shutil.which("ssh"):
         with suppress(ProgramFailed):
-            settings = run(git.top, "ssh", "-G", host).decode(errors="replace")
+            settings = decode(run(git.top, "ssh", "-G", host))
             if real := re.search(r"^hostname (\S+)", settings, re.MULTILINE):
                 return real[1]
     return host

@@ -2,13 +2,14 @@
 
 import re
 
+from xyglue_core.project.outcomes.text import without_colour
+
 # As far up as a program can redraw. What scrolls past this is settled.
 _ROWS = 200
 _COLUMNS = 1_000
 _LONGEST_ROW = 8_192
 _LONGEST_UNFINISHED = 2_100
 
-_COLOUR = re.compile(r"\x1b\[[0-9;:]*+m")
 _RETURNS = re.compile(r"\r{2,}")
 _CONTROL = re.compile(
     r"(\r(?!\n)|[\x07\x08]"
@@ -19,10 +20,6 @@ _UNFINISHED = re.compile(
 )
 _MOVE = re.compile(r"\x1b\[([0-9]{0,6})(?:;[0-9]*)?([A-HJK])")
 _WORD = re.compile(r"\S*")
-
-
-def uncoloured(text: object) -> str:
-    return _COLOUR.sub("", str(text))
 
 
 class Screen:
@@ -39,7 +36,7 @@ class Screen:
         if not final and (cut := _UNFINISHED.search(text, max(len(text) - _LONGEST_UNFINISHED, 0))):
             text, self._held = text[: cut.start()], cut[0]
         if any(mark in text for mark in "\r\x07\x08\x1b"):
-            parts = _CONTROL.split(_RETURNS.sub("\r", _COLOUR.sub("", text)))
+            parts = _CONTROL.split(_RETURNS.sub("\r", without_colour(text)))
         else:
             parts = [text]
         for place, part in enumerate(parts):

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from xyglue_core.environment.installations import installation, needed_by_programs_in
+from xyglue_core.text import decode
 
 VIRTUALENV_NAMES = (".venv", "venv")
 
@@ -90,7 +91,7 @@ def _always_needed() -> list[Path]:
     folders = [Path(sys.prefix), *installation(Path(sys.base_prefix, "bin"))]
     for file in Path("/etc/ld.so.conf.d").glob("*.conf"):
         with suppress(OSError):
-            lines = file.read_text(errors="replace").splitlines()
+            lines = decode(file.read_bytes()).splitlines()
             folders += [Path(line.strip()) for line in lines if line.startswith("/opt/")]
     return folders
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from xyglue_core.proof.sides import SOURCE_FILE, is_named_as_a_test
+from xyglue_core.text import decode
 from xyglue_core.workspace.git import run_git, split_paths
 from xyglue_core.workspace.repository import Repository
 
@@ -40,4 +41,4 @@ def commits_in(repository: Repository, head: str = "HEAD") -> Iterator[Commit]:
 
 def message_of(repository: Repository, commit: str) -> str:
     output = run_git(repository.top, *_LOG, "-1", "--format=%B", commit, "--", as_user=True)
-    return output.decode(errors="replace").replace("\r\n", "\n").strip()
+    return decode(output).replace("\r\n", "\n").strip()

@@ -8,6 +8,7 @@ from importlib.metadata import Distribution
 from pathlib import Path
 
 from xyglue_core.proof.protection import protect_spec
+from xyglue_core.text import decode
 from xyglue_core.workspace.capture import Listing
 from xyglue_core.workspace.files import explaining, is_within, parents, remove
 from xyglue_core.workspace.git import line, run_git
@@ -81,7 +82,7 @@ def _cut_off(git_folder: Path) -> None:
 
     head = line(git("rev-parse", "HEAD"))
     # A partial clone has not the files of earlier commits.
-    is_partial = "partialclone" in (git_folder / "config").read_text(errors="replace").lower()
+    is_partial = "partialclone" in decode((git_folder / "config").read_bytes()).lower()
     listed = git("rev-list", "--parents", f"-{1 if is_partial else _COMMITS_KEPT}", head)
     commits = {commit: above for commit, *above in map(str.split, listed.decode().splitlines())}
     ends = [c for c, above in commits.items() if any(each not in commits for each in above)]

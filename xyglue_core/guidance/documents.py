@@ -9,6 +9,7 @@ from xyglue_core.agents.calls import clip
 from xyglue_core.errors import InputError, ToolError, did_you_mean
 from xyglue_core.secret_files import holds_private_key
 from xyglue_core.tools.paths import resolve_inside
+from xyglue_core.written_files import written_text
 
 MOST_CHARACTERS = 24_000
 _MOST_BYTES = 2**20
@@ -67,12 +68,10 @@ class Documents:
                 raise InputError(f"{path} is a secret file.")
             if file.stat().st_size > _MOST_BYTES:
                 raise InputError(f"{path} is over {_MOST_BYTES // 2**20} MB.")
-            text = file.read_text(encoding="utf-8-sig", errors="replace")
+            content = file.read_bytes()
         except OSError as error:
             raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-        if "\0" in text:
-            raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.")
-        return self.redact(text)
+        return self.redact(written_text(content, path))
 
     def _resolve(self, path: str) -> Path:
         try:

@@ -14,6 +14,7 @@ from xyglue_core.environment.hosts import Host
 from xyglue_core.environment.known_secrets import setting_secrets
 from xyglue_core.errors import InputError, SetupError, did_you_mean, quoted
 from xyglue_core.mcp.names import prefix_of
+from xyglue_core.written_files import written_text
 
 McpConfig = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -136,15 +137,14 @@ def read_config(file: Path) -> bytes:
 
 
 def parse_servers(content: bytes, name: str) -> dict[str, ServerDefinition]:
+    text = written_text(content, name)
     try:
-        data = json.loads(content, object_pairs_hook=without_repeats)
+        data = json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{name}, line {error.lineno}: not valid JSON: {error.msg}. "
             "JSON allows no comments, code fences or trailing commas."
         ) from None
-    except UnicodeDecodeError:
-        raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name}: {error}.") from None
     return servers_in(data, name)

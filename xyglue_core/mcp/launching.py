@@ -21,6 +21,7 @@ from xyglue_core.environment.usage import Watch
 from xyglue_core.errors import SetupError
 from xyglue_core.mcp.config import ServerDefinition
 from xyglue_core.mcp.confinement import ServerFolders, environment_for, is_script
+from xyglue_core.text import decode
 
 # The SDK passes a server no descriptor but the standard three, so the supervisor's lifeline is a
 # named pipe. It is opened for writing first, or the open would block if XYGLUE had died by then.
@@ -44,7 +45,7 @@ class Launch:
         """The end of what the server wrote to standard error."""
         descriptor = self.errors.fileno()
         start = max(os.fstat(descriptor).st_size - _COMPLAINT_BYTES, 0)
-        said = os.pread(descriptor, _COMPLAINT_BYTES, start).decode(errors="replace")
+        said = decode(os.pread(descriptor, _COMPLAINT_BYTES, start))
         return "\n".join([said.rstrip(), *self.notes])
 
     def take_notes(self) -> str:

@@ -10,8 +10,8 @@ from pydantic import BeforeValidator, StringConstraints, ValidationError
 from xyglue_core.brief.model import HandWritten, Names, Suite
 from xyglue_core.environment.levels import WrittenNetwork
 from xyglue_core.errors import InputError, describe_invalid
-from xyglue_core.text import decode
 from xyglue_core.trust import SETTINGS, SUBJECTS, contents_of, trust_of
+from xyglue_core.written_files import written_text
 
 FILE = SUBJECTS[SETTINGS]
 
@@ -50,8 +50,9 @@ class FoundSettings(NamedTuple):
 
 
 def parse_settings(content: bytes, shown: object = FILE) -> ProjectSettings:
+    text = written_text(content, shown)
     try:
-        return ProjectSettings.model_validate(tomllib.loads(decode(content, "strict")))
+        return ProjectSettings.model_validate(tomllib.loads(text))
     except ValidationError as error:
         raise InputError(f"{shown}: {describe_invalid(error)}") from None
     except (ValueError, RecursionError) as error:

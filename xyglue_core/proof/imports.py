@@ -22,6 +22,7 @@ from xyglue_core.project.requirements import (
 )
 from xyglue_core.project.specifiers import lines_in
 from xyglue_core.proof.dependencies import manifest_text
+from xyglue_core.text import decode
 from xyglue_core.workspace.patch import Patch
 
 _ADDRESS = re.compile(r"-e\b|--editable|[\w+]+://|\.{0,2}/")
@@ -116,5 +117,5 @@ def _installed_as(module: str, patch: Patch) -> set[str]:
 
 def _distributions(site: Path, module: str) -> Iterator[str]:
     for record in site.glob("*.dist-info/RECORD"):
-        if re.search(rf"(?m)^{module}[/.]", record.read_text("utf-8", "replace")):
+        if re.search(rf"(?m)^{module}[/.]", decode(record.read_bytes())):
             yield record.parent.name.partition("-")[0]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from xyglue_core.brief.model import Baseline, Brief, Check, CheckBefore, SuiteBefore
 from xyglue_core.environment.output import tail_of
-from xyglue_core.project.outcomes.text import without_colour
+from xyglue_core.project.outcomes.text import without_escapes
 from xyglue_core.proof.model import Criteria
 from xyglue_core.proof.running import CheckRun
 from xyglue_core.proof.withheld import NO_WANTS, Wants
@@ -74,7 +74,7 @@ def suite_before(command: Check, run: CheckRun | None) -> SuiteBefore:
 def _check_before(check: Check, run: CheckRun | None) -> CheckBefore:
     if run is None:
         return CheckBefore(name=check.name)
-    output = tail_of(without_colour(run.output).strip(), _LONGEST_OUTPUT)
+    output = tail_of(without_escapes(run.output).strip(), _LONGEST_OUTPUT)
     return CheckBefore(name=check.name, status=run.status, output=output)
 
 

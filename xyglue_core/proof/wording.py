@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from xyglue_core.project.outcomes.text import without_colour
+from xyglue_core.project.outcomes.text import without_escapes
 
 _LONGEST_ERROR = 300
 # The surest first. A runner's last line is usually a count, or advice on where the log is.
@@ -29,7 +29,7 @@ def counted(number: int, noun: str) -> str:
 
 def error_in(output: str) -> str:
     """The one line that says what went wrong."""
-    lines = [line.strip() for line in without_colour(output).splitlines()]
+    lines = [line.strip() for line in without_escapes(output).splitlines()]
     for pattern in _ERRORS:
         errors = [found[1] for line in lines if (found := re.fullmatch(pattern, line[:2000]))]
         if errors:

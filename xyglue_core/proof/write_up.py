@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from xyglue_core.brief.model import Check, visible
 from xyglue_core.environment.output import tail_of
-from xyglue_core.project.outcomes.text import without_colour
+from xyglue_core.project.outcomes.text import without_escapes
 from xyglue_core.proof.comparison import Comparison, Results, Test, failing_in
 from xyglue_core.proof.grading import Evidence, Grader, Grading
 from xyglue_core.proof.model import Failure, HeldOutCheck, Proof, Tests
@@ -44,7 +44,7 @@ def write_up(
 
 def _held_out(check: Check, grader: Grader, new: Results) -> HeldOutCheck:
     missed = grader.misses(check)
-    output = without_colour(new.runs[check.name].output).strip() if missed else ""
+    output = without_escapes(new.runs[check.name].output).strip() if missed else ""
     return HeldOutCheck(
         name=check.name,
         physics=check.physics,
@@ -81,7 +81,7 @@ def _failures(comparison: Comparison, tests: Tests, failing: Sequence[Test]) -> 
             shown.append((code, results, was if as_it_was else now, name))
     alike: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for code, results, test, name in shown:
-        output = without_colour(results.output_of(test)).strip() if results else ""
+        output = without_escapes(results.output_of(test)).strip() if results else ""
         if (code, output) in alike or (output and len(alike) < _MOST_FAILURES):
             alike[code, output][name] = None
     return [

@@ -8,6 +8,7 @@ from pydantic_core import to_jsonable_python
 
 from xyglue_core.errors import XyglueError
 from xyglue_core.telemetry import span
+from xyglue_core.text import decode
 from xyglue_core.time_limit import TimeLimit
 from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.builtin.http import retry_after
@@ -88,7 +89,7 @@ def _as_text(output: object) -> str:
     if isinstance(output, str):
         return output
     if isinstance(output, bytes):
-        return output.decode(errors="replace")
+        return decode(output)
     return "" if output is None else json.dumps(_jsonable(output), ensure_ascii=False)
 
 

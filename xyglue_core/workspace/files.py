@@ -13,6 +13,7 @@ from pathlib import Path
 
 from xyglue_core.errors import XyglueError
 from xyglue_core.leftovers import at_work
+from xyglue_core.text import decode
 
 
 def parents(path: str) -> Iterator[str]:
@@ -65,7 +66,7 @@ def clone(source: Path, destination: Path) -> bool:
             stdin=lock,
             capture_output=True,
         )
-    complaints = finished.stderr.decode(errors="replace").splitlines()
+    complaints = decode(finished.stderr).splitlines()
     serious = [line for line in complaints if not line.endswith("Permission denied")]
     if finished.returncode and (serious or not complaints):
         reason = serious[0] if serious else "cp was stopped"

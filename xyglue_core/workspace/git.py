@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from xyglue_core.errors import SetupError, XyglueError
+from xyglue_core.text import decode
 
 _CONFIG_LOCATIONS = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
 _OLDEST_VERSION = (2, 30)
@@ -17,7 +18,7 @@ _OLDEST_VERSION = (2, 30)
 
 class GitError(XyglueError):
     def __init__(self, command: str, complaint: bytes) -> None:
-        self.complaint = complaint.decode(errors="replace").strip()
+        self.complaint = decode(complaint).strip()
         self.reason = self.complaint.partition("\n")[0]
         super().__init__(f"git {command} failed: {self.reason or 'it gave no reason'}")
 
@@ -32,7 +33,7 @@ def git_version() -> str:
 @cache
 def _version_of(program: str) -> str:
     asked = subprocess.run([program, "--version"], capture_output=True, check=False)
-    said = (asked.stdout or asked.stderr).decode(errors="replace").strip()
+    said = decode(asked.stdout or asked.stderr).strip()
     if not (number := re.match(r"git version (\d+)\.(\d+)", said)):
         raise SetupError(f"XYGLUE needs git, and {program} does not run: {said:.200}")
     if (int(number[1]), int(number[2])) < _OLDEST_VERSION:

@@ -89,7 +89,7 @@ def _holds_diff(text: bytes, name: str) -> bool:
         raise InputError(f"{name} has colour codes. Make it with `git diff --no-color`.")
     for pattern, advice in _OMISSIONS.items():
         if found := re.search(pattern, text, re.MULTILINE):
-            said = found[0].decode(errors="replace")
+            said = decode(found[0])
             raise InputError(f"{name} names a change that it does not hold ({said}). {advice}.")
     return _FIRST_FILE.search(text) is not None
 

@@ -16,6 +16,7 @@ from django.utils.safestring import SafeString
 from runs.web.presenters.highlighting import highlighted
 from xyglue_core.proof.model import Hunk
 from xyglue_core.proof.outline import holds
+from xyglue_core.text import decode
 from xyglue_core.workspace.changes import FileChange
 from xyglue_core.workspace.files import printable
 
@@ -186,7 +187,7 @@ def _unquoted(name: bytes, prefix: str = "a/") -> str:
 def _numbered(rows: list[bytes]) -> list[DiffLine]:
     lines, old, new = [], 0, 0
     for row in rows:
-        text = row.decode(errors="replace").removesuffix("\r")
+        text = decode(row).removesuffix("\r")
         if len(text) > MOST_CHARACTERS_A_LINE:
             text = f"{text[:MOST_CHARACTERS_A_LINE]} … (the patch has the rest)"
         if hunk := _HUNK.match(text):

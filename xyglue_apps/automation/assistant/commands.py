@@ -19,6 +19,7 @@ from xyglue_apps.automation.schedules.schedule_object import object_of
 from xyglue_apps.learning.memory import entries
 from xyglue_apps.learning.memory.recall import MemoryView
 from xyglue_core.errors import InputError, StateError, did_you_mean
+from xyglue_core.text import decode
 
 _LONGEST_DIFF = 7000
 _MOST_RECALLED = 30
@@ -130,7 +131,7 @@ def _show(sender: Sender, run: str) -> Post:
 def _diff(sender: Sender, run: str) -> Post:
     """What it changed"""
     found = find_run(run)
-    patch = history.redactor_of(found).text(sender.service.diff(found).decode(errors="replace"))
+    patch = history.redactor_of(found).text(decode(sender.service.diff(found)))
     mark = f"\n… This is cut short. `xyglue diff {found}` prints it all."
     return Post(clipped(patch, _LONGEST_DIFF, mark) or f"Run {found} changed no file.")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from runs.actions.results import attempt_of, changes_of
 from runs.models import Run
 from xyglue_core.errors import InputError
+from xyglue_core.text import decode
 from xyglue_core.workspace import repository
 from xyglue_core.workspace.git import split_paths
 from xyglue_core.workspace.origin import Layout
@@ -101,7 +102,7 @@ class ReviewedRepository:
             files.append(ChangedFile(next(fields), old_path, status == "D"))
         span = f"{fork}..{head}" if fork else head
         log = store.git("log", f"-{_MOST_COMMITS}", "--no-show-signature", "--format=- %B", span)
-        purpose = log.decode(errors="replace").strip()
+        purpose = decode(log).strip()
         return ReviewedChange(subject, store, before, head, files, purpose, str(self.folder))
 
     def _git(self, *arguments: str) -> str:

@@ -66,7 +66,7 @@ def divide(
         elif _is_binary(patch := _patch(change, file, size * MOST_PARTS)):
             reading.passed_over[name] = "binary"
         else:
-            text = redactor.text(hide_private_keys(patch.decode(errors="replace")))
+            text = redactor.text(hide_private_keys(decode(patch)))
             parts = _with_file(reading.parts, name, text, size)
             if len(patch) > size * MOST_PARTS or len(parts) > MOST_PARTS:
                 reading.unread[name] = TOO_LARGE

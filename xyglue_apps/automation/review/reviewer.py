@@ -24,6 +24,7 @@ from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError
 from xyglue_core.models.provider import ProviderError
 from xyglue_core.models.registry import HOW_TO_CONNECT, connect, resolve_models
+from xyglue_core.text import decode
 from xyglue_core.workspace.files import printable
 from xyglue_core.workspace.git import GitError
 
@@ -118,7 +119,7 @@ def _opening(change: ReviewedChange, part: DiffPart, place: str, size: int) -> s
     conventions = ""
     with suppress(GitError):
         written = change.store.git("cat-file", "blob", f"{change.before}:AGENTS.md")
-        conventions = written.decode("utf-8-sig", "replace")
+        conventions = decode(written)
     names = "\n".join(printable(file.path) for file in change.files)
     return sections(
         ("The project's conventions, from before the change", clip(conventions, size // 8)),

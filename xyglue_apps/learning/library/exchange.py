@@ -16,6 +16,7 @@ from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.files import BriefFormat, keep_text_as_written, without_repeats
 from xyglue_core.brief.model import AnyCase, Brief, HandWritten, Name, Names, OwnFiles, PathId
 from xyglue_core.errors import InputError, describe_invalid
+from xyglue_core.written_files import written_text
 from xyglue_core.yaml_files import dump_yaml, parse_yaml
 
 
@@ -104,7 +105,7 @@ def parse_templates(
 ) -> list[ExportedTemplate]:
     try:
         if form == "json":
-            data = json.loads(content, object_pairs_hook=without_repeats)
+            data = json.loads(written_text(content, name), object_pairs_hook=without_repeats)
         else:
             data = parse_yaml(content, name, keep_text_as_written)
     except InputError:

@@ -12,6 +12,7 @@ from typing import Any, TypeGuard
 from xyglue_core.environment.environment import Environment, Setup
 from xyglue_core.environment.output import tail_of
 from xyglue_core.environment.process import run_process
+from xyglue_core.text import decode
 
 _LONGEST_MESSAGE_BYTES = 32 * 1024 * 1024
 # A banner or a stray warning is passed over.
@@ -70,7 +71,7 @@ class Process:
     @property
     def complaint(self) -> str:
         """The end of what it wrote outside the protocol."""
-        return tail_of(self._errors.decode(errors="replace").strip(), _COMPLAINT_CHARACTERS)
+        return tail_of(decode(self._errors).strip(), _COMPLAINT_CHARACTERS)
 
 
 @asynccontextmanager

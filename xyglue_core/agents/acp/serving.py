@@ -17,6 +17,7 @@ from acp.schema import McpServerStdio
 from xyglue_core.agents.acp.calls import SERVER
 from xyglue_core.agents.calls import result_text
 from xyglue_core.models.provider import ToolSpec
+from xyglue_core.text import decode
 from xyglue_core.tools.base import ToolResult
 
 Answer = Callable[[str, dict[str, Any]], Awaitable[ToolResult]]
@@ -65,7 +66,7 @@ class _Lines:
     async def __aiter__(self) -> AsyncIterator[str]:
         with suppress(ConnectionError, ValueError):
             async for line in self._reader:
-                yield line.decode(errors="replace")
+                yield decode(line)
 
     async def write(self, text: str) -> None:
         self._writer.write(text.encode(errors="replace"))

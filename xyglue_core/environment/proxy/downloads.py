@@ -16,6 +16,7 @@ from xyglue_core.environment.proxy.policy import Policy, Refused
 from xyglue_core.environment.proxy.tokens import login_for
 from xyglue_core.environment.proxy.transport import CheckedTransport
 from xyglue_core.project.indexes import PackageIndex
+from xyglue_core.text import decode
 
 _SECONDS = 8.0
 _MOST_BYTES = 1024 * 1024
@@ -93,7 +94,7 @@ async def _get(client: httpx2.AsyncClient, url: str, most: int) -> tuple[str, st
             url = urljoin(url, response.headers["Location"])
         if Host.of_url(url) != host:
             break
-    return url, body.decode(errors="replace")
+    return url, decode(body)
 
 
 def _trusted(settings: NetworkSettings) -> ssl.SSLContext:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from xyglue_core.project.outcomes.shim import Recorder, RunningProgram, output_of, show
-from xyglue_core.project.outcomes.text import without_colour
+from xyglue_core.project.outcomes.text import without_escapes
 
 _QUIET = ("-q", "--quiet")
 _TARGETS = re.compile(r"--(lib|bins?|tests?|examples?|bench(es)?|all-targets|doc)(=|$)")
@@ -113,7 +113,7 @@ class _Listing:
         if not self.built and line.startswith('{"reason":'):
             self._read_message(json.loads(line))
             return
-        text = without_colour(line).rstrip("\n")
+        text = without_escapes(line).rstrip("\n")
         is_status = bool(_STATUS.match(text))
         if not self.built:
             if not is_status:

@@ -1,7 +1,6 @@
 """What the file tools share."""
 
 import asyncio
-import codecs
 import os
 import stat
 import threading
@@ -13,6 +12,7 @@ from typing import Any, BinaryIO
 from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import ToolError
 from xyglue_core.limits import MAX_CHECKPOINT_FILE_BYTES
+from xyglue_core.text import decode, encoding_of
 from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.context import tool_context
 from xyglue_core.tools.lookalikes import difference
@@ -21,7 +21,6 @@ from xyglue_core.workspace.files import printable
 
 MAX_RESULT_CHARACTERS = 40_000
 _SNIFFED_BYTES = 8_000
-_UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class FileTool(Tool):
@@ -80,7 +79,7 @@ class NotText(ToolError):
 def read_as_utf8(path: Path) -> tuple[bytes, str]:
     """The file with its BOM, and the encoding for `write_as`. Only UTF-16 is converted."""
     data, encoding = read_bytes(path), "utf-8"
-    if announced := _UTF16.get(data[:2]):
+    if (announced := encoding_of(data)) != encoding:
         with suppress(UnicodeDecodeError):
             data, encoding = data.decode(announced).encode(), announced
     if b"\0" in data[:_SNIFFED_BYTES]:
@@ -89,7 +88,7 @@ def read_as_utf8(path: Path) -> tuple[bytes, str]:
 
 
 def read_text(path: Path) -> str:
-    return read_as_utf8(path)[0].decode("utf-8-sig", "replace")
+    return decode(read_as_utf8(path)[0])
 
 
 def write_as(path: Path, data: bytes, encoding: str) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from xyglue_core.errors import ToolError
 from xyglue_core.redaction import MARKER, hide_private_keys
+from xyglue_core.text import decode
 from xyglue_core.tools.builtin.disk import (
     MAX_RESULT_CHARACTERS,
     FileTool,
@@ -48,9 +49,7 @@ class ReadFile(FileTool):
 
     def work(self, path: Path, params: dict[str, Any], stop: threading.Event) -> str:
         data, _ = read_as_utf8(path)
-        shown = self._part(
-            split_lines(hide_private_keys(data.decode("utf-8-sig", "replace"))), params
-        )
+        shown = self._part(split_lines(hide_private_keys(decode(data))), params)
         if "\ufffd" in shown and not is_valid_utf8(data):
             return f"{shown}\n[The file is not UTF-8. Each \ufffd stands for unread bytes.]"
         return shown

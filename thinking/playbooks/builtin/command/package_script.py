@@ -12,7 +12,7 @@ import tomllib
 from pathlib import Path
 
 from needs import ScriptNeeds, does_something, read_needs, requirements_of
-from shell import some, text_of
+from shell import some
 
 from xyglue_core.project.folder import whole_text
 from xyglue_core.project.requirements import canonical, name_in
@@ -128,7 +128,7 @@ def main(way: str, script: str, command: str) -> None:
         settings = tomllib.loads(whole_text(manifest))
     except tomllib.TOMLDecodeError as error:
         sys.exit(f"{manifest} cannot be read: {error}")
-    if {"project", "build-system"} & set(settings) or any(map(text_of, Path().glob("setup.py"))):
+    if {"project", "build-system"} & set(settings) or any(map(whole_text, Path().glob("setup.py"))):
         print(f"Nothing to do: `pip install .` gives the command `{command}` already.")
         return
     needs = read_needs(Path(script))

@@ -12,7 +12,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from shell import FinishedCommand, run, text_of
+from shell import FinishedCommand, run
 
 from xyglue_core.project.folder import Folder, whole_text
 from xyglue_core.project.workspaces import members_of
@@ -62,13 +62,13 @@ def output_of(
     with tempfile.NamedTemporaryFile(dir=SCRATCH) as file:
         command = f"{shlex.join(map(str, words))} > {shlex.quote(file.name)}"
         done = run(command, folder, extra=variables)
-        return Path(file.name).read_text("utf-8", "replace"), done
+        return whole_text(Path(file.name)), done
 
 
 def reach_to_check(widest: str, narrowest: str) -> str:
     """Where nothing changed, the reach that must hold nothing to do. The old code is held to the
     widest. A path that has answered may be the most careful, after the bolder ones failed."""
-    return narrowest if text_of(Path(os.environ["XYGLUE_ANSWER"])).strip() else widest
+    return narrowest if whole_text(Path(os.environ["XYGLUE_ANSWER"])).strip() else widest
 
 
 def toml_of(file: Path) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from chore import COPY, START, Stop, members_in, root_of
 from node_managers import manager_of
 from outcome import watch_tests
 from results import WHOLE, SuiteResults
-from shell import FinishedCommand, run, text_of
+from shell import FinishedCommand, run
 
 from xyglue_core.project.folder import whole_text
 from xyglue_core.project.manifests import table
@@ -61,7 +61,7 @@ def install(folder: Path, own: bool = False) -> SuiteResults:
     manager, record = manager_of(root_of(START)), root.parent / "installed.json"
     files = [*(f"./{place}/package.json" for place in places), "pnpm-workspace.yaml"]
     stamp = [whole_text(root / name) for name in (*files, *filter(None, [manager.lock]))]
-    last = json.loads(text_of(record) or "{}")
+    last = json.loads(whole_text(record) or "{}")
     if last.get("stamp") != stamp:
         ways = _ways(manager.kind)
         last = {"stamp": stamp, "worked": list(ways), "error": ""}

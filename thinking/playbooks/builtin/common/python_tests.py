@@ -12,7 +12,6 @@ from chore import SCRATCH, call, members_in, own_program, pip, program, python, 
 from known_packages import package_for
 from outcome import SuiteOutcome, watch_tests
 from results import WHOLE, SuiteResults
-from shell import text_of
 
 from xyglue_core.project.declared import Declared
 from xyglue_core.project.folder import whole_text
@@ -86,7 +85,7 @@ def _test_files(folder: Path) -> list[str]:
         name
         for name in files_in(folder)
         if re.fullmatch(r"test.*\.py|.*_tests?\.py", Path(name).name)
-        and re.search(r"def test|TestCase|doctest", text_of(folder / name))
+        and re.search(r"def test|TestCase|doctest", whole_text(folder / name))
     )
 
 
@@ -105,7 +104,7 @@ def _install(
     lock = whole_text(folder / f"{tool}.lock")
     stamp = repr([wanted, list(pins), Declared(folder).requirements, lock])
     stamp += repr([text for text in texts if "==" in text])
-    if text_of(environment / "built-from") != stamp:
+    if whole_text(environment / "built-from") != stamp:
         shutil.rmtree(environment, ignore_errors=True)
         call([python(), "-m", "venv", "--without-pip", environment], folder)
         if tool:
@@ -114,7 +113,7 @@ def _install(
             results = _pip_install(folder, environment, [*wanted, runner], pins)
         (environment / "outcome").write_text("\n".join([results.error, *results.worked]))
         (environment / "built-from").write_text(stamp)
-    error, *worked = text_of(environment / "outcome").split("\n")
+    error, *worked = whole_text(environment / "outcome").split("\n")
     return SuiteResults(worked=set(worked), error=error)
 
 

@@ -4,6 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
+from xyglue_core.text import decode
+
 # The same date every time gives the same uncommitted work the same id in a path and in the check.
 _SAME_ID = {
     f"GIT_{role}_{key}": value
@@ -41,7 +43,7 @@ class CommitHistory:
             ["git", *arguments], cwd=self.root, env=os.environ | _SAME_ID, capture_output=True
         )
         if check and done.returncode:
-            raise SystemExit(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace')}")
+            raise SystemExit(f"git {arguments[0]} failed: {decode(done.stderr)}")
         return os.fsdecode(done.stdout)
 
     def _names(self, *arguments: str) -> list[str]:

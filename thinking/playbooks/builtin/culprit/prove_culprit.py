@@ -11,11 +11,13 @@ from pathlib import Path
 
 from answer import OWN_DEPENDENCIES, Culprit, culprits_in, findings_in, former_names
 from commit_tester import CommitTester, open_tester
-from shell import some, text_of
+from shell import some
+
+from xyglue_core.project.folder import whole_text
 
 
 def main() -> None:
-    findings = findings_in(text_of(Path(os.environ["XYGLUE_ANSWER"])))
+    findings = findings_in(whole_text(Path(os.environ["XYGLUE_ANSWER"])))
     with open_tester(own_dependencies=OWN_DEPENDENCIES in findings) as tester:
         culprits = culprits_in(findings, tester)
         if not culprits and tester.failing:

@@ -10,7 +10,8 @@ from collections.abc import Callable, Set
 from pathlib import PurePosixPath
 
 from commit_tester import CommitTester
-from shell import text_of
+
+from xyglue_core.project.folder import whole_text
 
 Boundary = tuple[int, int | None]
 Search = Callable[[CommitTester, Set[str], list[str]], Boundary]
@@ -43,7 +44,7 @@ def suspects(tester: CommitTester, tests: Set[str], line: list[str]) -> list[int
     traces = "\n".join(re.findall(r"(?m)^.*(?:\w:\d+|\", line \d+).*", output))
     traced = {file for file in files if file in traces}
     failing_tests = " ".join(
-        text_of(tester.history.root / file) for file in traced if "test" in file
+        whole_text(tester.history.root / file) for file in traced if "test" in file
     )
     words, used = (set(re.findall(r"[a-z\d]+", text.lower())) for text in (names, failing_tests))
 

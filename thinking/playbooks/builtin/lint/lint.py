@@ -13,7 +13,9 @@ from chore import COPY, START, Stop, count, main, option, reach_to_check
 from findings import Aim, Linter, LintFindings
 from judge import lost, require_all_to_pass, sift
 from results import SuiteResults
-from shell import some, text_of
+from shell import some
+
+from xyglue_core.project.folder import whole_text
 
 _MOST_RULES_LISTED = 15
 _MOST_FINDINGS = 200
@@ -193,7 +195,7 @@ def _require_nothing_left(job: LintJob, findings: LintFindings) -> None:
         lines = [f"The {job.stack} code has {findings.describe()}:", *_each_of(findings)]
         raise Stop("\n".join(lines))
     for name in changed_files():
-        old, new = (len(_SILENCING.findall(text_of(side / name))) for side in (START, COPY))
+        old, new = (len(_SILENCING.findall(whole_text(side / name))) for side in (START, COPY))
         if new > old:
             raise Stop(f"{name} now tells the linter to look away, which fixes nothing.")
 

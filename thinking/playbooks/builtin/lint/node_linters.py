@@ -11,7 +11,6 @@ from bench import files_in
 from chore import START, Stop, call, output_of, root_of
 from findings import UNPARSED, Aim, LintFinding, LintFindings
 from results import SuiteResults
-from shell import text_of
 
 from xyglue_core.project.folder import whole_text
 from xyglue_core.project.requirements import NODE_SECTIONS, node_dependencies
@@ -71,7 +70,7 @@ class NodeLinters:
 
     def describe(self, folder: Path) -> str:
         files = {tool: self._installed(folder, f"{tool}/package.json") for tool in self._tools}
-        versions = (f"{t} {json.loads(text_of(file))['version']}" for t, file in files.items())
+        versions = (f"{t} {json.loads(whole_text(file))['version']}" for t, file in files.items())
         text = f"{' and '.join(versions)}, with the project's settings"
         if self._modernise and not self._added:
             return f"{text}, which allow no rule for newer syntax to be added"

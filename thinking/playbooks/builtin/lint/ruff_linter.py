@@ -13,7 +13,9 @@ from chore import SCRATCH, START, Stop, call, option, output_of, program, root_o
 from findings import UNPARSED, Aim, LintFinding, LintFindings
 from results import SuiteResults
 from ruff_settings import RuffSettings
-from shell import FinishedCommand, text_of
+from shell import FinishedCommand
+
+from xyglue_core.project.folder import whole_text
 
 _SUFFIXES = (".py", ".pyi", ".ipynb")
 
@@ -119,7 +121,7 @@ class Ruff:
         a time, and calls its removal safe."""
         root = root_of(folder)
         sources = (root / name for name in files_in(root) if name.endswith(_SUFFIXES))
-        texts = {os.path.relpath(file, folder): text_of(file) for file in sources}
+        texts = {os.path.relpath(file, folder): whole_text(file) for file in sources}
         files = set()
         for finding in found:
             unused = finding.rule == "F401" and re.match(r"`([\w.]+)`", finding.message)

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -12,12 +11,9 @@ from pathlib import Path
 
 from shell import FinishedCommand, run
 
-# Only for these imports, since the packages that lie beside XYGLUE's are not the scripts' to use.
-sys.path.insert(0, str(Path(os.environ["XYGLUE_READER"]).parents[2]))
+# Importing `shell` has found the package.
 from xyglue_core.project.outcomes.report import Case
 from xyglue_core.project.outcomes.watching import watching
-
-del sys.path[0]
 
 # Stands for a failure that belongs to no named test: a crash, a hang, or a bare assertion.
 WHOLE_RUN = "the test run as a whole"

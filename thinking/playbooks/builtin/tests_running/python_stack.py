@@ -11,7 +11,7 @@ from pathlib import Path
 from known_packages import declared_for, package_for
 from recipe import RecipeTrial, SetupRecipe
 from scratch import source_files
-from shell import run, text_of
+from shell import run
 
 from xyglue_core.project.declared import Declared
 from xyglue_core.project.folder import whole_text
@@ -41,7 +41,7 @@ class PythonStack:
             for file in self._files
             if TEST_FILE.fullmatch(file.name)
             and re.search(
-                r"def test|TestCase|doctest|load_tests|unittest|pytest", text_of(root / file)
+                r"def test|TestCase|doctest|load_tests|unittest|pytest", whole_text(root / file)
             )
         ]
         has = [name for name in (".venv", "venv") if (root / name / "pyvenv.cfg").is_file()]
@@ -59,7 +59,7 @@ class PythonStack:
         return any((self.root / name).is_file() for name in _LOCKS)
 
     def dependencies(self) -> str:
-        return repr(self.declared.requirements) + "".join(text_of(self.root / n) for n in _LOCKS)
+        return repr(self.declared.requirements) + "".join(whole_text(self.root / n) for n in _LOCKS)
 
     def foreign(self, missing: list[str]) -> list[str]:
         own = {part for file in self._files for part in file.with_suffix("").parts[:2]}
@@ -71,7 +71,7 @@ class PythonStack:
     def skipped_for(self, trial: RecipeTrial) -> list[str]:
         if not trial.outcome or not trial.outcome.counts.get("skip"):
             return []
-        texts = (text_of(self.root / file) for file in self.test_files)
+        texts = (whole_text(self.root / file) for file in self.test_files)
         named = self.foreign([name for text in texts for name in _OPTIONAL_IMPORT.findall(text)])
         installed = {entry.stem for entry in self.environment.glob("lib/*/site-packages/*")}
         return [name for name in named if name not in installed and self._provider(name)]
@@ -196,7 +196,7 @@ class PythonStack:
         uses_pytest = (
             declared.configures_pytest
             or any(file.name == "conftest.py" for file in self._files)
-            or any(_NEEDS_PYTEST.search(text_of(self.root / file)) for file in tests)
+            or any(_NEEDS_PYTEST.search(whole_text(self.root / file)) for file in tests)
         )
         if not uses_pytest:
             if (self.root / "manage.py").is_file():

@@ -5,12 +5,18 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+# Only for this import, since the packages that lie beside XYGLUE's are not the scripts' to use.
+sys.path.insert(0, str(Path(os.environ["XYGLUE_READER"]).parents[2]))
+from xyglue_core.project.outcomes.text import without_escapes
+
+del sys.path[0]
+
 # These tie a command to the working copy, or report its tests to XYGLUE as the check's own.
 _NOT_PASSED_ON = ("VIRTUAL_ENV", "PYTHONPATH", "PYTHONUSERBASE", "XYGLUE_WATCH")
 _OWN_PROGRAMS = (".venv/bin", "venv/bin", "node_modules/.bin")
@@ -67,11 +73,7 @@ def run(
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         log.seek(0)
-        return FinishedCommand(status, _COLOUR.sub("", log.read().decode(errors="replace")))
-
-
-def text_of(file: Path) -> str:
-    return file.read_text("utf-8-sig", "replace") if file.is_file() else ""
+        return FinishedCommand(status, without_escapes(log.read().decode(errors="replace")))
 
 
 def some(names: list[str], most: int = 3) -> str:

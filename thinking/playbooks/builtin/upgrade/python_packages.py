@@ -17,7 +17,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 from results import SuiteResults
-from shell import some, text_of
+from shell import some
 
 from xyglue_core.project.declared import Declared
 from xyglue_core.project.folder import whole_text
@@ -216,7 +216,7 @@ class PipPackages:
         done = call([*pip(), "install", *options, *words], trial, PIP_REQUIRE_VIRTUALENV="0")
         if not done.ok:
             return {}, done.reason()
-        packages = [item["metadata"] for item in json.loads(text_of(report))["install"]]
+        packages = [item["metadata"] for item in json.loads(whole_text(report))["install"]]
         own = canonical(toml_of(trial / "pyproject.toml").get("project", {}).get("name", ""))
         for package in (p for p in packages if canonical(p["name"]) != own):
             for need in filter(None, map(parse, package.get("requires_dist", []))):

@@ -1,6 +1,5 @@
 """Rewrites the requirements in pyproject.toml and requirements files, in place."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -17,6 +16,7 @@ from xyglue_core.project.declared import list_names, with_includes
 from xyglue_core.project.folder import whole_text
 from xyglue_core.project.requirements import development_arrays, poetry_tables, published_arrays
 from xyglue_core.project.specifiers import from_table, parse, pips_range, requirements_in
+from xyglue_core.text import decode, encoding_of
 
 _LINE = re.compile(r"(?m)^([ \t]*)([A-Za-z0-9][^\r\n]*?)(?=[ \t]+#|[ \t]*\r?$)")
 _CLAUSE = re.compile(r"(===|[=~!<>]=|[<>])(\s*)([^\s,;)]+)")
@@ -33,10 +33,11 @@ def least(requirement: Requirement) -> Version | None:
 def edit_file(file: Path, edit: Callable[[str], str]) -> None:
     """The file keeps its encoding and its line ends."""
     content = file.read_bytes()
-    encoding = json.detect_encoding(content)
-    old = content.decode(encoding, "surrogateescape")
+    encoding, old = encoding_of(content), decode(content, "surrogateescape")
+    mark = "\ufeff".encode(encoding)
     if (new := edit(old)) != old:
-        file.write_bytes(new.encode(encoding, "surrogateescape"))
+        start = mark if content.startswith(mark) else b""
+        file.write_bytes(start + new.encode(encoding, "surrogateescape"))
 
 
 def set_string(parent: Any, key: int | str, new: str) -> None:
