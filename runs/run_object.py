@@ -9,7 +9,7 @@ from runs.lifecycle import Status
 from xyglue_core.brief.model import Brief
 from xyglue_core.delivery.model import Delivery
 from xyglue_core.proof.model import Proof, Record
-from xyglue_core.proof.wording import some
+from xyglue_core.proof.wording import counted, some
 
 
 class WaitingFor(Record):
@@ -136,7 +136,7 @@ class RunResult(Record):
         if self.saved and (calls := self.saved.model_calls):
             usd = self.saved.cost_usd
             dollars = f" and ${usd:.{2 if usd >= 0.01 else 4}f}" if usd else ""
-            text += f" It saved {calls} model call{'s' * (calls != 1)}{dollars}."
+            text += f" It saved {counted(calls, 'model call')}{dollars}."
         return text.strip()
 
     def to_dict(self) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from runs.events import Event, PathFinished, StateChanged
 from runs.journal.locks import one_at_a_time
 from runs.journal.store import write
+from runs.learning.finishing import learn_from
 from runs.lifecycle import FINAL, IDLE, State, Status, check_move
 from runs.models import Run
 from runs.search.indexing import index_run
@@ -30,9 +31,6 @@ def move(run: Run, state: State, events: Sequence[Event] = (), **fields: Any) ->
         change = StateChanged(previous=State(run.state), state=state)
         write(run, [*events, change], state=state, **fields)
         if state in FINAL and not run.is_proof:
-            # Loaded here, since most commands end no run and should start quickly.
-            from runs.learning.finishing import learn_from
-
             one_at_a_time("learning")
             _logging_faults(run, learn_from)
         if state in IDLE:

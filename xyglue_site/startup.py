@@ -10,6 +10,7 @@ from pathlib import Path
 import django
 from django.apps import apps
 from django.conf import settings
+from django.core.management import call_command
 from django.db import DatabaseError, connection
 from filelock import FileLock
 
@@ -54,13 +55,12 @@ def open_database() -> None:
         _refuse_if_moved(home)
         with _alone(home):
             if not _migrations_on_disk() <= _migrations_applied():
-                from django.core.management import call_command
-
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     except (OSError, DatabaseError) as error:
         is_remote = isinstance(error, DatabaseError) and connection.vendor == "postgresql"
         what = "The database at XYGLUE_DATABASE_URL" if is_remote else f"The data folder {home}"
         raise SetupError(f"{what} cannot be used: {str(error).strip()}") from error
+    # Django has to be set up before anything that defines a table is imported.
     from runs.actions.interrupted_applies import recover_interrupted_applies
 
     recover_interrupted_applies()

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from healing.remedy import StepEdit
 from runs import events as e
 from xyglue_core.brief.model import Step
 from xyglue_core.models.messages import Usage
@@ -61,9 +62,6 @@ class PathHistory:
     def as_healed(self, step: Step) -> Step:
         for heal in self.heals_of(step.id):
             if heal.change:
-                # Imported here, since a run in which nothing fails has no use for it.
-                from healing.remedy import StepEdit
-
                 step = StepEdit.model_validate(heal.change).applied_to(step)
         return step
 

@@ -4,14 +4,14 @@ import hashlib
 from pathlib import Path
 
 from runs.playbooks import playbook_folders
+from thinking.playbooks.library import load_library
 from xyglue_core.brief.model import Brief
+from xyglue_core.project.folder import Folder
+from xyglue_core.project.stacks import read_project
 
 
 def stack_of(folder: Path) -> str:
     """Such as "Python (Django); python -m pytest -q", or nothing where there is no code."""
-    from xyglue_core.project.folder import Folder
-    from xyglue_core.project.stacks import read_project
-
     project = read_project(Folder(folder))
     tests = [stack.test_command for stack in project.tested]
     return "; ".join(filter(None, [project.describe(), *tests]))
@@ -33,8 +33,6 @@ def playbook_edition(brief: Brief, letter: str, folder: Path) -> str:
 
 
 def _files_of(name: str, folder: Path) -> list[Path]:
-    from thinking.playbooks.library import load_library
-
     playbook = load_library(playbook_folders()).playbooks.get(name)
     if playbook and playbook.file.parent in playbook_folders():
         return [playbook.file]

@@ -34,5 +34,5 @@ def budget_of(path_run: PathRun) -> Budget:
         usages[path_run.path.id],
         path_run.history.seconds,
         part_of=whole,
-        kept_for=f"path{'s' * (len(others) > 1)} {' and '.join(others)}",
+        kept_for=f"{'paths' if len(others) > 1 else 'path'} {' and '.join(others)}",
     )

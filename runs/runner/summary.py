@@ -8,7 +8,7 @@ from runs.events import StepFinished
 from runs.models import Attempt
 from runs.runner.path_run import PathRun
 from xyglue_core.proof.model import Proof
-from xyglue_core.proof.wording import error_in, some
+from xyglue_core.proof.wording import counted, error_in, some
 from xyglue_core.workspace.changes import FileChange
 
 
@@ -43,7 +43,7 @@ def of_failed_run(attempts: Sequence[Attempt]) -> str:
     for attempt in attempts:
         letters_by_error[attempt.error].append(attempt.path)
     return "\n".join(
-        f"Path{'s' * (len(letters) > 1)} {', '.join(letters)}: {error}"
+        f"{'Paths' if len(letters) > 1 else 'Path'} {', '.join(letters)}: {error}"
         for error, letters in letters_by_error.items()
     )
 
@@ -86,4 +86,4 @@ def _of_success(path_run: PathRun, changes: Sequence[FileChange]) -> str:
     if not changes:
         return "No files changed."
     added, removed = sum(c.additions for c in changes), sum(c.deletions for c in changes)
-    return f"{len(changes)} file{'s' * (len(changes) != 1)} changed (+{added} −{removed})."
+    return f"{counted(len(changes), 'file')} changed (+{added} −{removed})."

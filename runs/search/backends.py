@@ -53,7 +53,8 @@ class Fts5:
 
     @staticmethod
     def _query(terms: SearchTerms) -> str:
-        return " ".join(f'"{word}"' for word in terms.words) + "*" * terms.last_is_cut_short
+        query = " ".join(f'"{word}"' for word in terms.words)
+        return f"{query}*" if terms.last_is_cut_short else query
 
 
 class Postgres:
@@ -81,7 +82,7 @@ class Postgres:
 
     @staticmethod
     def _query(terms: SearchTerms, joint: str) -> str:
-        prefix = ":*" * terms.last_is_cut_short
+        prefix = ":*" if terms.last_is_cut_short else ""
         query = joint.join(f"'{word}'" for word in terms.words) + prefix
         # The index drops accents in the same way.
         return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", query))

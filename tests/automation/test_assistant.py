@@ -12,8 +12,7 @@ from runs.worker import server_runtime
 from tests.automation.support import GOAL, rested, run_of
 from tests.model_server import Failure, Reply, use
 from tests.web.processes import ROOT, eventually
-from xyglue.cli.away import chat
-from xyglue.cli.chat import Chat
+from xyglue.cli.chat import Chat, chat
 from xyglue_apps.automation.assistant.channel import Channel
 from xyglue_apps.automation.assistant.commands import COMMANDS
 from xyglue_apps.automation.assistant.remote import RemoteChannel

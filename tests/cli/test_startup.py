@@ -2,6 +2,10 @@ import os
 import subprocess
 import sys
 
+import pytest
+
+from xyglue.cli.commands import xyglue as command_line
+
 
 def python(code, folder):
     env = os.environ | {"XYGLUE_HOME": str(folder / "home")}
@@ -43,3 +47,31 @@ def test_a_broken_config_file_is_named(tmp_path):
     assert python(code, tmp_path).stdout == "auto\n"
     config.write_text("mode = auto")
     assert "config.toml: Invalid value (at line 1" in python(code, tmp_path).stderr
+
+
+def loaded_by(arguments, modules, folder):
+    code = f"""
+import atexit, sys, xyglue.cli
+atexit.register(lambda: print([m for m in {modules!r} if m in sys.modules]))
+sys.argv[1:] = {arguments!r}
+xyglue.cli.main()
+"""
+    done = python(code, folder)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()[-1]
+
+
+def test_help_loads_no_command(tmp_path):
+    assert loaded_by(["--help"], ["runs.models", "runs.events", "click"], tmp_path) == "['click']"
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.long
+def test_a_command_loads_only_what_it_uses(tmp_path):
+    modules = ["runs.runner.advance", "runs.runner.heals.loop", "acp", "ninja", "thinking.model"]
+    assert loaded_by(["list"], modules, tmp_path) == "[]"
+    assert loaded_by(["run", "Tidy up"], modules, tmp_path) == "['runs.runner.advance']"
+
+
+def test_each_listed_command_is_the_one_of_that_name():
+    assert [command.name for command in command_line.commands.values()] == [*command_line.commands]

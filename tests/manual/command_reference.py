@@ -77,5 +77,5 @@ def reference():
 if __name__ == "__main__":
     from xyglue_site.startup import load_django
 
-    load_django("base")
+    load_django("web")
     PAGE.write_text(reference())

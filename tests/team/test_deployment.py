@@ -25,12 +25,14 @@ ORIGIN = f"https://{HOST}"
 PROXIED = {"Host": HOST, "X-Forwarded-Proto": "https"}
 # The helper reads the port from a printed link, and this server's link has the proxy's.
 TELLS_ITS_PORT = """
-from xyglue_site import server
-announce = server._announce
+from xyglue_site.startup import load_django
+load_django('web')
+from xyglue_site import listening
+announce = listening._announce
 def tell(config, port, *rest):
     announce(config, port, *rest)
     print(f"http://127.0.0.1:{port}/healthz", flush=True)
-server._announce = tell
+listening._announce = tell
 """
 
 

@@ -9,7 +9,8 @@ import click
 from runs.actions.results import PathFailed
 from runs.run_object import RunResult
 from xyglue.cli.foreground import Foreground
-from xyglue.cli.report import exit_status, json_option, path_option, print_delivery, report
+from xyglue.cli.options import json_option, path_option
+from xyglue.cli.report import exit_status, print_delivery, report
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.engine import Engine
 from xyglue_core.errors import InputError
@@ -118,6 +119,3 @@ def _warning(result: RunResult, letter: str | None) -> str:
     if attempt.error:
         return f"Path {letter} failed, so these changes may be broken or half done."
     return "" if attempt.verified else "This result is unverified."
-
-
-COMMANDS = [apply, amend]

@@ -6,12 +6,19 @@ import time
 from contextlib import suppress
 from typing import Protocol
 
+import click
 from django.db import connection
 
+from runs.worker import has_a_shared_queue, stop_worker
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.user import local_user
+from xyglue_apps.automation import background
+from xyglue_apps.automation.assistant.channel import Channel
 from xyglue_apps.automation.assistant.messages import MessageList, MessageObject
+from xyglue_apps.automation.assistant.remote import RemoteChannel
 from xyglue_core.errors import InputError, SetupError, XyglueError
+from xyglue_site.startup import open_database
+from xyglue_site.tokens import api_token
 
 _POLL_SECONDS = 0.5
 _WAIT_SECONDS = 0.1
@@ -147,3 +154,20 @@ class Chat:
         if message.buttons:
             say(f"Type: {' | '.join(button.label for button in message.buttons)}", bold=True)
         say()
+
+
+@click.command()
+@click.option("--server", metavar="URL", help="Attach to this running server.")
+def chat(server: str | None) -> None:
+    """Talk to the assistant, which starts runs and schedules and brings you their Briefs."""
+
+    if server is not None:
+        Chat(RemoteChannel(server, api_token()), carries_runs=False).run()
+        return
+
+    open_database()
+    try:
+        Chat(Channel("terminal"), carries_runs=not has_a_shared_queue()).run()
+    finally:
+        background.stop()
+        stop_worker()

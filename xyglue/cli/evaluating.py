@@ -4,19 +4,18 @@ import asyncio
 import json
 import signal
 from collections.abc import Coroutine
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-from xyglue.cli.report import json_option
+from xyglue.cli.options import json_option
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.engine import Engine
 from xyglue_core.errors import InputError, StateError, XyglueError
+from xyglue_core.evaluation.model import Evaluation
+from xyglue_core.evaluation.wording import HEADINGS, dollars, figures_of
 from xyglue_core.limits import DEFAULT_EVALUATION_DOLLARS, DEFAULT_EVALUATION_TASKS
 from xyglue_core.proof.wording import counted, some
-
-if TYPE_CHECKING:
-    from xyglue_core.evaluation.model import Evaluation
 
 T = TypeVar("T")
 
@@ -126,7 +125,7 @@ def _progress(text: str) -> None:
     say(text, err=True, dim=True)
 
 
-def _say_the_plan(evaluation: "Evaluation") -> None:
+def _say_the_plan(evaluation: Evaluation) -> None:
     terms = evaluation.terms
     lead = "Carrying on evaluation" if evaluation.status == "stopped" else "Evaluation"
     arms = f"{' and '.join(terms.models)}, with {', '.join(terms.strategies)}"
@@ -134,9 +133,7 @@ def _say_the_plan(evaluation: "Evaluation") -> None:
     say(evaluation.describe_ceiling(), err=True, bold=True)
 
 
-def _print_report(evaluation: "Evaluation") -> None:
-    from xyglue_core.evaluation.wording import HEADINGS, dollars, figures_of
-
+def _print_report(evaluation: Evaluation) -> None:
     scores = evaluation.results
     rows = [
         [s.strategy, *(f"{f.text} ({f.interval_text})".removesuffix(" ()") for f in figures_of(s))]
@@ -166,6 +163,3 @@ def _print_report(evaluation: "Evaluation") -> None:
         say("There was no sandbox, so a run could have read the real commit.")
     say(f"Intervals are at 95%. Cost in all: {dollars(evaluation.cost_usd)}.")
     say(f"Each run and its diff: evaluation {evaluation.id} in the dashboard (xyglue serve).")
-
-
-COMMANDS = [evaluate]

@@ -69,7 +69,10 @@ class Foreground:
                 if (agent := _choose(question, [*agents, "no"], "no")) != "no":
                     return lambda _: engine.rethink(result, model=agent)
             letters: list[str] = [path.id for path in result.brief.paths]
-            letters += ["compare"] * (len(letters) > 1) + ["afresh"] * bool(result.brief.template)
+            if len(letters) > 1:
+                letters.append("compare")
+            if result.brief.template:
+                letters.append("afresh")
             choice = _choose("\nApprove a path", [*letters, "later", "cancel"], "later")
             if choice == "compare":
                 return lambda _: engine.approve(result, compare=True)

@@ -12,8 +12,9 @@ from runs import events as e
 from runs.run_object import RunResult
 from xyglue.cli.foreground import Foreground
 from xyglue.cli.goals import given_goal, goal_file_option
+from xyglue.cli.options import json_option
 from xyglue.cli.progress import ProgressPrinter
-from xyglue.cli.report import NEEDS_A_PERSON, json_option, report
+from xyglue.cli.report import NEEDS_A_PERSON, report
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.engine import Engine
 from xyglue_core.errors import InputError, XyglueError
@@ -86,7 +87,7 @@ def prove(require: Any, github: bool, as_json: bool, markdown: bool, **given: An
         raise InputError("--json does not go with --markdown.")
     pull = None
     if github:
-        from xyglue_apps.automation.review.github import ReviewedPullRequest
+        from xyglue_apps.automation.review.github import ReviewedPullRequest, post_proof
 
         if any(given[name] is not None for name in ("ref", "base", "diff")):
             raise InputError(
@@ -109,8 +110,6 @@ def prove(require: Any, github: bool, as_json: bool, markdown: bool, **given: An
         raise XyglueError(result.error or result.headline())
     _print(result, as_json, markdown)
     if pull:
-        from xyglue_apps.automation.review.github import post_proof
-
         say(post_proof(pull, result.proof, result.goal), err=True)
     return 0 if result.proof.reaches(require) else 1
 
@@ -123,6 +122,3 @@ def _print(result: RunResult, as_json: bool, markdown: bool) -> None:
         say(proof_as_markdown(result.proof, result.goal).strip())
     else:
         report(result, as_json=False)
-
-
-COMMANDS = [prove]

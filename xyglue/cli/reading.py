@@ -1,7 +1,6 @@
-"""Commands that only read."""
+"""Commands that read one run."""
 
 import asyncio
-import json
 import sys
 from math import ceil
 from pathlib import Path
@@ -9,12 +8,10 @@ from pathlib import Path
 import click
 
 from runs.actions.results import attempt_of, changes_of, diff_of
-from runs.journal.lease import status_of
 from runs.journal.reading import find_run
-from runs.models import Run
-from runs.result import results_of
+from xyglue.cli.options import json_option, path_option
 from xyglue.cli.proof import print_diff
-from xyglue.cli.report import json_option, path_option, report
+from xyglue.cli.report import report
 from xyglue.cli.terminal import say
 from xyglue.engine import Engine
 from xyglue_core.brief.files import ExportFormat
@@ -96,32 +93,3 @@ def export(run: str, as_json: bool, markdown: bool, output: Path | None) -> None
         output.write_bytes(content)
     except OSError as error:
         raise InputError(f"{output} cannot be written: {error.strerror}.") from None
-
-
-@click.command("list")
-@click.option("--limit", type=click.IntRange(1, 10**6), metavar="N", default=50, show_default=True)
-@json_option
-def list_runs(limit: int, as_json: bool) -> None:
-    """List the newest runs."""
-    open_database()
-    print_runs(list(Run.objects.order_by("-created_at")[:limit]), as_json, "No runs yet.")
-
-
-def print_runs(runs: list[Run], as_json: bool, when_empty: str) -> None:
-    if as_json:
-        click.echo(json.dumps([result.to_dict() for result in results_of(runs)], indent=2))
-        return
-    for run in runs:
-        status = str(status_of(run))
-        if status == "success" or run.is_proof:
-            status = run.grade or (
-                "verified" if run.verified else status.replace("success", "unverified")
-            )
-        kind = "proof: " if run.is_proof else ""
-        when = run.created_at.astimezone().strftime("%Y-%m-%d %H:%M")
-        say(f"{run}  {when}  {status:<11}  {kind}{' '.join(run.goal.split())[:70]}")
-    if not runs:
-        say(when_empty)
-
-
-COMMANDS = [show, diff, export, list_runs]

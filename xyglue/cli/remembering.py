@@ -3,18 +3,19 @@
 import json
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-from xyglue.cli.report import json_option
+from runs.journal.reading import find_run
+from xyglue.cli.options import json_option
 from xyglue.cli.terminal import say
 from xyglue.user import local_user
+from xyglue_apps.learning.memory import entries
+from xyglue_apps.learning.memory.entries import find, listed
+from xyglue_apps.learning.models import Memory
 from xyglue_core.errors import InputError
 from xyglue_site.startup import open_database
-
-if TYPE_CHECKING:
-    from xyglue_apps.learning.models import Memory
 
 F = TypeVar("F", bound=Callable[..., Any])
 _NUMBER = click.IntRange(1, 2**63 - 1)
@@ -41,8 +42,6 @@ def memory(context: click.Context) -> None:
 @json_option
 def list_entries(run: str | None, agent: str | None, proposed: bool, as_json: bool) -> None:
     """List the entries, the proposed ones first."""
-    from xyglue_apps.learning.memory.entries import listed
-
     scope, owner = _scope(run, agent)
     found = listed(scope if owner else "", owner, False if proposed else None)
     if as_json:
@@ -61,8 +60,6 @@ def list_entries(run: str | None, agent: str | None, proposed: bool, as_json: bo
 @click.option("--folder", metavar="DIR", help="Apply it only to work in this folder.")
 def add(text: tuple[str, ...], run: str | None, agent: str | None, folder: str | None) -> None:
     """Remember TEXT for the whole profile, or for one agent or run."""
-    from xyglue_apps.learning.memory import entries
-
     within = os.path.abspath(os.path.expanduser(folder)) if folder else ""  # noqa: PTH100, PTH111
     place = entries.MemoryScope(*_scope(run, agent), within).as_typed()
     _print(entries.add(" ".join(text), place, by=local_user()))
@@ -73,8 +70,6 @@ def add(text: tuple[str, ...], run: str | None, agent: str | None, folder: str |
 @click.argument("text", nargs=-1, required=True)
 def edit(number: int, text: tuple[str, ...]) -> None:
     """Replace the text of an entry."""
-    from xyglue_apps.learning.memory import entries
-
     open_database()
     _print(entries.edit(number, " ".join(text), by=local_user()))
 
@@ -83,8 +78,6 @@ def edit(number: int, text: tuple[str, ...]) -> None:
 @click.argument("numbers", metavar="NUMBER...", type=_NUMBER, nargs=-1, required=True)
 def accept(numbers: tuple[int, ...]) -> None:
     """Make proposed entries count."""
-    from xyglue_apps.learning.memory import entries
-
     for entry in _all_of(numbers):
         _print(entries.accept(entry.pk, by=local_user()))
 
@@ -93,24 +86,18 @@ def accept(numbers: tuple[int, ...]) -> None:
 @click.argument("numbers", metavar="NUMBER...", type=_NUMBER, nargs=-1, required=True)
 def delete(numbers: tuple[int, ...]) -> None:
     """Delete entries. They are not proposed again."""
-    from xyglue_apps.learning.memory import entries
-
     for entry in _all_of(numbers):
         entries.delete(entry.pk, by=local_user())
         say(f"Deleted {entry.pk}: {entry.text}")
 
 
-def _all_of(numbers: tuple[int, ...]) -> list["Memory"]:
+def _all_of(numbers: tuple[int, ...]) -> list[Memory]:
     """One wrong number changes nothing."""
-    from xyglue_apps.learning.memory.entries import find
-
     open_database()
     return [find(number) for number in dict.fromkeys(numbers)]
 
 
 def _scope(run: str | None, agent: str | None) -> tuple[str, str]:
-    from runs.journal.reading import find_run
-
     open_database()
     if run is not None and agent is not None:
         raise InputError("An entry has one scope. Give --run or --agent, not both.")
@@ -119,13 +106,10 @@ def _scope(run: str | None, agent: str | None) -> tuple[str, str]:
     return ("profile", "") if agent is None else ("agent", agent)
 
 
-def _print(entry: "Memory") -> None:
+def _print(entry: Memory) -> None:
     say(f"{entry.pk:>4}  {entry.text}")
     facts = [entry.place, entry.folder and f"only in {entry.folder}", f"from {entry.added_by}"]
     say(f"      {', '.join(filter(None, facts))}", dim=True)
     if not entry.accepted:
         how = f"xyglue memory accept {entry.pk}"
         say(f"      Proposed. {entry.reason} To keep it: {how}".replace("  To", " To"), fg="yellow")
-
-
-COMMANDS = [memory]

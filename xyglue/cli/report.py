@@ -1,10 +1,8 @@
 """How a command ends: what it prints about the run, and its exit status."""
 
 import json
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
 
 import click
 
@@ -21,17 +19,10 @@ from xyglue_core.config import EngineConfig
 from xyglue_core.delivery.branch import is_under_git
 from xyglue_core.delivery.model import Delivery
 from xyglue_core.errors import XyglueError
+from xyglue_core.proof.wording import counted
 from xyglue_core.text import decode
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 NEEDS_A_PERSON = 3
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
-
-
-def path_option(help: str) -> Callable[[F], F]:
-    return click.option("--path", metavar="A|B|C", help=help)
 
 
 def exit_status(result: RunResult) -> int:
@@ -89,8 +80,8 @@ def _print_outcome(result: RunResult) -> None:
         price = cost_in_words(result.usage)
         tokens = result.usage.input_tokens + result.usage.output_tokens
         # An installed agent reports no tokens.
-        counted = f" {tokens:,} tokens," if tokens else ""
-        say(f"{calls} model call{'s' * (calls != 1)},{counted} {price}.", dim=True)
+        in_tokens = f" {tokens:,} tokens," if tokens else ""
+        say(f"{counted(calls, 'model call')},{in_tokens} {price}.", dim=True)
     if result.learned:
         say(result.learned, dim=True)
     if result.applied:
@@ -128,7 +119,7 @@ def _print_checks(result: RunResult) -> None:
     for check in result.checks:
         before = (check.baseline or "not run").replace("_", " ")
         after = "passed" if check.passed else "failed"
-        optional = " (optional)" * (not check.required)
+        optional = "" if check.required else " (optional)"
         say(f"  {check.name}{optional}: {before} before, {after} after")
 
 
@@ -158,9 +149,9 @@ def _next_commands(result: RunResult) -> list[str]:
     if result.waiting_for:
         offers = [f"xyglue rethink {run} --model {spec}" for spec in agents_to_offer(result)]
         manner = "--compare" if result.compare else f"--path {result.brief.recommended_path}"
+        afresh = [f"xyglue rethink {run}"] if result.brief.template else []
         return {
-            "brief": [*offers, f"xyglue approve {run} {manner}"]
-            + [f"xyglue rethink {run}"] * bool(result.brief.template),
+            "brief": [*offers, f"xyglue approve {run} {manner}", *afresh],
             "permission": [f"xyglue answer {run} allow|allow-all|deny"],
             "provider": [f"xyglue resume {run}"],
         }[result.waiting_for.kind]
@@ -174,7 +165,7 @@ def _next_commands(result: RunResult) -> list[str]:
         which = f"{run} --path {result.path_used}" if result.compare else run
         commands = [
             f"xyglue diff {which}",
-            f"xyglue apply {which}{' --to DIR' * (not result.folder)}",
+            f"xyglue apply {which}" if result.folder else f"xyglue apply {which} --to DIR",
         ]
         if result.folder and is_under_git(Path(result.folder)):
             ways = ["--pull-request"] if result.delivery else ["--branch", "--pull-request"]

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -10,16 +10,19 @@ from runs.actions.folders import folder_named
 from runs.journal.reading import find_run
 from runs.lifecycle import Status
 from xyglue.cli.foreground import Foreground
-from xyglue.cli.report import cost_in_words, exit_status, path_option, report
+from xyglue.cli.options import path_option
+from xyglue.cli.report import cost_in_words, exit_status, report
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.engine import Engine
+from xyglue_apps.automation.review.change import ReviewedChange, ReviewedRepository, of_run
+from xyglue_apps.automation.review.findings import Review
+from xyglue_apps.automation.review.github import ReviewedPullRequest, post_review
+from xyglue_apps.automation.review.markdown import as_markdown, gaps_in
+from xyglue_apps.automation.review.reviewer import review_change
+from xyglue_core.agents.sessions.events import SessionEvent
 from xyglue_core.errors import InputError
+from xyglue_core.proof.wording import counted
 from xyglue_site.startup import open_database
-
-if TYPE_CHECKING:
-    from xyglue_apps.automation.review.change import ReviewedChange
-    from xyglue_apps.automation.review.findings import Review
-    from xyglue_core.agents.sessions.events import SessionEvent
 
 _THRESHOLDS = click.Choice(["critical", "high", "medium", "low", "never"], case_sensitive=False)
 _COLOURS = {"critical": "red", "high": "red", "medium": "yellow", "low": "cyan"}
@@ -56,9 +59,6 @@ _CLASHES = {
 @click.option("--markdown", is_flag=True, help="Print the review as Markdown.")
 def review(**options: Any) -> int:
     """Review the commits of BRANCH (by default this one) against its base, or a run's diff."""
-    from xyglue_apps.automation.review.github import ReviewedPullRequest, post_review
-    from xyglue_apps.automation.review.reviewer import review_change
-
     _refuse_clashes(options)
     settings = {name: options[name] for name in ("max_turns", "budget")}
     engine = Engine(model=options["model"] or None, **settings)
@@ -100,10 +100,8 @@ def _refuse_clashes(options: dict[str, Any]) -> None:
         raise InputError("--path goes with --run.")
 
 
-def _run_to_review(options: dict[str, Any]) -> tuple[list["ReviewedChange"], dict[str, Any]]:
+def _run_to_review(options: dict[str, Any]) -> tuple[list[ReviewedChange], dict[str, Any]]:
     """The change, and where a run that fixes it starts from."""
-    from xyglue_apps.automation.review.change import of_run
-
     open_database()
     run = find_run(options["run"])
     change = of_run(run, options["path"])
@@ -113,9 +111,7 @@ def _run_to_review(options: dict[str, Any]) -> tuple[list["ReviewedChange"], dic
     return [change], {"follows": run.id}
 
 
-def _branches_to_review(options: dict[str, Any]) -> tuple[list["ReviewedChange"], dict[str, Any]]:
-    from xyglue_apps.automation.review.change import ReviewedRepository
-
+def _branches_to_review(options: dict[str, Any]) -> tuple[list[ReviewedChange], dict[str, Any]]:
     repository = ReviewedRepository(
         folder_named("." if options["folder"] is None else options["folder"])
     )
@@ -132,7 +128,7 @@ def _branches_to_review(options: dict[str, Any]) -> tuple[list["ReviewedChange"]
     return [change], {"folder": repository.folder}
 
 
-def _show_progress(event: "SessionEvent") -> None:
+def _show_progress(event: SessionEvent) -> None:
     if event.type == "tool_call":
         subject = event.params.get("pattern") or event.params.get("path") or ""
         say(f"  → {event.tool} {' '.join(str(subject).split())[:100]}", err=True, dim=True)
@@ -140,10 +136,7 @@ def _show_progress(event: "SessionEvent") -> None:
         say(f"  ! {event.text}", err=True, fg="yellow")
 
 
-def _print(found: "Review", options: dict[str, Any]) -> None:
-    from xyglue_apps.automation.review.markdown import as_markdown, gaps_in
-    from xyglue_core.proof.wording import counted
-
+def _print(found: Review, options: dict[str, Any]) -> None:
     if options["json"]:
         click.echo(found.model_dump_json(indent=2, ensure_ascii=True))
         return
@@ -165,6 +158,3 @@ def _print(found: "Review", options: dict[str, Any]) -> None:
     if calls := found.usage.model_calls:
         price = cost_in_words(found.usage)
         say(f"\n{counted(calls, 'model call')}, {price}.", err=True, dim=True)
-
-
-COMMANDS = [review]

@@ -11,7 +11,8 @@ from runs.lifecycle import Status
 from runs.run_object import RunResult
 from xyglue.cli.foreground import Foreground
 from xyglue.cli.goals import given_goal, goal_file_option
-from xyglue.cli.report import exit_status, json_option, path_option, report
+from xyglue.cli.options import json_option, path_option
+from xyglue.cli.report import exit_status, report
 from xyglue.cli.terminal import has_a_person, say
 from xyglue.engine import Engine
 from xyglue_core.brief.files import read_brief
@@ -190,6 +191,3 @@ def _apply_if_verified(engine: Engine, result: RunResult, to: str | None, as_jso
         report(result, as_json)
         raise
     return _conclude(result, as_json)
-
-
-COMMANDS = [run, approve, rethink, answer, resume, cancel]

@@ -1,22 +1,32 @@
-"""`xyglue schedule`. What it needs is imported late, so that other commands start quickly."""
+"""`xyglue schedule`: goals that run at set times."""
 
 import asyncio
 import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from xyglue.cli.foreground import Foreground
-from xyglue.cli.report import exit_status, json_option, path_option, report
+from xyglue.cli.options import json_option, path_option
+from xyglue.cli.report import exit_status, report
 from xyglue.cli.terminal import say
 from xyglue.engine import Engine
 from xyglue.user import local_user
+from xyglue_apps.automation.models import Firing, Schedule
+from xyglue_apps.automation.schedules import managing
+from xyglue_apps.automation.schedules.ending import end
+from xyglue_apps.automation.schedules.firing import fire_now
+from xyglue_apps.automation.schedules.managing import (
+    change_schedule,
+    create_schedule,
+    delete_schedule,
+    find_schedule,
+)
+from xyglue_apps.automation.schedules.schedule_object import all_schedules, object_of
+from xyglue_apps.automation.schedules.timing import on_the_clock
 from xyglue_core.errors import XyglueError
 from xyglue_site.startup import open_database
-
-if TYPE_CHECKING:
-    from xyglue_apps.automation.models import Schedule
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -65,8 +75,6 @@ def schedule() -> None:
 @json_option
 def add(as_json: bool, **fields: Any) -> None:
     """Run GOAL at the times that --cron names."""
-    from xyglue_apps.automation.schedules.managing import create_schedule
-
     open_database()
     _print(create_schedule(by=local_user(), **fields), as_json)
     if not as_json:
@@ -77,8 +85,6 @@ def add(as_json: bool, **fields: Any) -> None:
 @json_option
 def list_schedules(as_json: bool) -> None:
     """List the schedules."""
-    from xyglue_apps.automation.schedules.schedule_object import all_schedules
-
     open_database()
     schedules = all_schedules()
     if as_json:
@@ -92,8 +98,6 @@ def list_schedules(as_json: bool) -> None:
 @json_option
 def show(number: int, as_json: bool) -> None:
     """Show a schedule and its latest runs."""
-    from xyglue_apps.automation.schedules.managing import find_schedule
-
     open_database()
     _print(find_schedule(number), as_json, in_full=True)
 
@@ -132,10 +136,6 @@ def resume(number: int, as_json: bool) -> None:
 @json_option
 def run(number: int, as_json: bool) -> int:
     """Fire it now, in the foreground."""
-    from xyglue_apps.automation.models import Firing
-    from xyglue_apps.automation.schedules.ending import end
-    from xyglue_apps.automation.schedules.firing import fire_now
-
     open_database()
     engine = Engine()
     started = fire_now(number, by=local_user(), for_server=False)
@@ -153,8 +153,6 @@ def run(number: int, as_json: bool) -> int:
 @_number
 def dismiss(number: int) -> None:
     """Take its diffs and failures off "Needs you"."""
-    from xyglue_apps.automation.schedules import managing
-
     open_database()
     managing.dismiss(number, by=local_user())
     say("Dismissed.")
@@ -164,24 +162,17 @@ def dismiss(number: int) -> None:
 @_number
 def delete(number: int) -> None:
     """Delete a schedule. Its runs stay."""
-    from xyglue_apps.automation.schedules.managing import delete_schedule
-
     open_database()
     delete_schedule(number, by=local_user())
     say("Deleted.")
 
 
 def _change(number: int, as_json: bool, **changes: Any) -> None:
-    from xyglue_apps.automation.schedules.managing import change_schedule
-
     open_database()
     _print(change_schedule(number, by=local_user(), **changes), as_json)
 
 
-def _print(row: "Schedule", as_json: bool, in_full: bool = False) -> None:
-    from xyglue_apps.automation.schedules.schedule_object import object_of
-    from xyglue_apps.automation.schedules.timing import on_the_clock
-
+def _print(row: Schedule, as_json: bool, in_full: bool = False) -> None:
     shown = object_of(row)
     if as_json:
         click.echo(json.dumps(shown.model_dump(mode="json"), indent=2))
@@ -194,7 +185,7 @@ def _print(row: "Schedule", as_json: bool, in_full: bool = False) -> None:
         say(f"  Budget: ${shown.budget:g} for each run")
     for firing in shown.firings if in_full else ():
         facts = [on_the_clock(firing.fired_at, shown.timezone), (firing.run or "")[:8]]
-        facts += [firing.outcome, f"then skipped {firing.skipped}" * bool(firing.skipped)]
+        facts += [firing.outcome, f"then skipped {firing.skipped}" if firing.skipped else ""]
         say(
             "  "
             + "  ".join(filter(None, [*facts, firing.pull_request or firing.branch, firing.error]))

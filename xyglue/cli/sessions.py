@@ -4,17 +4,17 @@ import asyncio
 import json
 import textwrap
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import click
 
-from xyglue.cli.report import json_option
+from xyglue.cli.options import json_option
 from xyglue.cli.terminal import plain, say
+from xyglue_apps.sessions.models import Conversation
+from xyglue_apps.sessions.search import conversations_with, describe
+from xyglue_apps.sessions.store import delete_if_idle
 from xyglue_core.errors import InputError, NotFoundError
+from xyglue_core.proof.wording import counted
 from xyglue_site.startup import open_database
-
-if TYPE_CHECKING:
-    from xyglue_apps.sessions.models import Conversation
 
 agent_option = click.option("--agent", metavar="NAME", help="Only this agent's sessions.")
 limit_option = click.option(
@@ -60,10 +60,8 @@ def show(name: str, agent: str | None, as_json: bool) -> None:
         return
     for message in messages:
         if message.text:
-            say(
-                f"{'note' if message.note else message.role}{' (failed)' * message.is_error}",
-                bold=True,
-            )
+            speaker = "note" if message.note else message.role
+            say(f"{speaker} (failed)" if message.is_error else speaker, bold=True)
             say(textwrap.indent(plain(message.text).rstrip(), "  "))
         for call in message.calls:
             say(f"call {call.name} {json.dumps(call.params, ensure_ascii=False)}", dim=True)
@@ -74,16 +72,12 @@ def show(name: str, agent: str | None, as_json: bool) -> None:
 @agent_option
 def delete(name: str, agent: str | None) -> None:
     """Delete a session, unless it is at work on a prompt."""
-    from xyglue_apps.sessions.store import delete_if_idle
-
     conversation = _named(name, agent)
     asyncio.run(delete_if_idle(conversation.key))
     say(f"Deleted {conversation}.")
 
 
 def _list(text: str, agent: str | None, limit: int, as_json: bool) -> None:
-    from xyglue_apps.sessions.search import conversations_with, describe
-
     open_database()
     found = [
         describe(session, text) for session in conversations_with(text, _storable(agent))[:limit]
@@ -95,16 +89,14 @@ def _list(text: str, agent: str | None, limit: int, as_json: bool) -> None:
         return
     for session in found:
         when = session.updated.astimezone().strftime("%Y-%m-%d %H:%M")
-        prompts = f"{session.prompts} prompt{'s' * (session.prompts != 1)}"
+        prompts = counted(session.prompts, "prompt")
         say(f"{session.name}  {session.agent}  {when}  {prompts}", bold=True)
         say(f"  {session.excerpt}")
     if not found:
         say("No session holds all of those words." if text else "No sessions yet.")
 
 
-def _named(name: str, agent: str | None) -> "Conversation":
-    from xyglue_apps.sessions.search import conversations_with
-
+def _named(name: str, agent: str | None) -> Conversation:
     open_database()
     found = list(conversations_with("", _storable(agent)).filter(name=_storable(name)))
     if not found:
@@ -117,6 +109,3 @@ def _named(name: str, agent: str | None) -> "Conversation":
 
 def _storable(name: str | None) -> str | None:
     return name and name.strip().encode(errors="replace").decode()
-
-
-COMMANDS: list[click.Command] = [sessions]

@@ -5,13 +5,15 @@ import sys
 
 import click
 
-from xyglue.cli.report import json_option
+from xyglue.cli.options import json_option
 from xyglue.cli.terminal import say
+from xyglue_apps.team import accounts, api_tokens
+from xyglue_apps.team.models import Account
+from xyglue_apps.team.roles import ROLES
 from xyglue_core.errors import InputError
 from xyglue_core.text import decode
 from xyglue_site.startup import open_database
 
-# `team` needs the web settings, which only these commands load, so each imports it itself.
 _ROLE = click.Choice(["viewer", "approver", "admin"], case_sensitive=False)
 
 
@@ -30,9 +32,6 @@ def user() -> None:
 @click.option("--no-password", is_flag=True, help="For a program, which only uses API tokens.")
 def add(name: str, role: str, no_password: bool) -> None:
     """Create an account."""
-    from xyglue_apps.team import accounts
-    from xyglue_apps.team.roles import ROLES
-
     name = accounts.check_new_name(name)
     accounts.add(name, ROLES[role], None if no_password else _new_password(), by=accounts.owner())
     say(f"Added {name} as {ROLES[role].with_article}.")
@@ -42,9 +41,6 @@ def add(name: str, role: str, no_password: bool) -> None:
 @json_option
 def list_accounts(as_json: bool) -> None:
     """Show every account."""
-    from xyglue_apps.team import accounts
-    from xyglue_apps.team.models import Account
-
     accounts.owner()
     rows = [
         (account.username, str(accounts.granted_role(account)), account.is_active)
@@ -64,9 +60,6 @@ def list_accounts(as_json: bool) -> None:
 @click.argument("role", type=_ROLE)
 def set_role(name: str, role: str) -> None:
     """Change an account's role. It takes effect at once."""
-    from xyglue_apps.team import accounts
-    from xyglue_apps.team.roles import ROLES
-
     account = accounts.find(name)
     accounts.set_role(account, ROLES[role], by=accounts.owner())
     say(f"{account} is {ROLES[role].with_article}.")
@@ -76,8 +69,6 @@ def set_role(name: str, role: str) -> None:
 @click.argument("name")
 def password(name: str) -> None:
     """Set an account's password, and end its sessions and API tokens."""
-    from xyglue_apps.team import accounts
-
     account = accounts.find(name)
     accounts.set_password(account, _new_password(), by=accounts.owner())
     say(f"Changed the password of {account}. Its sessions and API tokens have ended.")
@@ -87,8 +78,6 @@ def password(name: str) -> None:
 @click.argument("name")
 def deactivate(name: str) -> None:
     """Shut an account out, and end its sessions and API tokens."""
-    from xyglue_apps.team import accounts
-
     account = accounts.find(name)
     accounts.set_active(account, False, by=accounts.owner())
     say(f"{account} is deactivated.")
@@ -98,8 +87,6 @@ def deactivate(name: str) -> None:
 @click.argument("name")
 def activate(name: str) -> None:
     """Let a deactivated account in again."""
-    from xyglue_apps.team import accounts
-
     account = accounts.find(name)
     accounts.set_active(account, True, by=accounts.owner())
     say(f"{account} is active.")
@@ -110,8 +97,6 @@ def activate(name: str) -> None:
 @click.option("--label", default="From the command line", help="What the token is for.")
 def token(name: str, label: str) -> None:
     """Print a new API token for an account. It cannot be shown again."""
-    from xyglue_apps.team import accounts, api_tokens
-
     click.echo(api_tokens.issue(accounts.find(name), label, by=accounts.owner()))
 
 
@@ -123,6 +108,3 @@ def _new_password() -> str:
     if not line:
         raise InputError("There is no terminal to ask for the password, and none was piped in.")
     return line
-
-
-COMMANDS = [user]

@@ -21,6 +21,3 @@ def trust(folder: str, revoke: bool) -> None:
     say(f"Trusted in {record.folder}, until any of them changes:")
     for name in files:
         say(f"  {name}")
-
-
-COMMANDS = [trust]

@@ -21,7 +21,8 @@ class CallView:
     def subject(self) -> str:
         name = next((name for name in _SUBJECTS if name in self.params), None)
         text = str(self.params[name]) if name else ""
-        return " ".join(text[:_LONGEST_SUBJECT].split()) + "…" * (len(text) > _LONGEST_SUBJECT)
+        line = " ".join(text[:_LONGEST_SUBJECT].split())
+        return f"{line}…" if len(text) > _LONGEST_SUBJECT else line
 
     @property
     def fields(self) -> list[tuple[str, str]]:

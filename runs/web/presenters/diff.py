@@ -129,7 +129,8 @@ class Diff:
             rows = hunks.get(change.path, [])
             shown = _what_fits(rows)
             is_open = bool(shown) and (len(shown) <= room or self.count == 1)
-            room -= len(shown) * is_open
+            if is_open:
+                room -= len(shown)
             names = printable(change.path), printable(change.old_path or "")
             file = FileDiff(number, change, *names, shown, len(rows) - len(shown), is_open)
             file.mode = modes.get(change.path, "")
@@ -195,7 +196,10 @@ def _numbered(rows: list[bytes]) -> list[DiffLine]:
         if kind := _KINDS.get(text[:1]):
             in_old, in_new = kind != "added", kind != "removed"
             lines.append(DiffLine(kind, text[1:], old if in_old else "", new if in_new else ""))
-            old, new = old + in_old, new + in_new
+            if in_old:
+                old += 1
+            if in_new:
+                new += 1
         else:
             lines.append(DiffLine("hunk", text))
     return lines

@@ -65,7 +65,8 @@ def _coloured(lexer: Lexer, texts: list[str]) -> list[SafeString]:
     for _, token, text in tokens:
         name = next((name for kind, name in _CLASSES if is_token_subtype(token, kind)), None)
         for number, part in enumerate(text.split("\n")):
-            lines += [""] * bool(number)
+            if number:
+                lines.append("")
             lines[-1] += (
                 f'<span class="{name}">{exact(part)}</span>' if name and part else exact(part)
             )

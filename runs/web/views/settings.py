@@ -10,6 +10,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 from pydantic import ByteSize
 
+from runs.diagnosis import examine, shown_settings
 from runs.web.statuses import status_for
 from runs.worker import server_runtime
 from thinking.warnings import how_to_connect
@@ -68,8 +69,6 @@ _TITLES = {
 @sensitive_post_parameters("key")
 @require_http_methods(["GET", "HEAD", "POST"])
 def page(request: HttpRequest) -> HttpResponse:
-    from runs.diagnosis import examine
-
     context: dict[str, Any] = {"home": settings.XYGLUE_HOME, "how_to_connect": how_to_connect()}
     status = 200
     if request.method == "POST":
@@ -141,8 +140,6 @@ def _form(request: HttpRequest, config: EngineConfig) -> dict[str, Any]:
 
 
 def _defaults(config: EngineConfig) -> list[tuple[str, str, str]]:
-    from runs.diagnosis import shown_settings
-
     sizes = {name: value for name, value in config if isinstance(value, ByteSize)}
     values = shown_settings(config) | sizes
     return [(name, _plain(value), _MEANINGS.get(name, "")) for name, value in values.items()]

@@ -21,6 +21,7 @@ from runs.web.presenters.timeline.nodes import (
     Row,
 )
 from runs.web.presenters.timeline.tree import THINKING, Tree
+from xyglue_core.proof.wording import counted
 
 _JOBS = {
     "scout": "maps how the job is usually done",
@@ -230,7 +231,7 @@ def _(event: events.PermissionAnswered, timeline: Tree) -> None:
 
 @show.register
 def _(event: events.Applied, timeline: Tree) -> None:
-    files = f"{event.files} file{'s' * (event.files != 1)}"
+    files = counted(event.files, "file")
     timeline.root.add(Note(text=f"Applied to {event.to} by {event.by}: {files} changed."))
 
 
