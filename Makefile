@@ -22,7 +22,7 @@ test-network: $(READY)
 
 # These tests ask nothing of the database that the others do not, so the first run of them stands.
 NO_DATABASE := core detector environment evaluation models outcomes playbooks projects proof tools \
-	workspace
+	workspace releases/test_examples.py releases/test_interfaces.py
 test-postgres: $(READY)
 	$(BIN)/python -m tests.postgres $(PYTEST) \
 		-m "not network and not live_model" $(NO_DATABASE:%=--ignore tests/%) $(ARGS)

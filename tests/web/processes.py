@@ -57,11 +57,14 @@ class Server:
         home.mkdir(exist_ok=True)
         self.log = home / "server.log"
 
+    def arguments(self):
+        return [sys.executable, "-X", "faulthandler", "-c", self._code, str(self.port)]
+
     def start(self):
         """Started again, it takes the same port."""
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-X", "faulthandler", "-c", self._code, str(self.port)],
+                self.arguments(),
                 env=self.environment,
                 cwd=ROOT,
                 stdin=subprocess.DEVNULL,
