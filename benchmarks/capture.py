@@ -105,7 +105,7 @@ def _finished(number: int, brief: Brief) -> "FinishedRun":
     from django.utils import timezone
 
     from xyglue_apps.learning.finished import FinishedRun, PathTrial
-    from xyglue_apps.learning.library.promotion import PathOutcome
+    from xyglue_apps.learning.promotion import PathOutcome
 
     letter, won = _random.choice("ABC"), _random.random() < 0.8
     return FinishedRun(

@@ -9,9 +9,8 @@ from itertools import takewhile
 from healing.failure import Failure
 from healing.remedy import StepEdit
 from healing.shell_words import simple_commands, with_words
-from xyglue_core.agents.calls import clip
-from xyglue_core.agents.step import bullets, fenced
 from xyglue_core.brief.model import Step
+from xyglue_core.prompt_text import bullets, clip, fenced
 
 _MOST_OUTPUT_CHARACTERS = 8_000
 _NEW_COMMAND = re.compile(r"^```retry[ \t]*\n(.+?)\n```", re.DOTALL | re.MULTILINE)

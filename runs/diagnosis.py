@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from thinking.warnings import how_to_connect
-from xyglue_core.agents.acp.agents import InstalledAgent, installed_agents
 from xyglue_core.agents.acp.status import lacks_only_its_adapter, last_call_of, status_of
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.sandbox import probe_sandbox
 from xyglue_core.errors import InputError, SetupError
+from xyglue_core.models.installed_agents import InstalledAgent, installed_agents
 from xyglue_core.models.registry import ModelStatus, describe_models, resolve_models
 from xyglue_core.redaction import Redactor
 from xyglue_core.workspace.git import git_version

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from xyglue_core.trust import Trust, trust_of
+from xyglue_core.trust.record import Trust, trust_of
 
 
 def playbook_folders() -> list[Path]:

@@ -6,7 +6,7 @@ from runs.runtime import Runtime, server_requirement, tool_requirement
 from runs.servers import tools_called
 from xyglue_core.brief.model import AGENT_TOOL, Brief
 from xyglue_core.errors import StateError
-from xyglue_core.mcp.names import server_of
+from xyglue_core.tools.mcp_names import server_of
 
 
 def requirements(runtime: Runtime, options: RunOptions, brief: Brief | None) -> list[str]:

@@ -14,7 +14,6 @@ from runs.runtime import Runtime
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import InputError, XyglueError
 from xyglue_core.mcp.config import McpConfig, ServerDefinition
-from xyglue_core.mcp.names import SEPARATOR, server_of
 from xyglue_core.mcp.sources import (
     ENGINE,
     Defined,
@@ -25,6 +24,7 @@ from xyglue_core.mcp.sources import (
 )
 from xyglue_core.mcp.tools import Caller, Listing, McpTool, OfferedTool, tools_of
 from xyglue_core.tools.base import Tool, ToolResult
+from xyglue_core.tools.mcp_names import SEPARATOR, server_of
 from xyglue_core.tools.toolbox import Toolbox
 from xyglue_core.workspace.workspace import Workspace
 

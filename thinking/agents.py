@@ -29,7 +29,7 @@ from xyglue_core.guidance.roles import ProjectRole
 from xyglue_core.project.facts import Project
 from xyglue_core.quotations import own_words
 from xyglue_core.tools.base import Tool
-from xyglue_core.trust import Trust
+from xyglue_core.trust.record import Trust
 
 DECLINED = "declined this goal because"
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from runs.journal.thread import in_database
 from xyglue_core.agents.sessions import agent as core
-from xyglue_core.agents.sessions.agent import PathName
+from xyglue_core.agents.sessions.definition import PathName
 from xyglue_core.agents.sessions.file_store import FileStore
 from xyglue_core.agents.sessions.memory import AgentMemory
 from xyglue_core.agents.sessions.store import (

@@ -37,7 +37,7 @@ from xyglue_core.models.registry import resolve_models
 from xyglue_core.permissions import PermissionPolicy
 from xyglue_core.proof.model import Proof
 from xyglue_core.tools.base import Tool
-from xyglue_core.trust import trust_of
+from xyglue_core.trust.record import trust_of
 from xyglue_site.startup import check_process, load_django, open_database
 
 if TYPE_CHECKING:

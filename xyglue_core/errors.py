@@ -7,6 +7,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from xyglue_core.environment.known_secrets import is_distinctive, is_secret_name
+from xyglue_core.redaction import hide_secrets
+
 
 class XyglueError(Exception):
     """The base of every error that XYGLUE raises on purpose."""
@@ -58,9 +61,6 @@ def did_you_mean(word: str, choices: Sequence[str]) -> str:
 
 
 def without_secrets(message: str) -> str:
-    # Imported late, since what finds the secrets raises these errors itself.
-    from xyglue_core.redaction import hide_secrets
-
     return hide_secrets(message)
 
 
@@ -69,8 +69,6 @@ def quoted(value: Any, name: str = "") -> str:
 
     A secret that was put in the wrong place has no name or format to be known by.
     """
-    from xyglue_core.environment.known_secrets import is_distinctive, is_secret_name
-
     if isinstance(value, str):
         is_plain = len(value) <= 60 and not any(map(is_distinctive, value.split("/")))
         if is_plain and not is_secret_name(name):

@@ -6,8 +6,8 @@ from typing import Any, Literal, Protocol
 
 from xyglue_core.environment.access import Network
 from xyglue_core.environment.levels import describe_network
-from xyglue_core.mcp.names import SEPARATOR, server_of
 from xyglue_core.tools.base import Reach
+from xyglue_core.tools.mcp_names import SEPARATOR, server_of
 
 Rule = Literal["allow", "ask", "deny"]
 

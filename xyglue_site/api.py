@@ -14,10 +14,10 @@ from pydantic_core import to_json
 from healing.web.api import router as patterns_router
 from runs.web.api.errors import add_error_handlers, describe_errors
 from runs.web.api.learning import router as learning_router
+from runs.web.api.memory import router as memory_router
 from runs.web.api.routes import router as runs_router
 from xyglue_apps.automation.web.api import router as schedules_router
 from xyglue_apps.learning.web.api import router as templates_router
-from xyglue_apps.learning.web.memory_api import router as memory_router
 from xyglue_apps.team.api import router as team_router
 from xyglue_core.errors import InputError
 

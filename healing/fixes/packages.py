@@ -10,8 +10,8 @@ from healing.fixes.base import BaseFix, Slots
 from healing.fixes.declared import Installer
 from healing.remedy import Remedy, RemedyCall, StepEdit, run
 from healing.shell_words import simple_commands
-from xyglue_core.environment.toolchains import VIRTUALENV_NAMES
 from xyglue_core.project.installing import MAKE_VIRTUALENV, node_tool
+from xyglue_core.project.paths import VIRTUALENV_NAMES
 from xyglue_core.project.requirements import PACKAGE_OF_MODULE
 
 _PYTHON_TOOLS = {"pytest", "ruff", "mypy", "flake8", "black", "coverage", "tox"}

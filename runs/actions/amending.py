@@ -17,13 +17,13 @@ from runs.journal.store import write
 from runs.models import Run
 from runs.runtime import Runtime
 from thinking.warnings import how_to_connect
-from xyglue_core.agents.step import fenced
 from xyglue_core.brief.model import AGENT_TOOL, Brief, Path, Step
 from xyglue_core.delivery.dropping import ResultDiff
 from xyglue_core.delivery.model import Comment
 from xyglue_core.errors import InputError, StateError, describe_invalid
 from xyglue_core.limits import MAX_GOAL_CHARACTERS
 from xyglue_core.models.registry import resolve_models
+from xyglue_core.prompt_text import fenced
 from xyglue_core.proof.wording import counted, some
 from xyglue_core.redaction import Redactor
 

@@ -8,17 +8,18 @@ from urllib.parse import urlsplit
 import tomlkit
 
 from xyglue_apps.learning.activity import record
-from xyglue_core.agents.acp.agents import find_agent
-from xyglue_core.agents.acp.names import is_installed_agent
 from xyglue_core.agents.acp.status import last_call_of
 from xyglue_core.agents.acp.trying import try_agent
 from xyglue_core.config import EngineConfig
+from xyglue_core.credentials_file import Credentials
 from xyglue_core.errors import InputError, StateError
 from xyglue_core.home import data_folder
 from xyglue_core.models import registry
-from xyglue_core.models.credentials import Credentials, store_credentials, stored_credentials
+from xyglue_core.models.credentials import store_credentials, stored_credentials
 from xyglue_core.models.endpoint import Endpoint
+from xyglue_core.models.installed_agents import find_agent
 from xyglue_core.models.provider import ProviderError
+from xyglue_core.models.specs import is_installed_agent
 from xyglue_core.models.trying import try_model
 from xyglue_core.private_files import write_private
 from xyglue_core.text import decode

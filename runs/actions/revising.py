@@ -18,9 +18,9 @@ from runs.runtime import Runtime, Unredacted
 from runs.servers import RunToolbox, read_listings, secrets_of
 from xyglue_core.brief.files import brief_from_data
 from xyglue_core.brief.model import Brief, Check, Path
-from xyglue_core.brief.tools import check_tools
 from xyglue_core.proof.outlook import baseline_after_an_edit
 from xyglue_core.proof.protection import protect_spec, with_idle_patterns
+from xyglue_core.tools.in_briefs import check_tools
 from xyglue_core.tools.toolbox import Toolbox
 
 Edited = TypeVar("Edited", Path, Check)

@@ -15,8 +15,6 @@ from pydantic import ValidationError
 from runs.actions.folders import folder_named, is_allowed
 from runs.evaluation import store
 from runs.evaluation.trials import run_trials
-from xyglue_core.agents.acp.agents import find_agent
-from xyglue_core.agents.acp.names import is_installed_agent
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.sandbox import probe_sandbox, sandbox_for
 from xyglue_core.errors import InputError, StateError, XyglueError, describe_invalid
@@ -24,7 +22,9 @@ from xyglue_core.evaluation.examining import EvaluatedProject
 from xyglue_core.evaluation.model import Evaluation, EvaluationOptions, Search, Task
 from xyglue_core.evaluation.search import find_tasks
 from xyglue_core.limits import DEFAULT_EVALUATION_DOLLARS
+from xyglue_core.models.installed_agents import find_agent
 from xyglue_core.models.registry import describe_models, resolve_models
+from xyglue_core.models.specs import is_installed_agent
 from xyglue_core.proof.protection import protect_spec
 from xyglue_core.proof.suite import suite_in
 from xyglue_core.redaction import Redactor

@@ -14,15 +14,15 @@ from pathlib import Path
 
 from runs.evaluation import store
 from runs.evaluation.messages import Job, JobReport, RunOutcome
-from xyglue_core.agents.acp.agents import own_definitions
 from xyglue_core.agents.sessions.locks import to_the_end
+from xyglue_core.credentials_file import CREDENTIALS_VARIABLE, credentials_file
 from xyglue_core.errors import XyglueError
 from xyglue_core.evaluation.examining import EvaluatedProject, Examination, NotATask
 from xyglue_core.evaluation.model import Evaluation, Strategy, Task
 from xyglue_core.evaluation.past import starting_folder
 from xyglue_core.evaluation.report import GradedRun
 from xyglue_core.home import data_folder
-from xyglue_core.models.credentials import CREDENTIALS_VARIABLE, credentials_file
+from xyglue_core.models.installed_agents import own_definitions
 from xyglue_core.proof.wording import error_in
 from xyglue_core.text import decode
 from xyglue_core.workspace.files import explaining, remove

@@ -17,9 +17,9 @@ from runs.verdict import Verdict
 from xyglue_apps.learning.finished import FinishedRun, PathTrial
 from xyglue_apps.learning.intake import take_in
 from xyglue_apps.learning.library.matching import is_known
-from xyglue_apps.learning.library.promotion import PathOutcome, outcome_of_success
 from xyglue_apps.learning.library.storage import patterns_of
 from xyglue_apps.learning.memory.entries import listed
+from xyglue_apps.learning.promotion import PathOutcome, outcome_of_success
 from xyglue_apps.learning.recipes.files import files_assumed
 from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.model import Brief

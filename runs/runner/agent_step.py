@@ -19,16 +19,17 @@ from runs.runner.summary import why_it_fell_short
 from runs.runner.unattended import call_unattended
 from thinking.agents import DECLINED
 from thinking.warnings import how_to_connect
-from xyglue_core.agents.acp.names import in_turn, is_installed_agent
 from xyglue_core.agents.budget import BudgetSpent
 from xyglue_core.agents.check_feedback import baseline_report
 from xyglue_core.agents.excerpts import excerpts
 from xyglue_core.agents.machine import describe_machine
-from xyglue_core.agents.step import bullets, listing, sections, step_opening
+from xyglue_core.agents.step import listing, step_opening
 from xyglue_core.brief.model import Step
 from xyglue_core.errors import InputError
 from xyglue_core.models.provider import ProviderError
+from xyglue_core.models.specs import in_turn, is_installed_agent
 from xyglue_core.project.folder import Folder
+from xyglue_core.prompt_text import bullets, sections
 from xyglue_core.tools.base import ToolResult
 
 _TAKING_OVER = "Another agent may have begun this step, so look at the files as they are now."

@@ -7,10 +7,9 @@ from runs.actions.lineage import followed_by, inherit, lineage_of
 from runs.journal.thread import in_database
 from runs.models import Attempt, Run
 from runs.runner.context import RunContext
-from xyglue_core.agents.calls import clip
-from xyglue_core.agents.step import bullets, fenced
 from xyglue_core.delivery.lineage import Lineage
 from xyglue_core.errors import StateError
+from xyglue_core.prompt_text import bullets, clip, fenced
 from xyglue_core.text import decode
 from xyglue_core.workspace.copy import WorkingCopy
 from xyglue_core.workspace.origin import Origin

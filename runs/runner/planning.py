@@ -21,10 +21,10 @@ from runs.runner.thinking.thinkers import Thinking
 from xyglue_apps.learning.ground.experience import experience_of, informed
 from xyglue_core.brief.files import has_held_out_checks
 from xyglue_core.brief.model import Brief
-from xyglue_core.brief.tools import check_tools
 from xyglue_core.errors import did_you_mean
 from xyglue_core.proof.protection import with_idle_patterns
 from xyglue_core.quotations import sources_in
+from xyglue_core.tools.in_briefs import check_tools
 from xyglue_core.workspace.capture import with_its_monorepo
 from xyglue_core.workspace.files import name_some, printable
 

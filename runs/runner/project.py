@@ -9,11 +9,11 @@ from django.conf import settings
 from runs.models import Run
 from xyglue_core.brief.model import Check
 from xyglue_core.config import EngineConfig
-from xyglue_core.project.settings import ProjectSettings
-from xyglue_core.project.users_project import UsersProject
 from xyglue_core.project.workspace_tests import run_in
 from xyglue_core.proof.model import Criteria
 from xyglue_core.proof.suite import Suite, as_commands, criteria_for, suite_in
+from xyglue_core.trust.settings import ProjectSettings
+from xyglue_core.trust.users_project import UsersProject
 from xyglue_core.workspace.origin import Origin
 
 

@@ -8,7 +8,7 @@ from runs.runner.project import RunProject
 from runs.runtime import Runtime, Unredacted
 from runs.servers import secrets_of
 from xyglue_core.brief.model import Brief
-from xyglue_core.project.variables import secrets_in
+from xyglue_core.trust.variables import secrets_in
 
 SECRET_NOTE = (
     "A step or check holds a secret, which is never stored. Only the process that started this "

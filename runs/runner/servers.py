@@ -12,9 +12,9 @@ from runs.servers import RunToolbox, definition_of, read_listings, save_listings
 from xyglue_core.brief.model import AGENT_TOOL, Brief
 from xyglue_core.mcp.client import START_SECONDS, Servers
 from xyglue_core.mcp.confinement import Confinement
-from xyglue_core.mcp.names import SEPARATOR, server_of
 from xyglue_core.mcp.tools import Listing
 from xyglue_core.redaction import Redactor
+from xyglue_core.tools.mcp_names import SEPARATOR, server_of
 from xyglue_core.workspace.git import create_git_folder
 
 

@@ -20,7 +20,6 @@ from xyglue_core.environment.toolchains import find_toolchains
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.paths import seen_from
 from xyglue_core.project.requirements import ecosystem_of
-from xyglue_core.project.settings import FILE
 from xyglue_core.project.setup_plan import Install, plan_setup
 from xyglue_core.project.task_runners import RECIPE_FILES
 from xyglue_core.project.workspace_tests import run_in
@@ -28,6 +27,7 @@ from xyglue_core.proof.baselines import digest, installed_packages
 from xyglue_core.proof.dependencies import INSTALL_SECONDS
 from xyglue_core.proof.suite import as_commands
 from xyglue_core.proof.wording import error_in
+from xyglue_core.trust.settings import FILE
 from xyglue_core.workspace.installed import Installed
 from xyglue_core.workspace.origin import Layout
 

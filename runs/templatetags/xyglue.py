@@ -5,22 +5,24 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import template
-from django.apps import apps
 from django.conf import settings
+from django.db.models import Model
 from django.template.defaultfilters import stringfilter
 from django.urls import NoReverseMatch, reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from healing.library.curation import withdrawn_fix
+from runs.models import Run
 from runs.web.presenters.calls import CHECK_WORDS
 from runs.web.presenters.problems import in_page_words
 from runs.web.presenters.terminal import Piece
 from runs.web.presenters.text import exact
+from xyglue_apps.learning.models import Template
 from xyglue_core.environment.levels import network_label
 from xyglue_core.project.outcomes.text import without_colour
 
-_TABLES = {"run": "runs.Run", "template": "capture.Template"}
+_TABLES: dict[str, type[Model]] = {"run": Run, "template": Template}
 
 register = template.Library()
 
@@ -58,7 +60,7 @@ def link_to(context: template.Context, kind: str, key: str | int, label: str = "
     known: Any = context.render_context.dicts[0]
     if (table := _TABLES[kind]) not in known:
         # One query for the page, however many it names.
-        known[table] = set(apps.get_model(table)._default_manager.values_list("pk", flat=True))
+        known[table] = set(table._default_manager.values_list("pk", flat=True))
     name = str(key)[:8] if kind == "run" else key
     if key in known[table]:
         return format_html('<a href="{}">{}</a>', reverse(kind, args=[key]), label or name)

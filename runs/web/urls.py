@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from runs.web.live.consumers import AttentionConsumer, BoardConsumer, RunConsumer
-from runs.web.views import actions, downloads, editor, home, run, settings
+from runs.web.views import actions, downloads, editor, home, memory, run, settings
 
 _of_a_run = [
     path("", run.page, name="run"),
@@ -36,6 +36,9 @@ urlpatterns = [
     path("needs-you/", home.needs_you, name="needs-you"),
     path("folders/", home.folders, name="folders"),
     path("settings/", settings.page, name="settings"),
+    path("memory/", memory.memory, name="memory"),
+    path("memory/add/", memory.add, name="memory-add"),
+    path("memory/<int:entry_id>/<slug:action>/", memory.change, name="memory-change"),
     path("runs/<str:reference>/", include(_of_a_run)),
 ]
 

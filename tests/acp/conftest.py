@@ -5,7 +5,7 @@ import pytest
 
 from tests.acp.fake import Installation
 from tests.programs import require
-from xyglue_core.agents.acp.agents import installed_agents
+from xyglue_core.models.installed_agents import installed_agents
 
 
 @pytest.fixture

@@ -13,10 +13,10 @@ from xyglue_apps.automation import job_locks, services
 from xyglue_apps.automation.assistant import history
 from xyglue_apps.automation.assistant.channel import Channel
 from xyglue_apps.automation.assistant.history import Post
-from xyglue_apps.automation.assistant.settings import TELEGRAM_TOKEN
+from xyglue_apps.automation.assistant.settings import TELEGRAM_JOB, TELEGRAM_TOKEN
 from xyglue_apps.automation.assistant.telegram import adapter
 from xyglue_apps.automation.assistant.telegram.parts import parts_of
-from xyglue_apps.automation.assistant.telegram.supervisor import JOB, BotSupervisor, bot_status
+from xyglue_apps.automation.assistant.telegram.supervisor import BotSupervisor, bot_status
 from xyglue_apps.automation.models import Bookmark, HistoryLine, JobLock
 
 GROUP = -1001234567890
@@ -181,12 +181,12 @@ def test_another_poller_is_named_and_outlasted(start, telegram, caplog):
 
 def test_it_stays_out_while_another_process_runs_the_bot(configure, telegram, monkeypatch):
     configure(f'[telegram]\napi_url = "{telegram.url}"')
-    JobLock.objects.create(name=JOB, owner="another")
+    JobLock.objects.create(name=TELEGRAM_JOB, owner="another")
     supervisor = BotSupervisor(TOKEN)
     with monkeypatch.context() as patch:
         patch.setattr(job_locks, "is_alive", lambda owner: owner == "another")
         supervisor.keep_running()
-    assert (JobLock.objects.get(name=JOB).owner, telegram.calls) == ("another", [])
+    assert (JobLock.objects.get(name=TELEGRAM_JOB).owner, telegram.calls) == ("another", [])
     supervisor.keep_running()
     eventually(lambda: "getUpdates" in telegram.calls)
     supervisor.stop()

@@ -9,11 +9,11 @@ from xyglue import Agent, Engine
 from xyglue.mcp_server.server import McpSettings
 from xyglue_apps.automation.assistant.remote import RemoteChannel
 from xyglue_apps.automation.assistant.settings import AssistantConfig, TelegramConfig
-from xyglue_core.agents.acp.agents import _Written
 from xyglue_core.config import SECTIONS, EngineConfig, load_config, load_section, load_tables
 from xyglue_core.errors import InputError, SetupError
 from xyglue_core.mcp.config import ServerDefinition, parse_servers
 from xyglue_core.models.endpoint import Endpoint
+from xyglue_core.models.installed_agents import _Written
 from xyglue_core.server_config import ServerConfig
 
 # In no known format, so that only its place could give it away.

@@ -15,7 +15,7 @@ from xyglue_core.config import load_config
 from xyglue_core.errors import InputError
 from xyglue_core.guidance.folder import Guidance
 from xyglue_core.mcp.config import parse_servers
-from xyglue_core.project.settings import parse_settings
+from xyglue_core.trust.settings import parse_settings
 
 ROOT = Path(__file__).parents[2]
 STEPS = [{"id": "a", "tool": "shell_exec", "params": {"command": "echo café"}}]

@@ -7,8 +7,8 @@ from asgiref.sync import sync_to_async
 from tests.runs.helpers import brief, write
 from xyglue_apps.learning.finished import FinishedRun, PathTrial
 from xyglue_apps.learning.intake import take_in
-from xyglue_apps.learning.library.promotion import PathOutcome
 from xyglue_apps.learning.models import Template
+from xyglue_apps.learning.promotion import PathOutcome
 from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.model import Brief
 

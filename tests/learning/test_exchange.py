@@ -16,8 +16,8 @@ from xyglue_apps.learning.library.exchange import (
     parse_templates,
     template_from,
 )
-from xyglue_apps.learning.library.promotion import PathOutcome
 from xyglue_apps.learning.models import Template
+from xyglue_apps.learning.promotion import PathOutcome
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import InputError
 

@@ -6,7 +6,7 @@ from xyglue_apps.learning.ground.experience import experience_of, informed
 from xyglue_apps.learning.ground.stats import ground_stats
 from xyglue_apps.learning.intake import take_in
 from xyglue_apps.learning.library.matching import offers_for
-from xyglue_apps.learning.library.promotion import PathOutcome
+from xyglue_apps.learning.promotion import PathOutcome
 from xyglue_apps.learning.recipes.goals import read_goal
 from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.model import Brief

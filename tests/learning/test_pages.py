@@ -10,8 +10,8 @@ from runs.runtime import Runtime
 from tests.learning.helpers import brief_for, template_after
 from xyglue_apps.learning.intake import note_deleted
 from xyglue_apps.learning.library.exchange import dump_templates, entry_of, parse_templates
-from xyglue_apps.learning.library.promotion import PathOutcome
 from xyglue_apps.learning.models import Template
+from xyglue_apps.learning.promotion import PathOutcome
 from xyglue_core.brief.files import dump_brief
 from xyglue_core.errors import InputError
 from xyglue_site.tokens import api_token

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from tests.learning.helpers import brief_for, finished, template_after
 from xyglue_apps.learning.intake import take_in
 from xyglue_apps.learning.library import curation
-from xyglue_apps.learning.library.promotion import PathOutcome, outcome_of_success
 from xyglue_apps.learning.models import GroundRecord, Template
+from xyglue_apps.learning.promotion import PathOutcome, outcome_of_success
 from xyglue_core.errors import InputError, StateError
 
 pytestmark = pytest.mark.django_db

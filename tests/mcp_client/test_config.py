@@ -4,7 +4,7 @@ import pytest
 
 from xyglue_core.errors import InputError, SetupError
 from xyglue_core.mcp.config import ServerDefinition, parse_servers
-from xyglue_core.mcp.names import prefix_of, server_of, tool_name
+from xyglue_core.tools.mcp_names import prefix_of, server_of, tool_name
 
 CLEAN = {"mcpServers": {"time": {"command": "uvx", "args": ["t", "8"], "env": {"DEBUG": "true"}}}}
 SECRET = "k3y-0f-the-c4stle"

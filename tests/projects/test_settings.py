@@ -8,7 +8,7 @@ import pytest
 from tests.environment.servers import serving
 from tests.projects.files import ADDS, CHECK, SUBTRACTS, commit, make, notes_of, trust, unit_test
 from tests.runs.helpers import brief, events_of, files_in, run_auto, sh, write, xyglue
-from xyglue_core.project.settings import parse_settings
+from xyglue_core.trust.settings import parse_settings
 
 SECRET = "made-up-4f9a1c77e2"
 DOUBLES = "def double(a):\n    return 2 * a\n"

@@ -6,8 +6,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from healing.models import Pattern
 from tests.learning.helpers import brief_for, template_after
 from xyglue_apps.learning.library.exchange import dump_templates, entry_of
-from xyglue_apps.learning.library.promotion import PathOutcome
 from xyglue_apps.learning.models import Template
+from xyglue_apps.learning.promotion import PathOutcome
 from xyglue_core.brief.files import dump_brief
 
 JSON = "application/json"

@@ -15,7 +15,7 @@ from healing.library.seeding import ensure_seeded
 from runs.actions.starting import start_run
 from runs.runtime import Runtime
 from tests.learning.helpers import brief_for, template_after
-from xyglue_apps.learning.library.promotion import PathOutcome
+from xyglue_apps.learning.promotion import PathOutcome
 from xyglue_apps.team import accounts
 from xyglue_apps.team.roles import Role
 from xyglue_site.asgi_middleware import signed_in

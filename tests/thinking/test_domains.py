@@ -6,8 +6,8 @@ import pytest
 from tests.thinking.briefs import fill, survey, think
 from tests.thinking.goals import placed
 from tests.thinking.rest_goals import UNREAD, declined, taken
+from thinking.domains import domains
 from thinking.knowledge import KNOWLEDGE
-from thinking.knowledge.domain import domains
 from thinking.language.classifying import domain_of
 from thinking.language.nouns import nouns_in
 from thinking.language.technologies import technology_names
@@ -100,7 +100,7 @@ def test_plain_requests_for_a_service_are_taken_and_near_misses_are_not():
 def test_a_cold_brief_reads_one_domain_and_no_whole_playbook():
     code = """
 from tests.thinking.briefs import think
-from thinking.knowledge.domain import _load
+from thinking.domains import _load
 from thinking.playbooks.library import _spec
 think("notify me by SMS")
 assert _load.cache_info().currsize <= 2 and _spec.cache_info().currsize == 0

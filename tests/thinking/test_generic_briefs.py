@@ -2,7 +2,7 @@ import pytest
 
 from tests.thinking.briefs import fill, think
 from tests.thinking.goals import placed
-from thinking.knowledge.domain import domains
+from thinking.domains import domains
 from xyglue_core.brief.model import Check
 from xyglue_core.errors import InputError
 

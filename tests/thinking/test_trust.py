@@ -4,7 +4,7 @@ import pytest
 
 from tests.thinking.briefs import fill, think
 from xyglue_core.errors import InputError
-from xyglue_core.trust import trust_of
+from xyglue_core.trust.record import trust_of
 
 PLAYBOOK = """\
 name: greet

@@ -12,12 +12,13 @@ from thinking.model.context import constraint_sections, folder_section, survey_s
 from thinking.model.forms import DesignForm, PathForm, StepForm, plain
 from thinking.model.scout import PLAYBOOK_FITS
 from thinking.model.similarity import sameness
-from xyglue_core.agents.step import bullets, describe_checks
+from xyglue_core.agents.step import describe_checks
 from xyglue_core.brief.model import AGENT_TOOL, PATH_IDS, Brief, Path, Step
-from xyglue_core.brief.tools import check_tools
 from xyglue_core.errors import describe_invalid, did_you_mean
 from xyglue_core.project.folder import Folder
+from xyglue_core.prompt_text import bullets
 from xyglue_core.tools.base import Tool
+from xyglue_core.tools.in_briefs import check_tools
 from xyglue_core.tools.toolbox import Toolbox
 
 _AGENT = (

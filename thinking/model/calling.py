@@ -13,7 +13,6 @@ from thinking.model.progress import AnswerProgress
 from xyglue_core.agents.budget import Budget
 from xyglue_core.agents.machine import describe_machine
 from xyglue_core.agents.prompts import prompt
-from xyglue_core.agents.step import sections
 from xyglue_core.agents.structured import NoAnswer, ask_structured
 from xyglue_core.agents.transcript import Transcript
 from xyglue_core.brief.model import Check, Role
@@ -22,6 +21,7 @@ from xyglue_core.guidance.folder import Guidance
 from xyglue_core.models.messages import ToolCall
 from xyglue_core.models.provider import Provider, ProviderError
 from xyglue_core.project.folder import Folder
+from xyglue_core.prompt_text import sections
 from xyglue_core.proof.running import CheckRun
 from xyglue_core.tools.base import ToolResult
 from xyglue_core.tools.toolbox import Toolbox

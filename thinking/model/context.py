@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from thinking.agents import Survey
-from xyglue_core.agents.step import bullets, describe_findings, listing
+from xyglue_core.agents.step import describe_findings, listing
 from xyglue_core.brief.model import Constraint
 from xyglue_core.project.folder import Folder
+from xyglue_core.prompt_text import bullets
 
 Section = tuple[str, str]
 

@@ -15,11 +15,11 @@ from thinking.model.reproduction import Reproduction, fault_seen_by_reading
 from thinking.model.scout import PLAYBOOK_FITS
 from thinking.recalling import with_physics
 from thinking.rules.physicist import demanded
-from xyglue_core.agents.calls import clip
 from xyglue_core.agents.excerpts import excerpts
-from xyglue_core.agents.step import bullets, describe_checks, fenced
+from xyglue_core.agents.step import describe_checks
 from xyglue_core.brief.model import Check, Constraint, NotReproduced
 from xyglue_core.project.folder import Folder
+from xyglue_core.prompt_text import bullets, clip, fenced
 from xyglue_core.proof.protection import protect_spec
 
 _MOST_OUTPUT_CHARACTERS = 2_500

@@ -1,7 +1,7 @@
 """The model-driven Scout: explores the folder, and maps how the job is usually done."""
 
 from thinking.agents import OnlyWay, Request, Survey, Thinkers
-from thinking.knowledge.domain import GENERAL
+from thinking.domains import GENERAL
 from thinking.model.calling import ModelCaller
 from thinking.model.context import folder_section, memory_section
 from thinking.model.forms import SurveyForm
@@ -9,9 +9,10 @@ from thinking.model.relevant_files import places_for
 from thinking.recalling import recall
 from thinking.rules.scout import NOT_UNDERSTOOD
 from xyglue_core.agents.excerpts import excerpts
-from xyglue_core.agents.step import bullets, describe_checks
+from xyglue_core.agents.step import describe_checks
 from xyglue_core.brief.model import Benchmark, Findings
 from xyglue_core.project.folder import Folder
+from xyglue_core.prompt_text import bullets
 
 PLAYBOOK_FITS = "The playbook {name} covers this goal. Its paths and checks are ready-made."
 

@@ -14,7 +14,7 @@ from thinking.playbooks.format import GoalSpec, PlaybookFile
 from thinking.playbooks.matching import Matcher
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.limits import MAX_BRIEF_BYTES
-from xyglue_core.trust import PLAYBOOKS, SUBJECTS, Trust, contents_of
+from xyglue_core.trust.record import PLAYBOOKS, SUBJECTS, Trust, contents_of
 from xyglue_core.yaml_files import TEXT_TAG, parse_yaml
 
 BUILT_IN = Path(__file__).parent / "builtin"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from thinking.agents import Analysis, Request, Survey
-from thinking.knowledge.domain import GENERAL, domain_named
+from thinking.domains import GENERAL, domain_named
 from thinking.rules.specifics import listing, subject_of
 from xyglue_core.brief.model import AGENT_TOOL, Constraint, Level, Path, PathId, Step
 

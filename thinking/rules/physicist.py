@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from thinking.agents import Analysis, Request, Survey
-from thinking.knowledge.domain import FEWEST_HABITS, GENERAL, domain_named
+from thinking.domains import FEWEST_HABITS, GENERAL, domain_named
 from thinking.language.intent import changes_tests, wants_tests_to_pass
 from thinking.language.technologies import Demand
 from thinking.language.words import words_of

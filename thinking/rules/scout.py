@@ -1,7 +1,7 @@
 """The rule-based Scout: what kind of job this is, and what the folder holds."""
 
 from thinking.agents import Request, Survey
-from thinking.knowledge.domain import GENERAL
+from thinking.domains import GENERAL
 from thinking.language.classifying import domain_of
 from thinking.language.technologies import demands_in
 from thinking.language.words import words_of

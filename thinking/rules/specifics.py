@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from thinking.knowledge.domain import Domain, domain_named
+from thinking.domains import Domain, domain_named
 from thinking.language.nouns import nouns_in
 from thinking.language.technologies import Demand
 from thinking.language.words import stem_of

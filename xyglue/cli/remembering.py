@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from runs.journal.reading import find_run
+from runs.learning.memory_scopes import typed_scope
 from xyglue.cli.options import json_option
 from xyglue.cli.terminal import say
 from xyglue.user import local_user
@@ -61,7 +62,7 @@ def list_entries(run: str | None, agent: str | None, proposed: bool, as_json: bo
 def add(text: tuple[str, ...], run: str | None, agent: str | None, folder: str | None) -> None:
     """Remember TEXT for the whole profile, or for one agent or run."""
     within = os.path.abspath(os.path.expanduser(folder)) if folder else ""  # noqa: PTH100, PTH111
-    place = entries.MemoryScope(*_scope(run, agent), within).as_typed()
+    place = typed_scope(*_scope(run, agent), within)
     _print(entries.add(" ".join(text), place, by=local_user()))
 
 

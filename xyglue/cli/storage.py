@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from xyglue.cli.terminal import say
-from xyglue_core.models.credentials import stored_keys
+from xyglue_core.credentials_file import stored_keys
 from xyglue_core.proof.wording import counted
 from xyglue_site.storage.backup import back_up
 from xyglue_site.storage.backup import restore as restore_backup

@@ -4,7 +4,7 @@ import click
 
 from xyglue.cli.terminal import say
 from xyglue_core.home import data_folder
-from xyglue_core.trust import trust_of
+from xyglue_core.trust.record import trust_of
 
 
 @click.command()

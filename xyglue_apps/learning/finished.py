@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from xyglue_apps.learning.library.promotion import PathOutcome
+from xyglue_apps.learning.promotion import PathOutcome
 from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_apps.learning.recipes.recording import RecordedStep
 from xyglue_core.brief.model import Brief

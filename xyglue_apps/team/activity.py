@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.apps import apps
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth.models import User
 from django.db.models import F, Model, Q, QuerySet, TextField, Value
@@ -19,16 +18,18 @@ from django.urls import reverse
 from django.utils.text import capfirst
 
 from runs.evaluation import store as evaluations
+from runs.models import Run
+from xyglue_apps.automation.models import Schedule
 from xyglue_apps.learning.activity import shortened
-from xyglue_apps.learning.models import Action, Template
+from xyglue_apps.learning.models import Action, Memory, Template
 from xyglue_core.errors import XyglueError
 
 # The subjects that have a page: their table, and the column that names them.
-_TABLES = {
-    "run": ("runs.Run", "goal"),
-    "schedule": ("away.Schedule", "goal"),
-    "template": ("capture.Template", "goal"),
-    "memory": ("capture.Memory", "text"),
+_TABLES: dict[str, tuple[type[Model], str]] = {
+    "run": (Run, "goal"),
+    "schedule": (Schedule, "goal"),
+    "template": (Template, "goal"),
+    "memory": (Memory, "text"),
 }
 
 
@@ -112,9 +113,9 @@ def _as_action(entry: LogEntry) -> Action:
 def _present_names(actions: list[Action]) -> dict[tuple[str, str], str]:
     """By kind and key, for the subjects that still exist."""
     names: dict[tuple[str, str], str] = {}
-    for kind, (label, column) in _TABLES.items():
+    for kind, (table, column) in _TABLES.items():
         keys = {a.key for a in actions if a.kind == kind and (kind == "run" or a.key.isdecimal())}
-        rows = apps.get_model(label)._default_manager.filter(pk__in=keys).values_list("pk", column)
+        rows = table._default_manager.filter(pk__in=keys).values_list("pk", column)
         names |= {(kind, str(key)): name for key, name in rows}
     for key in {action.key for action in actions if action.kind == "evaluation"}:
         try:

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from xyglue_core.errors import did_you_mean
 from xyglue_core.models.messages import Message, ToolCall, digest_of
 from xyglue_core.models.provider import ToolSpec
+from xyglue_core.prompt_text import clip
 from xyglue_core.tools.base import Tool, ToolResult
 
 CallTool = Callable[[ToolCall], Awaitable[ToolResult]]
@@ -76,11 +77,3 @@ def result_text(result: ToolResult) -> str:
         error = result.error or "The call failed."
         output = output if error in output else f"{error}\n{output}".rstrip()
     return clip(output, _MOST_RESULT_CHARACTERS) if output.strip() else "(no output)"
-
-
-def clip(text: str, most: int) -> str:
-    """Keep the head and the tail, where errors and summaries are."""
-    if len(text) <= most:
-        return text
-    half = max(most // 2, 1)
-    return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"

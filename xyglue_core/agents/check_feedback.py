@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from xyglue_core.agents.calls import clip
-from xyglue_core.agents.step import fenced
 from xyglue_core.brief.model import Check, visible
 from xyglue_core.models.provider import ToolSpec
 from xyglue_core.project.outcomes.text import without_escapes
+from xyglue_core.prompt_text import clip, fenced
 from xyglue_core.proof.model import Proof
 from xyglue_core.proof.outline import for_a_model, status_in_words
 from xyglue_core.proof.outlook import suite_before

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from xyglue_core.agents.asking import ask
 from xyglue_core.agents.budget import Budget
-from xyglue_core.agents.calls import clip
 from xyglue_core.agents.prompts import prompt
 from xyglue_core.agents.transcript import SUMMARY, Transcript, since_prompt
 from xyglue_core.models.messages import Message
 from xyglue_core.models.provider import BYTES_PER_TOKEN, ModelRequest, Provider, ProviderError
+from xyglue_core.prompt_text import clip
 
 _MOST_RECORD_TOKENS = 100_000
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from xyglue_core.agents.calls import CallTool
-from xyglue_core.agents.step import fenced
 from xyglue_core.models.messages import ToolCall
+from xyglue_core.prompt_text import fenced
 
 _MOST_CHARACTERS = 16_000
 _MOST_PLACES = 12

@@ -10,12 +10,12 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from xyglue_core.agents.step import bullets
 from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.levels import named_hosts
-from xyglue_core.environment.toolchains import VIRTUALENV_NAMES, Toolchains, find_toolchains
+from xyglue_core.environment.toolchains import Toolchains, find_toolchains
 from xyglue_core.project.folder import Folder
-from xyglue_core.project.paths import seen_from
+from xyglue_core.project.paths import VIRTUALENV_NAMES, seen_from
+from xyglue_core.prompt_text import bullets
 from xyglue_core.text import decode
 
 _PROGRAMS = (

@@ -1,11 +1,10 @@
 """What a model is told when it is handed an `agent` step."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from xyglue_core.agents.calls import clip
 from xyglue_core.agents.prompts import prompt
 from xyglue_core.brief.model import Check, Constraint, Findings, visible
+from xyglue_core.prompt_text import bullets, clip, fenced, sections
 
 _MOST_FILES_LISTED = 150
 _MOST_REPORT_CHARACTERS = 3_000
@@ -58,21 +57,6 @@ def step_opening(
         ("Steps that come after yours", _reports(later_steps)),
         ("Your step", instruction),
     )
-
-
-def sections(*parts: tuple[str, str]) -> str:
-    """Markdown, without the parts that are empty."""
-    return "\n\n".join(f"# {title}\n\n{body.strip()}" for title, body in parts if body.strip())
-
-
-def bullets(items: Iterable[str]) -> str:
-    return "\n".join("- " + item.strip().replace("\n", "\n  ") for item in items)
-
-
-def fenced(text: str) -> str:
-    """Quote text so that nothing in it can end the quotation."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text.rstrip()}\n{fence}" if text.strip() else ""
 
 
 def listing(files: Sequence[str]) -> str:

@@ -9,9 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from xyglue_core.environment.installations import installation, needed_by_programs_in
+from xyglue_core.project.paths import VIRTUALENV_NAMES
 from xyglue_core.text import decode
-
-VIRTUALENV_NAMES = (".venv", "venv")
 
 # The variable that relocates each manager, and where it looks under HOME without it.
 _MANAGERS = {

@@ -5,7 +5,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from xyglue_core.environment.toolchains import VIRTUALENV_NAMES, Toolchains
+from xyglue_core.environment.toolchains import Toolchains
+from xyglue_core.project.paths import VIRTUALENV_NAMES
 
 _INHERITED = ("USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ")
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from xyglue_core.agents.calls import clip
 from xyglue_core.errors import InputError, ToolError, did_you_mean
+from xyglue_core.prompt_text import clip
 from xyglue_core.secret_files import holds_private_key
 from xyglue_core.tools.paths import resolve_inside
 from xyglue_core.written_files import written_text

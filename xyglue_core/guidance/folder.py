@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from xyglue_core.agents.step import bullets, fenced
 from xyglue_core.errors import InputError
 from xyglue_core.guidance.documents import Documents
 from xyglue_core.guidance.roles import ProjectRole, find_role, no_such_role
 from xyglue_core.guidance.skills import find_skills, loading_tool
+from xyglue_core.prompt_text import bullets, fenced
 from xyglue_core.tools.base import Tool
 
 

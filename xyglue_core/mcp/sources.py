@@ -16,7 +16,7 @@ from xyglue_core.mcp.config import (
     read_config,
     servers_in,
 )
-from xyglue_core.trust import MCP_SERVERS, SUBJECTS, Trust, contents_of
+from xyglue_core.trust.record import MCP_SERVERS, SUBJECTS, Trust, contents_of
 
 USERS_FILE = "mcp.json"
 # The owner of servers that a program gave to all of its runs.

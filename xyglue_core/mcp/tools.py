@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from xyglue_core.errors import InputError
-from xyglue_core.mcp.names import tool_name
 from xyglue_core.tools.base import Tool, ToolResult
+from xyglue_core.tools.mcp_names import tool_name
 from xyglue_core.tools.schema import check_schema
 
 if TYPE_CHECKING:

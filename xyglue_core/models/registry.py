@@ -8,15 +8,17 @@ from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from xyglue_core.agents.acp.names import PREFIX, is_installed_agent
+from xyglue_core.credentials_file import Credentials
 from xyglue_core.errors import InputError, did_you_mean, quoted
-from xyglue_core.models.credentials import Credentials, stored_credentials
+from xyglue_core.models.credentials import stored_credentials
 from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.failover import Failover, RetryPolicy
+from xyglue_core.models.installed_agents import find_agent
 from xyglue_core.models.metered import Metered
 from xyglue_core.models.openai_protocols import EitherProtocol
 from xyglue_core.models.prices import read_prices
 from xyglue_core.models.provider import Provider, ProviderError
+from xyglue_core.models.specs import PREFIX, is_installed_agent
 
 DEFAULT_MODEL = "anthropic:claude-opus-5-6"
 HOW_TO_CONNECT = (
@@ -207,8 +209,6 @@ def _validated(spec: str) -> str:
             f"The providers are {names}."
         )
     if f"{provider.lower()}:" == PREFIX:
-        from xyglue_core.agents.acp.agents import find_agent
-
         return find_agent(f"{PREFIX}{model}").spec
     if provider.lower() not in _SERVICES:
         hint = did_you_mean(provider, list(_SERVICES))

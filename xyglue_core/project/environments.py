@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from xyglue_core.environment.toolchains import VIRTUALENV_NAMES
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.manifests import parsed, table
+from xyglue_core.project.paths import VIRTUALENV_NAMES
 from xyglue_core.project.python import runtime_requirements
 from xyglue_core.project.requirements import canonical, json_in, toml_in
 

@@ -3,6 +3,8 @@
 import posixpath
 from pathlib import Path
 
+VIRTUALENV_NAMES = (".venv", "venv")
+
 
 def seen_from(start: str, path: str) -> str:
     """The way from `start` to `path`. Both are relative to the root, whose own name is empty."""

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from packaging.requirements import Requirement
 
-from xyglue_core.environment.toolchains import VIRTUALENV_NAMES
 from xyglue_core.project.declared import Declared
 from xyglue_core.project.facts import Stack
 from xyglue_core.project.folder import Folder
@@ -20,6 +19,7 @@ from xyglue_core.project.installing import (
     workspace_above,
 )
 from xyglue_core.project.manifests import parsed, table
+from xyglue_core.project.paths import VIRTUALENV_NAMES
 from xyglue_core.project.python import read_python
 from xyglue_core.project.requirements import (
     node_dependencies,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from xyglue_core.brief.model import Check
-from xyglue_core.project.settings import FILE
+from xyglue_core.trust.settings import FILE
 from xyglue_core.workspace.files import printable
 from xyglue_core.workspace.patch import Patch
 

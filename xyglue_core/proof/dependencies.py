@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from xyglue_core.brief.model import Check
-from xyglue_core.environment.toolchains import VIRTUALENV_NAMES
 from xyglue_core.project import installing
 from xyglue_core.project.folder import plain_text
 from xyglue_core.project.manifests import table
+from xyglue_core.project.paths import VIRTUALENV_NAMES
 from xyglue_core.project.requirements import (
     REQUIREMENTS_FILE,
     cargo_tables,

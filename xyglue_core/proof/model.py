@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 from pydantic import BaseModel, Field
 
 from xyglue_core.brief.model import Check, visible
-from xyglue_core.project.variables import Withheld
+from xyglue_core.trust.variables import Withheld
 
 Grade = Literal["broken", "unproven", "tested", "verified"]
 GRADES: tuple[Grade, ...] = get_args(Grade)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from xyglue_core.agents.step import fenced
+from xyglue_core.prompt_text import fenced
 from xyglue_core.proof.model import Proof
 from xyglue_core.proof.wording import counted
 

@@ -19,12 +19,12 @@ from xyglue_core.environment.levels import REFUSED, named_hosts
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.outcomes.report import Case
 from xyglue_core.project.paths import seen_from
-from xyglue_core.project.settings import FILE
-from xyglue_core.project.variables import Withheld
 from xyglue_core.proof.experiments import Experiments
 from xyglue_core.proof.model import Criteria
 from xyglue_core.proof.running import CheckRun
 from xyglue_core.proof.wording import counted, error_in, some
+from xyglue_core.trust.settings import FILE
+from xyglue_core.trust.variables import Withheld
 
 _CONTROLS = 10
 # Where a project reads the variables that its tests then ask about.

@@ -18,8 +18,8 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connection
 
 from runs.actions.housekeeping import prunable
+from xyglue_core.credentials_file import CREDENTIALS_FILE
 from xyglue_core.errors import InputError
-from xyglue_core.models.credentials import CREDENTIALS_FILE
 from xyglue_core.models.last_calls import LAST_CALLS_FILE
 from xyglue_core.workspace.files import explaining
 from xyglue_core.workspace.workspace import Workspace

@@ -13,6 +13,7 @@ from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.models import Model
 
+from runs.models import Run
 from xyglue_core.errors import SetupError, StateError
 from xyglue_site.databases import SQLITE_FILE, sqlite
 
@@ -76,7 +77,7 @@ def copy_tables(source: str, target: str) -> int:
                 cursor.executemany(insert, batch)
         for statement in writing.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
-    return apps.get_model("runs.Run")._base_manager.using(target).count()
+    return Run.objects.using(target).count()
 
 
 def _models() -> list[type[Model]]:

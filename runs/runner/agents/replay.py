@@ -17,10 +17,10 @@ from xyglue_apps.learning.recipes.recording import (
     changed_file,
     output_digest,
 )
-from xyglue_core.agents.calls import clip, result_text
-from xyglue_core.agents.step import fenced, sections
+from xyglue_core.agents.calls import result_text
 from xyglue_core.brief.model import Step
 from xyglue_core.models.messages import ToolCall
+from xyglue_core.prompt_text import clip, fenced, sections
 from xyglue_core.tools.base import ToolResult
 
 _MOST_RESULT_CHARACTERS = 8_000

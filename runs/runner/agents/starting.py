@@ -2,10 +2,10 @@
 
 from runs.runner import permissions
 from runs.runner.context import RunContext
-from xyglue_core.agents.acp.agents import InstalledAgent, find_agent
 from xyglue_core.brief.model import AGENT_TOOL
 from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import InputError
+from xyglue_core.models.installed_agents import InstalledAgent, find_agent
 from xyglue_core.models.provider import ProviderError
 from xyglue_core.permissions import Allow, Deny, ProposedCall
 

@@ -16,7 +16,7 @@ from runs.runner.heals import actions
 from runs.runner.heals.outcomes import score
 from runs.runner.heals.repair import Unrepaired, repair
 from runs.runner.path_run import PathRun
-from xyglue_core.agents.acp.names import PREFIX
+from xyglue_core.models.specs import PREFIX
 
 _MOST_FILES_NAMED = 50
 

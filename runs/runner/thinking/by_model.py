@@ -16,11 +16,11 @@ from runs.runner.thinking.tools import ThinkerTools
 from runs.runner.unattended import why_not_unattended
 from thinking.agents import Request, Thinkers
 from thinking.model import model_thinkers
-from xyglue_core.agents.acp.agents import InstalledAgent
-from xyglue_core.agents.acp.names import in_turn, is_installed_agent
 from xyglue_core.brief.model import Role
 from xyglue_core.models.failover import Failover
+from xyglue_core.models.installed_agents import InstalledAgent
 from xyglue_core.models.provider import Provider, ProviderError
+from xyglue_core.models.specs import in_turn, is_installed_agent
 
 A = TypeVar("A")
 

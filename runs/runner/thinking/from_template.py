@@ -14,8 +14,8 @@ from xyglue_apps.learning.library.matching import TemplateMatch, is_known, offer
 from xyglue_apps.learning.recipes.files import suits
 from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.model import AGENT_TOOL, PATH_IDS, Brief
-from xyglue_core.brief.tools import check_tools
 from xyglue_core.errors import InputError
+from xyglue_core.tools.in_briefs import check_tools
 
 
 async def may_be_recalled(context: RunContext) -> bool:

@@ -18,8 +18,8 @@ from healing.models import Pattern
 from runs.lifecycle import Status
 from runs.models import Run
 from runs.web.presenters.badge import Badge, badge_of
-from xyglue_apps.learning.library.promotion import TemplateStatus
 from xyglue_apps.learning.models import Template
+from xyglue_apps.learning.promotion import TemplateStatus
 
 MOST_OF_A_KIND = 50
 

@@ -25,12 +25,12 @@ from runs.web.presenters.revisions import stories_of
 from runs.web.presenters.timeline.reader import Timeline
 from xyglue_apps.learning.library.storage import recording_for
 from xyglue_apps.learning.recipes.goals import read_goal
-from xyglue_core.agents.acp.names import is_installed_agent
 from xyglue_core.agents.acp.status import agents_found
 from xyglue_core.brief.model import Brief, Check
 from xyglue_core.brief.model import Path as BriefPath
 from xyglue_core.delivery.branch import is_under_git
 from xyglue_core.delivery.lineage import Lineage
+from xyglue_core.models.specs import is_installed_agent
 from xyglue_core.proof.model import Proof
 from xyglue_core.proof.outline import UNNEEDED, Section, sections_of
 

@@ -14,12 +14,13 @@ from runs.diagnosis import examine, shown_settings
 from runs.web.statuses import status_for
 from runs.worker import server_runtime
 from thinking.warnings import how_to_connect
-from xyglue_core.agents.acp.names import is_installed_agent
 from xyglue_core.agents.acp.status import agents_found
 from xyglue_core.config import EngineConfig
+from xyglue_core.credentials_file import Credentials
 from xyglue_core.errors import InputError, XyglueError
 from xyglue_core.models import registry
-from xyglue_core.models.credentials import Credentials, stored_credentials
+from xyglue_core.models.credentials import stored_credentials
+from xyglue_core.models.specs import is_installed_agent
 
 _MEANINGS = {
     "mode": "semi stops at the Brief; auto goes on at path A.",

@@ -11,6 +11,8 @@ from xyglue_core.errors import quoted
 from xyglue_core.home import data_folder
 
 TELEGRAM_TOKEN = "XYGLUE_TELEGRAM_TOKEN"
+# The name of the lock that the one polling process holds.
+TELEGRAM_JOB = "telegram"
 
 # Each may do all that those before it may.
 Tier = Literal["read", "start", "approve", "apply"]

@@ -12,18 +12,17 @@ from xyglue_apps.automation.review.change import ReviewedChange
 from xyglue_apps.automation.review.findings import SEVERITIES, Opinion, Review, ReviewFinding
 from xyglue_apps.automation.review.reading import PART_BYTES, SECRET_FILE, DiffPart, divide, lay_out
 from xyglue_core.agents.budget import Budget, BudgetSpent
-from xyglue_core.agents.calls import clip
 from xyglue_core.agents.prompts import prompt
 from xyglue_core.agents.sessions.agent import BaseAgent
 from xyglue_core.agents.sessions.events import Subscriber, listening
 from xyglue_core.agents.sessions.store import SessionKey
 from xyglue_core.agents.sessions.turn import open_turn
-from xyglue_core.agents.step import sections
 from xyglue_core.agents.structured import NoAnswer
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError
 from xyglue_core.models.provider import ProviderError
 from xyglue_core.models.registry import HOW_TO_CONNECT, connect, resolve_models
+from xyglue_core.prompt_text import clip, sections
 from xyglue_core.text import decode
 from xyglue_core.workspace.files import printable
 from xyglue_core.workspace.git import GitError

@@ -6,8 +6,8 @@ from typing import Any
 from django.db.models import Count, Sum
 from django.utils import timezone
 
-from xyglue_apps.learning.library.promotion import TemplateStatus
 from xyglue_apps.learning.models import Tally, Template
+from xyglue_apps.learning.promotion import TemplateStatus
 
 DAYS = 30
 _MOST_ROWS = 20

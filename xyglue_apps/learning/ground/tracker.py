@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import F
 
 from xyglue_apps.learning.finished import FinishedRun, Saving
-from xyglue_apps.learning.library.promotion import PathOutcome
 from xyglue_apps.learning.models import GroundRecord, Tally
+from xyglue_apps.learning.promotion import PathOutcome
 from xyglue_apps.learning.recipes.goals import read_goal
 from xyglue_apps.learning.recipes.recipe import digest
 from xyglue_apps.learning.recipes.slots import masked

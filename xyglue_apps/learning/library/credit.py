@@ -9,15 +9,15 @@ from dataclasses import replace
 from django.db.models import F, Q
 
 from xyglue_apps.learning.finished import FinishedRun, PathTrial, Saving
-from xyglue_apps.learning.library.promotion import (
+from xyglue_apps.learning.library.storage import fields_of, place_of
+from xyglue_apps.learning.models import Recording, Template, Validation
+from xyglue_apps.learning.promotion import (
     SET_ASIDE,
     SETBACKS,
     PathOutcome,
     PromotionState,
     TemplateStatus,
 )
-from xyglue_apps.learning.library.storage import fields_of, place_of
-from xyglue_apps.learning.models import Recording, Template, Validation
 from xyglue_apps.learning.recipes.recipe import Recipe
 
 _NEEDED_HEALING = "Its steps had to be changed by healing."

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 from django.db import transaction
 
-from xyglue_apps.learning.library.promotion import PromotionState, TemplateStatus
 from xyglue_apps.learning.library.storage import fields_of, recipe_of
 from xyglue_apps.learning.models import Template, Validation
+from xyglue_apps.learning.promotion import PromotionState, TemplateStatus
 from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import InputError, NotFoundError, StateError

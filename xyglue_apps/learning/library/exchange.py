@@ -9,9 +9,9 @@ from django.db import transaction
 from pydantic import Field, ValidationError, field_validator
 
 from xyglue_apps.learning.library.curation import check_recipe, slot_places
-from xyglue_apps.learning.library.promotion import SET_ASIDE, TemplateStatus
 from xyglue_apps.learning.library.storage import fields_of
 from xyglue_apps.learning.models import Template, Validation
+from xyglue_apps.learning.promotion import SET_ASIDE, TemplateStatus
 from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.files import BriefFormat, keep_text_as_written, without_repeats
 from xyglue_core.brief.model import AnyCase, Brief, HandWritten, Name, Names, OwnFiles, PathId

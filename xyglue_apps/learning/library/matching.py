@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from xyglue_apps.learning.library.promotion import SET_ASIDE, TemplateStatus
 from xyglue_apps.learning.library.storage import memory_key, recipe_of
 from xyglue_apps.learning.models import Template
+from xyglue_apps.learning.promotion import SET_ASIDE, TemplateStatus
 from xyglue_apps.learning.recipes.goals import read_goal
 from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.model import TemplateUse

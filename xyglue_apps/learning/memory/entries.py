@@ -1,10 +1,9 @@
 """Adds, changes and deletes entries. Pages, API, command and tools all come through here."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, get_args
 
-from django.apps import apps
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -46,32 +45,8 @@ class MemoryScope:
             scope, owner.lower() if scope == "agent" else owner, real_folder(self.folder.strip())
         )
 
-    def as_typed(self) -> "MemoryScope":
-        """Checked for the slips that would leave a person's entry where nothing recalls it."""
-        place, folder = self.checked(), self.folder.strip()
-        if place.scope == "run":
-            place = replace(place, owner=_run_or_session(place.owner))
-        if folder and not (folder.startswith(("/", "~")) and os.path.isdir(place.folder)):  # noqa: PTH112
-            raise InputError(f"{folder!r:.200} is not the full path of a folder.")
-        return place
-
     def key(self, text: str) -> str:
         return digest([self.scope, self.owner, self.folder, text.casefold().rstrip(".!")])
-
-
-def _run_or_session(typed: str) -> str:
-    """Their apps are asked by name, since this one may not import them."""
-    if "/" in typed:
-        sessions = apps.get_model("conversations.Conversation").objects.only("agent", "name")
-        found = [typed for session in sessions if session.memory_scope == typed]
-    else:
-        runs = apps.get_model("runs.Run").objects.filter(pk__startswith=typed.lower())
-        found = list(runs.values_list("pk", flat=True)[:2])
-    if len(found) > 1:
-        raise InputError(f"More than one run's id starts with {typed!r}. Give more of it.")
-    if not found:
-        raise InputError(f"There is no run {typed!r:.60}. Give the id that its page shows.")
-    return found[0]
 
 
 def real_folder(folder: str) -> str:

@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
-from xyglue_apps.learning.library.promotion import FEWEST_RUNS, PromotionState, TemplateStatus
+from xyglue_apps.learning.promotion import FEWEST_RUNS, PromotionState, TemplateStatus
 
 
 class Template(models.Model):

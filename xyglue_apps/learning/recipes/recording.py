@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from xyglue_apps.learning.recipes.files import file_digest, files_named_in
 from xyglue_apps.learning.recipes.recipe import digest
-from xyglue_core.agents.calls import clip
+from xyglue_core.prompt_text import clip
 
 _DURATION = re.compile(r"\b\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds)\b")
 _MOST_CALL_CHARACTERS = 8_000

@@ -8,8 +8,8 @@ from ninja import P, QueryEx, Router, Schema, Status
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from xyglue_apps.learning.library import exchange
-from xyglue_apps.learning.library.promotion import TemplateStatus
 from xyglue_apps.learning.models import Template
+from xyglue_apps.learning.promotion import TemplateStatus
 from xyglue_apps.learning.web import changes
 from xyglue_core.brief.files import brief_from_data
 from xyglue_core.errors import InputError, NotFoundError, describe_invalid

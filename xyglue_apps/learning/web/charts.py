@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from xyglue_apps.learning.library.promotion import QUALITY_BAR, SETBACKS, PathOutcome
 from xyglue_apps.learning.models import Validation
+from xyglue_apps.learning.promotion import QUALITY_BAR, SETBACKS, PathOutcome
 
 _MARKED = {"promoted", "demoted", "reset"}
 _ROOM_FOR_A_LABEL = 66

@@ -12,9 +12,9 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from xyglue_apps.learning.ground.stats import DAYS, ground_stats, template_counts
 from xyglue_apps.learning.library.matching import MOST_SETBACKS
-from xyglue_apps.learning.library.promotion import QUALITY_BAR, TemplateStatus
 from xyglue_apps.learning.library.storage import recipe_of
 from xyglue_apps.learning.models import Template
+from xyglue_apps.learning.promotion import QUALITY_BAR, TemplateStatus
 from xyglue_apps.learning.web import changes
 from xyglue_apps.learning.web.charts import DailyChart, QualityChart
 from xyglue_core.brief.model import Path, Step

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from xyglue_core.agents.calls import clip
+from xyglue_core.prompt_text import clip
 from xyglue_core.redaction import MARKER
 from xyglue_core.tools.base import ToolResult
 

@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, Protocol
 
-from xyglue_core.agents.acp.agents import InstalledAgent
 from xyglue_core.agents.acp.calls import AgentCall
 from xyglue_core.agents.acp.session import (
     AcpSession,
@@ -20,6 +19,7 @@ from xyglue_core.agents.calls import GIVE_UP
 from xyglue_core.agents.outcome import LoopOutcome, Stopped
 from xyglue_core.agents.transcript import Transcript
 from xyglue_core.environment.environment import Environment
+from xyglue_core.models.installed_agents import InstalledAgent
 from xyglue_core.models.messages import Message, ToolCall, Usage
 from xyglue_core.models.provider import ProviderError, ToolSpec
 from xyglue_core.tools.base import ToolResult

@@ -5,11 +5,11 @@ import re
 
 from acp import RequestError
 
-from xyglue_core.agents.acp.agents import InstalledAgent
 from xyglue_core.agents.acp.process import Process
-from xyglue_core.agents.calls import clip
 from xyglue_core.environment.levels import REFUSED
+from xyglue_core.models.installed_agents import InstalledAgent
 from xyglue_core.models.provider import ErrorKind, ProviderError
+from xyglue_core.prompt_text import clip
 
 _CODES: dict[int, ErrorKind] = {-32000: "auth", -32003: "quota", -32004: "server"}
 # Most agents pass their provider's words on, under the code for any internal error.

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from xyglue_core.agents.acp.agents import InstalledAgent
 from xyglue_core.agents.acp.calls import AgentCall
 from xyglue_core.agents.acp.conversation import conversation_with
 from xyglue_core.agents.budget import Budget, BudgetSpent
@@ -12,6 +11,7 @@ from xyglue_core.agents.outcome import LoopOutcome
 from xyglue_core.agents.prompts import prompt
 from xyglue_core.agents.transcript import Transcript
 from xyglue_core.environment.environment import Environment
+from xyglue_core.models.installed_agents import InstalledAgent
 from xyglue_core.models.messages import Message, ToolCall
 from xyglue_core.models.provider import ModelRequest, OnText, Provider, ProviderError
 from xyglue_core.tools.base import ToolResult

@@ -13,9 +13,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from xyglue_core.agents.acp import confinement
-from xyglue_core.agents.acp.agents import InstalledAgent, Renewal
 from xyglue_core.agents.acp.process import Process, started
 from xyglue_core.environment.environment import Environment
+from xyglue_core.models.installed_agents import InstalledAgent, Renewal
 
 _SECONDS = 30.0
 

@@ -15,12 +15,12 @@ from acp import schema
 from pydantic import ValidationError
 
 from xyglue_core.agents.acp import confinement, failures
-from xyglue_core.agents.acp.agents import InstalledAgent, LaunchConditions, LaunchSettings
 from xyglue_core.agents.acp.process import Process, started
 from xyglue_core.agents.acp.renewal import renew
 from xyglue_core.agents.acp.serving import serving
 from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import InputError
+from xyglue_core.models.installed_agents import InstalledAgent, LaunchConditions, LaunchSettings
 from xyglue_core.models.provider import ProviderError, ToolSpec
 from xyglue_core.time_limit import TimeLimit
 from xyglue_core.tools.base import ToolResult

@@ -4,8 +4,8 @@ import shutil
 from contextlib import suppress
 from typing import NamedTuple
 
-from xyglue_core.agents.acp.agents import InstalledAgent, installed_agents, variable_of
 from xyglue_core.errors import InputError
+from xyglue_core.models.installed_agents import InstalledAgent, installed_agents, variable_of
 from xyglue_core.models.last_calls import LastCall
 
 

@@ -4,7 +4,6 @@ import asyncio
 import tempfile
 from pathlib import Path
 
-from xyglue_core.agents.acp.agents import InstalledAgent
 from xyglue_core.agents.acp.provider import AgentWorkplace, InstalledProvider
 from xyglue_core.agents.budget import Budget, BudgetSpent
 from xyglue_core.agents.transcript import MemoryTranscript
@@ -12,6 +11,7 @@ from xyglue_core.config import EngineConfig
 from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.sandbox import sandbox_for
 from xyglue_core.errors import without_secrets
+from xyglue_core.models.installed_agents import InstalledAgent
 from xyglue_core.models.provider import ProviderError
 from xyglue_core.models.trying import QUESTION, TIMEOUT_SECONDS
 

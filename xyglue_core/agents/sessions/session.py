@@ -5,20 +5,18 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import Any, Generic, TypeVar, overload
 
 from pydantic import BaseModel
 
 from xyglue_core.agents.budget import Budget
+from xyglue_core.agents.sessions.definition import AgentDefinition
 from xyglue_core.agents.sessions.events import SessionEvent, Subscriber, listening
 from xyglue_core.agents.sessions.locks import in_line
 from xyglue_core.agents.sessions.store import SessionKey
 from xyglue_core.agents.sessions.turn import open_turn
 from xyglue_core.errors import InputError, StateError
 from xyglue_core.models.messages import Message, Usage
-
-if TYPE_CHECKING:
-    from xyglue_core.agents.sessions.agent import BaseAgent
 
 T = TypeVar("T")
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -50,7 +48,7 @@ def check_shape(output: object) -> None:
 class Session:
     """Prompts take turns, also between processes, and each sees all that came before it."""
 
-    def __init__(self, agent: "BaseAgent", name: str) -> None:
+    def __init__(self, agent: AgentDefinition, name: str) -> None:
         self.name = name
         self._agent = agent
         self._key = SessionKey(agent.name, name)

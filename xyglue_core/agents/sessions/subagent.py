@@ -1,20 +1,18 @@
 """An agent as a tool of another: a fresh transcript, and a share of the caller's budget."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel
 
 from xyglue_core.agents.budget import Budget
+from xyglue_core.agents.sessions.definition import AgentDefinition
 from xyglue_core.agents.sessions.session import check_shape
 from xyglue_core.agents.sessions.store import UNNAMED, MemoryStore, SessionKey
 from xyglue_core.agents.sessions.turn import calling_turn, open_turn
 from xyglue_core.errors import InputError, ToolError
 from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.schema import described, object_schema
-
-if TYPE_CHECKING:
-    from xyglue_core.agents.sessions.agent import BaseAgent
 
 _TASK = "The whole task. The agent sees nothing of this conversation, so say all that it needs."
 
@@ -25,7 +23,7 @@ class Subagent(Tool):
     timeout = math.inf
 
     def __init__(
-        self, agent: "BaseAgent", description: str, share: float, output: type[BaseModel] | None
+        self, agent: AgentDefinition, description: str, share: float, output: type[BaseModel] | None
     ) -> None:
         if not (isinstance(share, int | float) and 0 < share <= 1):
             raise InputError(f"A share is above 0 and at most 1, not {share!r:.60}.")

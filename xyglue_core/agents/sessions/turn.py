@@ -7,13 +7,14 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel
 
 from xyglue_core.agents.budget import Budget
 from xyglue_core.agents.loop import run_loop
 from xyglue_core.agents.screening import declared_network, offered_to_a_model
+from xyglue_core.agents.sessions.definition import AgentDefinition
 from xyglue_core.agents.sessions.emitter import EventEmitter
 from xyglue_core.agents.sessions.events import EventDispatcher
 from xyglue_core.agents.sessions.folder import prepare_place
@@ -21,7 +22,6 @@ from xyglue_core.agents.sessions.gate import Gate
 from xyglue_core.agents.sessions.store import SessionKey, SessionStore
 from xyglue_core.agents.sessions.toolset import works_in_the_folder
 from xyglue_core.agents.sessions.transcript import SessionTranscript
-from xyglue_core.agents.step import bullets, sections
 from xyglue_core.agents.structured import NoAnswer, ask_structured
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.environment import Environment
@@ -32,13 +32,11 @@ from xyglue_core.models.messages import ToolCall
 from xyglue_core.models.provider import Provider
 from xyglue_core.models.registry import connect, resolve_models
 from xyglue_core.permissions import DefaultPolicy
+from xyglue_core.prompt_text import bullets, sections
 from xyglue_core.redaction import Redactor
 from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.context import ToolContext
 from xyglue_core.tools.executor import execute
-
-if TYPE_CHECKING:
-    from xyglue_core.agents.sessions.agent import BaseAgent
 
 _BY_DEFAULT = "You are a helpful assistant."
 _ABOUT_TOOLS = (
@@ -53,9 +51,9 @@ calling_turn: ContextVar["Turn"] = ContextVar("calling_turn")
 
 @dataclass
 class Turn:
-    agent: "BaseAgent"
+    agent: AgentDefinition
     # The agent whose model this one uses: itself, or one above it.
-    source: "BaseAgent"
+    source: AgentDefinition
     folder: Path | None
     environment: Environment
     secrets: list[str]
@@ -111,7 +109,7 @@ class Turn:
 
 @asynccontextmanager
 async def open_turn(
-    agent: "BaseAgent",
+    agent: AgentDefinition,
     store: SessionStore,
     key: SessionKey,
     budget: Budget,

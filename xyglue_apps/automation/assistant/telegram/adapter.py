@@ -35,9 +35,8 @@ from telegram.warnings import PTBDeprecationWarning
 from xyglue_apps.automation import job_locks
 from xyglue_apps.automation.assistant.channel import Channel
 from xyglue_apps.automation.assistant.commands import is_a_command
-from xyglue_apps.automation.assistant.settings import TELEGRAM_TOKEN, TelegramConfig
+from xyglue_apps.automation.assistant.settings import TELEGRAM_JOB, TELEGRAM_TOKEN, TelegramConfig
 from xyglue_apps.automation.assistant.telegram.outbox import Outbox, OutgoingMessage
-from xyglue_apps.automation.assistant.telegram.supervisor import JOB
 from xyglue_apps.automation.background import on_a_thread
 from xyglue_core.errors import XyglueError
 from xyglue_core.redaction import MARKER, Redactor
@@ -264,7 +263,7 @@ class Adapter:
             del self._problems[subject]
         # The database may be the very problem.
         with suppress(Exception):
-            await on_a_thread(job_locks.report, JOB, dict(self._problems))
+            await on_a_thread(job_locks.report, TELEGRAM_JOB, dict(self._problems))
 
 
 def _who(user: User) -> str:

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 from xyglue_apps.automation import background, job_locks
 from xyglue_apps.automation.assistant.settings import (
+    TELEGRAM_JOB,
     TELEGRAM_TOKEN,
     TelegramConfig,
     assistant_config,
@@ -15,8 +16,6 @@ from xyglue_apps.automation.assistant.settings import (
 from xyglue_core.errors import SetupError, XyglueError
 
 logger = logging.getLogger(__name__)
-
-JOB = "telegram"
 
 
 class BotSupervisor:
@@ -38,26 +37,26 @@ class BotSupervisor:
         self._obstacle = ""
         if config != self._running_with:
             self.stop()
-        if not job_locks.take(JOB):
+        if not job_locks.take(TELEGRAM_JOB):
             self.stop()
         elif self._running_with is None:
             from xyglue_apps.automation.assistant.telegram.adapter import Adapter
 
-            background.start(Adapter(self._token, config).run(), JOB)
+            background.start(Adapter(self._token, config).run(), TELEGRAM_JOB)
             self._running_with = config
 
     def stop(self) -> None:
         if self._running_with is not None:
-            background.stop(JOB)
+            background.stop(TELEGRAM_JOB)
             self._running_with = None
-            job_locks.give_up(JOB)
+            job_locks.give_up(TELEGRAM_JOB)
 
 
 def bot_status() -> tuple[str, list[str]]:
     """A few words on Telegram, and whatever is wrong with it."""
     try:
         count = len(telegram_config().chats)
-        if (problems := job_locks.problems_of(JOB)) is not None:
+        if (problems := job_locks.problems_of(TELEGRAM_JOB)) is not None:
             return f"Telegram is on, for {count} chat{'s' if count != 1 else ''}.", problems
         if token := os.environ.get(TELEGRAM_TOKEN, "").strip():
             _ready(token)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from xyglue_core.environment.known_secrets import setting_secrets
 from xyglue_core.environment.settings import Handed
-from xyglue_core.project.settings import FILE, FoundSettings
 from xyglue_core.secret_files import secret_text
+from xyglue_core.trust.settings import FILE, FoundSettings
 
 _MOST_BYTES = 512 * 1024
 _ENV_FILE = re.compile(r"(?i)\.env(\..+)?|.+\.env")

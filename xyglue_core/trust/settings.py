@@ -1,8 +1,6 @@
 """A project's `xyglue.toml`, which counts only while the user trusts it."""
 
-import hashlib
 import tomllib
-from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, StringConstraints, ValidationError
@@ -10,10 +8,9 @@ from pydantic import BeforeValidator, StringConstraints, ValidationError
 from xyglue_core.brief.model import HandWritten, Names, Suite
 from xyglue_core.environment.levels import WrittenNetwork
 from xyglue_core.errors import InputError, describe_invalid
-from xyglue_core.trust import SETTINGS, SUBJECTS, contents_of, trust_of
 from xyglue_core.written_files import written_text
 
-FILE = SUBJECTS[SETTINGS]
+FILE = "xyglue.toml"
 
 
 def _as_variables(value: Any) -> Any:
@@ -57,24 +54,3 @@ def parse_settings(content: bytes, shown: object = FILE) -> ProjectSettings:
         raise InputError(f"{shown}: {describe_invalid(error)}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{shown}: {error}") from None
-
-
-def find_settings(root: Path, package: str, data_folder: Path) -> FoundSettings:
-    """A package's own, or else its monorepo's. They are read from the user's folder."""
-    place = next((p for p in (package, "") if (root / p / FILE).exists()), None)
-    if place is None:
-        return FoundSettings(place=package)
-    trust = trust_of(data_folder, root / place)
-    try:
-        contents = contents_of(root / place, SETTINGS)
-        content = (root / place / FILE).read_bytes()
-    except (InputError, OSError) as error:
-        return FoundSettings(place=place, note=f"{FILE} is not used: {error}")
-    is_as_read = contents == {FILE: hashlib.sha256(content).hexdigest()}
-    status = trust.status(SETTINGS, contents)
-    if status == "trusted" and is_as_read:
-        return FoundSettings(parse_settings(content), place)
-    why = "you have not trusted it" if status == "unknown" else "it changed since you trusted it"
-    return FoundSettings(
-        place=place, note=f"{FILE} is not used, because {why}. Read it, then run `{trust.command}`."
-    )

@@ -8,8 +8,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
+from runs.learning.memory_scopes import typed_scope
 from xyglue_apps.learning.memory import entries
-from xyglue_apps.learning.memory.entries import MOST_CHARACTERS, SCOPES, MemoryScope
+from xyglue_apps.learning.memory.entries import MOST_CHARACTERS, SCOPES
 from xyglue_core.errors import InputError, NotFoundError
 
 _ENTRIES_A_PAGE = 50
@@ -28,7 +29,7 @@ def add(request: HttpRequest) -> HttpResponse:
     # The form hides that field for the profile, and may still hold what was typed in it.
     owner = "" if scope == "profile" else form.get("owner", "")
     try:
-        place = MemoryScope(scope, owner, form.get("folder", "")).as_typed()
+        place = typed_scope(scope, owner, form.get("folder", ""))
         entry = entries.add(form.get("text", ""), place, by=request.user.get_username())
     except InputError as error:
         return _page(request, error, draft=form)

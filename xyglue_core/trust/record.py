@@ -14,12 +14,13 @@ from pathlib import Path
 from typing import Literal
 
 from xyglue_core.errors import InputError
+from xyglue_core.trust.settings import FILE, parse_settings
 
 PLAYBOOKS = "playbooks"
 MCP_SERVERS = "mcp"
 SETTINGS = "settings"
 # What a project can bring, and the file or folder that holds it.
-SUBJECTS = {PLAYBOOKS: ".xyglue/playbooks", MCP_SERVERS: ".mcp.json", SETTINGS: "xyglue.toml"}
+SUBJECTS = {PLAYBOOKS: ".xyglue/playbooks", MCP_SERVERS: ".mcp.json", SETTINGS: FILE}
 MOST_FILES = 1_000
 MOST_BYTES = 20 * 2**20
 # These appear by themselves, so they are neither trusted nor used.
@@ -50,8 +51,6 @@ class Trust:
             places = ", ".join(SUBJECTS.values())
             raise InputError(f"There is nothing to trust: {self.folder} has none of {places}.")
         if found[SETTINGS]:
-            from xyglue_core.project.settings import parse_settings  # It imports this module.
-
             file = self.folder / SUBJECTS[SETTINGS]
             if not file.is_file():
                 raise InputError(f"{file} is not a file.")

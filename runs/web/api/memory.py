@@ -7,8 +7,9 @@ from django.http import HttpRequest
 from ninja import P, QueryEx, Router, Schema, Status
 from pydantic import ConfigDict
 
+from runs.learning.memory_scopes import typed_scope
 from xyglue_apps.learning.memory import entries
-from xyglue_apps.learning.memory.entries import MemoryScope, Scope
+from xyglue_apps.learning.memory.entries import Scope
 from xyglue_apps.learning.models import Memory
 
 router = Router(tags=["memory"])
@@ -64,7 +65,7 @@ def list_memory(
 @router.post("/memory", response={201: MemoryEntry})
 def add_memory(request: HttpRequest, entry: NewMemory) -> Status[Memory]:
     """It counts at once. `owner` is a run's id or an agent's name."""
-    place = MemoryScope(entry.scope, entry.owner, entry.folder).as_typed()
+    place = typed_scope(entry.scope, entry.owner, entry.folder)
     return Status(201, entries.add(entry.text, place, by=request.user.get_username()))
 
 
