@@ -14,7 +14,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from healing.library.curation import withdrawn_fix
 from runs.models import Run
-from runs.web.presenters.calls import CHECK_WORDS
+from runs.web.presenters.calls import CHECK_WORDS, call_view
 from runs.web.presenters.problems import in_page_words
 from runs.web.presenters.terminal import Piece
 from runs.web.presenters.text import exact
@@ -27,6 +27,7 @@ _TABLES: dict[str, type[Model]] = {"run": Run, "template": Template}
 register = template.Library()
 
 register.filter(exact)
+register.filter(call_view)
 register.filter("uncoloured", stringfilter(without_colour))
 register.filter(network_label)
 register.filter(withdrawn_fix)

@@ -8,40 +8,39 @@ from typing import Any
 
 from runs.run_object import RunResult
 from xyglue.cli.terminal import say
-from xyglue_core.brief.model import Brief, Path, Step
+from xyglue_core.brief.outline import NO_SANDBOX, BriefOutline, PathOutline, StepOutline
 from xyglue_core.environment.levels import network_label
+from xyglue_core.proof.wording import counted
 
 _COLOURS = {"A": "magenta", "B": "blue", "C": "yellow"}
-# A longer run of written files folds into one entry, so that the commands stand out.
-_MOST_WRITES_LISTED = 3
 _OUTPUT_LINES = 6
 
 
 def print_brief(result: RunResult) -> None:
-    brief = result.brief
+    brief, outline = result.brief, BriefOutline(result.brief)
     _heading(f"Brief: {' '.join(result.goal.split())[:200]}")
     if brief.template:
         _wrapped(f"{brief.template.describe()} You can have it think afresh.", fg="green")
-    for (form, note), voices in groupby(brief.voices, lambda voice: (voice.form, voice.note)):
+    for (form, note), authors in groupby(brief.voices, lambda author: (author.form, author.note)):
         manner = "model-driven" if form == "model" else "rule-based"
-        _wrapped(f"{', '.join(voice.name for voice in voices)}: {manner}. {note}", dim=True)
+        _wrapped(f"{', '.join(author.name for author in authors)}: {manner}. {note}", dim=True)
     if brief.benchmark.summary:
         _heading("The usual way")
         _wrapped(brief.benchmark.summary)
     if brief.findings.cause:
         _heading("The cause")
         _wrapped(brief.findings.cause)
-    for kind, title in (("physics", "Physics (cannot change)"), ("habit", "Habits (can change)")):
-        constraints = [c for c in brief.constraints if c.kind == kind]
-        _list(title, [f"{c.name}: {c.reason}".rstrip(": ") for c in constraints])
-    _print_checks(brief)
+    kinds = {"Physics (cannot change)": outline.physics, "Habits (can change)": outline.habits}
+    for title, constraints in kinds.items():
+        _list(title, [f"{c.name}: {c.reason}".rstrip(": ") for c, _ in constraints])
+    _print_checks(outline)
     _list(
         "Protected (! releases)" if any(p[0] == "!" for p in brief.protect) else "Protected",
         brief.protect,
     )
     _list("Secret files, left out of the copy", brief.left_out)
-    for path in brief.paths:
-        _print_path(brief, path)
+    for each in outline.paths:
+        _print_path(each)
     if unseen := brief.not_reproduced:
         _list("The bug could not be reproduced. What was tried", unseen.tried, fg="yellow")
         _heading("What is missing (answer with a remark, and it thinks again)")
@@ -49,21 +48,25 @@ def print_brief(result: RunResult) -> None:
     if brief.baseline:
         _heading(f"At best: {brief.baseline.best_grade}")
         _wrapped(brief.baseline.reason)
-    no_sandbox = ["There is no sandbox: commands run with your own rights."]
-    _list("Before you approve", [*brief.notes, *no_sandbox * (not result.sandboxed)], fg="yellow")
+    notes = brief.notes if result.sandboxed else [*brief.notes, NO_SANDBOX]
+    _list("Before you approve", notes, fg="yellow")
     # Last, so that the choice is on the screen when the prompt asks for it.
     if len(brief.paths) > 1:
-        _print_choice(brief)
+        _print_choice(outline)
     if brief.recommendation:
         _heading(f"Recommended: {brief.recommended_path}")
         _wrapped(brief.recommendation)
 
 
-def _print_checks(brief: Brief) -> None:
-    if brief.checks:
+def _print_checks(outline: BriefOutline) -> None:
+    if outline.checks:
         _heading("Checks")
-    for check, seen in brief.checks_as_seen:
-        facts = [check.source, *["optional"] * (not check.required), *["held out"] * check.held_out]
+    for check, seen in outline.checks:
+        facts: list[str] = [check.source]
+        if not check.required:
+            facts.append("optional")
+        if check.held_out:
+            facts.append("held out")
         if check.network:
             facts.append(network_label(check.network))
         _wrapped(f"- {check.name} ({', '.join(facts)})" + (f": {seen.describe()}" if seen else ""))
@@ -72,57 +75,48 @@ def _print_checks(brief: Brief) -> None:
             lines = [line for line in seen.output.splitlines() if line.strip()][-_OUTPUT_LINES:]
             for line in lines:
                 say(f"     │ {line[:200]}", dim=True)
-    if brief.suite_commands:
+    if outline.suite:
         _heading("The suite, which must be no worse")
-    for command, counts in brief.suite_as_seen:
+    for command, counts in outline.suite:
         _command(command)
         if counts:
             _wrapped(counts.describe(), indent=7)
 
 
-def _print_choice(brief: Brief) -> None:
+def _print_choice(outline: BriefOutline) -> None:
     _heading("At a glance")
-    for path in brief.paths:
-        facts = [f"{path.risk} risk"] * bool(path.risk)
-        if path.confidence is not None:
-            facts.append(f"{path.confidence:.0%} confidence")
-        facts += [f"breaks {_count(len(path.breaks), 'habit')}"] * bool(path.breaks)
-        facts.append(_count(len(path.steps), "step"))
-        facts += ["network"] * any(step.network for step in path.steps)
-        _wrapped(f"{path.id}  {path.label or f'Path {path.id}'}", fg=_COLOURS[path.id], bold=True)
-        _wrapped(" · ".join(facts), indent=5)
+    for each in outline.paths:
+        path = each.path
+        facts = [
+            each.risk,
+            "" if path.confidence is None else f"{path.confidence:.0%} confidence",
+            f"breaks {counted(len(path.breaks), 'habit')}" if path.breaks else "",
+            counted(len(path.steps), "step"),
+            "network" if any(step.network for step in path.steps) else "",
+        ]
+        _wrapped(f"{path.id}  {each.title}", fg=_COLOURS[path.id], bold=True)
+        _wrapped(" · ".join(filter(None, facts)), indent=5)
 
 
-def _count(number: int, thing: str) -> str:
-    return f"{number} {thing}{'s' * (number != 1)}"
-
-
-def _print_path(brief: Brief, path: Path) -> None:
-    facts = [f"{path.risk} risk"] * bool(path.risk)
-    facts += [path.past.describe(path.id)] if path.past else []
-    facts += ["recommended"] * (path.id == brief.recommended_path)
-    title = f"Path {path.id}  {path.label}" + (f"  ({', '.join(facts)})" if facts else "")
+def _print_path(outline: PathOutline) -> None:
+    path = outline.path
+    facts = ", ".join(filter(None, [outline.risk, outline.record, outline.advice]))
+    title = f"Path {path.id}  {path.label}" + (f"  ({facts})" if facts else "")
     _heading(title, fg=_COLOURS[path.id])
     if path.summary:
         _wrapped(path.summary)
     if path.breaks:
         _wrapped(f"Breaks: {'; '.join(path.breaks)}", dim=True)
-    for only_writes, run in groupby(enumerate(path.steps, 1), lambda pair: _only_writes(pair[1])):
-        steps = dict(run)
-        if only_writes and len(steps) > _MOST_WRITES_LISTED:
-            _wrapped(f"{min(steps)}-{max(steps)}. Write {len(steps)} files")
-            _wrapped(", ".join(str(s.params["path"]) for s in steps.values()), indent=5, dim=True)
+    for group in outline.groups():
+        if len(group) == 1:
+            _print_step(group[0])
         else:
-            for number, step in steps.items():
-                _print_step(number, step)
+            _wrapped(f"{group[0].number}-{group[-1].number}. Write {len(group)} files")
+            _wrapped(", ".join(str(step.params["path"]) for _, step in group), indent=5, dim=True)
 
 
-def _only_writes(step: Step) -> bool:
-    return step.tool == "write_file" and not step.fallback and not step.network
-
-
-def _print_step(number: int, step: Step) -> None:
-    title = f"{number}. {step.label or step.id}"
+def _print_step(line: StepOutline) -> None:
+    step, title = line.step, f"{line.number}. {line.title}"
     if step.network:
         title += f" ({network_label(step.network)})"
     is_about_a_file = step.tool in ("write_file", "edit_file")
@@ -159,6 +153,6 @@ def _command(command: str) -> None:
 def _wrapped(text: str, indent: int = 2, **style: Any) -> None:
     width = max(40, min(shutil.get_terminal_size().columns, 100))
     first = " " * indent
-    rest = first + "  " * text.startswith("- ")
+    rest = f"{first}  " if text.startswith("- ") else first
     indents: dict[str, Any] = {"initial_indent": first, "subsequent_indent": rest}
     say(textwrap.fill(text.strip(), width, break_on_hyphens=False, **indents), **style)

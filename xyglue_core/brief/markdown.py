@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
-from xyglue_core.brief.model import AGENT_TOOL, Brief, Check, Path, Step, ToolUse, visible
+from xyglue_core.brief.model import AGENT_TOOL, Brief, Check, Step, ToolUse, visible
+from xyglue_core.brief.outline import BriefOutline, PathOutline
 from xyglue_core.environment.levels import describe_network
 
 _LONGEST_TITLE = 80
@@ -22,8 +23,17 @@ _UNSEEN = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800
 
 
 def brief_as_markdown(brief: Brief) -> str:
-    parts = (_opening, _findings, _benchmark, _constraints, _checks, _paths, _files)
-    return "\n\n".join(block for part in parts for block in part(brief) if block) + "\n"
+    outline = BriefOutline(brief)
+    blocks = [
+        *_opening(brief),
+        *_findings(brief),
+        *_benchmark(brief),
+        *_constraints(outline),
+        *_checks(brief),
+        *_paths(outline),
+        *_files(outline),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _opening(brief: Brief) -> Iterator[str]:
@@ -69,13 +79,13 @@ def _benchmark(brief: Brief) -> Iterator[str]:
     yield from _section("Ideas from other fields", _bullets(map(_text, usual.ideas)))
 
 
-def _constraints(brief: Brief) -> Iterator[str]:
-    for kind, title in (("physics", "What cannot change"), ("habit", "What is only habit")):
+def _constraints(outline: BriefOutline) -> Iterator[str]:
+    kinds = {"What cannot change": outline.physics, "What is only habit": outline.habits}
+    for title, constraints in kinds.items():
         items = (
             _text(f"{each.name.rstrip('.')}. {each.reason}")
             + "".join(f"\n  - Instead: {_text(other)}" for other in each.alternatives)
-            for each in brief.constraints
-            if each.kind == kind
+            for each, _ in constraints
         )
         yield from _section(title, _bullets(items))
 
@@ -114,17 +124,19 @@ def _about_check(check: Check) -> str:
     return f"{', '.join(facts)}.{where if files else ''}"
 
 
-def _paths(brief: Brief) -> Iterator[str]:
+def _paths(outline: BriefOutline) -> Iterator[str]:
+    brief = outline.brief
     if brief.recommended_path:
         yield "## Recommendation"
         yield f"Path {brief.recommended_path}. {_text(brief.recommendation)}".rstrip()
-    for path in brief.paths:
+    for each in outline.paths:
+        path = each.path
         yield f"## Path {path.id}{f': {_text(path.label)}' if path.label else ''}"
         yield _text(path.summary)
-        yield _about_path(path)
-        steps = [step for layer in path.layers() for step in layer]
-        for number, step in enumerate(steps, 1):
-            yield f"### {path.id}{number}. {_text(step.label or step.id)}"
+        yield _about_path(each)
+        for line in each.steps:
+            step, number = line.step, line.number
+            yield f"### {path.id}{number}. {_text(line.title)}"
             yield from _call(step, f"{path.id}{number}")
             if step.network:
                 yield f"It needs {_text(describe_network(step.network))}."
@@ -133,11 +145,12 @@ def _paths(brief: Brief) -> Iterator[str]:
                 yield from _call(step.fallback, None)
 
 
-def _about_path(path: Path) -> str:
+def _about_path(outline: PathOutline) -> str:
+    path = outline.path
     return _facts(
         {
             "Risk": path.risk or "",
-            "Record": path.past.describe(path.id) if path.past else "",
+            "Record": outline.record,
             "Breaks": "; ".join(path.breaks),
             "Source": path.source if path.source in ("project", "model", "import") else "",
         }
@@ -174,16 +187,16 @@ def _helpers(use: ToolUse) -> dict[str, str]:
     return use.files if isinstance(use, Step) else {}
 
 
-def _files(brief: Brief) -> Iterator[str]:
+def _files(outline: BriefOutline) -> Iterator[str]:
     """Last, so that the plan can be read without them, and once each, though paths share many."""
     users: dict[tuple[str, str], list[str]] = {}
-    for check in visible(brief.checks):
+    for check in visible(outline.brief.checks):
         for file in check.files.items():
             users.setdefault(file, []).append("checks")
-    for path in brief.paths:
-        for number, step in enumerate((s for layer in path.layers() for s in layer), 1):
+    for each in outline.paths:
+        for number, step in each.steps:
             for file in (_written(step) | _helpers(step)).items():
-                users.setdefault(file, []).append(f"{path.id}{number}")
+                users.setdefault(file, []).append(f"{each.path.id}{number}")
     yield "## Files" if users else ""
     for (name, content), steps in users.items():
         yield f"### {_text(name)} (for {', '.join(dict.fromkeys(steps))})"

@@ -434,16 +434,6 @@ class Brief(HandWritten):
     def suite_commands(self) -> list[str]:
         return [self.suite] if isinstance(self.suite, str) else self.suite or []
 
-    @property
-    def checks_as_seen(self) -> list[tuple[Check, CheckBefore | None]]:
-        seen = {each.name: each for each in self.baseline.checks} if self.baseline else {}
-        return [(check, seen.get(check.name)) for check in self.checks]
-
-    @property
-    def suite_as_seen(self) -> list[tuple[str, SuiteBefore | None]]:
-        seen = {each.command: each for each in self.baseline.suite} if self.baseline else {}
-        return [(command, seen.get(command)) for command in self.suite_commands]
-
     def path(self, letter: str) -> Path:
         for path in self.paths:
             if path.id == letter.strip().upper():

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from xyglue_core.brief.model import ToolUse
+
 CHECK_WORDS = {"timed_out": "timed out", "no_runner": "no test runner", "not_run": "not run"}
 
 # The parameter that says most about a call, in order of preference.
@@ -27,6 +29,10 @@ class CallView:
     @property
     def fields(self) -> list[tuple[str, str]]:
         return list(_flattened(self.params))
+
+
+def call_view(use: ToolUse | None) -> CallView | None:
+    return CallView(use.tool, use.params) if use else None
 
 
 def _flattened(params: Mapping[str, Any], prefix: str = "") -> list[tuple[str, str]]:

@@ -28,6 +28,7 @@ from xyglue_apps.learning.recipes.goals import read_goal
 from xyglue_core.agents.acp.status import agents_found
 from xyglue_core.brief.model import Brief, Check
 from xyglue_core.brief.model import Path as BriefPath
+from xyglue_core.brief.outline import BriefOutline
 from xyglue_core.delivery.branch import is_under_git
 from xyglue_core.delivery.lineage import Lineage
 from xyglue_core.models.specs import is_installed_agent
@@ -69,6 +70,10 @@ class RunPage:
         brief = with_present_warnings(self.run, brief)
         recorded, workers = self._recorded_steps(brief), self.run.options.get("workers", {})
         return BriefView(brief, recorded=recorded, has_model=has_model, workers=workers)
+
+    @property
+    def blind_checks(self) -> BriefOutline:
+        return BriefOutline(self.result.brief)
 
     @cached_property
     def remarks(self) -> list[str]:

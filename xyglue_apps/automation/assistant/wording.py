@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby
 from typing import Any
 
 from runs.lifecycle import Status
@@ -11,7 +10,8 @@ from runs.result import result_of
 from runs.run_object import RunResult, WaitingFor
 from xyglue_apps.automation.assistant.history import Button, Post
 from xyglue_apps.automation.models import Firing
-from xyglue_core.brief.model import Brief, Path, Step, ToolUse
+from xyglue_core.brief.model import ToolUse
+from xyglue_core.brief.outline import NO_SANDBOX, BriefOutline, PathOutline
 from xyglue_core.environment.access import Network
 from xyglue_core.environment.levels import describe_network
 
@@ -38,9 +38,10 @@ def post_of(run: Run) -> Post:
     lines, details, buttons = [result.headline()], "", []
     kind = result.waiting_for.kind if result.waiting_for else None
     if kind == "brief":
-        lines, details = [*_brief(result)], _steps_and_checks(run, result.brief)
+        outline = BriefOutline(result.brief)
+        lines, details = [*_brief(result, outline)], _steps_and_checks(run, outline)
         revision = result.brief.revision
-        for letter in sorted(path.id for path in result.brief.paths):
+        for letter in (each.path.id for each in outline.paths):
             buttons += [Button(letter, f"/approve {reference} {letter} {revision}", "approve")]
         buttons += [Button("Reject", f"/reject {reference} {revision}", "approve")]
     elif result.waiting_for and kind == "permission":
@@ -78,50 +79,44 @@ def _heading(run: Run) -> Iterator[str]:
         yield f"In {run.folder}"
 
 
-def _brief(result: RunResult) -> Iterator[str]:
+def _brief(result: RunResult, outline: BriefOutline) -> Iterator[str]:
     brief = result.brief
     yield f"The Brief, revision {brief.revision}, waits for approval."
     if brief.template:
         yield brief.template.describe()
-    for path in brief.paths:
-        facts = [f"{path.risk} risk"] if path.risk else []
-        if path.id == brief.recommended_path:
-            facts.append("recommended")
-        title = one_line(path.label) or f"Path {path.id}"
-        yield f"\n{path.id}: {title}" + (f" ({', '.join(facts)})" if facts else "")
+    for each in outline.paths:
+        path, facts = each.path, ", ".join(filter(None, [each.risk, each.advice]))
+        yield f"\n{path.id}: {one_line(each.title)}" + (f" ({facts})" if facts else "")
         if path.summary:
             yield one_line(path.summary, 400)
     names = one_line("; ".join(check.name for check in brief.checks), 600)
     yield f"\nChecks: {names}" if names else "\nIt has no checks, so nothing can verify it."
     yield from (f"Note: {one_line(note, 400)}" for note in brief.notes[:8])
     if not result.sandboxed:
-        yield "There is no sandbox: commands run with your own rights."
+        yield NO_SANDBOX
     if len(brief.paths) > 1:
         yield "A path that fails falls through to the next."
 
 
-def _steps_and_checks(run: Run, brief: Brief) -> str:
+def _steps_and_checks(run: Run, outline: BriefOutline) -> str:
     """Approval vouches for these commands, so they are sent too."""
-    checks = [f"$ {c.run.strip()}{_extras(c.network, c.files)}" for c in brief.checks]
-    sections = ([["Checks", *checks]] if checks else []) + [[*_steps(path)] for path in brief.paths]
-    title = f"What run {run} would do, at revision {brief.revision}:"
+    checks = [f"$ {c.run.strip()}{_extras(c.network, c.files)}" for c, _ in outline.checks]
+    sections = [["Checks", *checks]] if checks else []
+    sections += [[*_steps(each)] for each in outline.paths]
+    title = f"What run {run} would do, at revision {outline.brief.revision}:"
     return "\n\n".join([title, *(_section(run, lines) for lines in sections)])
 
 
-def _steps(path: Path) -> Iterator[str]:
-    yield f"Path {path.id}"
-    for only_writes, steps in groupby(path.steps, _only_writes):
-        if only_writes:
-            yield f"- writes {', '.join(str(step.params.get('path')) for step in steps)}"
+def _steps(outline: PathOutline) -> Iterator[str]:
+    yield f"Path {outline.path.id}"
+    for group in outline.groups(fewest_folded=1):
+        if group[0].only_writes:
+            yield f"- writes {', '.join(str(step.params.get('path')) for _, step in group)}"
             continue
-        for step in steps:
-            yield f"- {_step(step)}{_extras(step.network, step.files)}"
-            if step.fallback:
-                yield f"  if that fails: {_step(step.fallback)}"
-
-
-def _only_writes(step: Step) -> bool:
-    return step.tool == "write_file" and step.fallback is None
+        step = group[0].step
+        yield f"- {_step(step)}{_extras(step.network, step.files)}"
+        if step.fallback:
+            yield f"  if that fails: {_step(step.fallback)}"
 
 
 def _step(step: ToolUse) -> str:
