@@ -1,4 +1,4 @@
-"""What this machine has for XYGLUE, and how to mend what is missing. No model is called."""
+"""What this machine has for XYGLUE, and how to fix what is missing. No model is called."""
 
 from dataclasses import dataclass
 from typing import Any

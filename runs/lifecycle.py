@@ -43,7 +43,7 @@ _ONWARD = {
 }
 MOVES = {state: onward | {State.FAILED, State.CANCELLED} for state, onward in _ONWARD.items()}
 
-# In these states no worker holds the run.
+# In these states the run waits or has ended, and no process owns it.
 IDLE = {
     State.WAITING_APPROVAL: Status.PENDING,
     State.COMPLETED: Status.SUCCESS,

@@ -61,7 +61,7 @@ class Run(models.Model):
     owner = models.CharField(max_length=32, blank=True)
     epoch = models.PositiveIntegerField(default=0)
     cancel_requested = models.BooleanField(default=False)
-    # Who asked for that. It is no event, since only the run's holder can add one.
+    # Who asked for that. It is no event, since only the run's owner can add one.
     cancelled_by = models.TextField(blank=True, default="")
     last_seq = models.PositiveIntegerField(default=0)
 

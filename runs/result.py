@@ -14,8 +14,6 @@ from runs.warnings import with_present_warnings
 from xyglue_apps.learning.models import GroundRecord
 from xyglue_core.brief.model import Brief
 
-__all__ = ["RunResult", "result_of", "results_of"]
-
 
 def result_of(run: Run) -> RunResult:
     brief = brief_of(run)

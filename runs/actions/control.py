@@ -1,4 +1,4 @@
-"""Approving, answering, resuming and cancelling. The database settles every race."""
+"""Approving, answering, resuming and cancelling. The database decides every race."""
 
 import time
 from typing import Any, cast, get_args
@@ -167,7 +167,7 @@ def cancel(run_id: str, *, by: str) -> Run:
     while True:
         with transaction.atomic():
             run = _locked(run_id)
-            # Past the deadline the holder is stuck; the move voids its later writes.
+            # Past the deadline the owner is stuck; the move voids its later writes.
             if not run.is_finished and (not is_held(run) or time.monotonic() > deadline):
                 move(run, State.CANCELLED)
         if run.is_finished:

@@ -1,1 +1,1 @@
-"""What a server or a worker does unasked: carrying runs on, and upkeep."""
+"""What a server or a worker does by itself: carrying runs on, and maintenance."""

@@ -25,7 +25,7 @@ class Worker:
 
     @property
     def run_ids(self) -> set[str]:
-        """Those at work here, and those that wait their turn."""
+        """Those that run here, and those that wait their turn."""
         return set(self._tasks.copy().values())
 
     def enqueue(self, run_id: str, runtime: Runtime) -> None:

@@ -125,7 +125,7 @@ async def carry_on(reference: str, api_key: str | None, tell: Tell) -> Evaluatio
 
 
 def stop(reference: str) -> None:
-    """Asks whichever process is at work on it to stop."""
+    """Asks whichever process is running it to stop."""
     (store.folder_of(store.find(reference).id) / _STOP).touch()
 
 

@@ -12,7 +12,7 @@ from xyglue_core.home import data_folder
 from xyglue_core.workspace.files import explaining, replace_file
 
 _RECORD = "evaluation.json"
-# Whoever only looks holds the lock for a moment too.
+# Whoever only reads holds the lock for a moment too.
 _LOCK_TIMEOUT_SECONDS = 1.0
 
 
@@ -87,7 +87,7 @@ def _with_present_status(evaluation_id: str) -> Evaluation:
     evaluation = load(evaluation_id)
     if evaluation.status in ("searching", "running"):
         with suppress(Timeout), _lock(evaluation_id).acquire(timeout=0.1):
-            # Its holder may have come to an end in between.
+            # Its process may have ended in between.
             evaluation = load(evaluation_id)
             if evaluation.status in ("searching", "running"):
                 evaluation.status = "stopped"

@@ -1,4 +1,4 @@
-"""One process at a time carries a run on. Taking the lease voids every earlier holder's writes."""
+"""One process at a time carries a run on. Taking the lease voids every earlier owner's writes."""
 
 from collections.abc import Collection
 
@@ -32,7 +32,7 @@ def can_claim(run: Run, provides: Collection[str]) -> bool:
 
 @transaction.atomic
 def claim(run_id: str, provides: Collection[str]) -> Run | None:
-    """The run, now held by this process; None if it rests, is held, or requires what we lack."""
+    """The run, now held by this process; None if it is idle, is held, or requires what we lack."""
     run = Run.objects.select_for_update().filter(pk=run_id).first()
     if run is None or not can_claim(run, provides):
         return None
@@ -42,7 +42,7 @@ def claim(run_id: str, provides: Collection[str]) -> Run | None:
 
 
 def release(run: Run) -> None:
-    """Let go of a run that has not come to rest, leaving it resumable."""
+    """Let go of a run that neither waits nor has ended, leaving it resumable."""
     if run.owner:
         _dropped[run.pk] = run.epoch
         write(run, owner="", epoch=run.epoch + 1, status=Status.INTERRUPTED)

@@ -1,1 +1,1 @@
-"""Ties runs to capture: what a run is offered at its start, and what it leaves at its end."""
+"""Ties runs to the learning app: what a run leaves there at its end, and how it is known again."""

@@ -1,4 +1,4 @@
-"""Hands a run that has just ended to capture, inside the transaction that ends it."""
+"""Hands a run that has just ended to the learning app, inside the transaction that ends it."""
 
 from dataclasses import replace
 from functools import cached_property

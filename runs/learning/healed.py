@@ -1,6 +1,6 @@
 """What a healed run's template is: the path that worked, which may not be the one approved.
 
-Waits, retries and mends of the surroundings leave the path as it is, since healing will make them
+Waits, retries and fixes to the environment leave the path as it is, since healing will make them
 again if they are needed. So does a model's further work on an `agent` step, which joins that
 step's recording. Any other heal is written into the steps, and that makes another template.
 """
@@ -88,8 +88,9 @@ def _steps_of(heal: Heal, taken: set[str]) -> list[Step]:
         calls = [{"tool": AGENT_TOOL, "params": {"instruction": instruction}}]
     elif heal.applied and heal.applied.files:
         actions = Remedy.model_validate(started.remedy).actions
-        # A fix that a person must be asked about never becomes a step that could run unasked.
+        # A fix that a person must be asked about never becomes a step that could run without that.
         calls = [a.model_dump(exclude={"question"}) for a in actions if not a.question]
+    # Stored templates are known again by these ids and by that instruction, so both stay.
     names = (f"mend-{number}" for number in range(1, len(taken) + len(calls) + 1))
     free = (name for name in names if name not in taken)
     return [Step(id=next(free), label=started.summary[:200], **call) for call in calls]

@@ -1,4 +1,4 @@
-"""Carries a run on from its last commit until it comes to rest."""
+"""Carries a run on from its last commit until it ends or waits for a person."""
 
 import asyncio
 import logging
@@ -41,7 +41,7 @@ _PHASES: dict[State, Callable[[RunContext], Awaitable[None]]] = {
 
 
 async def advance(run_id: str, runtime: Runtime) -> None:
-    """Does nothing if the run rests, is held by a live process, or needs what `runtime` lacks.
+    """Does nothing if the run is idle, is held by a live process, or needs what `runtime` lacks.
 
     Cancelling this task stops the run's commands and leaves the run resumable.
     """
@@ -138,9 +138,9 @@ async def _run_phases(context: RunContext) -> None:
 
 
 async def _wait_for_leftovers(context: RunContext) -> Path:
-    """Wait until no earlier holder's work touches the files. Returns where work is listed."""
+    """Wait until no earlier owner's work touches the files. Returns where work is listed."""
     register, began, has_told = context.workspace.root / "at-work", time.monotonic(), False
-    # A dead holder's commands stop by themselves, children and all. A paused holder's do not.
+    # A dead owner's commands stop by themselves, children and all. A paused owner's do not.
     while any_left(register, kill=(waited := time.monotonic() - began) > 1):
         if waited > _STOP_TIMEOUT_SECONDS and not has_told:
             context.journal.note(Notice(text="Waiting for an earlier process to leave the files."))

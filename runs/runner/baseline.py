@@ -25,7 +25,7 @@ from xyglue_core.quotations import own_words
 
 
 async def run_before_approval(context: RunContext, criteria: Criteria) -> Runs:
-    """Those commands that need nobody's leave: in a sandbox, and with no network.
+    """Those commands that need nobody's permission: in a sandbox, and with no network.
 
     What the user or the project wrote also gets the network of the project's trusted settings.
     """

@@ -1,4 +1,4 @@
-"""The calls inside a step or a heal, whoever proposes them: gated, executed and journaled here."""
+"""The calls inside a step or a heal, whoever proposes them: permitted, made and journaled here."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -53,7 +53,7 @@ class StepCalls:
         )
 
     async def make(self, call: permissions.PendingCall, written: Mapping[str, Any]) -> CallFinished:
-        """A call that has passed the gate. `written` are its parameters as they were given."""
+        """A call that is permitted. `written` are its parameters as they were given."""
         await self.start(call.place, call.tool.name, written)
         result = await self.path_run.call(call.tool, call.params, call.environment, self.emit)
         return await self.finish(call.place, result, may_have_written=call.tool.writes_files)

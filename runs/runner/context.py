@@ -12,7 +12,7 @@ from runs.lifecycle import Status
 from runs.models import Attempt, Run
 from runs.options import RunOptions
 from runs.runner.environments import RunEnvironments
-from runs.runner.journal import Journal
+from runs.runner.journal import JournalWriter
 from runs.runner.model import RunModels
 from runs.runner.project import RunProject
 from runs.runner.secrets import RunSecrets
@@ -37,7 +37,7 @@ class RunContext:
         self.runtime = replace(runtime, toolbox=self._servers.toolbox)
         self.attempts = list(run.attempts.all())
         self.history = RunHistory(events_of(run.pk, without=["output"]))
-        self.journal = Journal(run, self.history, Redactor())
+        self.journal = JournalWriter(run, self.history, Redactor())
         self.project = RunProject(run, self.config)
         self.environments = RunEnvironments(self.journal, self.project, self.config, runtime.hidden)
         self.models = RunModels(self.journal, self.options, runtime, lambda: self.seconds_spent)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from runs.runner.journal import Journal
+from runs.runner.journal import JournalWriter
 from runs.runner.project import RunProject
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.access import Sandbox
@@ -19,7 +19,11 @@ from xyglue_core.workspace.copy import WorkingCopy
 
 class RunEnvironments:
     def __init__(
-        self, journal: Journal, project: RunProject, config: EngineConfig, hidden: Sequence[Path]
+        self,
+        journal: JournalWriter,
+        project: RunProject,
+        config: EngineConfig,
+        hidden: Sequence[Path],
     ) -> None:
         self._journal, self._run, self._workspace = journal, journal.run, journal.run.workspace
         self._project, self._config, self._hidden = project, config, hidden

@@ -25,7 +25,7 @@ _OF_A_SERVICE = {*TRANSIENT, *NEVER_RETRIED, Category.TLS} - {Category.LOCKED}
 
 @dataclass(frozen=True)
 class FailedStep:
-    """A failed step as it last ran, or a failed check dressed as a step."""
+    """A failed step as it last ran, or a failed check in the form of a step."""
 
     step: Step
     failure: Failure
@@ -63,7 +63,7 @@ def failed_commands(path_run: PathRun, path: str) -> list[FailedStep]:
 
 
 def failed_in_proof(path_run: PathRun) -> list[FailedStep]:
-    """What keeps a path from a better grade, and could be mended."""
+    """What keeps a path from a better grade, and could be fixed."""
     proof, failing = (
         Proof.model_validate(path_run.attempt.proof),
         failed_commands(path_run, path_run.path.id),

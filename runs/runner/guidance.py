@@ -54,13 +54,13 @@ def guidance_notes(context: RunContext, brief: Brief) -> Iterator[str]:
     guidance = guidance_of(context)
     yield from guidance.problems
     used = step_roles(guidance, brief)
-    for voice in [] if context.options.from_file else brief.voices:
+    for author in [] if context.options.from_file else brief.voices:
         try:
-            role = guidance.role_if_any(voice.role)
+            role = guidance.role_if_any(author.role)
         except InputError as error:
             yield f"Not used: {error}"
             continue
-        if role and voice.form == "rules":
+        if role and author.form == "rules":
             yield f"{role.file} had no effect: a role guides a model, and the rules answered."
         elif role and brief.template:
             yield f"{role.file} was not asked, since a template supplied this Brief."

@@ -1,4 +1,4 @@
-"""The journal as the lease holder writes it. Whatever passes through here is redacted first."""
+"""The journal as the run's owner writes it. Whatever passes through here is redacted first."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -23,7 +23,7 @@ _FLUSH_AFTER_SECONDS = 0.005
 _IDENTIFIERS = {"type", "path", "step", "name", "call", "id", "checkpoint", "transcript"}
 
 
-class Journal:
+class JournalWriter:
     def __init__(self, run: Run, history: RunHistory, redactor: Redactor) -> None:
         self.run = run
         self.history = history
@@ -86,7 +86,7 @@ class Journal:
                 else:
                     store.write(self.run, [*noted, *events], **fields)
         except BaseException:
-            # The commit itself can fail, after the row in hand was changed to match.
+            # The commit itself can fail, after the row in memory was changed to match.
             vars(self.run).update(stored)
             raise
         del self._noted[: len(noted)]

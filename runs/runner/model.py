@@ -7,7 +7,7 @@ from functools import cached_property
 from runs.events import MessageAdded, Notice
 from runs.journal.store import write
 from runs.options import RunOptions
-from runs.runner.journal import Journal
+from runs.runner.journal import JournalWriter
 from runs.runtime import Runtime
 from xyglue_core.agents.budget import Budget
 from xyglue_core.guidance.roles import key_for
@@ -19,7 +19,7 @@ from xyglue_core.models.registry import connect, resolve_models
 class JournalTranscript:
     """The model is sent what is stored, so it never sees what redaction took out."""
 
-    def __init__(self, journal: Journal, name: str) -> None:
+    def __init__(self, journal: JournalWriter, name: str) -> None:
         self._journal = journal
         self._name = name
         self.messages = [Message.model_validate(m) for m in journal.history.transcripts[name]]
@@ -40,7 +40,7 @@ class JournalTranscript:
 class RunModels:
     def __init__(
         self,
-        journal: Journal,
+        journal: JournalWriter,
         options: RunOptions,
         runtime: Runtime,
         seconds_spent: Callable[[], float],

@@ -4,7 +4,7 @@ import asyncio
 from typing import Literal, Self
 
 from runs.events import Output
-from runs.runner.journal import Journal
+from runs.runner.journal import JournalWriter
 
 MOST_CHARACTERS = 16_000_000
 GATHER_SECONDS = 0.005
@@ -14,7 +14,11 @@ class OutputStream:
     """Redacts across chunks, gathers small ones, and stops storing an endless stream."""
 
     def __init__(
-        self, journal: Journal, of: Literal["thinking", "step", "check"], name: str, path: str = ""
+        self,
+        journal: JournalWriter,
+        of: Literal["thinking", "step", "check"],
+        name: str,
+        path: str = "",
     ) -> None:
         self._journal = journal
         self._of, self._name, self._path = of, name, path

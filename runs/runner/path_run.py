@@ -1,4 +1,4 @@
-"""One path at work on its own copy."""
+"""One path as it runs on its own copy."""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -70,7 +70,7 @@ class PathRun:
         environment: Environment,
         emit: Callable[[str], None],
     ) -> ToolResult:
-        """Execute a call that has passed the gate and is in the journal."""
+        """Execute a call that is permitted and is in the journal."""
         return await execute(tool, dict(params), ToolContext(environment, emit))
 
     async def checkpoint(self) -> str:
@@ -82,7 +82,7 @@ class PathRun:
         await asyncio.to_thread(self.copy.rollback, tree)
 
     async def recover(self, tree: str | None = None) -> None:
-        """Remove whatever an earlier holder of the run left half done."""
+        """Remove whatever an earlier owner of the run left half done."""
         if self.path.id not in self.context.clean_copies:
             await self.roll_back(tree)
             self.context.clean_copies.add(self.path.id)

@@ -172,7 +172,7 @@ async def _observe(path_run: PathRun) -> None:
 
 async def _goes_back_to_work(path_run: PathRun) -> bool:
     attempt, checks = path_run.attempt, path_run.history.checks.values()
-    # A suite that cannot run is worth mending, although it fails no path.
+    # A suite that cannot run is worth fixing, although it fails no path.
     is_blind = attempt.grade == "unproven" and any(check.status != "passed" for check in checks)
     if not attempt.proof or not (attempt.grade == "broken" or is_blind or path_run.history.heals):
         return False

@@ -9,7 +9,7 @@ from xyglue_core.models.provider import ProviderError
 
 
 class Pause(Exception):
-    """The run cannot go on without a person. It rests, holding no worker."""
+    """The run cannot go on without a person. It waits, and holds no worker."""
 
     # Spans do not count it as an error.
     is_a_pause = True

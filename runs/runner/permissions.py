@@ -1,4 +1,4 @@
-"""The seam that every call passes through: steps, checks and a model's tool calls."""
+"""The permission check that every call passes: steps, checks and a model's tool calls."""
 
 import hashlib
 import json

@@ -148,7 +148,7 @@ def _with_origin(context: RunContext, brief: Brief) -> Brief:
             f"Left out of the copy, for its held-out checks: {name_some(origin.withheld)}."
         )
     if context.environments.sandbox is None and any(
-        voice.form == "model" for voice in brief.voices
+        author.form == "model" for author in brief.voices
     ):
         notes.append(
             "With no sandbox, the Scout and the Physicist only read: no check has been run."

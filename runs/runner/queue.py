@@ -42,7 +42,7 @@ async def turn(limit: int, still_waits: Callable[[], Awaitable[bool]]) -> AsyncI
 
 
 def poll_seconds() -> float:
-    """How often a run at work may ask whether it should stop, so that all together ask little."""
+    """How often a running run may ask whether it should stop, so that all together ask little."""
     return max(0.1, len(_working) / (2 * _POLLS_A_SECOND))
 
 

@@ -3,7 +3,7 @@
 from runs.lifecycle import State
 from runs.options import RunOptions
 from runs.redaction import redactor_for, secret_files_of
-from runs.runner.journal import Journal
+from runs.runner.journal import JournalWriter
 from runs.runner.project import RunProject
 from runs.runtime import Runtime, Unredacted
 from runs.servers import secrets_of
@@ -18,7 +18,7 @@ SECRET_NOTE = (
 
 class RunSecrets:
     def __init__(
-        self, journal: Journal, project: RunProject, options: RunOptions, runtime: Runtime
+        self, journal: JournalWriter, project: RunProject, options: RunOptions, runtime: Runtime
     ) -> None:
         self._journal, self._run = journal, journal.run
         self._project, self._options, self._runtime = project, options, runtime

@@ -170,7 +170,7 @@ def _why_refused(
     vouched: bool | None,
     is_the_users: bool,
 ) -> str | None:
-    """In a sandbox, what a project declares is installed unasked, as a heal would install it."""
+    """In a sandbox, installing what a project declares needs no question, as with a heal."""
     params = {"command": command}
     if vouched is not None:
         vouched = vouched or is_the_users or environment.sandbox is not None

@@ -62,7 +62,7 @@ async def _run_batch(path_run: PathRun, steps: Sequence[Step]) -> None:
 
 def _why_refused(path_run: PathRun, step: Step) -> str | None:
     if step.is_for_an_agent:
-        # The step itself does nothing; each call that the model makes passes the gate.
+        # The step itself does nothing; each call that the model makes needs its own permission.
         return None
     context = path_run.context
     tool = context.runtime.toolbox.get(step.tool)

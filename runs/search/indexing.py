@@ -1,4 +1,4 @@
-"""Keeps a run's searchable text up to date: when it is created, and whenever it comes to rest."""
+"""Keeps a run's searchable text up to date: when it is created, and whenever it ends or waits."""
 
 import re
 from collections import defaultdict
@@ -10,7 +10,7 @@ from xyglue_core.project.outcomes.text import without_colour
 
 # PostgreSQL refuses a document whose words take more than a megabyte.
 _MOST_CHARACTERS = {"brief": 50_000, "errors": 50_000, "transcript": 200_000}
-# Indexing holds up the commit that brings a run to rest.
+# Indexing holds up the commit with which a run ends or waits.
 _MOST_STREAMED = 4_000_000
 _WORD = re.compile(r"[^\x00-/:-@\[-`{-\x7f]+")
 _SPOKEN = ("message_added", "step_finished", "call_finished", "check_finished")

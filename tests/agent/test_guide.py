@@ -73,7 +73,8 @@ def test_the_guides_own_tests_pass(tmp_path, monkeypatch):
 
 
 def test_every_keyword_is_documented():
-    from xyglue_core.agents.sessions.agent import _SETTINGS, BaseAgent
+    from xyglue_core.agents.sessions.agent import BaseAgent
+    from xyglue_core.agents.sessions.definition import _SETTINGS
 
     keywords = {*inspect.signature(BaseAgent).parameters, *_SETTINGS, "memory"} - {"settings"}
     assert [name for name in keywords if f"`{name}`" not in (ROOT / PAGE).read_text()] == []

@@ -276,7 +276,7 @@ async def test_a_program_plans_then_evaluates_and_its_key_is_not_stored(shop, mo
     assert (done.status, done.results[0].solved, model.requests[0].key) == ("finished", 1, key)
     files = [file for file in store.folder_of(done.id).rglob("*") if file.is_file()]
     assert not any(key.encode() in file.read_bytes() for file in files)
-    with store.holding(done.id), pytest.raises(StateError, match="at work"):
+    with store.locked(done.id), pytest.raises(StateError, match="at work"):
         actions.delete(done.id)
     actions.delete(done.id)
     assert store.all_evaluations() == []

@@ -99,7 +99,7 @@ async def test_a_command_that_reads_unnamed_files_hands_over_when_they_change(
 
 @pytest.mark.parametrize("first", [agent("Shout."), sh("echo one > loud.txt")])
 async def test_a_models_repair_is_replayed_with_the_rest(model, quick, first):
-    engine, repair_calls = quick(), [use("write_file", path="loud.txt", content="ONE"), "Mended."]
+    engine, repair_calls = quick(), [use("write_file", path="loud.txt", content="ONE"), "Fixed."]
     slip = [use("write_file", path="loud.txt", content="one"), "Done."] * (first["tool"] == "agent")
     for given in (brief([first], checks=["grep -q ONE loud.txt"]), None):
         model.set_script(slip + repair_calls)

@@ -111,7 +111,7 @@ async def test_a_commit_wakes_readers_through_a_notification(engine, monkeypatch
 
     run = await engine.create("Go")
     monkeypatch.setattr(tail, "_LONGEST_WAIT_SECONDS", 300)
-    with tail.Watch(run.id) as watch:
+    with tail.JournalWatch(run.id) as watch:
         await watch.changed()  # It has begun to listen.
         subprocess.run([sys.executable, "-m", "xyglue", "cancel", run.id], check=True)
         await asyncio.wait_for(watch.changed(), 20)

@@ -26,7 +26,7 @@ def unloadable(calc):
 
 async def test_the_brief_shows_the_baseline_and_the_run_reuses_it(engine, calc):
     stamped = f"date +%N; {ADDS}"
-    pending = await engine.run("Mend add", folder=calc, brief=brief(FIX, checks=[stamped]))
+    pending = await engine.run("Correct add", folder=calc, brief=brief(FIX, checks=[stamped]))
     baseline = pending.brief.baseline
     assert baseline.best_grade == "verified" and "AssertionError: -1" in baseline.checks[0].output
     assert baseline.suite[0].describe() == "1 passing, 2 failing"
@@ -39,7 +39,7 @@ async def test_the_brief_shows_the_baseline_and_the_run_reuses_it(engine, calc):
 
 
 async def test_an_edited_check_has_no_baseline_until_it_runs(engine, calc):
-    pending = await engine.run("Mend add", folder=calc, brief=brief(FIX, checks=["true", ADDS]))
+    pending = await engine.run("Correct add", folder=calc, brief=brief(FIX, checks=["true", ADDS]))
     kept = {"name": "renamed", "run": "true"}
     edited = await engine.edit(pending, checks=[kept, {"name": ADDS, "run": f"{ADDS} # new"}])
     assert [c.status for c in edited.brief.baseline.checks] == ["passed", "not_run"]
@@ -51,15 +51,15 @@ async def test_nothing_with_network_or_outside_a_sandbox_runs_before_approval(en
     mark = calc.parent / "ran"
     online = {"name": "online", "run": "false", "network": "packages"}
     plan = brief(FIX, checks=[online, f"touch {mark}"])
-    sandboxed = await engine.run("Mend add", folder=calc, brief=plan)
+    sandboxed = await engine.run("Correct add", folder=calc, brief=plan)
     assert sandboxed.brief.baseline.checks[0].status == "not_run"
-    bare = await Engine(sandbox="off").run("Mend add", folder=calc, brief=plan)
+    bare = await Engine(sandbox="off").run("Correct add", folder=calc, brief=plan)
     seen = [*bare.brief.baseline.checks, *bare.brief.baseline.suite]
     assert {each.status for each in seen} == {"not_run"} and not mark.exists()
 
 
 async def test_a_suite_that_cannot_load_stops_auto_mode_before_any_path(engine, unloadable):
-    stopped = await run_auto(engine, FIX, checks=[ADDS], folder=unloadable, goal="Mend add")
+    stopped = await run_auto(engine, FIX, checks=[ADDS], folder=unloadable, goal="Correct add")
     assert (stopped.status, stopped.paths_attempted) == ("pending", [])
     assert "cannot load" in stopped.headline() and "absent_library" in stopped.brief.notes[0]
     assert exit_status(stopped) == 3
@@ -68,7 +68,7 @@ async def test_a_suite_that_cannot_load_stops_auto_mode_before_any_path(engine, 
 
 async def test_with_no_sandbox_it_stops_as_soon_as_that_is_seen(engine, unloadable):
     engine = Engine(sandbox="off")
-    asked = await run_auto(engine, FIX, folder=unloadable, goal="Mend add")
+    asked = await run_auto(engine, FIX, folder=unloadable, goal="Correct add")
     assert "cannot load" in asked.waiting_for.reason and asked.paths_attempted == []
     assert (await engine.answer(asked, "deny")).status == "failed"
 

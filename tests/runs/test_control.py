@@ -105,7 +105,7 @@ async def test_events_follow_an_approval_that_starts_alongside(engine):
     assert events[-1].state == "completed"
 
 
-def test_a_held_run_cannot_be_claimed_and_an_earlier_holder_cannot_write(transactional_db):
+def test_a_held_run_cannot_be_claimed_and_an_earlier_owner_cannot_write(transactional_db):
     run_id = Run.objects.create(goal="Go").pk
     first = lease.claim(run_id, [])
     assert lease.claim(run_id, []) is None

@@ -95,14 +95,14 @@ async def test_a_model_gets_one_repair_and_never_the_inputs(model, engine, calc)
         "def add(a, b):\n    log.write_text(str(a))\n    return 3\n"
     )
     first = [("shell_exec", {"command": search}), *writes(spy).calls, ("run_checks", {})]
-    repair = [Reply(calls=[*writes(NARROW).calls, ("run_checks", {})]), "Mended."]
+    repair = [Reply(calls=[*writes(NARROW).calls, ("run_checks", {})]), "Fixed."]
     model.set_script([Reply(calls=first), "Done.", *repair, writes(RIGHT), "Done."])
     plan = calc / "plans" / "plan.yaml"
     plan.parent.mkdir()
     shows_the_log = {"name": "log", "run": "cat log; false", "required": False}
     content = brief([agent()], [agent()], checks=[*CHECKS, shows_the_log])
     plan.write_text(yaml.safe_dump(content), encoding="utf-16")
-    result = await engine.run("Mend add", folder=calc, brief=plan, mode="auto")
+    result = await engine.run("Correct add", folder=calc, brief=plan, mode="auto")
 
     assert (result.path_used, result.verified, result.heal_count) == ("B", True, 1)
     assert_told_nothing(model)
@@ -116,7 +116,7 @@ async def test_a_model_gets_one_repair_and_never_the_inputs(model, engine, calc)
 
 
 async def test_the_repair_of_a_visible_check_is_told_nothing_either(model, engine, calc):
-    model.set_script([writes("def add(a, b): return 4\n"), "Done.", writes(RIGHT), "Mended."])
+    model.set_script([writes("def add(a, b): return 4\n"), "Done.", writes(RIGHT), "Fixed."])
     result = await run_auto(engine, [agent()], checks=[HELD_OUT, SEEN], folder=calc)
     assert result.verified and result.heal_count == 1
     assert_told_nothing(model)
@@ -125,5 +125,5 @@ async def test_the_repair_of_a_visible_check_is_told_nothing_either(model, engin
 async def test_held_out_checks_in_the_projects_history_are_refused(engine, calc):
     content = brief([write("calc.py", RIGHT)], checks=CHECKS)
     Repo(calc).commit({"plan.json": json.dumps(content)})
-    result = await engine.run("Mend add", folder=calc, brief=calc / "plan.json", mode="auto")
+    result = await engine.run("Correct add", folder=calc, brief=calc / "plan.json", mode="auto")
     assert result.status == "failed" and "plan.json has held-out checks" in result.error

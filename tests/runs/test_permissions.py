@@ -27,7 +27,7 @@ def test_the_default_policy(reach, facts, decision):
     assert isinstance(DefaultPolicy().decide(ProposedCall("x", {}, reach, **facts)), decision)
 
 
-async def test_a_model_written_command_runs_unasked_in_the_sandbox(engine):
+async def test_a_model_written_command_needs_no_permission_in_the_sandbox(engine):
     require("bwrap")
     result = await run_auto(engine, [sh("echo hi")], source="model")
     assert (result.status, result.sandboxed) == ("success", True)

@@ -65,7 +65,7 @@ async def test_a_path_that_rewrote_a_test_is_kept_only_if_no_later_one_does_bett
 
 async def test_a_repair_is_told_which_tests_regressed(model, transactional_db, repo):
     writes = (use("write_file", path="calc.py", content=text) for text in (REGRESSED, FIXED))
-    model.set_script([next(writes), "Done.", next(writes), "Mended."])
+    model.set_script([next(writes), "Done.", next(writes), "Fixed."])
     engine = Engine(permissions={"shell_exec": "allow"})
     result = await run_auto(engine, [agent()], folder=repo.folder)
     assert (result.verified, result.heal_count) == (True, 1)

@@ -51,7 +51,7 @@ async def test_only_a_success_can_be_followed_and_then_with_no_folder(engine, pr
         await engine.run("More", follows=failed, folder=project)
 
 
-async def test_deleting_never_drops_a_live_run_or_an_unapplied_result_unasked(engine):
+async def test_deleting_never_drops_a_live_run_or_an_unapplied_result_without_force(engine):
     done = await run_auto(engine, [write("a", "1")])
     follow_up = await engine.run("More", brief=brief([sh("true")]), follows=done)
     for run, message in [(follow_up, "Cancel it"), (done, "starts from the result")]:

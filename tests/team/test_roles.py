@@ -132,7 +132,7 @@ def test_a_token_counts_and_not_the_session_that_is_sent_with_it(person):
 
 @pytest.fixture
 def sockets_of(transactional_db, person):
-    """What the gate is told of each role's socket."""
+    """What the middleware is told of each role's socket."""
     people = {role: person(role, role) for role in ("viewer", "approver")}
     return {
         role: {"path": "/ws/runs/later/", "user": user, "session": user.pages.session}

@@ -71,7 +71,7 @@ def test_a_refused_delete_is_not_listed_and_a_deleted_run_keeps_its_name(server,
     expect_refusals(console)
 
 
-def test_a_run_at_work_that_the_command_line_cancels_says_who_did(server, page):
+def test_a_running_run_that_the_command_line_cancels_says_who_did(server, page):
     run = server.start_run("Wait", brief=brief_of(["sleep 60"]), mode="auto", until="running")
     watch(page, server, run)
     assert server.command("cancel", run["id"]).wait() == 0

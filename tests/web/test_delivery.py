@@ -137,7 +137,7 @@ def test_a_review_goes_back_and_its_result_updates_the_pull_request(
     origin = github.add("acme/shop", project)
     (project / "draft.txt").write_text("uncommitted\n")
     edit = f"sed -e 1s/.*/top/ -e '$s/.*/bottom/' a.txt > b; mv b a.txt; seq 400 > '{MARKUP}'"
-    run = finished(server, project, [edit], check="grep top a.txt", goal="Mend the top line")
+    run = finished(server, project, [edit], check="grep top a.txt", goal="Correct the top line")
     watch(page, server, run)
     page.get_by_label("Name of the new branch").fill("main")
     click(page, "Make a branch")
@@ -176,7 +176,7 @@ def test_a_review_goes_back_and_its_result_updates_the_pull_request(
     watch(page, server, run)
     expect(page.locator(".verdict")).to_contain_text("amends this result")
     expect(page.locator("#amend output")).to_have_text("")
-    assert done(server, "Mend the top line") == [
+    assert done(server, "Correct the top line") == [
         *("Started", "Made a branch", "Opened a pull request", "Sent a review back"),
         *("Started", "Updated a pull request"),
     ]

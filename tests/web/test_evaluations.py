@@ -45,7 +45,7 @@ def test_an_evaluation_from_the_form_to_its_chart(page, server, fake, console, t
     commit(folder, f"Discount {MARKUP}", {"shop.py": FIXED, "tests/test_shop.py": TESTS + NEW_TEST})
     script, go_on = script_for(A=writes(NEARLY_RIGHT), single=writes(RIGHT)), threading.Event()
     fake.set_script(lambda request: go_on.wait(200) and script(request))
-    status, patience = page.locator(".run-header .badge"), {"timeout": 200_000}
+    status, long_wait = page.locator(".run-header .badge"), {"timeout": 200_000}
 
     page.goto(f"{server.url}/evaluations/")
     page.get_by_label("Repository").fill(str(folder))
@@ -60,18 +60,18 @@ def test_an_evaluation_from_the_form_to_its_chart(page, server, fake, console, t
     page.get_by_label("Tasks", exact=True).fill("1")
     click(page, "Find the tasks")
 
-    expect(status).to_have_text("Ready to start", **patience)
+    expect(status).to_have_text("Ready to start", **long_wait)
     expect(page.locator("main")).to_contain_text("The most it can spend is $4.00")
     assert fake.requests == []
     problems += findings(page, "evaluation-ready")
     click(page, "Start")
-    expect(page.locator(".activity")).to_contain_text("[1/2]", **patience)
+    expect(page.locator(".activity")).to_contain_text("[1/2]", **long_wait)
     problems += findings(page, "evaluation-running")
     click(page, "Stop")
     expect(status).to_have_text("Stopped")
     go_on.set()
     click(page, "Carry on")
-    expect(status).to_have_text("Finished", **patience)
+    expect(status).to_have_text("Finished", **long_wait)
 
     solved, false = (page.locator("figure").nth(n).locator(".bar") for n in (0, 1))
     expect(solved).to_have_text(["paths 0/1 0–79%", "single 1/1 21–100%"])

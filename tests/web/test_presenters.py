@@ -127,7 +127,7 @@ def test_an_event_of_a_type_nobody_registered_is_named_on_its_step():
     assert [note.text for note in step.children] == ["Weather changed"]
 
 
-def test_thinking_again_gets_a_lane_of_its_own_under_the_agents_names():
+def test_thinking_again_gets_a_group_of_its_own_under_the_agents_names():
     timeline = Timeline(Run())
     thought = [events.ThinkingStarted(role="scout", name="Ranger"), events.BriefReady(revision=1)]
     for event in [*thought, events.RethinkAsked(revision=2, by="the API"), thought[0]]:
@@ -151,7 +151,7 @@ def test_the_home_page_lists_all_that_waits_in_the_same_number_of_queries(admin_
         waiting = {"status": "pending", "waiting_for": {"kind": "brief", "id": "1"}}
         Run.objects.bulk_create(Run(goal="x", **waiting) for _ in range(more))
         for key in (uuid4().hex for _ in range(more)):
-            Pattern.objects.create(key=key, name="Mend it", fix={}, status="pending")
+            Pattern.objects.create(key=key, name="Fix it", fix={}, status="pending")
             proven = {"status": "needs_review", "streak": 3}
             Template.objects.create(goal="Do it again", fingerprint=key, brief={}, **proven)
         with CaptureQueriesContext(connection) as queries:

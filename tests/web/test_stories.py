@@ -1,4 +1,4 @@
-"""Steering a run from its pages: finding it, changing its Brief, comparing, and following up."""
+"""Acting on a run from its pages: finding it, changing its Brief, comparing, and following up."""
 
 import re
 

@@ -21,7 +21,7 @@ def given_goal(text: str | None, file: str | None) -> GivenGoal | None:
         return text_in(sys.stdin.buffer, "Standard input")
     if file is not None:
         return Path(file)
-    # Reading it unasked could send a file to a model, and its bare name is no goal.
+    # Reading it without being asked could send a file to a model, and its bare name is no goal.
     if text and re.fullmatch(r"\S*[./]\S+", text) and os.path.isfile(text):  # noqa: PTH113
         raise InputError(
             f"{text} is a file. To read the goal from it, give --goal-file {text}; "

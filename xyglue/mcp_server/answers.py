@@ -90,7 +90,7 @@ def _next(result: RunResult, may_approve: bool) -> str:
     if kind == "provider" or result.status == Status.INTERRUPTED:
         return f"The person can carry it on with `xyglue resume {run}`."
     if result.is_proof and result.proof:
-        return "Read `proof`. Mend what it shows and prove again, or tell the person its grade."
+        return "Read `proof`. Fix what it shows and prove again, or tell the person its grade."
     if result.status == Status.SUCCESS:
         return f"Read the result with get_diff. The person applies it with `xyglue apply {run}`."
     if result.finished_at:

@@ -1,4 +1,4 @@
-"""The tools that `xyglue mcp` offers. Without the user's leave, only a sandbox runs anything."""
+"""The tools that `xyglue mcp` offers. Unless the user agrees, only a sandbox runs anything."""
 
 import asyncio
 import time
@@ -32,7 +32,9 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 RunId = Annotated[str, Field(description="A run's id, or a unique prefix of it.")]
-Wait = Annotated[float, Field(ge=0, le=600, description="The longest to wait for it to settle.")]
+Wait = Annotated[
+    float, Field(ge=0, le=600, description="The longest to wait for it to end or to need a person.")
+]
 
 APPROVER = "an MCP client"
 # Many clients give up on a call after a minute.

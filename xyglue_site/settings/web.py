@@ -16,7 +16,7 @@ from xyglue_site.tokens import secret_key
 DEBUG = False
 SECRET_KEY = lazy(secret_key, str)()
 XYGLUE_SERVER = server_config()
-# The gate in front of Django also compares the port, which this list cannot.
+# The ASGI middleware in front of Django also compares the port, which this list cannot.
 ALLOWED_HOSTS = [XYGLUE_SERVER.local_name, "localhost"]
 ROOT_URLCONF = "xyglue_site.urls"
 # Templates need a zone. Pages show times in the browser's own.

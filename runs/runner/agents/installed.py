@@ -1,4 +1,4 @@
-"""An agent that the user has installed, at work on a path's copy."""
+"""An agent that the user has installed, working on a path's copy."""
 
 import asyncio
 from collections.abc import Mapping
@@ -98,7 +98,7 @@ def _earlier_work(assignment: Assignment, transcript_name: str) -> list[Message]
 
 
 class _JournalListener:
-    """Puts what the agent does in the journal, and what it asks for to the gate."""
+    """Puts what the agent does in the journal, and checks the permission of what it asks for."""
 
     def __init__(self, assignment: Assignment, spec: str) -> None:
         self._assignment, self._path_run, self._spec = assignment, assignment.path_run, spec

@@ -27,7 +27,7 @@ _MOST_RESULT_CHARACTERS = 8_000
 
 
 class ReplayAgent:
-    """A `StepAgent`. Its calls pass the same gate, and enter the same journal, as a model's."""
+    """A `StepAgent`. Its calls are permitted and journaled just as a model's are."""
 
     name = "replay"
 

@@ -34,17 +34,17 @@ def why_not_started(
             "files, your network and its own settings."
         )
     if not agent.asks_permission:
-        unasked = f"{agent.title} runs commands and edits files without asking"
+        acts_alone = f"{agent.title} runs commands and edits files without asking"
         for name, subject in _WHAT_IT_DOES.items():
             reach = context.runtime.toolbox.get(name).reach
             decision = context.policy.decide(
                 ProposedCall(name, {subject: ""}, reach, sandboxed=True)
             )
             if isinstance(decision, Deny):
-                return f"Denied: {unasked}, and the policy forbids that. {decision.reason}"
+                return f"Denied: {acts_alone}, and the policy forbids that. {decision.reason}"
             is_allowed = isinstance(decision, Allow) or name in context.options.allow
             if context.runtime.policy or not is_allowed:
-                reason = reason or f"{unasked}, so your permission policy would not be heard."
+                reason = reason or f"{acts_alone}, so your permission policy would not be heard."
     if not reason or AGENT_TOOL in {*context.options.allow, *context.history.allowed_tools}:
         return None
     params = {"agent": agent.spec, "command": " ".join(agent.command)}

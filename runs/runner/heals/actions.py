@@ -1,4 +1,4 @@
-"""A fix's own calls. They pass the gate and enter the journal like a model's."""
+"""A fix's own calls. They need permission and enter the journal like a model's."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -19,7 +19,7 @@ _EVIDENCE_CHARACTERS = 300
 
 def planned(path_run: PathRun, heal: Heal) -> list[tuple[permissions.PendingCall, RemedyCall]]:
     context, started = path_run.context, heal.started
-    # A shipped fix lends no standing to the model-written step that called for it.
+    # A shipped fix is not vouched for where a model wrote the step that called for it.
     vouched = started.vouched and permissions.is_vouched(
         context, path_run.path.source, path_run.path.id
     )

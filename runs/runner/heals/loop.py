@@ -29,7 +29,7 @@ async def heal_step(path_run: PathRun, step: Step) -> bool:
 async def heal_checks(path_run: PathRun) -> bool:
     """While reflecting. True if a fix is chosen, to be applied where the run can ask."""
     failures = failed_in_proof(path_run)
-    # A path that changed a protected file has failed. Mending it would only hide that.
+    # A path that changed a protected file has failed. Healing it would only hide that.
     is_fixable = failures and not (path_run.attempt.proof or {}).get("protected")
     if _unapplied(path_run, None) or (is_fixable and await _start_next(path_run, failures)):
         return True

@@ -1,6 +1,6 @@
 """Which of a path's heals a proof repeats in its fresh copies.
 
-A heal may mend the surroundings and not the project, as an install does. The user's folder does not
+A heal may fix the environment and not the project, as an install does. The user's folder does not
 get that, so it must earn nothing: it is made before every run of the proof, the baseline too.
 """
 
@@ -11,7 +11,7 @@ from runs.runner.path_run import PathRun
 
 
 async def choose_setup(path_run: PathRun) -> None:
-    """Decided once for each heal, since the next baseline no longer fails for what it mended."""
+    """Decided once for each heal, since the next baseline no longer fails for what it fixed."""
     chosen = [
         h
         for h in path_run.history.heals

@@ -1,4 +1,4 @@
-"""What this server has to work with, and how to mend what is missing."""
+"""What this server has to work with, and how to fix what is missing."""
 
 from typing import Any
 

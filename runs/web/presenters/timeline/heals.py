@@ -62,5 +62,5 @@ def finished(event: events.HealFinished, timeline: Tree) -> None:
 
 
 def baseline_retaken(event: events.BaselineRetaken, timeline: Tree) -> None:
-    text = "The baseline was taken again with the same mends, so that healing earns no proof."
+    text = "The baseline was taken again with the same fixes, so that healing earns no proof."
     timeline.group(event.path).add(Note(text=text))

@@ -100,7 +100,7 @@ class Row(Node):
     remark: str = ""
     seconds: float | None = None
     was_healed: bool = False
-    # It was at work when the run stopped for a person, so its next start is the same attempt.
+    # It was running when the run stopped for a person, so its next start is the same attempt.
     is_paused: bool = False
     spans: list[Span] = field(default_factory=list)
     # For a step of the Brief: its path and its id, and whether it has a change of its own to show.
