@@ -6,8 +6,10 @@ from typing import Any
 from thinking.warnings import how_to_connect
 from xyglue_core.agents.acp.status import lacks_only_its_adapter, last_call_of, status_of
 from xyglue_core.config import EngineConfig
-from xyglue_core.environment.sandbox import probe_sandbox
+from xyglue_core.environment.sandbox import probe_sandbox, why_no_overlays
+from xyglue_core.environment.settings import FILES_WORTH_SHARING
 from xyglue_core.errors import InputError, SetupError
+from xyglue_core.home import data_folder
 from xyglue_core.models.installed_agents import InstalledAgent, installed_agents
 from xyglue_core.models.registry import ModelStatus, describe_models, resolve_models
 from xyglue_core.redaction import Redactor
@@ -33,7 +35,7 @@ class Finding:
 
 
 def examine(config: EngineConfig) -> list[Finding]:
-    return [*_workers(config), _sandbox(config), _git()]
+    return [*_workers(config), _sandbox(config), _copies(config), _git()]
 
 
 def shown_settings(config: EngineConfig) -> dict[str, Any]:
@@ -93,6 +95,21 @@ def _sandbox(config: EngineConfig) -> Finding:
     if sandbox.available:
         return Finding("Sandbox", True, sandbox.reason)
     return Finding("Sandbox", False, sandbox.reason, sandbox.remedy, config.sandbox == "required")
+
+
+def _copies(config: EngineConfig) -> Finding:
+    """Plain copies give the same results, so nothing here is a fault."""
+    sandbox = None if config.sandbox == "off" else probe_sandbox().sandbox
+    if config.copies == "plain":
+        return Finding("Copies", True, "Plain copies, as the setting `copies` says.")
+    if sandbox is None:
+        return Finding("Copies", True, "Plain copies. Sharing files between them needs a sandbox.")
+    if problem := why_no_overlays(sandbox, data_folder()):
+        remedy = "Large projects are quicker with bubblewrap 0.11 and Linux 5.11, or later ones."
+        detail = f"Plain copies. Overlay mounts do not work here: {problem.rstrip('.')}."
+        return Finding("Copies", True, detail, remedy)
+    large = f" of {FILES_WORTH_SHARING:,} files or more" if config.copies == "auto" else ""
+    return Finding("Copies", True, f"Overlay mounts. Copies share the capture's folders{large}.")
 
 
 def _git() -> Finding:

@@ -19,7 +19,7 @@ from pydantic import (
 
 from xyglue_core.brief.model import AnyCase, HandWritten, Level, Name, Names, Seconds, as_tool_name
 from xyglue_core.environment.hosts import Host
-from xyglue_core.environment.settings import CommandSettings
+from xyglue_core.environment.settings import CommandSettings, Copying
 from xyglue_core.errors import InputError, describe_invalid, quoted
 from xyglue_core.limits import (
     DEFAULT_CHECK_SECONDS,
@@ -116,6 +116,7 @@ class EngineConfig(HandWritten):
     max_memory: Size | None = None
     max_processes: PositiveInt = DEFAULT_MAX_PROCESSES
     max_disk: Size = ByteSize(DEFAULT_MAX_DISK_BYTES)
+    copies: Annotated[Copying, AnyCase] = "auto"
     max_copies: Size = ByteSize(DEFAULT_MAX_COPIES_BYTES)
     permissions: dict[str, Annotated[Rule, AnyCase]] = {}
 
@@ -134,6 +135,7 @@ class EngineConfig(HandWritten):
             max_memory=self.max_memory,
             max_processes=self.max_processes,
             max_disk=self.max_disk,
+            copies=self.copies,
         )
 
     def changed(self, **settings: Any) -> Self:

@@ -49,7 +49,7 @@ def at_work() -> Iterator[FileIO]:
 def note_process_group(lock: FileIO, group: int) -> None:
     # On a full disk the group can still be waited for.
     with suppress(OSError):
-        lock.write(f"{group} {_this_machine()}".encode())
+        lock.write(f"{group} {this_boot()}".encode())
 
 
 def any_left(folder: Path, *, kill: bool) -> bool:
@@ -64,14 +64,14 @@ def any_left(folder: Path, *, kill: bool) -> bool:
                 left = True
                 # The lock shows that the group lives, so its number has not been given out again.
                 group, _, machine = lock.read().partition(" ")
-                if kill and machine == _this_machine():
+                if kill and machine == this_boot():
                     with suppress(ProcessLookupError, PermissionError):
                         os.killpg(int(group), signal.SIGKILL)
     return left
 
 
 @cache
-def _this_machine() -> str:
+def this_boot() -> str:
     """Names the space in which process ids mean the same."""
     marks = [socket.gethostname()]
     with suppress(OSError):

@@ -3,9 +3,13 @@
 import os
 from pathlib import Path
 
+from django.conf import settings
+
+from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError
 from xyglue_core.home import data_folder
 from xyglue_core.server_config import server_config
+from xyglue_core.workspace.spares import Spares
 
 
 def folder_named(name: str | os.PathLike[str]) -> Path:
@@ -61,3 +65,7 @@ def _real(name: str | os.PathLike[str]) -> Path:
 
 def _root(name: str) -> Path:
     return Path(os.path.realpath(Path(name).expanduser()))
+
+
+def spares_for(config: EngineConfig) -> Spares | None:
+    return Spares.of(Path(settings.XYGLUE_HOME), config.sandbox, config.for_commands)

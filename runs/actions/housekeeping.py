@@ -18,6 +18,7 @@ from runs.models import Run
 from xyglue_apps.learning.intake import note_deleted
 from xyglue_core.config import load_config
 from xyglue_core.errors import StateError
+from xyglue_core.workspace.spares import prune_spares, size_of_spares
 
 KEEP_COPIES_DAYS = 7
 PRUNE_SECONDS = 3600
@@ -50,6 +51,7 @@ def delete_run(run_id: str, *, by: str, force: bool = False) -> None:
 
 def prune(keep_days: float = KEEP_COPIES_DAYS) -> list[str]:
     """Follow PRUNING_RULE; the ids of the runs whose copies were removed."""
+    prune_spares(Path(settings.XYGLUE_HOME), timedelta(days=keep_days).total_seconds())
     return [*_prune(prunable(keep_days)), *prune_by_size()]
 
 
@@ -57,7 +59,10 @@ def prune_by_size() -> list[str]:
     """The oldest go first, until the copies of all runs that have ended fit `max_copies`."""
     ended = Run.objects.filter(pruned=False).exclude(finished_at=None)
     sizes = {run.pk: run.workspace.size_of_copies() for run in ended.only("pk")}
-    excess, doomed = sum(sizes.values()) - load_config(Path(settings.XYGLUE_HOME)).max_copies, []
+    home, doomed = Path(settings.XYGLUE_HOME), []
+    excess = sum(sizes.values()) - load_config(home).max_copies
+    if excess + size_of_spares(home) > 0:
+        prune_spares(home, keep_seconds=0)
     for run in prunable(0).order_by("finished_at") if excess > 0 else ():
         if excess > 0 and not _holds_an_unapplied_result(run):
             excess -= sizes.get(run.pk, 0)

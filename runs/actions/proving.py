@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from runs.actions.activity import note
 from runs.actions.checks import CheckInput, named_checks
-from runs.actions.folders import folder_named, is_allowed
+from runs.actions.folders import folder_named, is_allowed, spares_for
 from runs.events import StateChanged
 from runs.journal.store import write
 from runs.lifecycle import State
@@ -72,7 +72,9 @@ def start_proof(
     change = find_change(root, ref=ref, base=base, diff=diff, diff_name=diff_name)
     run = Run(folder=str(source), is_proof=True, revision=1, for_server=for_server)
     try:
-        tree = capture_change(run.workspace, root, change, diff, package=package)
+        tree = capture_change(
+            run.workspace, root, change, diff, package=package, spares=spares_for(config)
+        )
         redactor = redactor_for(run.folder, runtime.config, secret_files_of(run.workspace.origin()))
         run.goal = redactor.text(title or change.title)
         captured = GivenChange(tree=tree, vouched=vouched, has_goal=goal is not None)

@@ -1,5 +1,6 @@
 """Where a run's commands run: its sandbox, each copy's environment, and the proof's experiments."""
 
+import asyncio
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,6 +9,7 @@ from pathlib import Path
 from django.conf import settings
 
 from runs.runner.journal import JournalWriter
+from runs.actions.folders import spares_for
 from runs.runner.project import RunProject
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.access import Sandbox
@@ -15,6 +17,8 @@ from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.sandbox import sandbox_for
 from xyglue_core.proof.experiments import Experiments
 from xyglue_core.workspace.copy import WorkingCopy
+from xyglue_core.workspace.origin import Layout
+from xyglue_core.workspace.spares import Spares
 
 
 class RunEnvironments:
@@ -41,6 +45,11 @@ class RunEnvironments:
             shared=Path(settings.XYGLUE_HOME) / "baselines",
         )
 
+    @cached_property
+    def spares(self) -> Spares | None:
+        """None for a follow-up, whose folder is another run's copy."""
+        return None if self._run.follows else spares_for(self._config)
+
     def of(self, copy: WorkingCopy) -> Environment:
         # Downloads are shared within one project, so that no project can poison another's.
         project = hashlib.sha256(self._run.folder.encode()).hexdigest()[:16]
@@ -59,8 +68,15 @@ class RunEnvironments:
             handed=self._project.original.handed,
             stores=origin.stores,
             settings=self._config.for_commands,
+            overlay=copy.overlay,
         )
 
     async def close(self) -> None:
         if "experiments" in vars(self):
             await self.experiments.close()
+        if Layout(self._workspace.root).stamps.exists():
+            await asyncio.to_thread(self.keep_a_spare)
+
+    def keep_a_spare(self, *, move: bool = False) -> None:
+        if self.spares:
+            self.spares.keep(Layout(self._workspace.root), move=move)

@@ -94,6 +94,7 @@ async def _prove(context: RunContext) -> None:
 async def _end(context: RunContext) -> None:
     (attempt,) = context.attempts
     # A hook can make a proof every few minutes, and only its diff is ever read again.
+    await asyncio.to_thread(context.environments.keep_a_spare, move=True)
     await asyncio.to_thread(context.workspace.prune)
     await context.journal.commit(
         move=State.FAILED if attempt.error else State.COMPLETED,
@@ -114,7 +115,7 @@ def _terms(context: RunContext) -> tuple[Criteria, Circumstances]:
     def first_tests() -> list[str]:
         copy = workspace.copy(LETTER)
         if not copy.path.exists():
-            copy.clone()
+            copy.clone(context.environments.of(copy).shares)
             lay(patch.edits, workspace, copy.path)
         return suite_in(copy.path, patch.package)
 

@@ -120,7 +120,8 @@ async def _side_by_side(
 
 
 async def _begin_path(context: RunContext, letter: str) -> None:
-    copy = await asyncio.to_thread(context.workspace.fresh_copy, letter)
+    copy = context.workspace.copy(letter)
+    await asyncio.to_thread(lambda: copy.create(context.environments.of(copy).shares))
     checkpoint = await asyncio.to_thread(seed, context, copy)
     context.clean_copies.add(letter)
     models = context.models.specs_for(letter) if context.brief.path(letter).needs_model else []

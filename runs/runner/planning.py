@@ -41,7 +41,8 @@ async def capture_folder(context: RunContext) -> None:
         folder, package = await asyncio.to_thread(with_its_monorepo, folder, is_allowed)
     holds_out = any(check.held_out for check in (*context.brief.checks, *context.options.checks))
     withhold = has_held_out_checks if holds_out else None
-    await asyncio.to_thread(context.workspace.capture, folder, withhold, package, secrets)
+    spares = await asyncio.to_thread(lambda: context.environments.spares)
+    await asyncio.to_thread(context.workspace.capture, folder, withhold, package, secrets, spares)
     await note_lineage(context)
     sandboxed = await asyncio.to_thread(lambda: context.environments.sandbox is not None)
     await context.journal.commit(move=State.INITIALIZED, sandboxed=sandboxed)

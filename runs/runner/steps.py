@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from runs.events import StepFinished, StepStarted
 from runs.runner import permissions
@@ -109,10 +109,7 @@ async def _run_step(path_run: PathRun, step: Step, refusal: str | None) -> None:
         elif step.is_for_an_agent:
             result = await run_agent_step(path_run, step, emit)
         else:
-            tool = context.runtime.toolbox.get(step.tool)
-            environment = path_run.environment_for(tool, step.network, step.timeout)
-            with bringing(step.files):
-                result = await path_run.call(tool, step.params, environment, emit)
+            result = await _call(path_run, step, emit)
         describe({"error.type": None if result.success else "failed"})
     checkpoint = None
     if result.success and path_run.writes_files(step):
@@ -130,3 +127,16 @@ async def _run_step(path_run: PathRun, step: Step, refusal: str | None) -> None:
             checkpoint=checkpoint,
         )
     )
+
+
+async def _call(path_run: PathRun, step: Step, emit: Callable[[str], None]) -> ToolResult:
+    tool, overlay = path_run.context.runtime.toolbox.get(step.tool), path_run.copy.overlay
+    environment = path_run.environment_for(tool, step.network, step.timeout)
+    overlay.refused_a_rename = False
+    with bringing(step.files):
+        result = await path_run.call(tool, step.params, environment, emit)
+        if overlay.refused_a_rename and not result.success:
+            # The failure was the overlay's. The command had no network, so a rollback undoes it.
+            await path_run.roll_back()
+            result = await path_run.call(tool, step.params, environment, emit)
+    return result

@@ -41,6 +41,7 @@ def describe_machine(environment: Environment) -> str:
     folder, toolchains = environment.folder, find_toolchains()
     root = environment.root
     own = [place / name / "bin" for place in (folder, root) for name in VIRTUALENV_NAMES]
+    own += filter(None, map(environment.below, list(own)))
     path = os.pathsep.join(map(str, [*own, *toolchains.search_path]))
     found = [name for name in _PROGRAMS if shutil.which(name, path=path)]
     missing = [name for name in _PROGRAMS if name not in found]
@@ -48,8 +49,8 @@ def describe_machine(environment: Environment) -> str:
         f"{platform.system().replace('Darwin', 'macOS')}. On PATH: {', '.join(found) or 'none'}. "
         f"Not on it: {', '.join(missing) or 'none'}. No other program was looked for.",
         _monorepo(environment.package),
-        _own_python(folder)
-        or _own_python(root)
+        _own_python(environment, folder)
+        or _own_python(environment, root)
         or _shared_python(toolchains, _may_be_python(folder)),
         _node_modules(root),
         _services(environment),
@@ -76,12 +77,13 @@ def _services(environment: Environment) -> str:
     )
 
 
-def _own_python(folder: Path) -> str:
+def _own_python(environment: Environment, folder: Path) -> str:
     for name in VIRTUALENV_NAMES:
         if (settings := folder / name / "pyvenv.cfg").is_file():
             text = decode(settings.read_bytes())
             version = re.search(r"(?m)^version(?:_info)? *= *(\d+\.\d+)", text)
-            packages = _packages((folder / name).glob("lib/*/site-packages"))
+            layers = filter(None, (folder / name, environment.below(folder / name)))
+            packages = _packages(p for layer in layers for p in layer.glob("lib/*/site-packages"))
             shares = re.search(r"(?im)^include-system-site-packages *= *true", text)
             return (
                 f"`python` is the project's own {name} (Python {version[1] if version else 3}), "

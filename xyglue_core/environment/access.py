@@ -1,7 +1,8 @@
 """What a sandbox is asked to let one command reach. It refuses everything else."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
@@ -16,6 +17,29 @@ class Mount(NamedTuple):
     source: Path
     place: Path
     writable: bool
+
+
+class Layers(NamedTuple):
+    """The folders under an overlay's upper layer, lowest first, and the one that it works in."""
+
+    lower: Sequence[Path]
+    work: Path
+
+
+class Overlay(Protocol):
+    """The folders that a copy lacks, because it shares them with the capture at `base`."""
+
+    base: Path
+    # A command failed because an overlay cannot rename a folder of its lower layers.
+    refused_a_rename: bool
+
+    def shared(self) -> Collection[str]: ...
+
+    def is_shared(self, path: str) -> bool: ...
+
+    def mounting(self) -> AbstractContextManager[Layers | None]: ...
+
+    def fill(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -35,6 +59,8 @@ class Access:
     settings: Sequence[Path] = ()
     hidden: Sequence[Path] = ()
     mounts: Sequence[Mount] = ()
+    # For those of the writable folders that are the upper layer of an overlay.
+    layers: Mapping[Path, Layers] = field(default_factory=dict)
     whole_network: bool = False
     # For a sandbox with a network of its own: what it has in place of /etc/hosts.
     hosts_file: Path | None = None
@@ -42,7 +68,7 @@ class Access:
     ports: Sequence[int] = ()
 
 
-class Sandbox(Protocol):
+class Sandbox(Hashable, Protocol):
     name: str
     # What to do when it is missing, and when it is there but does not work.
     how_to_install: str

@@ -46,9 +46,12 @@ class Bubblewrap:
             raise SetupError("The sandbox was asked for, but bubblewrap is not installed.")
         arguments = [program, *_ISOLATION]
         if access.whole_network:
-            arguments += ["--share-net", *_mounts(view_of(access, [*_SYSTEM, _DNS_SETTINGS]))]
+            arguments += [
+                "--share-net",
+                *_mounts(view_of(access, [*_SYSTEM, _DNS_SETTINGS]), access),
+            ]
         else:
-            arguments += _mounts(view_of(access, _SYSTEM))
+            arguments += _mounts(view_of(access, _SYSTEM), access)
         for source, place, is_writable in access.mounts:
             arguments += ["--bind" if is_writable else "--ro-bind", str(source), str(place)]
         if access.hosts_file:
@@ -56,7 +59,7 @@ class Bubblewrap:
         return [*arguments, "--remount-ro", "/", "--chdir", str(access.folder), "--"]
 
 
-def _mounts(view: View) -> list[str]:
+def _mounts(view: View, access: Access) -> list[str]:
     """The root starts empty, so only what lies inside something shown needs a cover."""
     view.rights |= dict.fromkeys(_sockets_in(view), "none")
     mounts: dict[str, tuple[str, ...]] = dict.fromkeys(_SCRATCH, ("--tmpfs",))
@@ -75,6 +78,9 @@ def _mounts(view: View) -> list[str]:
         elif view.shows(above) or is_in_scratch:
             mounts[place] = ("--tmpfs",)
             covers.append(place)
+    for upper, (lower, work) in access.layers.items():
+        below = (word for layer in lower for word in ("--overlay-src", str(layer)))
+        mounts[str(upper)] = (*below, "--overlay", str(upper), str(work))
     for place, target in view.links.items():
         if not view.shows(place):
             mounts[place] = ("--symlink", target)

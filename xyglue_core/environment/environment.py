@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shlex
 import shutil
 import tempfile
@@ -13,11 +14,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from xyglue_core.environment.access import Access, Mount, Network, Sandbox
+from xyglue_core.environment.access import Access, Layers, Mount, Network, Overlay, Sandbox
 from xyglue_core.environment.levels import named_hosts
 from xyglue_core.environment.network import network_settings
 from xyglue_core.environment.output import Output
 from xyglue_core.environment.process import run_process
+from xyglue_core.environment.sandbox import why_no_overlays
 from xyglue_core.environment.screen import Screen
 from xyglue_core.environment.settings import CommandSettings, Handed
 from xyglue_core.environment.stores import show_stores
@@ -35,6 +37,8 @@ if TYPE_CHECKING:
 _KILLED = 137
 # Linux refuses a single argument over 128 KB.
 _LONGEST_ARGUMENT_BYTES = 64 * 1024
+_REFUSED_RENAME = re.compile(rb"(?i)cross-device|EXDEV|different disk drive")
+_RUN_IT_AGAIN = "XYGLUE: this copy could not rename a folder. It can now, so run this again."
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,7 @@ class Environment:
     stores: Mapping[str, str] = field(default_factory=dict)
     # It downloads packages, whichever hosts it names.
     fetches: bool = False
+    overlay: Overlay | None = None
 
     def __post_init__(self) -> None:
         # A command can put a link in the package's place, which must not be followed from outside.
@@ -122,6 +127,29 @@ class Environment:
     def is_isolated(self) -> bool:
         """Whether its commands can neither see nor disturb anything that happens outside."""
         return self.sandbox is not None and self.sandbox.has_namespaces and not self.network
+
+    def shares(self, files: int) -> bool:
+        """Whether a copy for these commands should share a folder of so many files."""
+        return self.settings.shares(files) and self._can_mount_overlays
+
+    @property
+    def _can_mount_overlays(self) -> bool:
+        if not (self.overlay and self.sandbox):
+            return False
+        # The folder of all workspaces, so that a server asks only once.
+        return not why_no_overlays(self.sandbox, self.overlay.base.parents[1])
+
+    def below(self, place: Path) -> Path | None:
+        """The capture's folder that commands also see at `place`, if that is shared."""
+        if not self.overlay or not place.is_relative_to(self.root):
+            return None
+        path = place.relative_to(self.root)
+        return self.overlay.base / path if self.overlay.is_shared(str(path)) else None
+
+    async def fill(self) -> None:
+        """Gives the copy files of its own for all that it shares."""
+        if self.overlay and self.overlay.shared():
+            await asyncio.to_thread(self.overlay.fill)
 
     @property
     def _may_fetch(self) -> bool:
@@ -150,7 +178,10 @@ class Environment:
             raise InputError("A command cannot contain a NUL character.")
         started = time.monotonic()
         async with AsyncExitStack() as stack:
-            setup = await stack.enter_async_context(self.preparing(command, readable, writable))
+            layers = await self._layers(stack)
+            setup = await stack.enter_async_context(
+                self._preparing(command, readable, writable, layers)
+            )
             script = command.encode(errors="replace")
             if len(script) > _LONGEST_ARGUMENT_BYTES:
                 file = stack.enter_context(tempfile.NamedTemporaryFile(dir=self.home))  # noqa: SIM115
@@ -160,6 +191,13 @@ class Environment:
             output = stack.enter_context(
                 closing(Output(self.home, on_output, None if raw else Screen()))
             )
+            refusals: list[str] = []
+
+            def hear(data: bytes) -> None:
+                if layers and not refusals and _REFUSED_RENAME.search(data):
+                    refusals.append(_RUN_IT_AGAIN)
+                output.feed(data)
+
             exit_code = await run_process(
                 [*setup.prefix, *setup.shell, os.fsdecode(script)],
                 folder=self.folder,
@@ -167,10 +205,14 @@ class Environment:
                 timeout=timeout or self.timeout,
                 contained=self.sandbox is not None and self.sandbox.has_namespaces,
                 watch=setup.watch,
-                on_data=output.feed,
+                on_data=hear,
             )
             if over_limit := await setup.watch.verdict():
                 exit_code = _KILLED
+            if self.overlay and refusals and exit_code:
+                await self.fill()
+                self.overlay.refused_a_rename = True
+                setup.notes.extend(refusals)
             if notes := [*setup.notes, *filter(None, [over_limit])]:
                 output.feed("".join(f"\n[{note}]" for note in notes).encode() + b"\n")
             output.feed(b"", final=True)
@@ -184,6 +226,27 @@ class Environment:
         self, command: str, readable: Sequence[Path] = (), writable: Sequence[Path] = ()
     ) -> AsyncIterator[Setup]:
         """For a program that is talked to, and so started by other means. It ends in the block."""
+        # A mount would not show it what XYGLUE and other commands change meanwhile.
+        await self.fill()
+        async with self._preparing(command, readable, writable, None) as setup:
+            yield setup
+
+    async def _layers(self, stack: AsyncExitStack) -> Layers | None:
+        if not self.overlay or not self.overlay.shared():
+            return None
+        # Installers rename folders, and the proxy reads the project's settings from outside.
+        if self.network or not await asyncio.to_thread(lambda: self._can_mount_overlays):
+            await self.fill()
+        return stack.enter_context(self.overlay.mounting())
+
+    @asynccontextmanager
+    async def _preparing(
+        self,
+        command: str,
+        readable: Sequence[Path],
+        writable: Sequence[Path],
+        layers: Layers | None,
+    ) -> AsyncIterator[Setup]:
         if not self.folder.is_dir() or self.folder.resolve() != self.folder:
             raise SetupError(f"The working copy {self.folder} no longer exists.")
         writable = [self.home, *writable]
@@ -204,7 +267,7 @@ class Environment:
                 )
                 readable = [*readable, *shown]
             prefix, shell, variables = await asyncio.to_thread(
-                self._prepare, readable, writable, filtered
+                self._prepare, readable, writable, filtered, layers
             )
             for name, value in of_stores.items():
                 is_a_list = name.endswith("_OPTS") and name in variables
@@ -221,7 +284,11 @@ class Environment:
                 yield Mount(source, place, writable=False)
 
     def _prepare(
-        self, readable: Sequence[Path], writable: Sequence[Path], filtered: "Filter | None"
+        self,
+        readable: Sequence[Path],
+        writable: Sequence[Path],
+        filtered: "Filter | None",
+        layers: Layers | None,
     ) -> tuple[list[str], list[str], dict[str, str]]:
         prepare_home(self.home)
         toolchains = find_toolchains()
@@ -261,6 +328,7 @@ class Environment:
             settings=setting_files,
             hidden=self.hidden,
             mounts=[*self.mounts, *self._handed_files()],
+            layers={self.root: layers} if layers else {},
             whole_network=self.network is True,
         )
         if not filtered:

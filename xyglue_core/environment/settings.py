@@ -3,9 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from xyglue_core.environment.access import Network
 from xyglue_core.limits import DEFAULT_MAX_DISK_BYTES, DEFAULT_MAX_PROCESSES
+
+Copying = Literal["auto", "shared", "plain"]
+# Fewer are copied in a moment, and the copy is then whole for whoever opens it.
+FILES_WORTH_SHARING = 5_000
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,11 @@ class CommandSettings:
     max_memory: int | None = None
     max_processes: int = DEFAULT_MAX_PROCESSES
     max_disk: int = DEFAULT_MAX_DISK_BYTES
+    copies: Copying = "auto"
+
+    def shares(self, files: int) -> bool:
+        """Whether a folder of so many files should be shared instead of copied, if it can be."""
+        return self.copies == "shared" or (self.copies == "auto" and files >= FILES_WORTH_SHARING)
 
 
 @dataclass(frozen=True)

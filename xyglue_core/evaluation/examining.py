@@ -70,6 +70,7 @@ class EvaluatedProject:
             package=self.package,
             start=start,
             stores=copy.stores,
+            overlay=copy.overlay,
             settings=self.config.for_commands,
         )
 

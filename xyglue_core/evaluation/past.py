@@ -9,13 +9,12 @@ from pathlib import Path
 
 from xyglue_core.proof.protection import protect_spec
 from xyglue_core.text import decode
-from xyglue_core.workspace.capture import Listing
 from xyglue_core.workspace.files import explaining, is_within, parents, remove
 from xyglue_core.workspace.git import line, run_git
 from xyglue_core.workspace.index import SUBMODULE
 from xyglue_core.workspace.proposed import ProposedChange, capture_change
 from xyglue_core.workspace.repository import Repository
-from xyglue_core.workspace.scan import Found, classify_folder, list_folder, walk
+from xyglue_core.workspace.scan import Found, Listing, classify_folder, list_folder, walk
 from xyglue_core.workspace.workspace import Workspace
 
 # Enough for `git log` and `git blame` to help, and quick to copy from any repository.

@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import os
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -69,17 +67,5 @@ def surroundings(origin: Origin, captured: Path) -> str:
 
 
 def installed_packages(origin: Origin, captured: Path) -> str:
-    return digest([sorted(_looks(captured / each.path)) for each in origin.dependency_folders])
-
-
-def _looks(folder: Path | str) -> Iterator[tuple[str, int, int]]:
-    with suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            # A capture may add pip, and a test run adds caches.
-            if entry.name.startswith(("pip", "__pycache__", ".cache", ".vite")):
-                continue
-            if entry.is_dir(follow_symlinks=False):
-                yield from _looks(entry.path)
-            elif not entry.is_symlink():
-                info = entry.stat()
-                yield entry.name, info.st_size, info.st_mtime_ns
+    """A folder whose contents are not known is like no other."""
+    return digest([each.contents or captured for each in origin.dependency_folders])

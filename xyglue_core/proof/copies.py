@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from xyglue_core.workspace.copy import WorkingCopy
 from xyglue_core.workspace.files import explaining, remove
 from xyglue_core.workspace.origin import Origin
-from xyglue_core.workspace.resetting import Stamps, newest, reset, stamps_of
 from xyglue_core.workspace.snapshot import file_system_time
+from xyglue_core.workspace.stamps import Stamps, newest, reset, stamps_of
 from xyglue_core.workspace.workspace import Workspace
 
 PREFIX = "proof-"
@@ -36,11 +36,15 @@ class Copies:
         self._lock = threading.Lock()
         self._left_by_a_crash = workspace.copies_named(PREFIX)
 
-    def take(self, *, to_keep: bool) -> Copy:
-        """As the capture is. Keep one only if no process of a command can outlive the command."""
+    def take(self, *, to_keep: bool, shared: bool = False) -> Copy:
+        """As the capture is. Keep one only if no process of a command can outlive the command.
+
+        One that is `shared` is an overlay, and too cheap to be worth keeping.
+        """
+        to_keep = to_keep and not shared
         with self._lock:
             stale, self._left_by_a_crash = self._left_by_a_crash, []
-            copy = self._spare.pop() if self._spare else None
+            copy = self._spare.pop() if self._spare and not shared else None
         for files in stale:
             files.remove()
         origin = self._workspace.origin()
@@ -50,7 +54,9 @@ class Copies:
         if copy is None:
             files = self._workspace.copy(PREFIX + uuid.uuid4().hex[:12])
             try:
-                copy = Copy(files, origin, files.clone(), None)
+                if shared:
+                    files.share_everything()
+                copy = Copy(files, origin, [] if shared else files.clone(), None)
             except BaseException:
                 files.remove()
                 raise

@@ -75,6 +75,7 @@ class Experiments:
         self._cores = asyncio.Semaphore(os.cpu_count() or 1)
         self._machine = asyncio.Lock()
         self._copies = Copies(workspace)
+        self._may_share = True
 
     async def close(self) -> None:
         """Removes the copies that were kept for later experiments."""
@@ -94,11 +95,13 @@ class Experiments:
         """The commands in order, in one fresh copy with one fresh home. Set-up's runs come too."""
         if not commands:
             return {}
-        runs: Runs = {}
         # Commands that share the machine's network or files could fail each other.
         turn = self._cores if self.is_isolated(commands) else self._machine
-        async with turn, self._fresh(variant.edits) as environment:
-            for check in (*variant.setup, *commands):
+        checks = [*variant.setup, *commands]
+        may_share = self._may_share and not any(check.network for check in checks)
+        runs: Runs = {}
+        async with turn, self._fresh(variant.edits, may_share) as environment:
+            for check in checks:
                 await listener.started(check)
                 with listener.output(check) as emit:
                     run = await run_check(
@@ -108,9 +111,14 @@ class Experiments:
                         only=only.get(check.name) if only else None,
                         on_output=emit,
                     )
+                if environment.overlay and environment.overlay.refused_a_rename:
+                    break
                 runs[check.name] = CheckRun.model_validate(self._redact(run.model_dump()))
                 listener.finished(runs[check.name])
-        return runs
+            else:
+                return runs
+        self._may_share = False
+        return await self.run(variant, commands, listener, only)
 
     async def baseline(
         self,
@@ -177,13 +185,17 @@ class Experiments:
         return surroundings(self.workspace.origin(), self.workspace.origin_path)
 
     @asynccontextmanager
-    async def _fresh(self, edits: Edits) -> AsyncIterator[Environment]:
-        sandbox = self._environment_in(self.workspace.copy(PREFIX)).sandbox
+    async def _fresh(self, edits: Edits, may_share: bool) -> AsyncIterator[Environment]:
+        anywhere = self._environment_in(self.workspace.copy(PREFIX))
         taken: list[Copy] = []
 
         def prepare() -> None:
-            taken.append(self._copies.take(to_keep=bool(sandbox and sandbox.has_namespaces)))
-            lay(edits, self.workspace, taken[0].files.path)
+            shared = may_share and anywhere.shares(self.workspace.origin().size)
+            to_keep = bool(anywhere.sandbox and anywhere.sandbox.has_namespaces)
+            taken.append(self._copies.take(to_keep=to_keep, shared=shared))
+            files, deleted = taken[0].files, [path for path, entry in edits.items() if not entry]
+            with files.overlay.editing(edits, deleted) if shared else nullcontext():
+                lay(edits, self.workspace, files.path)
 
         preparing = asyncio.ensure_future(asyncio.to_thread(prepare))
         try:

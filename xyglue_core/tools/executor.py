@@ -40,6 +40,8 @@ async def _result_of(tool: Tool, params: dict[str, Any], context: ToolContext) -
     token = current_context.set(context)
     try:
         check_params(tool, params)
+        if tool.reach == "program":  # It may open any file of the copy.
+            await context.shell.fill()
         async with limit:
             returned = await (watchdog := Watchdog(tool.execute(dict(params)), limit))
         result = _normalised(tool, returned)

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import shutil
 import stat
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,16 +17,20 @@ from xyglue_core.project.folder import Folder
 from xyglue_core.project.workspaces import workspace_root
 from xyglue_core.secret_files import holds_private_key, is_secret_file
 from xyglue_core.workspace import ignore_rules
+from xyglue_core.workspace.cloning import clone
 from xyglue_core.workspace.dependencies import ensure_pip, layer_on
-from xyglue_core.workspace.files import clone, parents, printable, remove
+from xyglue_core.workspace.files import parents, printable, read_plain_file, remove
 from xyglue_core.workspace.git import GitError
 from xyglue_core.workspace.history import History
 from xyglue_core.workspace.origin import DependencyFolder, Layout, Origin, Relink
 from xyglue_core.workspace.repository import Repository
-from xyglue_core.workspace.scan import Found, classify_folder, list_folder, walk
-from xyglue_core.workspace.snapshot import Memory, snapshot, survey
+from xyglue_core.workspace.reuse import CaptureStamps, EarlierCapture
+from xyglue_core.workspace.scan import Found, Listing, classify_folder, list_folder, walk
+from xyglue_core.workspace.snapshot import snapshot, survey
+from xyglue_core.workspace.spares import Spares
+from xyglue_core.workspace.stamps import count, stamp_of, stamps_of
 
-Listing = list[tuple[Found, str, os.DirEntry[str]]]
+_LARGEST_READ_WHOLE = 2**20
 
 
 def list_project(folder: Path, *own_data: Path) -> tuple[Listing, list[str]]:
@@ -73,13 +76,18 @@ def with_its_monorepo(folder: Path, may_use: Callable[[Path], bool]) -> tuple[Pa
 
 
 def capture(
-    folder: Path | None, layout: Layout, withhold: Callable[[Path], bool] | None, package: str
+    folder: Path | None,
+    layout: Layout,
+    withhold: Callable[[Path], bool] | None,
+    package: str,
+    spares: Spares | None,
 ) -> Origin:
     listing, own_data = list_project(folder, layout.root) if folder else ([], [])
     files = ((path, Path(entry.path)) for found, path, entry in listing if found is Found.FILE)
     withheld = [path for path, file in files if withhold(file)] if withhold else []
-    listing = [item for item in listing if item[1] not in withheld]
-    return capture_listed(folder, listing, own_data, layout, {}, package, withheld)
+    if withheld:
+        listing = [item for item in listing if item[1] not in withheld]
+    return capture_listed(folder, listing, own_data, layout, {}, package, withheld, spares)
 
 
 def capture_listed(
@@ -90,32 +98,52 @@ def capture_listed(
     commits: Mapping[str, str],
     package: str,
     withheld: Sequence[str] = (),
+    spares: Spares | None = None,
 ) -> Origin:
     """All of a capture but saving its record. `commits` replaces the HEAD of repositories."""
     # The record goes first and comes back last, so half a capture is never taken for a whole one.
-    for leftover in (layout.record, layout.files, layout.rules, layout.filtered, layout.copies):
+    for leftover in (layout.record, layout.stamps, layout.files, layout.spare):
+        remove(leftover)
+    for leftover in (layout.rules, layout.filtered, layout.copies):
         remove(leftover)
     layout.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    layout.files.mkdir()
     layout.store.create()
     ignore_rules.add_rules(layout, "", ignore_rules.LITTER)
-    origin = Origin(skipped=own_data, withheld=list(withheld), package=package)
-    if folder:
-        _Capture(folder, layout, origin, commits).take(listing)
+    origin = Origin(skipped=list(own_data), withheld=list(withheld), package=package)
+    if not folder:
+        layout.files.mkdir()
+        return origin
+    if spares:
+        spares.take(folder.resolve(), layout)
+    stamps = _Capture(folder, layout, origin, commits, EarlierCapture(layout, listing)).take(
+        listing
+    )
+    remove(layout.spare)
+    if stamps is None:
+        return capture_listed(folder, listing, own_data, layout, commits, package, withheld)
+    if spares and spares.settings.shares(origin.size):
+        stamps.save(layout.stamps)
     return origin
 
 
 class _Capture:
     def __init__(
-        self, folder: Path, layout: Layout, origin: Origin, commits: Mapping[str, str]
+        self,
+        folder: Path,
+        layout: Layout,
+        origin: Origin,
+        commits: Mapping[str, str],
+        earlier: EarlierCapture,
     ) -> None:
         self.folder, self.layout, self.origin = folder.resolve(), layout, origin
-        self.commits = commits
+        self.commits, self.earlier, self.stamps = commits, earlier, CaptureStamps()
+        self._files = str(layout.files)
         origin.folder, origin.given_as = str(self.folder), os.path.abspath(folder)  # noqa: PTH100
         self.folder_modes: dict[str, int] = {}
         self.caches: list[str] = []
 
-    def take(self, listing: Listing) -> None:
+    def take(self, listing: Listing) -> CaptureStamps | None:
+        """None if the earlier capture turns out to be damaged."""
         origin, files = self.origin, self.layout.files
         for found, path, entry in listing:
             try:
@@ -142,15 +170,19 @@ class _Capture:
         for paths in (origin.secrets, origin.oversized, origin.skipped):
             paths.sort()
         now = survey(files, self.layout, origin)
-        origin.start_tree = snapshot(files, now, Memory(), self.layout, origin).id
-        origin.file_count = len(now.files) + len(origin.oversized)
+        if self.earlier.was_written_to(now):
+            return None
+        start = snapshot(files, now, self.earlier.memory(now), self.layout, origin)
+        self.stamps.note_checkpoint(start, now, self.layout.store)
+        origin.start_tree, origin.file_count = start.id, len(now.files) + len(origin.oversized)
+        return self.stamps
 
     def _take_entry(self, found: Found, path: str, entry: os.DirEntry[str]) -> None:
         if found is Found.FILE:
             self._take_file(path, entry)
         elif found is Found.FOLDER:
             self.folder_modes[path] = entry.stat(follow_symlinks=False).st_mode
-            (self.layout.files / path).mkdir()
+            (self.layout.files / path).mkdir(exist_ok=True)
         elif found is Found.DEPENDENCIES:
             self._take_dependencies(path, Path(entry.path))
         elif found is Found.CACHE:
@@ -160,25 +192,31 @@ class _Capture:
 
     def _take_file(self, path: str, entry: os.DirEntry[str]) -> None:
         info = entry.stat(follow_symlinks=False)
-        destination = self.layout.files / path
         if stat.S_ISLNK(info.st_mode) and (linked := self._linked_dependencies(entry)):
             self._take_dependencies(path, linked)
         elif is_secret_file(path) or holds_private_key(entry.path):
             self.origin.secrets.append(path)
+            remove(self.layout.files / path)
         elif stat.S_ISLNK(info.st_mode):
             text = os.readlink(entry.path)  # noqa: PTH115 - pathlib would tidy the text
             if in_copy := self._inward_link(path, text):
                 self.origin.relinks.append(Relink(path=path, original=text, in_copy=in_copy))
-            destination.symlink_to(in_copy or text)
+            (self.layout.files / path).symlink_to(in_copy or text)
         elif not stat.S_ISREG(info.st_mode):
             self.origin.skipped.append(path)
-        elif info.st_size > limits.MAX_CHECKPOINT_FILE_BYTES:
-            readable = clone(Path(entry.path), destination)
-            (self.origin.oversized if readable else self.origin.skipped).append(path)
         else:
-            shutil.copyfile(entry.path, destination, follow_symlinks=False)
-            destination.chmod(info.st_mode & 0o777 | 0o400)
-            os.utime(destination, ns=(info.st_atime_ns, info.st_mtime_ns))
+            is_oversized = info.st_size > limits.MAX_CHECKPOINT_FILE_BYTES
+            if path in self.earlier.kept:
+                pass
+            elif info.st_size <= _LARGEST_READ_WHOLE:
+                _copy_small_file(entry.path, f"{self._files}/{path}", info)
+            elif not clone(Path(entry.path), self.layout.files / path):
+                raise PermissionError
+            elif not is_oversized:
+                (self.layout.files / path).chmod(_captured_mode(info))
+            if is_oversized:
+                self.origin.oversized.append(path)
+            self.stamps.files[path] = self.earlier.trusted(stamp_of(info))
 
     def _linked_dependencies(self, link: os.DirEntry[str]) -> Path | None:
         """An environment kept elsewhere is cloned too, or installs would go through the link."""
@@ -188,15 +226,26 @@ class _Capture:
         return real if classify_folder(link.name, list_folder(real)) is Found.DEPENDENCIES else None
 
     def _take_dependencies(self, path: str, source: Path) -> None:
-        destination = self.layout.files / path
-        if not clone(source, destination):
+        destination, folder = (
+            self.layout.files / path,
+            DependencyFolder(path=path, source=str(source)),
+        )
+        copied = None
+        with suppress(OSError):  # The clone says what cannot be read.
+            now = stamps_of(source)
+            self.stamps.dependencies[path] = stamps = self.earlier.stamps_for(path, source, now)
+            folder.files, folder.contents = count(now), stamps.contents
+            copied = self.earlier.update_dependencies(path, source, now)
+        if copied is None and not clone(source, destination, files=folder.files):
             self.origin.warnings.append(f"Parts of {printable(path)} could not be read.")
-        self.origin.dependency_folders.append(DependencyFolder(path=path, source=str(source)))
-        for link in _links_under(destination):
-            relative = str(link.relative_to(self.layout.files))
-            if in_copy := self._inward_link(relative, str(link.readlink())):
-                link.unlink()
-                link.symlink_to(in_copy)
+            self.stamps.dependencies.pop(path, None)
+        self.origin.dependency_folders.append(folder)
+        for part in [""] if copied is None else copied:
+            for link in _links_at(destination / part):
+                relative = str(link.relative_to(self.layout.files))
+                if in_copy := self._inward_link(relative, str(link.readlink())):
+                    link.unlink()
+                    link.symlink_to(in_copy)
         ensure_pip(destination, str(source))
 
     def _take_python(self) -> None:
@@ -208,6 +257,7 @@ class _Capture:
         if not found or (os.path.lexists(files / path) and path not in captured.values()):
             return
         remove(files / path)
+        self.stamps.dependencies.pop(path, None)
         origin.dependency_folders = [f for f in origin.dependency_folders if f.path != path]
         if inside := captured.get(str(found.path)):
             (files / path).symlink_to(os.path.relpath(files / inside, files / origin.package))
@@ -278,9 +328,24 @@ class _Capture:
         origin.borrowed_objects = sorted(borrowed)
 
 
-def _links_under(folder: str | Path) -> Iterator[Path]:
-    for entry in list_folder(folder).values():
-        if entry.is_symlink():
-            yield Path(entry.path)
-        elif entry.is_dir() and os.access(entry.path, os.R_OK | os.W_OK | os.X_OK):
-            yield from _links_under(entry.path)
+def _captured_mode(info: os.stat_result) -> int:
+    return info.st_mode & 0o777 | 0o400
+
+
+def _copy_small_file(source: str, destination: str, info: os.stat_result) -> None:
+    """In half the system calls that `shutil` makes."""
+    content = read_plain_file(source)
+    with open(destination, "xb") as file:  # noqa: PTH123
+        file.write(content)
+        file.flush()
+        os.fchmod(file.fileno(), _captured_mode(info))
+        os.utime(file.fileno(), ns=(info.st_atime_ns, info.st_mtime_ns))
+
+
+def _links_at(place: Path | os.DirEntry[str]) -> Iterator[Path]:
+    if place.is_symlink():
+        yield Path(place)
+    elif place.is_dir() and os.access(place, os.R_OK | os.W_OK | os.X_OK):
+        for entry in list_folder(os.fspath(place)).values():
+            if not entry.is_file(follow_symlinks=False):
+                yield from _links_at(entry)

@@ -1,16 +1,24 @@
 """One private copy of the captured folder, with its checkpoints."""
 
 import os
+import posixpath
+import shutil
 import stat
 from collections.abc import Callable
 from pathlib import Path
 
+from xyglue_core.environment.toolchains import VIRTUALENV_NAMES
 from xyglue_core.errors import StateError, XyglueError
-from xyglue_core.workspace.dependencies import relocate
-from xyglue_core.workspace.files import clone, explaining, is_within, parents, remove
+from xyglue_core.workspace.cloning import clone
+from xyglue_core.workspace.dependencies import parts_to_relocate, relocate
+from xyglue_core.workspace.files import explaining, is_within, parents, remove
 from xyglue_core.workspace.origin import Layout, Origin
+from xyglue_core.workspace.overlay import EVERYTHING, CopyOverlay
 from xyglue_core.workspace.snapshot import Memory, Survey, file_system_time, snapshot, survey
 from xyglue_core.workspace.store import Checkpoint, Entry, Notes
+
+# Whether a folder of so many files is to be shared with the capture, instead of cloned.
+Sharing = Callable[[int], bool]
 
 
 class WorkingCopy:
@@ -23,6 +31,7 @@ class WorkingCopy:
         self._memory = self._folder / "last-checkpoint"
         self.path = self._folder / "project"
         self.home = self._folder / "home"
+        self.overlay = CopyOverlay(layout.files, self.path)
 
     @property
     def read_only(self) -> list[Path]:
@@ -37,19 +46,43 @@ class WorkingCopy:
     def exists(self) -> bool:
         return self._memory.is_file() and self.path.is_dir() and not self.path.is_symlink()
 
-    def clone(self) -> list[str]:
+    def clone(self, shares: Sharing | None = None) -> list[str]:
         """Only the files and a home, and no checkpoint. Gives the files that now name this copy."""
+        origin = self._layout.origin()
+        folders = origin.dependency_folders
+        shared = {each.path: each.files for each in folders if shares and shares(each.files)}
+        self.remove()
+        with explaining(f"make working copy {self.name}"):
+            self.home.mkdir(mode=0o700, parents=True)
+            files = origin.size - sum(shared.values())
+            if not clone(self._layout.files, self.path, files=files, without=shared):
+                raise XyglueError(f"Could not make working copy {self.name}: permission denied.")
+            self.overlay.share(shared)
+            return self._relocate(origin)
+
+    def share_everything(self) -> None:
+        """As `clone`, for a copy that only commands look at. Edit it through its `overlay`."""
         origin = self._layout.origin()
         self.remove()
         with explaining(f"make working copy {self.name}"):
             self.home.mkdir(mode=0o700, parents=True)
-            if not clone(self._layout.files, self.path):
-                raise XyglueError(f"Could not make working copy {self.name}: permission denied.")
-            folders = origin.dependency_folders
+            self.path.mkdir()
+            shutil.copymode(self._layout.files, self.path)
+            self.overlay.share({EVERYTHING: origin.size})
+            # What an `Environment` looks at before it starts a command.
+            places = (posixpath.join(p, n) for p in ("", origin.package) for n in VIRTUALENV_NAMES)
+            with self.overlay.editing([origin.package, *origin.provided, *places]):
+                self._relocate(origin)
+
+    def _relocate(self, origin: Origin) -> list[str]:
+        folders = origin.dependency_folders
+        shared = (each for each in folders if self.overlay.is_shared(each.path))
+        parts = [part for each in shared for part in parts_to_relocate(each, self._layout.files)]
+        with self.overlay.editing(parts):
             return [file for folder in folders for file in relocate(folder, origin, self.path)]
 
-    def create(self) -> None:
-        self.clone()
+    def create(self, shares: Sharing | None = None) -> None:
+        self.clone(shares)
         origin = self._layout.origin()
         with explaining(f"make working copy {self.name}"):
             # The content is known to be the start's, so only the files' looks need recording.
@@ -84,6 +117,7 @@ class WorkingCopy:
                 if not os.access(self.path / folder, os.W_OK):
                     (self.path / folder).chmod(0o755)
             self._clear(now, present, wanted, notes)
+            self.overlay.forget_the_deleted()
             with store.reader() as read:
                 self._restore(present, wanted, origin, read)
             self._restore_unstored(notes, origin)
@@ -97,6 +131,7 @@ class WorkingCopy:
         return self._layout.origin()
 
     def _checkpoint(self, origin: Origin) -> tuple[str, Survey]:
+        self.overlay.forget_the_deleted()
         last = Memory.load(self._memory)
         time = file_system_time(self._folder / "clock")
         now = survey(self.path, self._layout, origin)

@@ -19,6 +19,7 @@ _NAMING_THE_PROJECT = (
     "lib/*/site-packages/*.dist-info/direct_url.json",
     ".bin/*",  # pnpm writes scripts where npm makes links.
 )
+_BYTECODE = "__pycache__/*editable*.pyc"
 _LARGEST_SCRIPT = 1024 * 1024
 _LONGEST_SHEBANG = 127
 _PIP_SCRIPT = b"import sys\nfrom pip._internal.cli.main import main\nsys.exit(main())\n"
@@ -43,10 +44,19 @@ def relocate(dependencies: DependencyFolder, origin: Origin, project: Path) -> l
             moved = _replace_paths(text, as_urls if file.suffix == ".json" else as_paths)
             if moved != text:
                 _rewrite(file, _mend_script(moved, os.fsencode(environment)))
-                for bytecode in file.parent.glob("__pycache__/*editable*.pyc"):
+                for bytecode in file.parent.glob(_BYTECODE):
                     bytecode.unlink()
                 changed.append(file.relative_to(project).as_posix())
     return changed
+
+
+def parts_to_relocate(dependencies: DependencyFolder, project: Path) -> list[str]:
+    """All that `relocate` may change, and that XYGLUE reads in an environment to run commands."""
+    environment = project / dependencies.path
+    patterns = (*_NAMING_THE_PROJECT, "lib/*/site-packages", f"lib/*/site-packages/{_BYTECODE}")
+    found = (file for pattern in patterns for file in environment.glob(pattern))
+    small = [file for file in found if file.lstat().st_size <= _LARGEST_SCRIPT]
+    return [file.relative_to(project).as_posix() for file in (environment, *small)]
 
 
 def _replace_paths(text: bytes, moves: dict[bytes, bytes]) -> bytes:

@@ -5,7 +5,6 @@ import re
 import shutil
 import stat
 import subprocess
-import sys
 import uuid
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
@@ -13,7 +12,6 @@ from pathlib import Path
 
 from xyglue_core.errors import XyglueError
 from xyglue_core.leftovers import at_work
-from xyglue_core.text import decode
 
 
 def parents(path: str) -> Iterator[str]:
@@ -53,25 +51,18 @@ def replace_file(path: Path, content: bytes, *, durable: bool = False) -> None:
     draft.replace(path)
 
 
-def clone(source: Path, destination: Path) -> bool:
-    """Copies a file or folder, sharing blocks where the file system can.
-
-    Returns False if parts of it could not be read.
-    """
-    sharing = "-c" if sys.platform == "darwin" else "--reflink=auto"
-    with at_work() as lock:
-        finished = subprocess.run(
-            ["cp", "-a", sharing, "--", source, destination],
-            env={"PATH": os.defpath + os.pathsep + os.environ.get("PATH", ""), "LC_ALL": "C"},
-            stdin=lock,
-            capture_output=True,
-        )
-    complaints = decode(finished.stderr).splitlines()
-    serious = [line for line in complaints if not line.endswith("Permission denied")]
-    if finished.returncode and (serious or not complaints):
-        reason = serious[0] if serious else "cp was stopped"
-        raise XyglueError(f"Could not copy {printable(str(source))}: {reason}")
-    return finished.returncode == 0
+@contextmanager
+def writable(folder: Path) -> Iterator[None]:
+    """For work inside a folder that its owner may not change."""
+    if os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+        yield
+        return
+    mode = folder.stat().st_mode
+    folder.chmod(0o700)
+    try:
+        yield
+    finally:
+        folder.chmod(mode)
 
 
 def size_on_disk(folders: Iterable[Path]) -> int:

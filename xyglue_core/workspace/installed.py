@@ -11,12 +11,14 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from xyglue_core.environment.stores import stores_in
+from xyglue_core.workspace.cloning import clone
 from xyglue_core.workspace.copy import WorkingCopy
 from xyglue_core.workspace.dependencies import ensure_pip
-from xyglue_core.workspace.files import clone, explaining, remove
+from xyglue_core.workspace.files import explaining, remove
 from xyglue_core.workspace.ignore_rules import ignored
 from xyglue_core.workspace.origin import DependencyFolder, Layout
 from xyglue_core.workspace.scan import Found, walk
+from xyglue_core.workspace.stamps import count, stamps_of
 from xyglue_core.workspace.workspace import Workspace
 
 KEPT_SECONDS = 14 * 24 * 3600
@@ -31,6 +33,8 @@ class _Record(BaseModel):
     dependency_folders: list[str]
     # Ignored files and folders, such as a build's.
     generated: list[str]
+    # How many files each dependency folder holds.
+    sizes: dict[str, int] = {}
 
     @property
     def built(self) -> list[str]:
@@ -71,6 +75,8 @@ class Installed:
             self._forget_the_unused()
             for path in record.dependency_folders:
                 ensure_pip(copy.path / path, str(copy.path.resolve() / path))
+                with suppress(OSError):
+                    record.sizes[path] = count(stamps_of(copy.path / path))
             # A sandbox is later shown these parts, and would follow a link to anywhere.
             parts = (part for s in stores.values() for at in ("*", "v*/*") for part in s.glob(at))
             for link in filter(Path.is_symlink, parts):
@@ -87,13 +93,18 @@ class Installed:
                 draft.rename(self._for_the_code if record.built else self._for_the_lock)
             remove(draft)
 
-    def lend(self) -> None:
-        """Adds it to the capture, where no checkpoint sees it."""
+    def lend(self, *, link: bool = False) -> None:
+        """Adds it to the capture, where no checkpoint sees it. `link` needs a sandbox."""
         if not (entry := self._entry):
             return
         origin, files = self._workspace.origin(), self._layout.files
         with explaining("add what was installed to the capture"):
             entry.touch()
+            # With no stamps, no spare is made of a capture that is half changed.
+            stamps, aside = self._layout.stamps, self._layout.stamps.with_suffix(".aside")
+            remove(aside)
+            with suppress(FileNotFoundError):
+                stamps.rename(aside)
             record = _Record.model_validate(json.loads((entry / "record.json").read_text()))
             known = {folder.path: folder for folder in origin.dependency_folders}
             captured = known.keys() - set(origin.provided)
@@ -107,15 +118,24 @@ class Installed:
                 ):
                     continue
                 remove(files / path)
-                clone(entry / "files" / path, files / path)
+                size = record.sizes.get(path, 0)
+                clone(entry / "files" / path, files / path, files=size, link=link)
                 origin.provided += [] if path in (*captured, *origin.provided) else [path]
                 if path in record.dependency_folders:
                     source = f"{record.made_in}/{path}"
-                    known[path] = DependencyFolder(path=path, source=source, made_in=record.made_in)
+                    known[path] = DependencyFolder(
+                        path=path,
+                        source=source,
+                        made_in=record.made_in,
+                        files=size,
+                        contents=record.made_in,
+                    )
             origin.dependency_folders = list(known.values())
             origin.built = sorted({*origin.built, *record.built})
             origin.stores |= {n: str(p) for n, p in stores_in(entry.resolve() / "home").items()}
             self._layout.save_origin(origin)
+            with suppress(FileNotFoundError):
+                aside.rename(stamps)
 
     def _made_in(self, copy: WorkingCopy, with_the_captured: bool) -> Iterator[tuple[str, Found]]:
         origin, files, new = self._workspace.origin(), self._layout.files, {}

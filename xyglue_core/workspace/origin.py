@@ -26,6 +26,9 @@ class DependencyFolder(BaseModel):
     path: FilePath
     source: FilePath  # Outside the project, when the project only links to it.
     made_in: FilePath | None = None  # The copy in which it was installed, if not by the user.
+    files: int = 0
+    # A digest that changes with its packages, if one is known.
+    contents: str = ""
 
 
 class Origin(BaseModel):
@@ -57,6 +60,11 @@ class Origin(BaseModel):
     setup_notes: list[str] = []
     setup_failures: list[str] = []
 
+    @property
+    def size(self) -> int:
+        """In files, those of dependency folders included."""
+        return self.file_count + sum(folder.files for folder in self.dependency_folders)
+
     def untouchable(self) -> set[str]:
         """The paths at and under which a result never changes anything."""
         dependencies = (folder.path for folder in self.dependency_folders)
@@ -87,6 +95,14 @@ class Layout:
     @property
     def copies(self) -> Path:
         return self.root / "copies"
+
+    @property
+    def stamps(self) -> Path:
+        return self.root / "stamps"
+
+    @property
+    def spare(self) -> Path:
+        return self.root / "spare"
 
     @property
     def store(self) -> Store:

@@ -17,7 +17,7 @@ from xyglue_core import limits
 from xyglue_core.errors import InputError
 from xyglue_core.secret_files import holds_private_key, is_secret_file
 from xyglue_core.workspace import ignore_rules, store
-from xyglue_core.workspace.capture import Listing, capture_listed, list_project
+from xyglue_core.workspace.capture import capture_listed, list_project
 from xyglue_core.workspace.files import explaining, is_within, name_some, parents, printable
 from xyglue_core.workspace.git import GitError
 from xyglue_core.workspace.newly_named import newly_named
@@ -25,9 +25,10 @@ from xyglue_core.workspace.origin import Layout, Origin
 from xyglue_core.workspace.patching import Patching
 from xyglue_core.workspace.repository import Repository
 from xyglue_core.workspace.saved_diff import read_diff
-from xyglue_core.workspace.scan import Found, classify_folder, list_folder
+from xyglue_core.workspace.scan import Found, Listing, classify_folder, list_folder
 from xyglue_core.workspace.sides import WORKING, Difference, Sides
 from xyglue_core.workspace.snapshot import Memory, git_mode, snapshot, survey
+from xyglue_core.workspace.spares import Spares
 from xyglue_core.workspace.workspace import Workspace
 
 
@@ -86,6 +87,7 @@ def capture_change(
     *,
     package: str = "",
     narrow: Callable[[Listing], Listing] = list,
+    spares: Spares | None = None,
 ) -> str:
     """Captures the old code, and returns the checkpoint of the new. Bad input raises InputError.
 
@@ -104,7 +106,9 @@ def capture_change(
         listing = narrow(_with_old_files(listing, sides.old, outside))
         if change.kind == "diff":
             sides.new = _patched(folder, package, change, diff or b"", listing, outside, scratch)
-        origin = capture_listed(folder, listing, own_data, layout, sides.commits, package)
+        origin = capture_listed(
+            folder, listing, own_data, layout, sides.commits, package, spares=spares
+        )
         new_files, notices = _without_private(sides.new, origin, outside)
         origin.warnings += sides.warnings + notices
         tracked = [path for path, file in sides.old.items() if file]

@@ -30,6 +30,9 @@ class Found(Enum):
     UNREADABLE = auto()
 
 
+Listing = list[tuple[Found, str, os.DirEntry[str]]]
+
+
 def classify_folder(name: str, contents: Collection[str]) -> Found:
     if name == "node_modules" or "conda-meta" in contents:
         return Found.DEPENDENCIES

@@ -16,6 +16,7 @@ from xyglue_core.workspace.changes import Changes, Comparison, FileChange, read_
 from xyglue_core.workspace.copy import WorkingCopy
 from xyglue_core.workspace.files import explaining, remove, size_on_disk
 from xyglue_core.workspace.origin import Layout, Origin
+from xyglue_core.workspace.spares import Spares
 from xyglue_core.workspace.store import EMPTY
 
 __all__ = ["FileChange", "Origin", "Workspace", "inspect_folder"]
@@ -38,13 +39,14 @@ class Workspace:
         withhold: Callable[[Path], bool] | None = None,
         package: str = "",
         secrets: Iterable[str] = (),
+        spares: Spares | None = None,
     ) -> Origin:
         """Takes the folder as it is now, in place of any earlier capture and its copies.
 
         `secrets` are the user's secret files, where the folder is a copy that already lacks them.
         """
         with explaining("capture the folder"):
-            origin = capture(folder, self._layout, withhold, package)
+            origin = capture(folder, self._layout, withhold, package, spares)
             origin.secrets = sorted({*origin.secrets, *secrets})
             self._layout.save_origin(origin)
             return origin
@@ -98,7 +100,8 @@ class Workspace:
 
     @property
     def prunable(self) -> list[Path]:
-        return [self._layout.copies, self._layout.files, self._layout.filtered]
+        layout = self._layout
+        return [layout.stamps, layout.spare, layout.copies, layout.files, layout.filtered]
 
     def size_of_copies(self) -> int:
         """What `prune` would free. It is measured once, so ask only after the run has ended."""

@@ -32,7 +32,16 @@ _MARK = "backup.json"
 _SCRATCH = "scratch-"
 # Caches and locks, and what is stored in another form.
 _LEFT_OUT = (
-    *("downloads", "installed", "compiled", "owners", "reserve", "pruned-at", "migrate.lock"),
+    *(
+        "downloads",
+        "installed",
+        "spares",
+        "compiled",
+        "owners",
+        "reserve",
+        "pruned-at",
+        "migrate.lock",
+    ),
     *(SQLITE_FILE, _SCRATCH, _MARK),
     # Backups travel, and a provider's key can be entered again.
     *(CREDENTIALS_FILE, LAST_CALLS_FILE),

@@ -78,8 +78,8 @@ class ThinkerTools:
 
     def _make_throwaway(self) -> Environment:
         copy = self._context.workspace.copy(_THROWAWAY)
-        copy.clone()
         environment = self._context.environments.of(copy)
+        copy.clone(environment.shares)
         timeout = min(environment.timeout, _COMMAND_SECONDS)
         if not self._request.is_blind:
             return replace(environment, timeout=timeout)

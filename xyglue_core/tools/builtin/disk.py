@@ -40,7 +40,7 @@ class FileTool(Tool):
         stop = threading.Event()
         try:
             output = await asyncio.to_thread(
-                lambda: self.work(resolve_for(self, environment, named), params, stop)
+                lambda: self.work(self._real_path(environment, named), params, stop)
             )
         except OSError as error:
             said = f"{error.strerror or error}: '{named}'"
@@ -50,6 +50,13 @@ class FileTool(Tool):
         finally:
             stop.set()
         return ToolResult.ok(output)
+
+    def _real_path(self, environment: Environment, named: str) -> Path:
+        path = resolve_for(self, environment, named)
+        if environment.overlay and environment.below(path):
+            environment.overlay.fill()
+            return resolve_for(self, environment, named)
+        return path
 
     def _nearest(self, environment: Environment, named: str) -> str:
         with suppress(ToolError):

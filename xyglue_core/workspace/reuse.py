@@ -1,0 +1,192 @@
+"""What lets a capture start from an earlier one, and copy only what has changed since."""
+
+import hashlib
+import marshal
+import os
+import sys
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from xyglue_core.leftovers import this_boot
+from xyglue_core.workspace.files import remove, replace_file
+from xyglue_core.workspace.origin import Layout
+from xyglue_core.workspace.scan import Found, Listing, list_folder
+from xyglue_core.workspace.snapshot import Memory, Survey
+from xyglue_core.workspace.stamps import (
+    Stamp,
+    Stamps,
+    differences,
+    is_worth_restoring,
+    restore,
+    stamp_of,
+)
+from xyglue_core.workspace.store import EMPTY, Checkpoint, Store
+
+_SECOND = 10**9
+# A file that changes twice in one tick of its file system's clock keeps its stamp.
+_TICK, _COARSE_TICK = _SECOND // 50, 2 * _SECOND
+# Each capture adds to the objects that it inherits. Past either, the next stores its files anew.
+_MOST_OBJECT_FILES = 500
+_MOST_UNUSED_BYTES = 50 * 2**20
+# A capture may add pip, and a test run adds caches.
+_NO_PACKAGE = ("pip", "__pycache__", ".cache", ".vite")
+
+
+class DependencyStamps(NamedTuple):
+    source: str
+    stamps: Stamps
+    contents: str
+
+
+@dataclass
+class CaptureStamps:
+    """How the user's files looked when they were captured, and the checkpoint made of them."""
+
+    files: dict[str, Stamp] = field(default_factory=dict)
+    dependencies: dict[str, DependencyStamps] = field(default_factory=dict)
+    checkpoint: Checkpoint = field(default_factory=lambda: Checkpoint(EMPTY, EMPTY))
+    stored: list[str] = field(default_factory=list)
+    # The files of the store that hold the checkpoint.
+    objects: list[str] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, file: Path) -> Self | None:
+        """None after a restart, since a power cut may have emptied captured files."""
+        with suppress(OSError, ValueError, EOFError):
+            header, _, content = file.read_bytes().partition(b"\n")
+            if header == _header():
+                files, dependencies, checkpoint, stored, objects = marshal.loads(content)
+                each = {path: DependencyStamps(*parts) for path, parts in dependencies.items()}
+                return cls(files, each, Checkpoint(*checkpoint), stored, objects)
+        return None
+
+    def save(self, file: Path) -> None:
+        dependencies = {path: tuple(each) for path, each in self.dependencies.items()}
+        fields = (self.files, dependencies, tuple(self.checkpoint), self.stored, self.objects)
+        replace_file(file, b"%b\n%b" % (_header(), marshal.dumps(fields)))
+
+    def note_checkpoint(self, checkpoint: Checkpoint, now: Survey, store: Store) -> None:
+        objects = [file for file in store.path.glob("objects/*/*") if file.is_file()]
+        needed = sum(signature[3] for signature in now.files.values())
+        unused = sum(file.stat().st_size for file in objects) - 2 * needed
+        if len(objects) <= _MOST_OBJECT_FILES and unused <= _MOST_UNUSED_BYTES:
+            self.checkpoint, self.stored = checkpoint, list(now.files)
+            self.objects = [str(file.relative_to(store.path)) for file in objects]
+
+    def link_objects(self, source: Store, destination: Store) -> None:
+        """git never changes an object's file."""
+        for name in self.objects:
+            (destination.path / name).parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                os.link(source.path / name, destination.path / name)
+
+
+class EarlierCapture:
+    """Moves the workspace's spare, if it has one, into place, less all that is out of date."""
+
+    def __init__(self, layout: Layout, listing: Listing) -> None:
+        self._layout, self._spare = layout, Layout(layout.spare)
+        self._began = time.time_ns()
+        self._old = CaptureStamps.load(self._spare.stamps) or CaptureStamps()
+        self._set_aside: dict[str, Path] = {}
+        # The files that need no copying.
+        self.kept: set[str] = set()
+        if self._old.files or self._old.dependencies:
+            try:
+                self._old.link_objects(self._spare.store, layout.store)
+                self._spare.files.rename(layout.files)
+                self._clear("", *self._unchanged(listing))
+            except OSError:
+                remove(layout.files)
+                self._old, self._set_aside, self.kept = CaptureStamps(), {}, set()
+        layout.files.mkdir(exist_ok=True)
+
+    def trusted(self, stamp: Stamp) -> Stamp:
+        """A stamp that is too new to rely on becomes one that matches nothing."""
+        tick = _TICK if stamp[1] % _SECOND else _COARSE_TICK
+        return stamp if stamp[1] < self._began - tick else (stamp[0], 0, *stamp[2:])
+
+    def stamps_for(self, path: str, source: Path, now: Stamps) -> DependencyStamps:
+        old = self._old.dependencies.get(path)
+        if old and old.source == str(source) and old.stamps == now:
+            return old
+        stamps = {
+            place: {name: self.trusted(stamp) for name, stamp in listed.items()}
+            for place, listed in now.items()
+        }
+        return DependencyStamps(str(source), stamps, _digest_of_packages(now))
+
+    def update_dependencies(self, path: str, source: Path, now: Stamps) -> list[str] | None:
+        """Brings the folder into place and up to date. The paths copied, or None if it did not."""
+        old, aside = self._old.dependencies.get(path), self._set_aside.get(path)
+        if not old or not aside or old.source != str(source):
+            return None
+        added, replaced, touched = differences(old.stamps, now)
+        # The capture may have added something of that name itself, such as pip.
+        is_in_the_way = any(os.path.lexists(aside / each) for each in added)
+        if is_in_the_way or not is_worth_restoring([*added, *replaced], now):
+            return None
+        with suppress(OSError):
+            if restore(aside, source, [*added, *replaced], touched):
+                self._set_aside.pop(path).rename(self._layout.files / path)
+                return [*added, *replaced]
+        return None
+
+    def was_written_to(self, now: Survey) -> bool:
+        """Whether a kept file is not as it was captured, which no command can bring about."""
+        old = self._old.files
+        return any(now.files[p][2:4] != old[p][2:] for p in self.kept.intersection(now.files))
+
+    def memory(self, now: Survey) -> Memory:
+        """For a checkpoint that reads only the files that were not kept."""
+        unknown = (0, 0, 0, 0, 0)
+        files = {
+            p: now.files.get(p, unknown) if p in self.kept else unknown for p in self._old.stored
+        }
+        return Memory(self._old.checkpoint, b"", files, sys.maxsize) if files else Memory()
+
+    def _unchanged(self, listing: Listing) -> tuple[set[str], set[str]]:
+        files, old = set(), self._old.files
+        for found, path, entry in listing:
+            if found is Found.FILE and path in old:
+                try:
+                    if stamp_of(entry.stat(follow_symlinks=False)) == old[path]:
+                        files.add(path)
+                except OSError:
+                    continue
+        return files, {path for found, path, _ in listing if found is Found.FOLDER}
+
+    def _clear(self, place: str, files: Collection[str], folders: Collection[str]) -> None:
+        (self._layout.files / place).chmod(0o755)
+        for name, entry in list_folder(self._layout.files / place).items():
+            path = place + name
+            if path in files and entry.is_file(follow_symlinks=False):
+                self.kept.add(path)
+            elif path in folders and entry.is_dir(follow_symlinks=False):
+                self._clear(f"{path}/", files, folders)
+            elif path in self._old.dependencies and entry.is_dir(follow_symlinks=False):
+                aside = self._spare.root / f"dependencies-{len(self._set_aside)}"
+                self._set_aside[path] = Path(entry.path).rename(aside)
+            else:
+                remove(Path(entry.path))
+
+
+def _header() -> bytes:
+    return f"1 {sys.version_info[:2]} {this_boot()}".encode()
+
+
+def _digest_of_packages(stamps: Stamps) -> str:
+    digest = hashlib.sha256()
+    for place in sorted(stamps):
+        if not any(name.startswith(_NO_PACKAGE) for name in place.split("/")):
+            listed = (
+                (name, *stamp[2:])
+                for name, stamp in stamps[place].items()
+                if not name.startswith(_NO_PACKAGE) and f"{place}{name}/" not in stamps
+            )
+            digest.update(ascii([place, *sorted(listed)]).encode())
+    return digest.hexdigest()

@@ -1,0 +1,94 @@
+"""Keeps one spare capture of each large folder, which the next run only brings up to date.
+
+A spare is made of hard links to a run's capture. That is safe because the sandbox lets no command
+write to a capture, and because XYGLUE replaces a captured file instead of writing to it.
+"""
+
+import hashlib
+import os
+import time
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from xyglue_core.environment.sandbox import probe_sandbox
+from xyglue_core.environment.settings import CommandSettings
+from xyglue_core.errors import XyglueError
+from xyglue_core.workspace.cloning import clone
+from xyglue_core.workspace.files import remove, size_on_disk
+from xyglue_core.workspace.origin import Layout
+from xyglue_core.workspace.reuse import CaptureStamps
+
+_DRAFT = "draft-"
+_LONGEST_DRAFT_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Spares:
+    folder: Path
+    settings: CommandSettings
+
+    @classmethod
+    def of(cls, home: Path, sandbox_setting: str, settings: CommandSettings) -> Self | None:
+        """None where captures must not share files."""
+        if sandbox_setting == "off" or settings.copies == "plain":
+            return None
+        sandbox = probe_sandbox().sandbox
+        return cls(spares_in(home), settings) if sandbox and sandbox.has_namespaces else None
+
+    def take(self, project: Path, layout: Layout) -> None:
+        """Moves the project's spare, if there is one, into a workspace."""
+        with suppress(OSError):
+            self._of(str(project)).rename(layout.spare)
+
+    def keep(self, layout: Layout, *, move: bool = False) -> None:
+        """With `move`, the workspace gives its own capture up. A failure loses only time."""
+        if not layout.stamps.exists():
+            return
+        draft = Layout(self.folder / f"{_DRAFT}{uuid.uuid4().hex}")
+        with suppress(OSError, XyglueError):
+            origin = layout.origin()
+            spare = self._of(origin.folder or "")
+            if spare.exists() or not (stamps := CaptureStamps.load(layout.stamps)):
+                return
+            try:
+                draft.root.mkdir(mode=0o700, parents=True)
+                # Setting up has put its own in the place of these.
+                installed = [each.path for each in origin.dependency_folders if each.made_in]
+                if move:
+                    layout.files.rename(draft.files)
+                    for path in installed:
+                        remove(draft.files / path)
+                elif not clone(
+                    layout.files, draft.files, files=origin.size, without=installed, link=True
+                ):
+                    return
+                stamps.link_objects(layout.store, draft.store)
+                # Either shows if another process has set the capture up or removed it meanwhile.
+                os.link(layout.stamps, draft.stamps)
+                if layout.origin() == origin:
+                    draft.root.rename(spare)
+            finally:
+                remove(draft.root)
+
+    def _of(self, project: str) -> Path:
+        return self.folder / hashlib.sha256(os.fsencode(project)).hexdigest()[:32]
+
+
+def spares_in(home: Path) -> Path:
+    return home / "spares"
+
+
+def size_of_spares(home: Path) -> int:
+    return size_on_disk([spares_in(home)])
+
+
+def prune_spares(home: Path, keep_seconds: float) -> None:
+    for spare in list(spares_in(home).glob("*")):
+        limit = _LONGEST_DRAFT_SECONDS if spare.name.startswith(_DRAFT) else keep_seconds
+        with suppress(OSError):
+            if time.time() - spare.stat().st_mtime >= limit:
+                # Renamed first, so that no run takes half of one.
+                remove(spare.rename(spare.with_name(f"{_DRAFT}{uuid.uuid4().hex}")))
