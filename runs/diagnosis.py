@@ -104,7 +104,8 @@ def _copies(config: EngineConfig) -> Finding:
         return Finding("Copies", True, "Plain copies, as the setting `copies` says.")
     if sandbox is None:
         return Finding("Copies", True, "Plain copies. Sharing files between them needs a sandbox.")
-    if problem := why_no_overlays(sandbox, data_folder()):
+    nearest = next(place for place in (data_folder(), *data_folder().parents) if place.exists())
+    if problem := why_no_overlays(sandbox, nearest):
         remedy = "Large projects are quicker with bubblewrap 0.11 and Linux 5.11, or later ones."
         detail = f"Plain copies. Overlay mounts do not work here: {problem.rstrip('.')}."
         return Finding("Copies", True, detail, remedy)
