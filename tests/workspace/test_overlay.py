@@ -207,3 +207,11 @@ def test_the_probe_says_why_a_sandbox_has_no_overlays(tmp_path, monkeypatch):
     write(tmp_path, {"bin/bwrap": old})
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     assert re.search("Unknown option", why_no_overlays(sandbox, tmp_path / "bin"))
+
+
+async def test_a_package_of_a_monorepo_is_seen_whole(captured):
+    copy = captured.copy("A")
+    copy.create(environment_of(copy).shares)
+    inside = replace(environment_of(copy), folder=copy.path / "web", package="web")
+    result = await inside.run("cat app.js node_modules/up/index.js ../node_modules/left/index.js")
+    assert result.output == "appupleft"

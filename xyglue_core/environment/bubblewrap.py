@@ -68,7 +68,9 @@ def _mounts(view: View, access: Access) -> list[str]:
         above = place.rpartition("/")[0]
         is_in_scratch = any(place.startswith(f"{scratch}/") for scratch in _SCRATCH)
         if right == "write":
-            mounts[place] = ("--bind", place)
+            # A mount inside an overlay would show its upper layer alone.
+            if not any(place.startswith(f"{upper}/") for upper in access.layers):
+                mounts[place] = ("--bind", place)
         elif right == "read":
             if view.right_to(above) != "read" or is_in_scratch:
                 mounts[place] = ("--ro-bind", place)

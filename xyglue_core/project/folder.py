@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from fnmatch import translate
 from functools import cached_property
-from itertools import chain, count, islice
+from itertools import chain, compress, count, islice
 from pathlib import Path
 
 from xyglue_core.text import decode
@@ -67,7 +67,11 @@ class Folder:
     def find(self, *patterns: str) -> list[str]:
         """The files whose own name fits one of these wildcard patterns."""
         fits = re.compile("|".join(map(translate, patterns)) or "$^").match
-        return [path for path in self.files if fits(path.rpartition("/")[2])]
+        return list(compress(self.files, map(fits, self._names)))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [path.rpartition("/")[2] for path in self.files]
 
     def read(self, name: str) -> str:
         """The start of a file, or nothing if it is missing, secret or outside the folder."""

@@ -81,7 +81,7 @@ class Comparison:
 
     def differences(self) -> dict[str, Difference]:
         """What apply must do: the patch's files, and folders that went or are new and empty."""
-        old, new = self._store.entries(self._old), self._store.entries(self._new)
+        old, new = self._store.differing(self._old, self._new)
         empty, found = set(self._new_notes.empty_folders), {}
         for path in old.keys() | new.keys():
             before, after = old.get(path), new.get(path)
@@ -89,7 +89,7 @@ class Comparison:
             if _as_git_sees(before) != _as_git_sees(after) and not implied:
                 found[path] = Difference(before, after)
         names = {
-            path: path + "/" * all(entry.kind == "folder" for entry in sides if entry)
+            path: f"{path}/" if all(entry.kind == "folder" for entry in sides if entry) else path
             for path, sides in found.items()
         }
         hidden = self._hidden(list(names.values()))
@@ -108,7 +108,7 @@ class Comparison:
                 if entry is None or not (entry.blob or path in empty_folders):
                     continue
                 name = path if path == printable(path) else printable(path).replace("\\x", "%")
-                member = zipfile.ZipInfo(name + "/" * (entry.kind == "folder"), now)
+                member = zipfile.ZipInfo(f"{name}/" if entry.kind == "folder" else name, now)
                 kind = {"folder": stat.S_IFDIR, "link": stat.S_IFLNK | 0o777}.get(entry.kind)
                 member.external_attr = ((kind or stat.S_IFREG) | entry.mode) << 16
                 content = read(entry.blob) if entry.blob else b""

@@ -43,6 +43,10 @@ def classify_folder(name: str, contents: Collection[str]) -> Found:
     return Found.FOLDER
 
 
+def is_history(name: str) -> bool:
+    return name.lower() == ".git"
+
+
 def list_folder(folder: str | Path) -> dict[str, os.DirEntry[str]]:
     with os.scandir(folder) as entries:
         return {entry.name: entry for entry in entries}
@@ -53,23 +57,22 @@ def walk(
     *,
     skip: Container[str] = (),
     overrule: Callable[[str, Found], Found] = lambda path, found: found,
-    lister: Callable[[str], dict[str, os.DirEntry[str]]] = list_folder,
 ) -> Iterator[tuple[Found, str, os.DirEntry[str]]]:
     """Everything under `root`, each folder before its contents. Only FOLDERs are entered."""
-    pending = [("", lister(str(root)))]
+    pending = [("", list_folder(root))]
     while pending:
         prefix, entries = pending.pop()
         for name, entry in entries.items():
             path = prefix + name
             if path in skip:
                 continue
-            if name[0] == "." and name.lower() == ".git":
+            if name[0] == "." and is_history(name):
                 yield Found.HISTORY, path, entry
             elif not entry.is_dir(follow_symlinks=False):
                 yield Found.FILE, path, entry
             else:
                 try:
-                    contents = lister(entry.path)
+                    contents = list_folder(entry.path)
                 except (FileNotFoundError, NotADirectoryError):
                     continue
                 except PermissionError:

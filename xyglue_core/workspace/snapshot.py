@@ -6,6 +6,7 @@ import stat
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Self
 
@@ -13,11 +14,12 @@ from xyglue_core import limits
 from xyglue_core.workspace import store
 from xyglue_core.workspace.files import read_plain_file, replace_file
 from xyglue_core.workspace.origin import Layout, Origin
-from xyglue_core.workspace.scan import Found, list_folder, walk
+from xyglue_core.workspace.scan import Found, classify_folder, is_history
 from xyglue_core.workspace.store import Checkpoint, Notes
 
 # Mode, change time, modification time, size and inode. No program can set the change time back.
 Signature = tuple[int, int, int, int, int]
+_SIGNATURE = attrgetter("st_mode", "st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 
 
 @dataclass
@@ -57,49 +59,48 @@ def file_system_time(scratch: Path) -> int:
 
 
 def survey(folder: Path, layout: Layout, origin: Origin) -> Survey:
+    """Every step waits for this, so it does the least that it can for an ordinary file."""
     dependency_folders = {dependencies.path for dependencies in origin.dependency_folders}
-
-    def overrule(path: str, found: Found) -> Found:
-        if path in dependency_folders:
-            return Found.DEPENDENCIES
-        # Dropping a marker file into a folder of the project must not hide what is in it.
-        if found is not Found.FOLDER and (layout.files / path).is_dir():
-            return Found.FOLDER
-        return found
-
-    result = Survey()
-    files, notes, largest = result.files, result.notes, limits.MAX_CHECKPOINT_FILE_BYTES
-    for found, path, entry in walk(
-        folder, skip=set(origin.provided), overrule=overrule, lister=_list_own_folder
-    ):
-        try:
-            info = entry.stat(follow_symlinks=False)
-        except FileNotFoundError:
-            continue
-        mode = info.st_mode
-        if found is Found.FILE:
-            if info.st_size > largest:
-                notes.oversized[path] = [info.st_size, info.st_mtime_ns]
-            elif stat.S_ISREG(mode) or stat.S_ISLNK(mode):
-                files[path] = (mode, info.st_ctime_ns, info.st_mtime_ns, info.st_size, info.st_ino)
-            else:
+    result, provided, largest = Survey(), set(origin.provided), limits.MAX_CHECKPOINT_FILE_BYTES
+    files, notes, is_plain = result.files, result.notes, stat.S_ISREG
+    waiting = [("", _names_in(str(folder)))]
+    while waiting:
+        prefix, names = waiting.pop()
+        before = len(files) + len(result.folders)
+        for name, signature in _signatures(f"{folder}/{prefix}", names):
+            path, mode = prefix + name, signature[0]
+            if path in provided:
+                continue
+            if name[0] == "." and is_history(name):
+                notes.opaque.append(path)
+            elif (is_plain(mode) and signature[3] <= largest) or stat.S_ISLNK(mode):
+                files[path] = signature
+            elif is_plain(mode):
+                notes.oversized[path] = [signature[3], signature[2]]
+            elif not stat.S_ISDIR(mode):
                 result.disposable.append(path)
-        elif found is Found.FOLDER:
-            result.folders[path] = mode
-        elif found is not Found.CACHE:
-            notes.opaque.append(path)
-        elif entry.name == "__pycache__":
-            result.disposable.append(path)
-
-    occupied = {path.rpartition("/")[0] for path in (*files, *result.folders)}
-    notes.empty_folders = sorted(result.folders.keys() - occupied)
+            elif path in dependency_folders:
+                notes.opaque.append(path)
+            else:
+                found = classify_folder(name, inside := _names_in(f"{folder}/{path}"))
+                # Dropping a marker file into a folder of the project must not hide what is in it.
+                if found is Found.FOLDER or (layout.files / path).is_dir():
+                    result.folders[path] = os.lstat(f"{folder}/{path}").st_mode  # Now readable.
+                    waiting.append((f"{path}/", inside))
+                elif found is Found.DEPENDENCIES:
+                    notes.opaque.append(path)
+                elif name == "__pycache__":
+                    result.disposable.append(path)
+        if prefix and len(files) + len(result.folders) == before:
+            notes.empty_folders.append(prefix[:-1])
+    notes.empty_folders.sort()
     notes.opaque.sort()
-    _note_modes(notes, {path: signature[0] for path, signature in files.items()} | result.folders)
+    _note_modes(result)
     return result
 
 
 def snapshot(folder: Path, now: Survey, last: Memory, layout: Layout, origin: Origin) -> Checkpoint:
-    gone = last.files.keys() - now.files.keys()
+    gone = [path for path in last.files if path not in now.files]
     suspects = [
         path
         for path, signature in now.files.items()
@@ -136,20 +137,42 @@ def git_mode(mode: int) -> str:
     return store.LINK if stat.S_ISLNK(mode) else store.FOLDER
 
 
-def _note_modes(notes: Notes, modes: dict[str, int]) -> None:
+def _note_modes(now: Survey) -> None:
     usual: dict[str, int] = {}
-    counts = Counter(modes.values())
+    counts = Counter(map(itemgetter(0), now.files.values())) + Counter(now.folders.values())
     for mode in sorted(counts, key=lambda mode: (-counts[mode], mode)):
         usual.setdefault(git_mode(mode), mode)
-    common = set(usual.values())
-    notes.usual_modes = {kind: mode & 0o777 for kind, mode in usual.items()}
-    notes.unusual_modes = {path: mode & 0o777 for path, mode in modes.items() if mode not in common}
+    now.notes.usual_modes = {kind: mode & 0o777 for kind, mode in usual.items()}
+    if unusual := counts.keys() - usual.values():
+        modes = {path: signature[0] for path, signature in now.files.items()} | now.folders
+        now.notes.unusual_modes = {p: mode & 0o777 for p, mode in modes.items() if mode in unusual}
 
 
-def _list_own_folder(folder: str) -> dict[str, os.DirEntry[str]]:
-    if not os.access(folder, os.R_OK | os.X_OK):
-        Path(folder).chmod(Path(folder).stat().st_mode | 0o500)
-    return list_folder(folder)
+def _names_in(folder: str) -> list[str]:
+    """A folder that its owner cannot read is made readable."""
+    try:
+        if not os.access(folder, os.R_OK | os.X_OK):
+            Path(folder).chmod(Path(folder).stat().st_mode | 0o500)
+        return os.listdir(folder)  # noqa: PTH208
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _signatures(folder: str, names: list[str]) -> list[tuple[str, Signature]]:
+    if not names:
+        return []
+    found, lstat = [], os.lstat
+    # By descriptor, so that the system does not look the whole path up again for each entry.
+    opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        for name in names:
+            try:
+                found.append((name, _SIGNATURE(lstat(name, dir_fd=opened))))
+            except FileNotFoundError:
+                continue
+    finally:
+        os.close(opened)
+    return found
 
 
 def _read_own_file(location: str, mode: int) -> bytes:

@@ -71,6 +71,11 @@ class Notes:
         mode = self.unusual_modes.get(path, self.usual_modes.get(git_mode, 0o755))
         return Entry("folder", mode) if git_mode == FOLDER else Entry("file", mode, blob)
 
+    def unstored_folders(self) -> dict[str, Entry]:
+        """The empty ones, and those above them."""
+        paths = (path for empty in self.empty_folders for path in (empty, *parents(empty)))
+        return {path: self.entry(path, FOLDER) for path in paths}
+
 
 class Checkpoint(NamedTuple):
     id: str
@@ -156,9 +161,24 @@ class Store:
             details, _, path = line.partition("\t")
             git_mode, _, blob = details.split()
             entries[path] = notes.entry(path, git_mode, blob)
-        for empty in notes.empty_folders:
-            entries |= {path: notes.entry(path, FOLDER) for path in (empty, *parents(empty))}
-        return entries
+        return entries | notes.unstored_folders()
+
+    def differing(self, old: str, new: str) -> tuple[dict[str, Entry], dict[str, Entry]]:
+        """As `entries` of both, but it may leave out what is the same and holds no change."""
+        (old_tree, old_notes), (new_tree, new_notes) = self.describe(old), self.describe(new)
+        if old_notes.empty_folders != new_notes.empty_folders:
+            return self.entries(old), self.entries(new)
+        before, after = old_notes.unstored_folders(), new_notes.unstored_folders()
+        fields = iter(
+            split_paths(self.git("diff-tree", "-rtz", "--no-renames", old_tree, new_tree))
+        )
+        for details, path in zip(fields, fields, strict=True):
+            old_mode, new_mode, old_blob, new_blob, _ = details.removeprefix(":").split()
+            if int(old_mode):
+                before[path] = old_notes.entry(path, old_mode, old_blob)
+            if int(new_mode):
+                after[path] = new_notes.entry(path, new_mode, new_blob)
+        return before, after
 
     @contextmanager
     def reader(self) -> Iterator[Callable[[str], bytes]]:
