@@ -8,8 +8,8 @@ from pathlib import Path
 
 from django.conf import settings
 
-from runs.runner.journal import JournalWriter
 from runs.actions.folders import spares_for
+from runs.runner.journal import JournalWriter
 from runs.runner.project import RunProject
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.access import Sandbox

@@ -7,8 +7,8 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
-from xyglue_core.environment.toolchains import VIRTUALENV_NAMES
 from xyglue_core.errors import StateError, XyglueError
+from xyglue_core.project.paths import VIRTUALENV_NAMES
 from xyglue_core.workspace.cloning import clone
 from xyglue_core.workspace.dependencies import parts_to_relocate, relocate
 from xyglue_core.workspace.files import explaining, is_within, parents, remove

@@ -170,7 +170,7 @@ class Store:
             return self.entries(old), self.entries(new)
         before, after = old_notes.unstored_folders(), new_notes.unstored_folders()
         fields = iter(
-            split_paths(self.git("diff-tree", "-rtz", "--no-renames", old_tree, new_tree))
+            split_paths(self.git("diff-tree", "-r", "-t", "-z", "--no-renames", old_tree, new_tree))
         )
         for details, path in zip(fields, fields, strict=True):
             old_mode, new_mode, old_blob, new_blob, _ = details.removeprefix(":").split()
