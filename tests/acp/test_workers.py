@@ -64,7 +64,7 @@ async def test_the_other_paths_keep_the_runs_model_and_insights_count_each(two, 
     engine = Engine()
     result = await run_auto(engine, [agent()], [agent()], checks=MADE, workers={"A": "acp:one"})
     assert result.path_used == "B" and len(two[0].prompts) == 2, "its own worker repairs a path"
-    by_worker = await engine._slowly(lambda _: engine.stats["ground"]["by_worker"])
+    by_worker = engine.stats["ground"]["by_worker"]
     assert (by_worker["acp:one"]["tried"], by_worker["acp:one"]["won"]) == (1, 0)
     assert by_worker["anthropic:claude-opus-5-6"]["won"] == 1
 

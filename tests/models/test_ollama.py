@@ -135,8 +135,8 @@ async def test_a_missing_model_or_route_says_what_to_do(server, connected, body,
         ("ollama.com", "https://ollama.com:443"),
     ],
 )
-def test_its_host_is_read_as_ollama_reads_it(monkeypatch, caller, address):
+def test_its_host_is_read_as_ollama_reads_it(monkeypatch, host, address):
     monkeypatch.delenv("OLLAMA_BASE_URL")
-    monkeypatch.setenv("OLLAMA_HOST", caller)
+    monkeypatch.setenv("OLLAMA_HOST", host)
     [endpoint] = registry.endpoints([SPEC], None)
-    assert (endpoint.base_url, endpoint.is_local) == (address, caller != "ollama.com")
+    assert (endpoint.base_url, endpoint.is_local) == (address, host != "ollama.com")
