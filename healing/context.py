@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from healing.shell_words import simple_commands
 from xyglue_core.brief.model import Step
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import ToolError
+from xyglue_core.shell import simple_commands
 from xyglue_core.tools.paths import resolve_inside
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from healing.detector.diagnosis import Category
 from healing.expressions import captures
 from healing.failure import Failure
-from healing.shell_words import simple_commands
 from xyglue_core.environment.access import Network
+from xyglue_core.shell import simple_commands
 from xyglue_core.tools.base import Tool
 
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")

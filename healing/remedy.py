@@ -1,12 +1,11 @@
 """What a fix comes to for one failure. It is plain data, so that the journal can hold it."""
 
-import re
 import shlex
 from typing import Any
 
 from pydantic import BaseModel
 
-from healing.shell_words import with_program, with_words
+from healing.command_edits import with_program, with_variable, with_words
 from xyglue_core.brief.model import Step
 from xyglue_core.environment.access import Network
 
@@ -59,10 +58,9 @@ class StepEdit(BaseModel):
         for old, new in self.words.items():
             command = with_words(command, old, new)
         settings = [f"{name}={shlex.quote(value)}" for name, value in self.environment.items()]
-        for name, setting in zip(self.environment, settings, strict=True):
+        for name, value in self.environment.items():
             # The command's own assignment would win over the export.
-            own = rf"(?<![^\s;(]){name}=([\w.@-]+|'[\w.@-]*'|\"[\w.@-]*\")(?![^\s;])"
-            command = re.sub(own, setting.replace("\\", r"\\"), command)
+            command = with_variable(command, name, value)
         return f"export {' '.join(settings)}\n{command}" if settings else command
 
 

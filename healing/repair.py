@@ -6,11 +6,12 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
+from healing.command_edits import with_words
 from healing.failure import Failure
 from healing.remedy import StepEdit
-from healing.shell_words import simple_commands, with_words
 from xyglue_core.brief.model import Step
 from xyglue_core.prompt_text import bullets, clip, fenced
+from xyglue_core.shell import simple_commands
 
 _MOST_OUTPUT_CHARACTERS = 8_000
 _NEW_COMMAND = re.compile(r"^```retry[ \t]*\n(.+?)\n```", re.DOTALL | re.MULTILINE)

@@ -1,7 +1,8 @@
 """What no fix may do, whether it was seeded, learned, imported or is a model's own idea.
 
-This reads text, so it stops a fix that goes wrong in good faith. The permission policy and the
-sandbox are what hold one that is disguised.
+This searches text and parses nothing, because it must also see into quotes, Makefiles and part of
+a script. It stops a fix that goes wrong in good faith. The permission policy and the sandbox are
+what hold one that is disguised.
 """
 
 from collections.abc import Mapping

@@ -7,13 +7,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from healing.command_edits import with_program
 from healing.context import FailureContext
 from healing.failure import Failure
 from healing.fixes.base import BaseFix, Slots
 from healing.fixes.packages import new_environment
 from healing.remedy import Remedy, StepEdit
 from healing.safety import objection_to_command
-from healing.shell_words import with_program
 from xyglue_core.brief.model import Name
 
 _UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"

@@ -12,7 +12,7 @@ from healing.expressions import captures
 from healing.failure import Failure
 from healing.fixes.base import BaseFix, Slots
 from healing.remedy import Remedy, run
-from healing.shell_words import simple_commands
+from xyglue_core.shell import simple_commands
 
 _QUOTED_OR_BARE = re.compile(r"""['"‘`]([^'"‘’`\n]{1,400})['"’`]|([^\s'"‘’`:,()]{1,400})""")
 # Shells do not quote a name, even one with spaces.

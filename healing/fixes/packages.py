@@ -9,10 +9,10 @@ from healing.failure import Failure
 from healing.fixes.base import BaseFix, Slots
 from healing.fixes.declared import Installer
 from healing.remedy import Remedy, RemedyCall, StepEdit, run
-from healing.shell_words import simple_commands
 from xyglue_core.project.installing import MAKE_VIRTUALENV, node_tool
 from xyglue_core.project.paths import VIRTUALENV_NAMES
 from xyglue_core.project.requirements import PACKAGE_OF_MODULE
+from xyglue_core.shell import simple_commands
 
 _PYTHON_TOOLS = {"pytest", "ruff", "mypy", "flake8", "black", "coverage", "tox"}
 _NODE_PACKAGES = {"tsc": "typescript"}

@@ -71,6 +71,11 @@ def test_a_value_reaches_a_command_only_as_data(with_playbook, tmp_path, who):
         "echo $(( {{ who }} ))",
         "cat <<END\n{{ who }}\nEND",
         "true # {{ who }}",
+        "echo {{ [] }}#{{ who }}",
+        "echo >&{{ who }}",
+        "echo $\\\n{{ who }}",
+        "echo ${x:-{{ who }}}",
+        "echo {{ who }} )",
         'echo a#"\n{{ who }}"',
     ],
 )

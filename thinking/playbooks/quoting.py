@@ -1,15 +1,18 @@
 """Putting values into a shell command so that they stay data."""
 
-import re
 import shlex
 from collections.abc import Iterator
+from itertools import accumulate
+
+from xyglue_core.shell import nodes_in, parse
 
 # A rendered value travels between NULs, which no command can hold, until its place is known.
 _MARK = "\0"
-_TOKEN = re.compile(r"""\\.|\$\(\(|\$\(|\$\{|<<|.""", re.DOTALL)
-_HASH_IN_A_WORD = re.compile(r"(?<=[^\s;&|(])#")
-_CLOSERS = {"'": "'", '"': '"', "`": "`", "${": "}", "$(": ")", "(": ")", "#": "\n"}
-_HARMLESS = {"$(", "(", '"'}
+_PLACEHOLDER = "'v'"
+# Inside what one of these opens, at any depth, a value's quotes would not hold.
+_UNSAFE_INSIDE = {"`", "$`", "${", "((", "$["}
+# Shells disagree on where these end, so no value may come after one.
+_UNSAFE_AFTER = {"<<", "<<-", "<<<", "$(("}
 
 
 class UnsafeCommand(ValueError):
@@ -30,30 +33,33 @@ def mark(value: object) -> str:
 def unmark(rendered: str) -> str:
     """The command, provided that each value stands where its quotes work as quotes."""
     pieces = rendered.split(_MARK)
-    opened: list[str] = []
-    for text in pieces[:-1:2]:
-        last = _follow(text, opened)
-        # Double quotes further out do no harm, since $(...) starts afresh.
-        enclosed = opened[-1:] == ['"'] or not _HARMLESS.issuperset(opened)
-        if enclosed or last in ("\\", "$"):
-            raise UnsafeCommand(
-                "a value in a command is quoted for you, so it cannot stand inside quotes, "
-                "backticks, ${...} or a comment, or after <<, $((, $ or a backslash"
-            )
+    # An empty value leaves nothing between its neighbours, which may then mean something else.
+    without_empty = "".join(
+        f"{_MARK}{p}{_MARK}" if n % 2 and p else p for n, p in enumerate(pieces)
+    )
+    if not all(map(_is_safe, {rendered, without_empty})):
+        raise UnsafeCommand(
+            "a value in a command is quoted for you, so it cannot stand inside quotes, "
+            "backticks, ${...} or a comment, after <<, $((, >&, $ or a backslash, "
+            "or in a command that cannot be parsed"
+        )
     return "".join(pieces)
 
 
-def _follow(text: str, opened: list[str]) -> str:
-    """Keep `opened` in step with the shell's reading of the text, and return the last token."""
-    token = ""
-    for token in _TOKEN.findall(_HASH_IN_A_WORD.sub("_", text)):
-        inside = opened[-1] if opened else None
-        literal = inside in ("'", "#")
-        # Where a backslash escapes nothing, the character after it still counts.
-        if (token[-1] if literal else token) == _CLOSERS.get(inside or ""):
-            opened.pop()
-        elif literal or inside in ("<<", "$(("):
-            continue
-        elif token in ("$((", "$(", "${", "`") or (inside != '"' and token in (*_CLOSERS, "<<")):
-            opened.append(token)
-    return token
+def _is_safe(marked: str) -> bool:
+    """Whether the shell will take each value for a text in single quotes, and for no more."""
+    texts = marked.split(_MARK)[::2]
+    ends = accumulate(len(text) + len(_PLACEHOLDER) for text in texts[:-1])
+    unseen, unsafe_until = {end - len(_PLACEHOLDER) for end in ends}, 0
+    root = parse(_PLACEHOLDER.join(texts)) if unseen else None
+    for node in nodes_in(root) if root else ():
+        if node.type in _UNSAFE_AFTER:
+            break
+        if node.children and node.children[0].type in _UNSAFE_INSIDE:
+            unsafe_until = max(unsafe_until, node.end_byte)
+        elif node.type == ">&" and node.next_sibling:
+            # Bash expands the word after it twice.
+            unsafe_until = max(unsafe_until, node.next_sibling.end_byte)
+        elif node.type == "raw_string" and node.start_byte >= unsafe_until:
+            unseen.discard(node.start_byte)
+    return not unseen

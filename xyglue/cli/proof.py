@@ -3,10 +3,12 @@
 import textwrap
 from collections.abc import Sequence
 
-from xyglue.cli.terminal import plain, say
+from xyglue.cli.terminal import say
+from xyglue_core.diffs import PatchLine, files_in, numbered
 from xyglue_core.proof.model import Hunk, Proof
-from xyglue_core.proof.outline import UNNEEDED, holds, sections_of, status_in_words
+from xyglue_core.proof.outline import UNNEEDED, sections_of, status_in_words
 from xyglue_core.text import decode
+from xyglue_core.workspace.files import printable
 
 GRADE_COLOURS = {"verified": "green", "tested": "cyan", "unproven": "yellow", "broken": "red"}
 
@@ -57,12 +59,12 @@ def print_short_diff(patch: bytes, unneeded: Sequence[Hunk]) -> None:
 
 
 def print_diff(patch: bytes, unneeded: Sequence[Hunk] = ()) -> None:
-    lines: list[int] = []
-    for line in plain(decode(patch)).split("\n")[:-1]:
-        is_header = line.startswith("diff --git ")
-        if is_header:
-            lines = [hunk.line for hunk in unneeded if line.endswith(f" b/{hunk.file}")]
-        if holds(line, lines):
-            say(f"{line}  ◀ unneeded", fg="yellow", bold=True)
-        else:
-            say(line, fg=_DIFF_COLOURS.get(line[:1]), bold=is_header)
+    for file in files_in(patch):
+        say(decode(file.header[0]), bold=True)
+        marked = [hunk.line for hunk in unneeded if hunk.file == printable(file.path)]
+        for line in [*(PatchLine(decode(row)) for row in file.header[1:]), *numbered(file.rows)]:
+            text = line.text.removesuffix("\r")
+            if line.hunk and any(map(line.hunk.covers, marked)):
+                say(f"{text}  ◀ unneeded", fg="yellow", bold=True)
+            else:
+                say(text, fg=_DIFF_COLOURS.get(text[:1]), bold=False)

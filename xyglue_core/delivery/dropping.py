@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from xyglue_core.delivery.lineage import own_changes
+from xyglue_core.diffs import files_in, numbered
 from xyglue_core.errors import InputError, did_you_mean
 from xyglue_core.text import decode
 from xyglue_core.workspace.changes import Changes, Difference, FileChange
@@ -14,13 +14,7 @@ from xyglue_core.workspace.origin import Layout
 from xyglue_core.workspace.store import blob_id
 from xyglue_core.workspace.workspace import Workspace
 
-_HEADER = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
-
-
-class _Hunk(NamedTuple):
-    old: slice
-    new: slice
 
 
 class ResultDiff:
@@ -79,15 +73,15 @@ class ResultDiff:
         sides = self._changes[change.path]
         assert before and sides.after
         # git's own hunks, so that they are the ones that the user saw.
-        headers = _HEADER.findall(self._store.git("diff", before.blob, sides.after.blob))
-        hunks = [_Hunk(_span(*header[:2]), _span(*header[2:])) for header in headers]
+        files = files_in(self._store.git("diff", before.blob, sides.after.blob))
+        hunks = [line.hunk for file in files for line in numbered(file.rows) if line.hunk]
         for number in numbers:
-            if not any(_holds(hunk, number) for hunk in hunks):
+            if not any(hunk.covers(number) for hunk in hunks):
                 raise InputError(f"No hunk of {printable(change.path)} holds line {number}.")
         with self._store.reader() as read:
             old, new = (_LINE.findall(read(entry.blob)) for entry in (before, sides.after))
         for hunk in reversed(hunks):
-            if any(_holds(hunk, number) for number in numbers):
+            if any(hunk.covers(number) for number in numbers):
                 new[hunk.new] = old[hunk.old]
         self._store.keep([content := b"".join(new)])
         is_retyped = before.kind != sides.after.kind
@@ -109,14 +103,3 @@ class ResultDiff:
             elif after and after.kind == "folder" and folder not in filled:
                 changes[folder] = Difference(before, None)
         return changes
-
-
-def _span(start: bytes, count: bytes) -> slice:
-    length = int(count or 1)
-    # An empty side names the line before it.
-    first = int(start) - 1 if length else int(start)
-    return slice(first, first + length)
-
-
-def _holds(hunk: _Hunk, number: int) -> bool:
-    return bool(hunk.new.start < number <= max(hunk.new.stop, hunk.new.start + 1))

@@ -1,10 +1,14 @@
 """Pushes a branch and opens its pull request, or adds to one that is open. Nothing is forced."""
 
+import os
+
 from xyglue_core.delivery.branch import Committer
 from xyglue_core.delivery.github import PullRequests
 from xyglue_core.delivery.model import Delivery
+from xyglue_core.diffs import files_in
 from xyglue_core.errors import ConflictError, StateError
 from xyglue_core.redaction import MARKER, Redactor
+from xyglue_core.text import decode
 from xyglue_core.workspace.changes import Changes
 from xyglue_core.workspace.files import name_some, printable
 
@@ -89,13 +93,13 @@ class Publisher:
         return self._git.ask("rev-parse", "--quiet", "--verify", f"{commit}^{{tree}}")
 
     def _refuse_secrets(self, commit: str, ref: str) -> None:
-        patch = printable(self._git("diff-tree", "--patch", "--unified=0", "-M", commit, "--"))
-        for section in patch.split("\ndiff --git ")[1:]:
-            header, *rows = section.split("\n")
-            added = "\n".join(row[1:] for row in rows if row.startswith("+"))
+        patch = self._git("diff-tree", "--patch", "--unified=0", "-M", commit, "--")
+        for file in files_in(os.fsencode(patch)):
+            name = printable(file.path)
+            added = "\n".join([name, *(decode(row[1:]) for row in file.rows if row[:1] == b"+")])
             if self._redactor.text(added).count(MARKER) > added.count(MARKER):
                 raise StateError(
                     "Nothing was pushed: the change adds what looks like a secret to "
-                    f"{header.rpartition(' b/')[2]}. If it is none, push it and ask again: "
+                    f"{name}. If it is none, push it and ask again: "
                     f"`git push {self.github.head.name} {commit[:12]}:{ref}`."
                 )

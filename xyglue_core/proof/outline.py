@@ -1,7 +1,6 @@
 """A proof in reading order. The terminal, the page, Markdown and a model's prompt all follow it."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xyglue_core.prompt_text import fenced
@@ -73,14 +72,6 @@ def sections_of(proof: Proof) -> list[Section]:
         items = _items(proof, names, with_output=bool(caption))
         sections.append(Section(key, title, meaning, tone, caption, items))
     return [section for section in sections if section.items]
-
-
-def holds(hunk_header: str, lines: Iterable[int]) -> bool:
-    """Whether a hunk of a diff covers one of these lines of the new file."""
-    if not (found := re.match(r"@@ -\S+ \+(\d+)(?:,(\d+))? @@", hunk_header)):
-        return False
-    start = max(int(found[1]), 1)
-    return any(start <= line < start + max(int(found[2] or 1), 1) for line in lines)
 
 
 def _items(proof: Proof, names: list[str], with_output: bool = True) -> list[Item]:

@@ -1,8 +1,5 @@
 """A patch as files and numbered lines, cut to what a page can hold."""
 
-import codecs
-import os
-import re
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -14,9 +11,8 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from runs.web.presenters.highlighting import highlighted
+from xyglue_core.diffs import PatchLine, files_in, numbered
 from xyglue_core.proof.model import Hunk
-from xyglue_core.proof.outline import holds
-from xyglue_core.text import decode
 from xyglue_core.workspace.changes import FileChange
 from xyglue_core.workspace.files import printable
 
@@ -36,12 +32,6 @@ _DROP_HUNK = (
     '<label><input type="checkbox" form="amend" name="drop" value="{}:{}">Drop this hunk</label>'
 )
 _DEEPEST_FOLDER = 12
-_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
-_MODE_CHANGE = re.compile(
-    rb"^diff --git (.+)\nold mode \d+\nnew mode (\d+)\n"
-    rb"(?:similarity .+\nrename .+\nrename to (.+))?",
-    re.MULTILINE,
-)
 _KINDS = {"+": "added", "-": "removed", " ": "kept"}
 
 
@@ -67,7 +57,7 @@ class FileDiff:
 
     @property
     def lines(self) -> list[DiffLine]:
-        return _numbered(self.rows)
+        return [_shown(line) for line in numbered(self.rows)]
 
     @cached_property
     def table(self) -> SafeString:
@@ -78,14 +68,16 @@ class FileDiff:
         return self._table(is_reviewed=True)
 
     def _table(self, *, is_reviewed: bool) -> SafeString:
-        lines = self.lines
+        read = numbered(self.rows)
+        lines = [_shown(line) for line in read]
         texts = highlighted(self.name, [(line.kind, line.text) for line in lines])
         cells = []
-        for (kind, plain, old, new), text in zip(lines, texts, strict=True):
-            if kind == "hunk" and holds(plain, self.unneeded):
+        for line, (kind, _, old, new), text in zip(read, lines, texts, strict=True):
+            hunk = line.hunk
+            if hunk and any(map(hunk.covers, self.unneeded)):
                 kind, text = "hunk unneeded", format_html("{}<strong>{}</strong>", text, _UNNEEDED)
-            if is_reviewed and kind.startswith("hunk") and (hunk := _HUNK.match(plain)):
-                text = format_html("{}{}", self._controls(max(int(hunk[2]), 1)), text)
+            if hunk and is_reviewed:
+                text = format_html("{}{}", self._controls(hunk.first_line), text)
             cells.append((kind, old, new, text))
         return format_html_join("", '<tr class="{}"><td>{}</td><td>{}</td><td>{}</td></tr>', cells)
 
@@ -124,7 +116,16 @@ class Diff:
         self.unshown_files = max(self.count - MOST_FILES, 0)
         self.files: list[FileDiff] = []
         self.tree = DiffFolder()
-        hunks, modes, room = _hunks_by_file(patch), _modes_by_file(patch), OPEN_LINES
+        hunks: dict[str, list[bytes]] = {}
+        modes, room = {}, OPEN_LINES
+        # A file that became a link has two sections, so they are matched by name, not by order.
+        for section in files_in(patch):
+            hunks.setdefault(section.path, []).extend(section.rows)
+            # A change of the run bit has no lines, and would otherwise be applied unseen.
+            if mode := section.new_mode:
+                modes[section.path] = (
+                    "now executable" if mode == "100755" else "no longer executable"
+                )
         for number, change in enumerate(sorted(changes[:MOST_FILES], key=_as_in_the_tree)):
             rows = hunks.get(change.path, [])
             shown = _what_fits(rows)
@@ -157,49 +158,10 @@ def _what_fits(rows: list[bytes]) -> list[bytes]:
     return rows[: bisect(list(accumulate(map(len, rows))), MOST_CHARACTERS_A_FILE)]
 
 
-def _hunks_by_file(patch: bytes) -> dict[str, list[bytes]]:
-    """A file that became a link has two sections, so they are matched by name, not by order."""
-    hunks: dict[str, list[bytes]] = {}
-    for section in re.split(rb"^diff --git ", patch, flags=re.MULTILINE):
-        if found := re.search(rb"^--- (.+)\n\+\+\+ (.+)\n", section, re.MULTILINE):
-            name = found[1] if found[2] == b"/dev/null" else found[2]
-            rows = section[found.end() :].removesuffix(b"\n").split(b"\n")
-            hunks.setdefault(_unquoted(name), []).extend(rows)
-    return hunks
-
-
-def _modes_by_file(patch: bytes) -> dict[str, str]:
-    """A change of the run bit has no lines, and would otherwise be applied unseen."""
-    modes = {}
-    for names, mode, renamed in _MODE_CHANGE.findall(patch):
-        # Unless it was renamed, the header holds the same name twice.
-        name = _unquoted(renamed, prefix="") if renamed else _unquoted(names[: len(names) // 2])
-        modes[name] = "now executable" if mode == b"100755" else "no longer executable"
-    return modes
-
-
-def _unquoted(name: bytes, prefix: str = "a/") -> str:
-    name = name.removesuffix(b"\t")
-    if name.startswith(b'"'):
-        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
-    return os.fsdecode(name[len(prefix) :])
-
-
-def _numbered(rows: list[bytes]) -> list[DiffLine]:
-    lines, old, new = [], 0, 0
-    for row in rows:
-        text = decode(row).removesuffix("\r")
-        if len(text) > MOST_CHARACTERS_A_LINE:
-            text = f"{text[:MOST_CHARACTERS_A_LINE]} … (the patch has the rest)"
-        if hunk := _HUNK.match(text):
-            old, new = int(hunk[1]), int(hunk[2])
-        if kind := _KINDS.get(text[:1]):
-            in_old, in_new = kind != "added", kind != "removed"
-            lines.append(DiffLine(kind, text[1:], old if in_old else "", new if in_new else ""))
-            if in_old:
-                old += 1
-            if in_new:
-                new += 1
-        else:
-            lines.append(DiffLine("hunk", text))
-    return lines
+def _shown(line: PatchLine) -> DiffLine:
+    text = line.text.removesuffix("\r")
+    if len(text) > MOST_CHARACTERS_A_LINE:
+        text = f"{text[:MOST_CHARACTERS_A_LINE]} … (the patch has the rest)"
+    if kind := _KINDS.get(text[:1]):
+        return DiffLine(kind, text[1:], line.old or "", line.new or "")
+    return DiffLine("hunk", text)

@@ -1,11 +1,14 @@
 """Divides a change into parts that a model can read, and accounts for every file left over."""
 
+import operator
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from pathlib import Path, PurePosixPath
 
 from xyglue_apps.automation.review.change import ChangedFile, ReviewedChange
+from xyglue_core.diffs import files_in, numbered
 from xyglue_core.errors import InputError
 from xyglue_core.limits import MAX_CHECKPOINT_FILE_BYTES, MAX_FOLDER_FILES
 from xyglue_core.proof.protection import protect_spec
@@ -29,7 +32,6 @@ TOO_LARGE = "the diff is too large"
 SECRET_FILE = "a secret file"
 
 _LOCK_FILES = re.compile(r".+\.lock|.+-lock\.(json|yaml)|npm-shrinkwrap\.json|go\.sum")
-_HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)")
 _SMALLEST_PIECE = 200
 
 
@@ -65,10 +67,11 @@ def divide(
             reading.unread[name] = TOO_LARGE
         elif _is_binary(patch := _patch(change, file, size * MOST_PARTS)):
             reading.passed_over[name] = "binary"
+        elif len(patch) > size * MOST_PARTS:
+            reading.unread[name] = TOO_LARGE
         else:
-            text = redactor.text(hide_private_keys(decode(patch)))
-            parts = _with_file(reading.parts, name, text, size)
-            if len(patch) > size * MOST_PARTS or len(parts) > MOST_PARTS:
+            parts = _with_file(reading.parts, name, list(_numbered(patch, redactor)), size)
+            if len(parts) > MOST_PARTS:
                 reading.unread[name] = TOO_LARGE
             else:
                 reading.parts = parts
@@ -132,7 +135,7 @@ def _room(parts: Sequence[DiffPart], size: int) -> int:
     return size if len(parts) < MOST_PARTS else size - len(parts[-1].text.encode())
 
 
-def _with_file(parts: Sequence[DiffPart], name: str, patch: str, size: int) -> list[DiffPart]:
+def _with_file(parts: Sequence[DiffPart], name: str, patch: list[str], size: int) -> list[DiffPart]:
     packed = list(parts)
     for piece in _pieces(name, patch, size):
         if packed and len((packed[-1].text + piece).encode()) <= size:
@@ -142,10 +145,11 @@ def _with_file(parts: Sequence[DiffPart], name: str, patch: str, size: int) -> l
     return packed
 
 
-def _pieces(name: str, patch: str, size: int) -> Iterator[str]:
+def _pieces(name: str, patch: list[str], size: int) -> Iterator[str]:
     lines: list[str] = []
     room = size
-    for line in _numbered(patch, size // 8):
+    width = size // 8
+    for line in (f"{row[at : at + width]}\n" for row in patch for at in range(0, len(row), width)):
         if (room := room - len(line.encode())) < 0:
             yield "".join(lines)
             lines = [f"[The diff of {name}, continued]\n"]
@@ -154,16 +158,12 @@ def _pieces(name: str, patch: str, size: int) -> Iterator[str]:
     yield "".join(lines)
 
 
-def _numbered(patch: str, width: int) -> Iterator[str]:
+def _numbered(patch: bytes, redactor: Redactor) -> Iterator[str]:
     """Each line with its number in the new file, which a model would otherwise have to count."""
-    number = None
-    for line in patch.removesuffix("\n").split("\n"):
-        if hunk := _HUNK.match(line):
-            number = int(hunk[1])
-        elif line.startswith("diff --git"):
-            number = None
-        elif number is not None and line.startswith(("-", "\\")):
-            line = f"{'':>5} {line}"
-        elif number is not None:
-            line, number = f"{number:>5} {line}", number + 1
-        yield from (f"{line[start : start + width]}\n" for start in range(0, len(line), width))
+    margins = []
+    for file in files_in(patch):
+        margins += [""] * len(file.header)
+        margins += ("" if line.hunk else f"{line.new or '':>5} " for line in numbered(file.rows))
+    # Redaction takes the signs off a key's lines, after which the text is no diff.
+    lines = redactor.text(hide_private_keys(decode(patch))).removesuffix("\n").split("\n")
+    return map(operator.add, chain(margins, repeat("")), lines)

@@ -1,16 +1,14 @@
 """Puts one word in place of another throughout a recipe, in each of the forms it takes there."""
 
 import re
-import shlex
 from collections.abc import Collection, Mapping
+from itertools import pairwise
 from typing import Any
 
 import inflection
 
-# After one of these, the next word is a program to run.
-_BEFORE_A_PROGRAM = {
-    *("then", "do", "else", "elif", "if", "while", "until", "!", "{", "time", "-exec"),
-}
+from xyglue_core.shell import commands_in
+
 # These run their arguments, so no argument of theirs is mere data.
 _RUNNERS = {
     *("sh", "bash", "zsh", "dash", "eval", "exec", "env", "xargs", "sudo", "nohup", "timeout"),
@@ -55,21 +53,16 @@ def is_only_data(command: str, value: str) -> bool:
     """Whether the value, wherever the command has it, is an argument and never what runs."""
     if not mentions(command, value):
         return True
-    if "`" in command or "$(" in command:
+    commands = commands_in(command)
+    if not commands or any(sign in command for sign in ("`", "$(", "<<")):
         return False
-    lexer = shlex.shlex(command.replace("\n", " ; "), posix=True, punctuation_chars=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        words = list(lexer)
-    except ValueError:
-        return False
-    starts_a_command = True
-    for word in words:
-        if word.rpartition("/")[2] in _RUNNERS or (starts_a_command and mentions(word, value)):
+    for before, words in commands:
+        texts = [word.text for word in words]
+        started = [after for word, after in pairwise(texts) if word == "-exec"]
+        if mentions([*(word.text for word in before), *texts[:1], *started], value):
             return False
-        is_assignment = starts_a_command and re.match(r"\w+=", word)
-        is_separator = word and not word.strip(";&|()")
-        starts_a_command = bool(is_assignment or is_separator or word in _BEFORE_A_PROGRAM)
+        if any(word.text.rpartition("/")[2] in _RUNNERS for word in (*before, *words)):
+            return False
     return True
 
 
