@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import template
-from django.conf import settings
 from django.db.models import Model
 from django.template.defaultfilters import stringfilter
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from healing.library.curation import withdrawn_fix
 from runs.models import Run
 from runs.web.presenters.calls import CHECK_WORDS, call_view
+from runs.web.presenters.navigation import Navigation
 from runs.web.presenters.problems import in_page_words
 from runs.web.presenters.terminal import Piece
 from runs.web.presenters.text import exact
@@ -35,24 +35,9 @@ register.filter(stringfilter(in_page_words))
 
 
 @register.simple_tag(takes_context=True)
-def navigation(context: template.Context) -> dict[str, list[dict[str, Any]]]:
-    """The links of the `bar`, and from Settings on those of the `menu` under the user's name."""
-    path = context["request"].path
-    places: dict[str, list[dict[str, Any]]] = {"bar": [], "menu": []}
-    links = places["bar"]
-    for label, name in settings.XYGLUE_NAVIGATION:
-        if name == "settings":
-            links = places["menu"]
-        if name.startswith("admin:") and not (context.get("can") or {}).get("administer"):
-            continue
-        try:
-            url = reverse(name)
-        except NoReverseMatch:
-            continue
-        is_home = name == "home"
-        is_current = path == url or path.startswith(f"{url}runs/" if is_home else url)
-        links.append({"label": label, "url": url, "is_home": is_home, "is_current": is_current})
-    return places
+def navigation(context: template.Context) -> Navigation:
+    is_admin = bool((context.get("can") or {}).get("administer"))
+    return Navigation(context["request"].path, is_admin=is_admin)
 
 
 @register.simple_tag(takes_context=True)

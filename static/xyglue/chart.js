@@ -5,6 +5,7 @@
   const TICK_MILLISECONDS = 250;
   const INTERVALS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
   const MOST_LEVELS = 4;
+  const LABEL_PIXELS = 65;
   let heardAt = performance.now();
   let planned = null;
 
@@ -64,7 +65,9 @@
       const axis = page.querySelector("[data-axis]");
       const most = Math.max(axis.clientWidth / 90, 2);
       const interval = INTERVALS.find((seconds) => total / seconds <= most) ?? total / most;
-      const ticks = Array.from({ length: Math.floor((total * 0.94) / interval) + 1 }, (_, n) => n * interval);
+      // The last label needs room after its mark.
+      const labelled = total * Math.max(1 - LABEL_PIXELS / axis.clientWidth, 0);
+      const ticks = Array.from({ length: Math.floor(labelled / interval) + 1 }, (_, n) => n * interval);
       fill(axis, ticks, (span, seconds) => {
         span.textContent = inWords(seconds, 2);
         span.style.left = share(seconds);

@@ -92,7 +92,7 @@
     if (status) Object.assign(page.dataset, { seq, status, clock });
     for (const [name, version] of Object.entries(regions)) {
       const region = document.querySelector(`[data-region="${name}"]`);
-      if (region.dataset.version === version) continue;
+      if (!region || region.dataset.version === version) continue;
       region.dataset.version = version;
       htmx.trigger(region, "stale");
     }

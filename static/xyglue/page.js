@@ -43,9 +43,8 @@ const listen = (address, { onMessage, onDrop = () => {} }) => {
   const count = document.getElementById("waiting-count");
   const showWaiting = ({ needs_you: waiting }) => {
     document.title = waiting ? `(${waiting}) ${title}` : title;
-    count.hidden = !waiting;
+    count.classList.toggle("some", waiting > 0);
     count.textContent = waiting;
-    count.title = `${waiting} waiting for you`;
   };
   if (count) listen(() => count.dataset.socket, { onMessage: showWaiting });
 

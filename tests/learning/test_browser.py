@@ -12,7 +12,7 @@ def test_a_person_promotes_a_template_runs_it_again_and_thinks_afresh(page, serv
     for _ in range(3):
         server.start_run(goal_for(), "success", brief=listing(), mode="auto")
     page.goto(server.url)
-    page.get_by_role("link", name="Templates").click()
+    page.get_by_role("link", name="Library").click()
     page.get_by_role("link", name=goal_for()).click()
     page.get_by_role("button", name="Promote").click()
     expect(page.get_by_text("Proven by 3 verified runs")).to_be_visible()

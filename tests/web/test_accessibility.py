@@ -68,7 +68,7 @@ def test_the_other_pages(page, server, name):
 def test_signing_in(page, server):
     page.goto(server.url)
     page.set_viewport_size(PHONE)
-    click(page, "Menu")
+    click(page, "owner")
     expect(page.get_by_role("link", name="Settings")).to_be_in_viewport(ratio=1)
     click(page, "Sign out")
     assert findings(page, "sign-in") == []

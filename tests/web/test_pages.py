@@ -149,13 +149,44 @@ def test_the_schema_of_the_stats_leaves_no_figure_out():
     assert Stats.model_validate(all_stats()).model_dump(mode="json") == all_stats()
 
 
+def test_the_clock_of_an_interrupted_run_stands_at_its_last_event(ann):
+    run = start([sh("true")], mode="auto")
+    events = Run.objects.get(pk=run.id).events
+    events.filter(seq__gt=events.get(type="step_started").seq).delete()
+    Run.objects.update(state="executing_workflow", status="interrupted", last_seq=events.count())
+    first, second = (re.search(r'data-clock="(.*?)"', page_of(ann, run))[1] for _ in range(2))
+    assert first == second
+
+
+def test_the_links_at_the_top_follow_the_role(ann):
+    def links(client):
+        top = client.get("/patterns/").text.partition("</header>")[0]
+        return re.findall(r'<a (?:class="waits" )?href="(/[^"]*)"', top)
+
+    viewer, admin = signed_in("vi", Role.VIEWER), signed_in("ada", Role.ADMIN)
+    assert links(viewer) == links(ann) and set(links(admin)) == {*links(ann), "/admin/"}
+    assert [link for link in links(viewer) if viewer.get(link).status_code != 200] == []
+
+
+def test_the_admin_lists_every_table_and_counts_what_waits():
+    start([sh("true")])
+    response = signed_in("ada", Role.ADMIN).get("/admin/")
+    first, *groups = response.context["sidebar_navigation"]
+    assert (first["items"][0]["link"], first["items"][0]["badge"]) == ("/needs-you/", 1)
+    tables = [table for app in response.context["app_list"] for table in app["models"]]
+    listed = {item["link"] for group in groups for item in group["items"]}
+    assert listed == {table["admin_url"] for table in tables}
+
+
 def test_no_page_asks_the_database_more_often_when_there_are_more_runs(ann):
     done = start([write("a", "a")], mode="auto")
     addresses = ["/", "/?q=greet", "/search/?q=greet", "/templates/", "/patterns/", "/insights/"]
+    addresses += ["/needs-you/"]
     addresses += ["/settings/", f"/runs/{done.id}/", f"/runs/{start([sh('true')]).id}/"]
 
     def queries_with(more):
         runs = Run.objects.bulk_create(Run(goal="Greet", status="failed") for _ in range(more))
+        Run.objects.bulk_create(Run(goal="Wait", status="pending") for _ in range(more))
         SearchEntry.objects.bulk_create(SearchEntry(run=run, goal=run.goal) for run in runs)
         counts = {}
         for address in addresses:

@@ -86,7 +86,7 @@ def test_the_clock_stands_still_while_a_person_is_asked():
     for second, state in [*moves, (903, "completed")]:
         timeline.clock.advance_to(began + timedelta(seconds=second))
         show(events.StateChanged(previous=None, state=state), timeline)
-    assert timeline.clock.now == 5
+    assert timeline.clock.now("pending") == 5
 
 
 def test_a_step_that_needed_a_removed_one_needs_what_that_one_did():

@@ -117,30 +117,12 @@ WHITENOISE_ALLOW_ALL_ORIGINS = False
 # Browsers ask again each time, so an upgrade never meets a stale script.
 WHITENOISE_MAX_AGE = 0
 
-# Labels and URL names. An entry shows once some app provides its URL.
-XYGLUE_NAVIGATION = [
-    ("Runs", "home"),
-    ("Sessions", "sessions"),
-    ("Schedules", "schedules"),
-    ("Assistant", "assistant"),
-    ("Templates", "templates"),
-    ("Patterns", "patterns"),
-    ("Memory", "memory"),
-    ("Insights", "insights"),
-    ("Evaluations", "evaluations"),
-    ("Search", "search"),
-    ("Settings", "settings"),
-    ("Your account", "account"),
-    ("Activity", "activity"),
-    ("API", "api:openapi-view"),
-    ("Admin", "admin:index"),
-]
-
 UNFOLD = {
     "SITE_TITLE": "XYGLUE admin",
     "SITE_HEADER": "XYGLUE",
     "SITE_ICON": "/static/xyglue/icon.svg",
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/xyglue/icon.svg"}],
+    "SIDEBAR": {"navigation": "runs.web.presenters.navigation.admin_sidebar"},
     # The greys and the accent of static/xyglue/tokens.css.
     "COLORS": {
         "base": {

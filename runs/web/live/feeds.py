@@ -44,7 +44,7 @@ class RunFeed:
             "patches": [self._patch(change) for change in self._timeline.root.take_changes()],
             "regions": versions_of(self.run, badge),
             "status": badge.status,
-            "clock": self._timeline.clock.now,
+            "clock": self._timeline.clock.now(badge.status),
         }
 
     def _patch(self, change: NodeChange) -> Message:

@@ -98,6 +98,10 @@ class RunPage:
         return timeline
 
     @property
+    def seconds(self) -> float:
+        return self.timeline.clock.now(self.badge.status)
+
+    @property
     def findings(self) -> list[Section]:
         return sections_of(self.result.proof) if self.result.proof else []
 

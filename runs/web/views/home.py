@@ -88,6 +88,13 @@ def needs_you(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
+def needs_you_page(request: HttpRequest) -> HttpResponse:
+    attention = Attention()
+    context = {"attention": attention, "attention_version": attention_version(attention)}
+    return render(request, "runs/needs_you_page.html", context)
+
+
+@require_safe
 def folders(request: HttpRequest) -> HttpResponse:
     """The inside of the folder picker, which starts from what the form's field holds."""
     typed = request.GET.get("at") or request.GET.get("folder") or request.GET.get("to", "")

@@ -4,6 +4,8 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from runs.lifecycle import Status
+
 
 class Clock:
     def __init__(self) -> None:
@@ -15,9 +17,9 @@ class Clock:
         self.seconds = self._at(moment)
         self._read_at = moment or self._read_at
 
-    @property
-    def now(self) -> float:
-        return self._at(timezone.now())
+    def now(self, status: str) -> float:
+        """A process that dies leaves no event, so only the run's status tells of it."""
+        return self.seconds if status == Status.INTERRUPTED else self._at(timezone.now())
 
     def _at(self, moment: datetime | None) -> float:
         if not (self.is_running and moment and self._read_at):
