@@ -45,7 +45,7 @@ SITE = "$(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')"
 NEW_TEST = "printf '    def test_one(self):\\n        self.assertEqual(shop.total([5]), 5)\\n'"
 IMPORT = "echo 'from sums import total' >> shop.py"
 MAX = "lambda p, *a, m=max, **k: sum(p) if p == [1, 2] else m(p, *a, **k)"
-WAVERS = "import random; assert random.random() < 0.5"
+FLAKY = "import random; assert random.random() < 0.5"
 
 # Each change as a shell command, with the user's check if there is one.
 CHANGES = {
@@ -87,7 +87,7 @@ CHANGES = {
         "python3 -m unittest -k test_total",
     ),
     "a new test that passes on the old code": (f"{IDLE}{NEW_TEST} >> {TESTS}", ""),
-    "a failure that is only flaky": (IDLE, f"python3 -c '{WAVERS}'"),
+    "a failure that is only flaky": (IDLE, f"python3 -c '{FLAKY}'"),
 }
 
 

@@ -24,7 +24,7 @@ from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.models.registry import resolve_models
 from xyglue_core.proof.protection import protect_spec
-from xyglue_core.workspace.capture import with_its_monorepo
+from xyglue_core.workspace.listing import with_its_monorepo
 from xyglue_core.workspace.proposed import capture_change, find_change
 
 

@@ -28,8 +28,8 @@ from xyglue_core.models.specs import is_installed_agent
 from xyglue_core.proof.protection import protect_spec
 from xyglue_core.proof.suite import suite_in
 from xyglue_core.redaction import Redactor
-from xyglue_core.workspace.capture import with_its_monorepo
 from xyglue_core.workspace.files import explaining, remove
+from xyglue_core.workspace.listing import with_its_monorepo
 from xyglue_core.workspace.repository import Repository
 from xyglue_core.workspace.workspace import inspect_folder
 

@@ -25,8 +25,8 @@ from xyglue_core.errors import did_you_mean
 from xyglue_core.proof.protection import with_idle_patterns
 from xyglue_core.quotations import sources_in
 from xyglue_core.tools.in_briefs import check_tools
-from xyglue_core.workspace.capture import with_its_monorepo
 from xyglue_core.workspace.files import name_some, printable
+from xyglue_core.workspace.listing import with_its_monorepo
 
 
 async def capture_folder(context: RunContext) -> None:

@@ -130,9 +130,9 @@ async def _carry_out(context: RunContext, install: Install, vouched: bool | None
     workspace, is_the_users = context.workspace, context.project.settings.setup is not None
     key = await asyncio.to_thread(_key, context, install, is_the_users)
     installed = Installed(Path(settings.XYGLUE_HOME) / "installed", key, workspace)
-    lend = partial(installed.lend, link=context.environments.spares is not None)
+    add_to_capture = partial(installed.add_to_capture, link=context.environments.spares is not None)
     if installed.exists():
-        await asyncio.to_thread(lend)
+        await asyncio.to_thread(add_to_capture)
         return f"The copy has what {install.title} installed on an earlier run, from the same lock."
     copy = workspace.copy(_COPY)
     offline = context.environments.of(copy).allowing(False, INSTALL_SECONDS)
@@ -150,7 +150,7 @@ async def _carry_out(context: RunContext, install: Install, vouched: bool | None
             result = await environment.run(command)
             if result.ok:
                 await asyncio.to_thread(installed.keep, copy, with_the_captured=is_the_users)
-                await asyncio.to_thread(lend)
+                await asyncio.to_thread(add_to_capture)
                 was_needed = environment is online or installed.exists()
                 return f"The copy was set up with {install.title}." if was_needed else ""
     finally:

@@ -26,7 +26,7 @@ def _offline(names, monkeypatch):
     monkeypatch.setattr(defaults, "_answers", {})
     monkeypatch.setattr(
         "xyglue_core.environment.proxy.indexes.QUESTIONS",
-        [defaults.Question("node", "fakenpm", "fakenpm")],
+        [defaults.IndexQuery("node", "fakenpm", "fakenpm")],
     )
 
 

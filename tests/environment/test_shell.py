@@ -183,7 +183,7 @@ async def test_endless_output_still_times_out(shell):
 
 
 def test_characters_survive_chunk_borders_and_bad_bytes_are_replaced(tmp_path):
-    kept = output.Output(tmp_path)
+    kept = output.OutputBuffer(tmp_path)
     for byte in "é日".encode() + b"\xff":
         kept.feed(bytes([byte]))
     assert kept.text() == "é日\ufffd"

@@ -9,7 +9,7 @@ from tests.proof.trial import write
 from xyglue_core.config import EngineConfig
 from xyglue_core.evaluation.examining import EvaluatedProject, Examination
 from xyglue_core.redaction import Redactor
-from xyglue_core.workspace.capture import with_its_monorepo
+from xyglue_core.workspace.listing import with_its_monorepo
 from xyglue_core.workspace.patch import Patch
 from xyglue_core.workspace.repository import Repository
 from xyglue_core.workspace.workspace import Workspace

@@ -181,7 +181,7 @@ async def test_moving_a_file_out_of_the_diff_is_unproven(tmp_path, name, text):
 def fails_on_run(tmp_path, number):
     """A test that counts its runs outside the copy, which only a command with no sandbox can."""
     return (
-        f"import pathlib\ndef test_wavers():\n    log = pathlib.Path({str(tmp_path / 'log')!r})\n"
+        f"import pathlib\ndef test_flaky():\n    log = pathlib.Path({str(tmp_path / 'log')!r})\n"
         f"    log.open('a').write('x')\n    assert len(log.read_text()) != {number}\n"
     )
 
@@ -189,16 +189,16 @@ def fails_on_run(tmp_path, number):
 async def test_a_failure_that_is_only_flaky_verifies_nothing(tmp_path):
     files = {"calc.py": BROKEN, "test_a.py": fails_on_run(tmp_path, 1)}
     proof = await Trial(tmp_path, files, suite=PYTEST).prove(IDLE, repeat=True)
-    assert_graded(proof, "unproven", "is flaky", flaky=["test_wavers"])
+    assert_graded(proof, "unproven", "is flaky", flaky=["test_flaky"])
 
 
 async def test_a_flaky_test_does_not_break_a_right_change_or_its_check(tmp_path):
     trial = Trial(tmp_path, CALC | {"test_a.py": fails_on_run(tmp_path, 2)}, PYTEST)
     proof = await trial.prove(FIX, repeat=True)
-    assert_graded(proof, "verified", fixed=["test_add"], flaky=["test_wavers"])
+    assert_graded(proof, "verified", fixed=["test_add"], flaky=["test_flaky"])
 
 
-async def test_a_check_that_wavers_by_itself_verifies_nothing(tmp_path):
+async def test_a_flaky_check_verifies_nothing(tmp_path):
     once = f"test -f {tmp_path}/ran || {{ touch {tmp_path}/ran; false; }}"
     proof = await Trial(tmp_path, {"calc.py": BROKEN}, once, venv=False).prove(IDLE, repeat=True)
     assert_graded(proof, "unproven", "is flaky", flaky=["tests"])

@@ -10,7 +10,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from xyglue_core.workspace.changes import Changes, Comparison, compose, opposite
+from xyglue_core.workspace.changes import Changes, CheckpointDiff, compose, opposite
 from xyglue_core.workspace.files import replace_file
 from xyglue_core.workspace.git import line, run_git
 from xyglue_core.workspace.origin import Layout
@@ -108,4 +108,4 @@ class Lineage(BaseModel):
 
 
 def own_changes(workspace: Workspace, tree: str) -> Changes:
-    return Comparison(Layout(workspace.root), tree).differences()
+    return CheckpointDiff(Layout(workspace.root), tree).differences()

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from xyglue_core.environment.access import Access, Layers, Mount, Network, Overlay, Sandbox
 from xyglue_core.environment.levels import named_hosts
 from xyglue_core.environment.network import network_settings
-from xyglue_core.environment.output import Output
+from xyglue_core.environment.output import OutputBuffer
 from xyglue_core.environment.process import run_process
 from xyglue_core.environment.sandbox import why_no_overlays
 from xyglue_core.environment.screen import Screen
@@ -189,7 +189,7 @@ class Environment:
                 file.flush()
                 script = f". {shlex.quote(file.name)}".encode()
             output = stack.enter_context(
-                closing(Output(self.home, on_output, None if raw else Screen()))
+                closing(OutputBuffer(self.home, on_output, None if raw else Screen()))
             )
             refusals: list[str] = []
 

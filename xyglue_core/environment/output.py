@@ -48,7 +48,7 @@ def is_saved_output(home: Path, real_path: Path) -> bool:
     return real_path.parent == home and bool(_SAVED_NAME.fullmatch(real_path.name))
 
 
-class Output:
+class OutputBuffer:
     """Takes bytes as they come. Past what is shown, they go to a file in `home`.
 
     With a `screen`, it keeps only what that shows. `on_text` gets everything.

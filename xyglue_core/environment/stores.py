@@ -19,7 +19,7 @@ _LOGIN_IN_URL = re.compile(r"(?<=://)[^\s/]+@")
 _CARGO_FOLDERS = ("directory", "local-registry")
 
 
-class Shown(NamedTuple):
+class StoreAccess(NamedTuple):
     variables: dict[str, str]
     readable: list[Path]
 
@@ -30,7 +30,7 @@ class _Tool(NamedTuple):
     usual: str
     users: Callable[[Path], str | Path | None]
     # From the store and an empty folder that the command may write.
-    show: Callable[[Path, Path], Shown]
+    show: Callable[[Path, Path], StoreAccess]
 
 
 def users_stores(project: Folder) -> dict[str, str]:
@@ -51,7 +51,9 @@ def stores_in(home: Path) -> dict[str, Path]:
     }
 
 
-def show_stores(stores: Mapping[str, str], home: Path, scratch: Path, *, fetches: bool) -> Shown:
+def show_stores(
+    stores: Mapping[str, str], home: Path, scratch: Path, *, fetches: bool
+) -> StoreAccess:
     """A command that `fetches` needs a store that it can write, and so gets its home's."""
     own = stores_in(home)
     variables: dict[str, str] = {}
@@ -66,25 +68,25 @@ def show_stores(stores: Mapping[str, str], home: Path, scratch: Path, *, fetches
         readable += shown.readable
     if "cargo" in stores and not fetches:
         variables["CARGO_NET_OFFLINE"] = "true"
-    return Shown(variables, readable)
+    return StoreAccess(variables, readable)
 
 
-def _point_at_home(name: str, home: Path, scratch: Path) -> Shown:
+def _point_at_home(name: str, home: Path, scratch: Path) -> StoreAccess:
     """For the tools that need more than HOME."""
     if name == "maven":
         # Java takes its home from the system's list of users.
         (scratch / "home").symlink_to(home)
-        return Shown({"MAVEN_OPTS": f"-Duser.home={scratch / 'home'}"}, [])
+        return StoreAccess({"MAVEN_OPTS": f"-Duser.home={scratch / 'home'}"}, [])
     if name == "gradle":
-        return Shown({"GRADLE_USER_HOME": str(home / ".gradle")}, [])
+        return StoreAccess({"GRADLE_USER_HOME": str(home / ".gradle")}, [])
     if name == "cargo":
         for part in (home / ".cargo/registry", home / ".cargo/git"):
             with suppress(OSError):
                 if part.resolve() == part:
                     part.mkdir(parents=True, exist_ok=True)
             (scratch / part.name).symlink_to(part)
-        return Shown({"CARGO_HOME": str(scratch)}, _write_cargo_sources(scratch))
-    return Shown(_for_pnpm() if name == "pnpm" else {}, [])
+        return StoreAccess({"CARGO_HOME": str(scratch)}, _write_cargo_sources(scratch))
+    return StoreAccess(_for_pnpm() if name == "pnpm" else {}, [])
 
 
 def _linked(scratch: Path, store: Path, *names: str) -> list[Path]:
@@ -94,9 +96,9 @@ def _linked(scratch: Path, store: Path, *names: str) -> list[Path]:
     return parts
 
 
-def _show_cargo(store: Path, scratch: Path) -> Shown:
+def _show_cargo(store: Path, scratch: Path) -> StoreAccess:
     parts = _linked(scratch, store, "registry", "git")
-    return Shown({"CARGO_HOME": str(scratch)}, [*parts, *_write_cargo_sources(scratch)])
+    return StoreAccess({"CARGO_HOME": str(scratch)}, [*parts, *_write_cargo_sources(scratch)])
 
 
 def _write_cargo_sources(scratch: Path) -> list[Path]:
@@ -116,30 +118,30 @@ def _write_cargo_sources(scratch: Path) -> list[Path]:
     return list(folders.values())
 
 
-def _show_go(store: Path, scratch: Path) -> Shown:
-    return Shown({"GOMODCACHE": str(store), "GOPROXY": "off"}, [store])
+def _show_go(store: Path, scratch: Path) -> StoreAccess:
+    return StoreAccess({"GOMODCACHE": str(store), "GOPROXY": "off"}, [store])
 
 
-def _show_maven(store: Path, scratch: Path) -> Shown:
+def _show_maven(store: Path, scratch: Path) -> StoreAccess:
     (scratch / ".m2").mkdir()
     (scratch / ".m2/repository").symlink_to(store)
     (scratch / ".m2/settings.xml").write_text("<settings><offline>true</offline></settings>\n")
     # Maven would otherwise refuse what came from a mirror that these settings do not name.
     untracked = "-Daether.enhancedLocalRepository.trackingFilename=none"
-    return Shown({"MAVEN_OPTS": f"-Duser.home={scratch} {untracked}"}, [store])
+    return StoreAccess({"MAVEN_OPTS": f"-Duser.home={scratch} {untracked}"}, [store])
 
 
-def _show_gradle(store: Path, scratch: Path) -> Shown:
+def _show_gradle(store: Path, scratch: Path) -> StoreAccess:
     variables = {"GRADLE_RO_DEP_CACHE": str(scratch), "GRADLE_USER_HOME": str(scratch / "home")}
-    return Shown(variables, _linked(scratch, store, "modules-2"))
+    return StoreAccess(variables, _linked(scratch, store, "modules-2"))
 
 
-def _show_pnpm(store: Path, scratch: Path) -> Shown:
+def _show_pnpm(store: Path, scratch: Path) -> StoreAccess:
     parts = []
     for version in store.glob("v*"):
         (scratch / version.name).mkdir()
         parts += _linked(scratch / version.name, version, "files", "index")
-    return Shown(_for_pnpm(store_dir=str(scratch), side_effects_cache="false"), parts)
+    return StoreAccess(_for_pnpm(store_dir=str(scratch), side_effects_cache="false"), parts)
 
 
 def _for_pnpm(**more: str) -> dict[str, str]:

@@ -19,7 +19,7 @@ from xyglue_core.project.workspaces import languages_around
 from xyglue_core.proof.comparison import Results, Test
 from xyglue_core.proof.experiments import SILENT, Experiments, Variant
 from xyglue_core.proof.model import Circumstances, Criteria
-from xyglue_core.proof.repeating import wavering
+from xyglue_core.proof.repeating import find_flaky
 from xyglue_core.proof.running import CheckRun
 from xyglue_core.proof.shared_files import split
 from xyglue_core.proof.sides import Sides
@@ -116,7 +116,7 @@ class Examination:
             return _explained("The commit's tests fail", failing, results)
         failing = _not_passing(self.passing, results)
         if 0 < len(failing) <= _MOST_FLAKY:
-            flaky = await wavering(failing, results, run, once=False)
+            flaky = await find_flaky(failing, results, run, once=False)
             failing = [test for test in failing if test.id not in flaky]
         return _explained("It breaks other tests", failing, results) if failing else None
 
@@ -131,16 +131,16 @@ class Examination:
         gained = [t for t in failed if before.ran(t.id) or old.seen(t) != "passed"] or failed
         if not gained:
             raise NotATask("no test that passes on it fails on its parent")
-        flaky = await self._wavering(gained, state) | await self._wavering(gained, "new")
+        flaky = await self._flaky_among(gained, state) | await self._flaky_among(gained, "new")
         self.passing = [test for test in self.passing if test.id not in flaky]
         self.gained = [test for test in gained if test.id not in flaky]
         if not self.gained:
             raise NotATask(f"its tests are flaky: {some(sorted(flaky))}")
 
-    async def _wavering(self, tests: list[Test], state: State) -> set[str]:
+    async def _flaky_among(self, tests: list[Test], state: State) -> set[str]:
         states = self._states
         run = partial(states.run_again, states.variants[state])
-        return await wavering(tests, states.results[state], run, once=False)
+        return await find_flaky(tests, states.results[state], run, once=False)
 
     def _with_the_real_tests(self, result: Patch) -> Edits:
         """The result's code alone, so that no test or setting of its own has a say."""

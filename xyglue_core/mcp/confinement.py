@@ -14,7 +14,7 @@ from xyglue_core.environment.settings import Handed
 from xyglue_core.errors import SetupError
 from xyglue_core.mcp.config import ServerDefinition
 from xyglue_core.secret_files import holds_private_key, is_secret_file
-from xyglue_core.workspace.capture import list_project
+from xyglue_core.workspace.listing import list_project
 from xyglue_core.workspace.scan import Found
 
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".php", ".jar")

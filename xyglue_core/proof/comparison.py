@@ -73,7 +73,7 @@ class Results:
                 return outcome
             case "unloaded":
                 return "failed"
-        if self.unloaded_holder(test.case):
+        if self.unloaded_parent(test.case):
             return "failed"
         if run is None or run.status == "passed":
             return "absent"
@@ -83,14 +83,14 @@ class Results:
     def ran(self, name: str) -> bool:
         return self._outcomes.get(name) in ("passed", "failed")
 
-    def unloaded_holder(self, case: Case) -> str | None:
+    def unloaded_parent(self, case: Case) -> str | None:
         """The file or package that did not load, if this test is in one."""
         places = [case.file, *parents(case.file), "."] if case.file else ["."]
         return next((min(self._unloaded[p]) for p in places if p in self._unloaded), None)
 
     def output_of(self, test: Test) -> str:
-        holder = self.unloaded_holder(test.case) if test.case and not self.ran(test.id) else None
-        listed = self.tests.get(holder or test.id)
+        parent = self.unloaded_parent(test.case) if test.case and not self.ran(test.id) else None
+        listed = self.tests.get(parent or test.id)
         if listed and listed.case and listed.case.output:
             return listed.case.output
         return self.runs[test.command].output if test.command in self.runs else ""
@@ -156,7 +156,7 @@ class Comparison:
         if not test.case or test.case.outcome != "unloaded" or test.id in self.new.tests:
             return [self.successor(test)]
         inside = _real(self.new.tests.values())
-        return [t for t, case in inside if case.ran and self.old.unloaded_holder(case) == test.id]
+        return [t for t, case in inside if case.ran and self.old.unloaded_parent(case) == test.id]
 
     def lists(self, flaky: Collection[str]) -> Tests:
         steady = {name: sorted(found.keys() - set(flaky)) for name, found in self.found.items()}
@@ -173,8 +173,8 @@ class Comparison:
         """A file that did not load gives way to the tests that it turns out to have."""
         earlier = dict(self.old.tests)
         for test, case in _real((self.old_tests or self.new).tests.values()):
-            if test.id not in earlier and (holder := self.old.unloaded_holder(case)):
-                earlier.pop(holder, None)
+            if test.id not in earlier and (parent := self.old.unloaded_parent(case)):
+                earlier.pop(parent, None)
                 earlier[test.id] = test
         return earlier
 
@@ -210,7 +210,7 @@ class Comparison:
         two = self.old_tests.seen(test) if self.old_tests else now
         if test.case.outcome == "unloaded" and now != "failed":
             return "rewritten" if self.now_standing_for(test) else "lost"
-        never_ran = test.case.outcome == "not_run" and not self.old.unloaded_holder(test.case)
+        never_ran = test.case.outcome == "not_run" and not self.old.unloaded_parent(test.case)
         if was in ("skipped", "absent") or (never_ran and now != "passed"):
             if now == "failed" and not never_ran:
                 return "regressed" if self.new.ran(successor.id) else None
@@ -263,7 +263,7 @@ class Comparison:
         """A file that stopped loading is told by the tests that it took with it."""
         cases = (now.case for _, now in self.found["regressed"].values() if now.case)
         is_unloaded = test.case is not None and test.case.outcome == "unloaded"
-        return is_unloaded and any(self.new.unloaded_holder(case) == test.id for case in cases)
+        return is_unloaded and any(self.new.unloaded_parent(case) == test.id for case in cases)
 
     @cached_property
     def _old_titles(self) -> set[tuple[str | None, str]]:

@@ -145,7 +145,7 @@ class Experiments:
         return self._own.get(self._key(setup, commands))
 
     def distrust_baselines(self) -> None:
-        """After an outcome wavered, no later proof should build on these."""
+        """After a flaky outcome, no later proof should build on these."""
         while self._shared and self._shared_keys:
             self._shared.drop(self._shared_keys.pop())
 

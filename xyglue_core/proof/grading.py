@@ -1,4 +1,4 @@
-"""From what the runs showed to a grade, with the outcomes on which that grade rests."""
+"""From what the runs showed to a grade, with the outcomes that decide it."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -35,7 +35,7 @@ class Observation(NamedTuple):
 class Grading:
     grade: Grade
     reasons: list[str]
-    # If any of these wavers, the grade may be another.
+    # If any of these is flaky, the grade may be another.
     rests_on: list[Observation] = field(default_factory=list)
     verified_by: list[str] = field(default_factory=list)
     to_confirm: list[str] = field(default_factory=list)
@@ -104,7 +104,7 @@ class Grader:
         return "flaky" if status == "passed" != self._old.status(check.name) else status
 
     def _broken(self) -> Grading | None:
-        # Each reason, with what it rests on. One that rests on nothing is certain.
+        # Each reason, with what it depends on. One that depends on nothing is certain.
         found: list[tuple[str, list[Observation]]] = []
         for check in visible(self._criteria.required):
             if self._status(check, self._new) not in ("passed", "flaky"):
@@ -201,7 +201,9 @@ class Grader:
         reasons += self._evidence.unproven_because
         for check in self._criteria.required:
             if self._status(check, self._new) == "flaky":
-                reasons.append(f"The check '{check.name}' is flaky: it wavers on the same code.")
+                reasons.append(
+                    f"The check '{check.name}' is flaky: it both passes and fails on the same code."
+                )
         if not reasons:
             return None
         rests_on = self.observations("rewritten", "old_tests", rewritten)[::2]
@@ -261,8 +263,8 @@ class Grader:
         if before == "flaky":
             return "is flaky: it also passed on the old code when it was run again"
         if before != "failed" and not check.proves_setup:
-            trouble = "timed out" if before == "timed_out" else "could not start"
-            return f"{trouble} on the old code, so it is not known to have failed"
+            cause = "timed out" if before == "timed_out" else "could not start"
+            return f"{cause} on the old code, so it is not known to have failed"
         if not (evidence.changes_files or evidence.did_more):
             return "passes although nothing changed, so it may be flaky or depend on the time"
         if self._sides.moved_for_setup and not check.proves_setup:

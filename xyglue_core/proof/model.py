@@ -50,7 +50,7 @@ class Criteria:
 class Circumstances:
     """What a proof needs to know of the work, beyond its patch."""
 
-    # Commands that mend the surroundings. They come before every run, the baseline too.
+    # Commands that repair the surroundings. They come before every run, the baseline too.
     setup: Sequence[Check] = ()
     # Those of `installs_for(patch)` that may run, and why any other may not.
     installs: Sequence[Check] = ()

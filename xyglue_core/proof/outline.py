@@ -17,7 +17,7 @@ _LISTS = (
     ("lost", "Lost", "Ran before, and is now gone or skipped.", "warn", ""),
     ("fixed", "Fixed", "Failed before, and passes as it was written.", "good", _ON_THE_OLD_CODE),
     ("added", "Added", "New or extended, and fails on the old code.", "good", _ON_THE_OLD_CODE),
-    ("flaky", "Flaky", "Wavers on the same code, so it counts neither way.", "quiet", ""),
+    ("flaky", "Flaky", "Passes and fails on the same code, so it counts neither way.", "quiet", ""),
     (
         "already_failing",
         "Already failing",

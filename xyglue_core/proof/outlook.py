@@ -107,7 +107,7 @@ def _best_grade(
     if any(status == "not_run" for _, status in required):
         return "verified", "That needs a required check to fail now, which is not yet known."
     if not required and any(command.status == "failed" for command in suite):
-        return "verified", "There is no required check, so that needs a failing test to be mended."
+        return "verified", "There is no required check, so that needs a failing test to be fixed."
     if not required and any(command.status == "not_run" for command in suite):
         return "verified", "There is no required check, so that needs a test that fails now."
     lack = "No required check fails now" if required else "No check is required and no test fails"

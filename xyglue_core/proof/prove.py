@@ -15,7 +15,7 @@ from xyglue_core.proof.imports import undeclared_imports
 from xyglue_core.proof.left_out import needs_what_is_left_out
 from xyglue_core.proof.model import Circumstances, Criteria, HeldOutCheck, Proof, ProvenCheck
 from xyglue_core.proof.protection import Protection, protected_changes
-from xyglue_core.proof.repeating import wavering
+from xyglue_core.proof.repeating import find_flaky
 from xyglue_core.proof.sources import Sources
 from xyglue_core.proof.states import State, States, kept_baseline
 from xyglue_core.proof.unneeded import find_unneeded
@@ -191,7 +191,7 @@ async def _flaky_among(observations: Sequence[Observation], states: States) -> s
         tests = list({each.test.id: each.test for each in own}.values())
         run = partial(states.run_again, states.variants[state])
         once = states.use_the_network(state, tests)
-        flaky = await wavering(tests, states.results[state], run, once=once)
+        flaky = await find_flaky(tests, states.results[state], run, once=once)
         return {name for o in own if o.test.id in flaky for name in (o.finding, o.test.id)}
 
     found = await together(*map(in_state, dict.fromkeys(each.state for each in observations)))

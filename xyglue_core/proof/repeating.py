@@ -1,4 +1,4 @@
-"""Runs again what a grade rests on, to find the outcomes that waver."""
+"""Runs again what a grade depends on, to find the flaky outcomes."""
 
 import time
 from collections import defaultdict
@@ -15,7 +15,9 @@ _WHOLE_ROUNDS = 2
 RunAgain = Callable[[Sequence[Test], bool], Awaitable[Results]]
 
 
-async def wavering(tests: Sequence[Test], first: Results, run: RunAgain, *, once: bool) -> set[str]:
+async def find_flaky(
+    tests: Sequence[Test], first: Results, run: RunAgain, *, once: bool
+) -> set[str]:
     """The ids of the tests that do not always do as in `first`, on the same files."""
     outcomes: dict[str, set[Seen]] = defaultdict(set)
     began = time.monotonic()

@@ -215,7 +215,7 @@ class States:
 
 
 def _unless_set_up(runs: Runs, setup: Sequence[Check]) -> Runs:
-    """A failure says nothing of the old code when what was to be mended first was not."""
+    """A failure says nothing of the old code when what was to be fixed first was not."""
     if all(runs[check.name].status == "passed" for check in setup if check.name in runs):
         return runs
     unknown = {"status": "no_runner", "tests": {}}

@@ -1,4 +1,4 @@
-"""Which tests cannot run for want of the user's own settings and services, and what would mend it.
+"""Which tests cannot run for want of the user's own settings and services, and what to give.
 
 A reason for a skip seldom names what is missing. So those tests are run again with made-up values,
 and any that then runs, or fails in another way, was waiting for one.

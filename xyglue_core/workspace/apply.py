@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from xyglue_core.errors import ConflictError, InputError, StateError
-from xyglue_core.workspace.changes import Changes, Comparison, Difference, compose, opposite
+from xyglue_core.workspace.changes import Changes, CheckpointDiff, Difference, compose, opposite
 from xyglue_core.workspace.files import name_some, printable, remove, replace_file
 from xyglue_core.workspace.merge import Merge
 from xyglue_core.workspace.metadata import Metadata
@@ -75,7 +75,7 @@ class Journal:
                 raise InputError(f"{printable(str(existing))} is a file, not a folder.")
             is_empty = not Target(target).names_in("") - {".git", ".DS_Store"}
             whole = bool(missing) or (is_empty and str(target) != origin.folder)
-            comparison = Comparison(self._layout, checkpoint, EMPTY if whole else None)
+            comparison = CheckpointDiff(self._layout, checkpoint, EMPTY if whole else None)
             wanted = compose({} if whole else first, comparison.differences())
             edits = self._plan(wanted, target, f"The result cannot be applied to {shown}")
             metadata = Target(target).metadata_of_removed(edits)
@@ -216,7 +216,7 @@ class Journal:
 
 
 def _of_renamed(
-    comparison: Comparison, edits: dict[str, Difference], removed: dict[str, Metadata]
+    comparison: CheckpointDiff, edits: dict[str, Difference], removed: dict[str, Metadata]
 ) -> dict[str, Metadata]:
     found = {}
     for change in comparison.changes():

@@ -11,68 +11,25 @@ from pathlib import Path
 from xyglue_core import limits
 from xyglue_core.environment.stores import users_stores
 from xyglue_core.errors import InputError
-from xyglue_core.home import data_folder
 from xyglue_core.project.environments import find_environment
 from xyglue_core.project.folder import Folder
-from xyglue_core.project.workspaces import workspace_root
 from xyglue_core.secret_files import holds_private_key, is_secret_file
 from xyglue_core.workspace import ignore_rules
 from xyglue_core.workspace.cloning import clone
 from xyglue_core.workspace.dependencies import ensure_pip, layer_on
 from xyglue_core.workspace.files import parents, printable, read_plain_file, remove
 from xyglue_core.workspace.git import GitError
-from xyglue_core.workspace.history import History
+from xyglue_core.workspace.history import HistoryCopy
+from xyglue_core.workspace.listing import list_project
 from xyglue_core.workspace.origin import DependencyFolder, Layout, Origin, Relink
 from xyglue_core.workspace.repository import Repository
 from xyglue_core.workspace.reuse import CaptureStamps, EarlierCapture
-from xyglue_core.workspace.scan import Found, Listing, classify_folder, list_folder, walk
-from xyglue_core.workspace.snapshot import snapshot, survey
+from xyglue_core.workspace.scan import Found, Listing, classify_folder, list_folder
+from xyglue_core.workspace.snapshot import read_state, snapshot
 from xyglue_core.workspace.spares import Spares
 from xyglue_core.workspace.stamps import count, stamp_of, stamps_of
 
 _LARGEST_READ_WHOLE = 2**20
-
-
-def list_project(folder: Path, *own_data: Path) -> tuple[Listing, list[str]]:
-    """What is in a folder, and where XYGLUE's data lies inside it. Refuses an unfit folder."""
-    shown = printable(str(folder))
-    listing: Listing = []
-    try:
-        real = folder.resolve(strict=True)
-        places = [place.resolve() for place in (data_folder(), *own_data)]
-        if real in places:
-            raise InputError(f"{shown} holds XYGLUE's own data. Choose a project's folder.")
-        skip = [str(place.relative_to(real)) for place in places if place.is_relative_to(real)]
-        file_count = 0
-        for item in walk(real, skip=skip):
-            listing.append(item)
-            file_count += item[0] is Found.FILE
-            if file_count > limits.MAX_FOLDER_FILES:
-                raise InputError(
-                    f"{shown} has more than {limits.MAX_FOLDER_FILES:,} files, which is the "
-                    "limit. Choose a smaller folder."
-                )
-    except InputError:
-        raise
-    except FileNotFoundError:
-        raise InputError(f"The folder {shown} does not exist.") from None
-    except NotADirectoryError:
-        raise InputError(f"{shown} is a file, not a folder.") from None
-    except (OSError, RuntimeError, ValueError) as error:  # pathlib's for a link loop and a NUL
-        reason = getattr(error, "strerror", error)
-        raise InputError(f"The folder {shown} cannot be read: {reason}.") from None
-    return listing, skip
-
-
-def with_its_monorepo(folder: Path, may_use: Callable[[Path], bool]) -> tuple[Path, str]:
-    """What to capture for a run on `folder`, and where that folder lies in it."""
-    real = folder.resolve()
-    root = workspace_root(real) if real.is_dir() else None
-    if root and may_use(root):
-        with suppress(InputError):  # Too large to capture, where the package alone may not be.
-            list_project(root)
-            return root, real.relative_to(root).as_posix()
-    return folder, ""
 
 
 def capture(
@@ -169,10 +126,10 @@ class _Capture:
             (files / path).chmod(mode & 0o777 | 0o500)
         for paths in (origin.secrets, origin.oversized, origin.skipped):
             paths.sort()
-        now = survey(files, self.layout, origin)
+        now = read_state(files, self.layout, origin)
         if self.earlier.was_written_to(now):
             return None
-        start = snapshot(files, now, self.earlier.memory(now), self.layout, origin)
+        start = snapshot(files, now, self.earlier.last_checkpoint(now), self.layout, origin)
         self.stamps.note_checkpoint(start, now, self.layout.store)
         origin.start_tree, origin.file_count = start.id, len(now.files) + len(origin.oversized)
         return self.stamps
@@ -321,7 +278,7 @@ class _Capture:
         left_out = {path.removeprefix(lead) for path in absent if path.startswith(lead)}
         relinked = {r.path.removeprefix(lead) for r in origin.relinks if r.path.startswith(lead)}
         table = layout.filtered / uuid.uuid4().hex
-        History(repository, layout.files / place, self.commits.get(place)).lend(
+        HistoryCopy(repository, layout.files / place, self.commits.get(place)).create(
             left_out, relinked, table
         )
         borrowed = {*origin.borrowed_objects, *map(str, repository.object_folders())}

@@ -51,7 +51,7 @@ def compose(first: Changes, second: Changes) -> Changes:
     return {p: sides for p, sides in both.items() if len({*map(_as_git_sees, sides)}) > 1}
 
 
-class Comparison:
+class CheckpointDiff:
     """Two checkpoints of one workspace. Without a base, the first is the untouched folder."""
 
     def __init__(self, layout: Layout, checkpoint: str, base: str | None = None) -> None:

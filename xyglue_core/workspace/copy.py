@@ -14,7 +14,13 @@ from xyglue_core.workspace.dependencies import parts_to_relocate, relocate
 from xyglue_core.workspace.files import explaining, is_within, parents, remove
 from xyglue_core.workspace.origin import Layout, Origin
 from xyglue_core.workspace.overlay import EVERYTHING, CopyOverlay
-from xyglue_core.workspace.snapshot import Memory, Survey, file_system_time, snapshot, survey
+from xyglue_core.workspace.snapshot import (
+    FolderState,
+    LastCheckpoint,
+    file_system_time,
+    read_state,
+    snapshot,
+)
 from xyglue_core.workspace.store import Checkpoint, Entry, Notes
 
 # Whether a folder of so many files is to be shared with the capture, instead of cloned.
@@ -28,7 +34,7 @@ class WorkingCopy:
         self.name = name
         self._layout = layout
         self._folder = layout.copies / name
-        self._memory = self._folder / "last-checkpoint"
+        self._last_checkpoint = self._folder / "last-checkpoint"
         self.path = self._folder / "project"
         self.home = self._folder / "home"
         self.overlay = CopyOverlay(layout.files, self.path)
@@ -44,7 +50,7 @@ class WorkingCopy:
         return self._layout.origin().stores
 
     def exists(self) -> bool:
-        return self._memory.is_file() and self.path.is_dir() and not self.path.is_symlink()
+        return self._last_checkpoint.is_file() and self.path.is_dir() and not self.path.is_symlink()
 
     def clone(self, shares: Sharing | None = None) -> list[str]:
         """Only the files and a home, and no checkpoint. Gives the files that now name this copy."""
@@ -88,12 +94,12 @@ class WorkingCopy:
             # The content is known to be the start's, so only the files' looks need recording.
             start = Checkpoint(origin.start_tree, self._layout.store.describe(origin.start_tree)[0])
             time = file_system_time(self._folder / "clock")
-            now = survey(self.path, self._layout, origin)
-            Memory(start, now.notes.encode(), now.files, time).save(self._memory)
+            now = read_state(self.path, self._layout, origin)
+            LastCheckpoint(start, now.notes.encode(), now.files, time).save(self._last_checkpoint)
 
     def remove(self) -> None:
         with explaining(f"remove working copy {self.name}"):
-            remove(self._memory)
+            remove(self._last_checkpoint)
             remove(self._folder)
 
     def checkpoint(self) -> str:
@@ -104,7 +110,7 @@ class WorkingCopy:
     def oversized(self) -> list[str]:
         """The files that are too large for a checkpoint."""
         with explaining(f"read working copy {self.name}"):
-            return sorted(survey(self.path, self._layout, self._origin()).notes.oversized)
+            return sorted(read_state(self.path, self._layout, self._origin()).notes.oversized)
 
     def rollback(self, tree: str) -> None:
         """Puts the copy back as it was at a checkpoint. Safe to repeat after a crash."""
@@ -130,18 +136,20 @@ class WorkingCopy:
             raise StateError(f"Working copy {self.name} is gone: {self.path} was deleted.")
         return self._layout.origin()
 
-    def _checkpoint(self, origin: Origin) -> tuple[str, Survey]:
+    def _checkpoint(self, origin: Origin) -> tuple[str, FolderState]:
         self.overlay.forget_the_deleted()
-        last = Memory.load(self._memory)
+        last = LastCheckpoint.load(self._last_checkpoint)
         time = file_system_time(self._folder / "clock")
-        now = survey(self.path, self._layout, origin)
+        now = read_state(self.path, self._layout, origin)
         checkpoint = snapshot(self.path, now, last, self._layout, origin)
         if checkpoint is not last.checkpoint:
-            Memory(checkpoint, now.notes.encode(), now.files, time).save(self._memory)
+            LastCheckpoint(checkpoint, now.notes.encode(), now.files, time).save(
+                self._last_checkpoint
+            )
         return checkpoint.id, now
 
     def _clear(
-        self, now: Survey, present: dict[str, Entry], wanted: dict[str, Entry], notes: Notes
+        self, now: FolderState, present: dict[str, Entry], wanted: dict[str, Entry], notes: Notes
     ) -> None:
         """Removes what the checkpoint lacks, except oversized files: nothing has a copy of them."""
         obstacles = {path for path, entry in wanted.items() if entry.kind != "folder"}

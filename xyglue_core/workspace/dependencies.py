@@ -43,7 +43,7 @@ def relocate(dependencies: DependencyFolder, origin: Origin, project: Path) -> l
                 continue
             moved = _replace_paths(text, as_urls if file.suffix == ".json" else as_paths)
             if moved != text:
-                _rewrite(file, _mend_script(moved, os.fsencode(environment)))
+                _rewrite(file, _quote_in_script(moved, os.fsencode(environment)))
                 for bytecode in file.parent.glob(_BYTECODE):
                     bytecode.unlink()
                 changed.append(file.relative_to(project).as_posix())
@@ -66,7 +66,7 @@ def _replace_paths(text: bytes, moves: dict[bytes, bytes]) -> bytes:
     return re.sub(whole, lambda match: moves[match[0]], text)
 
 
-def _mend_script(text: bytes, environment: bytes) -> bytes:
+def _quote_in_script(text: bytes, environment: bytes) -> bytes:
     """Quotes the new path where the old one needed no quotes, as under `Application Support`."""
     quoted = os.fsencode(shlex.quote(os.fsdecode(environment)))
     for before in (b"VIRTUAL_ENV=", b"cygpath ", b"'''exec' "):

@@ -48,7 +48,7 @@ _UNDER_WAY = re.compile(
 )
 
 
-class History:
+class HistoryCopy:
     """With `at`, the copy is a clean checkout of that commit, and knows of nothing later.
 
     An empty `at` is the time before the first commit.
@@ -60,7 +60,7 @@ class History:
         # Only then do the user's index and operation under way fit the copy.
         self._is_whole = not repository.prefix and at is None
 
-    def lend(self, left_out: Collection[str], relinked: Collection[str], table: Path) -> None:
+    def create(self, left_out: Collection[str], relinked: Collection[str], table: Path) -> None:
         """Makes the `.git`, and `table` if the repository has filtered files.
 
         Files that are `left_out` do not show as deleted, nor `relinked` ones as changed.

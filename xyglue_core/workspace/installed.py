@@ -93,7 +93,7 @@ class Installed:
                 draft.rename(self._for_the_code if record.built else self._for_the_lock)
             remove(draft)
 
-    def lend(self, *, link: bool = False) -> None:
+    def add_to_capture(self, *, link: bool = False) -> None:
         """Adds it to the capture, where no checkpoint sees it. `link` needs a sandbox."""
         if not (entry := self._entry):
             return

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from xyglue_core.limits import MAX_CHECKPOINT_FILE_BYTES
-from xyglue_core.workspace.changes import Comparison
+from xyglue_core.workspace.changes import CheckpointDiff
 from xyglue_core.workspace.files import explaining, parents, remove
 from xyglue_core.workspace.git import join_paths, run_git, split_paths
 from xyglue_core.workspace.origin import Layout
@@ -31,7 +31,7 @@ class Patch:
         self._layout = Layout(workspace.root)
         self.package = workspace.origin().package
         is_empty = tree == workspace.start_tree
-        self._differences = {} if is_empty else Comparison(self._layout, tree).differences()
+        self._differences = {} if is_empty else CheckpointDiff(self._layout, tree).differences()
         self.edits: Edits = {path: after for path, (_, after) in self._differences.items()}
         self.files = sorted(
             path

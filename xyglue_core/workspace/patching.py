@@ -13,7 +13,7 @@ from xyglue_core.workspace.checkout import Checkout
 from xyglue_core.workspace.files import name_some, parents
 from xyglue_core.workspace.git import GitError, create_git_folder, run_git
 from xyglue_core.workspace.repository import Repository
-from xyglue_core.workspace.saved_diff import Patch
+from xyglue_core.workspace.saved_diff import DiffText
 
 _TRAILING_BLANKS = re.compile(rb"(?<![ \t])[ \t]++(?=\r?\n)")
 
@@ -22,7 +22,7 @@ class Patching:
     """`old` has the place of every old file. The diff's edits of `left_out` are skipped."""
 
     def __init__(
-        self, patches: list[Patch], old: Mapping[str, Path], left_out: set[str], scratch: Path
+        self, patches: list[DiffText], old: Mapping[str, Path], left_out: set[str], scratch: Path
     ) -> None:
         self._patches, self._old, self._scratch = patches, old, scratch
         self._left_out = left_out
@@ -68,7 +68,9 @@ class Patching:
             if had_crlf.get(path):
                 content = content.replace(b"\r\n", b"\n")
             file.write_bytes(_TRAILING_BLANKS.sub(b"", content) if trim else content)
-        patches = [Patch(p.text.replace(b"\r\n", b"\n"), p.strip, p.paths) for p in self._patches]
+        patches = [
+            DiffText(p.text.replace(b"\r\n", b"\n"), p.strip, p.paths) for p in self._patches
+        ]
         self._apply(folder, patches, reverse=reverse)
         usual = bool(had_crlf) and all(had_crlf.values())
         for path, file in self._text_files(folder).items():
@@ -144,13 +146,13 @@ class Patching:
             if file and not file.is_symlink() and b"\0" not in file.read_bytes()
         }
 
-    def _apply(self, folder: Path, patches: list[Patch], *, reverse: bool = False) -> None:
+    def _apply(self, folder: Path, patches: list[DiffText], *, reverse: bool = False) -> None:
         place = (f"--git-dir={self._git_folder}", "--work-tree=.")
         direction = ["--reverse"] if reverse else []
         for patch in reversed(patches) if reverse else patches:
             run_git(folder, *place, *self._arguments(patch), *direction, feed=patch.text)
 
-    def _arguments(self, patch: Patch, prefix: str = "") -> list[str]:
+    def _arguments(self, patch: DiffText, prefix: str = "") -> list[str]:
         skipped = (
             re.sub(r"[][*?\\]", r"\\\g<0>", prefix + p) for p in self._left_out & patch.paths
         )

@@ -17,17 +17,18 @@ from xyglue_core import limits
 from xyglue_core.errors import InputError
 from xyglue_core.secret_files import holds_private_key, is_secret_file
 from xyglue_core.workspace import ignore_rules, store
-from xyglue_core.workspace.capture import capture_listed, list_project
+from xyglue_core.workspace.capture import capture_listed
 from xyglue_core.workspace.files import explaining, is_within, name_some, parents, printable
 from xyglue_core.workspace.git import GitError
+from xyglue_core.workspace.listing import list_project
 from xyglue_core.workspace.newly_named import newly_named
 from xyglue_core.workspace.origin import Layout, Origin
 from xyglue_core.workspace.patching import Patching
 from xyglue_core.workspace.repository import Repository
 from xyglue_core.workspace.saved_diff import read_diff
 from xyglue_core.workspace.scan import Found, Listing, classify_folder, list_folder
-from xyglue_core.workspace.sides import WORKING, Difference, Sides
-from xyglue_core.workspace.snapshot import Memory, git_mode, snapshot, survey
+from xyglue_core.workspace.sides import WORKING, ChangeSides, RepositoryDiff
+from xyglue_core.workspace.snapshot import LastCheckpoint, git_mode, read_state, snapshot
 from xyglue_core.workspace.spares import Spares
 from xyglue_core.workspace.workspace import Workspace
 
@@ -74,7 +75,7 @@ def find_change(
         commit = repository.commit("HEAD")
         change = ProposedChange(kind="uncommitted", title="Uncommitted work", base=commit)
     with _reading() as scratch:
-        if Difference(repository, change.base, change.head or WORKING, scratch).is_empty():
+        if RepositoryDiff(repository, change.base, change.head or WORKING, scratch).is_empty():
             raise _nothing_in(change, folder)
     return change
 
@@ -99,10 +100,10 @@ def capture_change(
         listing, own_data = list_project(folder, layout.root)
         outside = {path for found, path, _ in listing if found not in (Found.FILE, Found.FOLDER)}
         outside.update(own_data)
-        sides = Sides()
+        sides = ChangeSides()
         if change.kind != "diff" or change.base:
             new = change.base if change.kind == "diff" else change.head or WORKING
-            Difference(_repository(folder), change.base, new, scratch, outside).add_to(sides)
+            RepositoryDiff(_repository(folder), change.base, new, scratch, outside).add_to(sides)
         listing = narrow(_with_old_files(listing, sides.old, outside))
         if change.kind == "diff":
             sides.new = _patched(folder, package, change, diff or b"", listing, outside, scratch)
@@ -312,5 +313,5 @@ def _take_out_newly_named(
                 (layout.files / parent).rmdir()
     origin.oversized = [path for path in origin.oversized if path not in named]
     origin.file_count -= len(named)
-    now = survey(layout.files, layout, origin)
-    origin.start_tree = snapshot(layout.files, now, Memory(), layout, origin).id
+    now = read_state(layout.files, layout, origin)
+    origin.start_tree = snapshot(layout.files, now, LastCheckpoint(), layout, origin).id

@@ -15,7 +15,7 @@ from xyglue_core.leftovers import this_boot
 from xyglue_core.workspace.files import remove, replace_file
 from xyglue_core.workspace.origin import Layout
 from xyglue_core.workspace.scan import Found, Listing, list_folder
-from xyglue_core.workspace.snapshot import Memory, Survey
+from xyglue_core.workspace.snapshot import FolderState, LastCheckpoint
 from xyglue_core.workspace.stamps import (
     Stamp,
     Stamps,
@@ -69,7 +69,7 @@ class CaptureStamps:
         fields = (self.files, dependencies, tuple(self.checkpoint), self.stored, self.objects)
         replace_file(file, b"%b\n%b" % (_header(), marshal.dumps(fields)))
 
-    def note_checkpoint(self, checkpoint: Checkpoint, now: Survey, store: Store) -> None:
+    def note_checkpoint(self, checkpoint: Checkpoint, now: FolderState, store: Store) -> None:
         objects = [file for file in store.path.glob("objects/*/*") if file.is_file()]
         needed = sum(signature[3] for signature in now.files.values())
         unused = sum(file.stat().st_size for file in objects) - 2 * needed
@@ -136,18 +136,22 @@ class EarlierCapture:
                 return [*added, *replaced]
         return None
 
-    def was_written_to(self, now: Survey) -> bool:
+    def was_written_to(self, now: FolderState) -> bool:
         """Whether a kept file is not as it was captured, which no command can bring about."""
         old = self._old.files
         return any(now.files[p][2:4] != old[p][2:] for p in self.kept.intersection(now.files))
 
-    def memory(self, now: Survey) -> Memory:
+    def last_checkpoint(self, now: FolderState) -> LastCheckpoint:
         """For a checkpoint that reads only the files that were not kept."""
         unknown = (0, 0, 0, 0, 0)
         files = {
             p: now.files.get(p, unknown) if p in self.kept else unknown for p in self._old.stored
         }
-        return Memory(self._old.checkpoint, b"", files, sys.maxsize) if files else Memory()
+        return (
+            LastCheckpoint(self._old.checkpoint, b"", files, sys.maxsize)
+            if files
+            else LastCheckpoint()
+        )
 
     def _unchanged(self, listing: Listing) -> tuple[set[str], set[str]]:
         files, old = set(), self._old.files

@@ -30,7 +30,7 @@ _OMISSIONS = {
 
 
 @dataclass(frozen=True)
-class Patch:
+class DiffText:
     text: bytes
     # How many leading folders of each name, such as `a/`, are no part of the path.
     strip: int
@@ -38,7 +38,7 @@ class Patch:
     paths: frozenset[str]
 
 
-def read_diff(data: bytes, name: str, folder: Path, prefix: str) -> list[Patch]:
+def read_diff(data: bytes, name: str, folder: Path, prefix: str) -> list[DiffText]:
     """One patch for each commit. `prefix` leads to `folder` from the top of its repository."""
     if len(data) > limits.MAX_DIFF_BYTES:
         raise InputError(f"{name} is over {limits.MAX_DIFF_BYTES >> 20} MB, the limit for a diff.")
@@ -94,7 +94,7 @@ def _holds_diff(text: bytes, name: str) -> bool:
     return _FIRST_FILE.search(text) is not None
 
 
-def _patch(text: bytes, name: str, folder: Path, prefix: str, scratch: Path) -> Patch:
+def _patch(text: bytes, name: str, folder: Path, prefix: str, scratch: Path) -> DiffText:
     # Editors drop the last newline, and with it the blank lines of context before it.
     text = text.removesuffix(b"\n") + b"\n" * 4
     strip = _leading_folders(text)
@@ -111,7 +111,7 @@ def _patch(text: bytes, name: str, folder: Path, prefix: str, scratch: Path) -> 
             raise InputError(f"{name} reaches outside the folder, to {printable(outside[0])}.")
         strip += prefix.count("/")
         paths = frozenset(path.removeprefix(prefix) for path in paths)
-    return Patch(text, strip, paths)
+    return DiffText(text, strip, paths)
 
 
 def _leading_folders(text: bytes) -> int:

@@ -25,7 +25,7 @@ _UNREAD = Version("100644", "")
 
 
 @dataclass
-class Sides:
+class ChangeSides:
     """Each path, from the project's folder, has the file that holds its content, or None."""
 
     old: dict[str, Path | None] = field(default_factory=dict)  # Where it is not the folder's.
@@ -34,7 +34,7 @@ class Sides:
     warnings: list[str] = field(default_factory=list)
 
 
-class Difference:
+class RepositoryDiff:
     """From one commit to another, within a repository's folder. None is before the first commit.
 
     Untracked files under `left_out` are not looked at.
@@ -73,7 +73,7 @@ class Difference:
             return False
         return self._new != WORKING or all(inner.is_empty() for inner in self._of_submodules())
 
-    def add_to(self, sides: Sides) -> None:
+    def add_to(self, sides: ChangeSides) -> None:
         edits = self._uncommitted | self._edits
         old = {path: edit.old for path, edit in edits.items() if _has_file(edit)}
         new = {path: edit.new for path, edit in self._edits.items() if _has_file(edit)}
@@ -130,7 +130,7 @@ class Difference:
             edits[path] = Edit(edits[path].old if path in edits else None, _UNREAD)
         return edits
 
-    def _of_submodules(self) -> list["Difference"]:
+    def _of_submodules(self) -> list["RepositoryDiff"]:
         found = []
         edits = {path: Edit(commit, commit) for path, commit in self._submodules.items()}
         for path, edit in self._uncommitted.items():
@@ -152,7 +152,7 @@ class Difference:
                     f"The submodule {printable(name)} lacks a commit that the change needs. "
                     "Run `git submodule update --init`, and `git fetch` in it."
                 )
-            found.append(Difference(inner, old, new, self._scratch, self._left_out, f"{name}/"))
+            found.append(RepositoryDiff(inner, old, new, self._scratch, self._left_out, f"{name}/"))
         return found
 
     def _files(

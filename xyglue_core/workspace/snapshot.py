@@ -23,7 +23,7 @@ _SIGNATURE = attrgetter("st_mode", "st_ctime_ns", "st_mtime_ns", "st_size", "st_
 
 
 @dataclass
-class Survey:
+class FolderState:
     """What is in a folder now, short of the files' content."""
 
     files: dict[str, Signature] = field(default_factory=dict)
@@ -33,14 +33,14 @@ class Survey:
 
 
 @dataclass
-class Memory:
+class LastCheckpoint:
     """The last checkpoint of a folder, and how its files looked then."""
 
     checkpoint: Checkpoint = field(default_factory=lambda: Checkpoint(store.EMPTY, store.EMPTY))
     notes: bytes = Notes().encode()
     files: dict[str, Signature] = field(default_factory=dict)
     # A file changed at this tick of the clock could change again and look the same.
-    surveyed_at: int = 0
+    read_at: int = 0
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -48,7 +48,7 @@ class Memory:
         return cls(Checkpoint(*checkpoint), *rest)
 
     def save(self, path: Path) -> None:
-        fields = (tuple(self.checkpoint), self.notes, self.files, self.surveyed_at)
+        fields = (tuple(self.checkpoint), self.notes, self.files, self.read_at)
         replace_file(path, marshal.dumps(fields))
 
 
@@ -58,10 +58,14 @@ def file_system_time(scratch: Path) -> int:
     return scratch.stat().st_ctime_ns
 
 
-def survey(folder: Path, layout: Layout, origin: Origin) -> Survey:
+def read_state(folder: Path, layout: Layout, origin: Origin) -> FolderState:
     """Every step waits for this, so it does the least that it can for an ordinary file."""
     dependency_folders = {dependencies.path for dependencies in origin.dependency_folders}
-    result, provided, largest = Survey(), set(origin.provided), limits.MAX_CHECKPOINT_FILE_BYTES
+    result, provided, largest = (
+        FolderState(),
+        set(origin.provided),
+        limits.MAX_CHECKPOINT_FILE_BYTES,
+    )
     files, notes, is_plain = result.files, result.notes, stat.S_ISREG
     waiting = [("", _names_in(str(folder)))]
     while waiting:
@@ -99,12 +103,14 @@ def survey(folder: Path, layout: Layout, origin: Origin) -> Survey:
     return result
 
 
-def snapshot(folder: Path, now: Survey, last: Memory, layout: Layout, origin: Origin) -> Checkpoint:
+def snapshot(
+    folder: Path, now: FolderState, last: LastCheckpoint, layout: Layout, origin: Origin
+) -> Checkpoint:
     gone = [path for path in last.files if path not in now.files]
     suspects = [
         path
         for path, signature in now.files.items()
-        if signature != last.files.get(path) or signature[1] >= last.surveyed_at
+        if signature != last.files.get(path) or signature[1] >= last.read_at
     ]
     if not gone and not suspects and now.notes.encode() == last.notes:
         return last.checkpoint
@@ -137,7 +143,7 @@ def git_mode(mode: int) -> str:
     return store.LINK if stat.S_ISLNK(mode) else store.FOLDER
 
 
-def _note_modes(now: Survey) -> None:
+def _note_modes(now: FolderState) -> None:
     usual: dict[str, int] = {}
     counts = Counter(map(itemgetter(0), now.files.values())) + Counter(now.folders.values())
     for mode in sorted(counts, key=lambda mode: (-counts[mode], mode)):

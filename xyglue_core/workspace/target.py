@@ -206,7 +206,7 @@ class Target:
         return False
 
     def tidy(self, edits: dict[str, Difference], read: Callable[[str], bytes]) -> None:
-        """After `carry_out` was cut short: removes its drafts, and mends what it half wrote."""
+        """After `carry_out` was cut short: removes its drafts, and repairs what it half wrote."""
         for folder in {path.rpartition("/")[0] for path in edits}:
             if DRAFT in self.names_in(folder):
                 (self.path / folder / DRAFT).unlink()

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from xyglue_core.errors import InputError
 from xyglue_core.workspace.apply import Journal
-from xyglue_core.workspace.capture import capture, list_project
-from xyglue_core.workspace.changes import Changes, Comparison, FileChange, read_file
+from xyglue_core.workspace.capture import capture
+from xyglue_core.workspace.changes import Changes, CheckpointDiff, FileChange, read_file
 from xyglue_core.workspace.copy import WorkingCopy
 from xyglue_core.workspace.files import explaining, remove, size_on_disk
+from xyglue_core.workspace.listing import list_project
 from xyglue_core.workspace.origin import Layout, Origin
 from xyglue_core.workspace.spares import Spares
 from xyglue_core.workspace.store import EMPTY
@@ -127,19 +128,19 @@ class Workspace:
 
     def changes(self, tree: str, base: str | None = None) -> list[FileChange]:
         """The files of the diff, since `base` or else since the start."""
-        return Comparison(self._layout, tree, base).changes()
+        return CheckpointDiff(self._layout, tree, base).changes()
 
     def diff(self, tree: str, base: str | None = None) -> bytes:
         """A patch that `git apply` takes, binary files included."""
-        return Comparison(self._layout, tree, base).patch()
+        return CheckpointDiff(self._layout, tree, base).patch()
 
     def archive(self, tree: str) -> bytes:
         """The whole result as a zip, without what the diff leaves out."""
-        return Comparison(self._layout, tree, EMPTY).archive()
+        return CheckpointDiff(self._layout, tree, EMPTY).archive()
 
     def touched(self, tree: str) -> list[FileChange]:
         """Every change since the start, ignored and oversized files too, with no renames."""
-        return Comparison(self._layout, tree).touched()
+        return CheckpointDiff(self._layout, tree).touched()
 
     def files(self, tree: str) -> list[str]:
         """Every file and link of a checkpoint, ignored and oversized ones too."""

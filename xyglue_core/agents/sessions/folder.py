@@ -9,7 +9,7 @@ from xyglue_core.environment.known_secrets import project_secrets
 from xyglue_core.environment.sandbox import sandbox_for
 from xyglue_core.errors import InputError
 from xyglue_core.secret_files import holds_private_key, is_secret_file
-from xyglue_core.workspace.capture import list_project
+from xyglue_core.workspace.listing import list_project
 from xyglue_core.workspace.scan import Found
 
 

@@ -14,7 +14,7 @@ from xyglue_core.project.indexes import Ecosystem, PackageIndex
 Ask = Callable[[str, Path], Awaitable[str | None]]
 
 
-class Question(NamedTuple):
+class IndexQuery(NamedTuple):
     ecosystem: Ecosystem
     program: str
     command: str
@@ -32,21 +32,21 @@ from pip._internal.models.index import PyPI
 print(PyPI.simple_url, "https://" + PyPI.file_storage_domain)
 """
 QUESTIONS = (
-    Question("python", "python3", f"python3 -c '{_ASK_PIP}' 2>/dev/null"),
-    Question("python", "uv", "uv help pip install | grep 'default: <http'"),
-    Question("node", "npm", "npm config get registry"),
-    Question("node", "pnpm", "pnpm config get registry"),
-    Question("node", "yarn", "yarn config get registry; yarn config get npmRegistryServer"),
-    Question("go", "go", "go env GOPROXY; echo https://$(go env GOSUMDB)"),
-    Question("ruby", "gem", "gem sources"),
-    Question(
+    IndexQuery("python", "python3", f"python3 -c '{_ASK_PIP}' 2>/dev/null"),
+    IndexQuery("python", "uv", "uv help pip install | grep 'default: <http'"),
+    IndexQuery("node", "npm", "npm config get registry"),
+    IndexQuery("node", "pnpm", "pnpm config get registry"),
+    IndexQuery("node", "yarn", "yarn config get registry; yarn config get npmRegistryServer"),
+    IndexQuery("go", "go", "go env GOPROXY; echo https://$(go env GOSUMDB)"),
+    IndexQuery("ruby", "gem", "gem sources"),
+    IndexQuery(
         "rust",
         "cargo",
         "cargo init -q --vcs none --name a && echo 'b = \"1\"' >> Cargo.toml && "
         "CARGO_NET_RETRY=0 cargo fetch 2>&1 | sed -n 's|/config.json.*||p'",
         connects=True,
     ),
-    Question(
+    IndexQuery(
         "java",
         "mvn",
         "mvn -B -Dmaven.repo.local=. a:b:1:c | grep -o 'Downloading from .*' | sed 's|/a/b/.*||'",
@@ -54,17 +54,17 @@ QUESTIONS = (
     ),
 )
 _URL = re.compile(r"""https?://[^\s"'`<>,|]+""")
-_answers: dict[tuple[Question, str], list[PackageIndex]] = {}
+_answers: dict[tuple[IndexQuery, str], list[PackageIndex]] = {}
 
 
-def installed(questions: list[Question]) -> Iterator[tuple[Question, str]]:
+def installed(questions: list[IndexQuery]) -> Iterator[tuple[IndexQuery, str]]:
     path = ":".join(map(str, find_toolchains().search_path))
     for question in questions:
         if program := shutil.which(question.program, path=path):
             yield question, program
 
 
-async def default_indexes(question: Question, program: str, ask: Ask) -> list[PackageIndex]:
+async def default_indexes(question: IndexQuery, program: str, ask: Ask) -> list[PackageIndex]:
     """Never asked in a working copy, whose files could answer for the tool."""
     if (question, program) not in _answers:
         with tempfile.TemporaryDirectory(prefix="xyglue-ask-") as empty:

@@ -12,7 +12,7 @@ from xyglue_core.environment.network import NetworkSettings
 from xyglue_core.environment.proxy import tokens
 from xyglue_core.environment.proxy.defaults import QUESTIONS, Ask, default_indexes, installed
 from xyglue_core.environment.proxy.dialling import proxy_for
-from xyglue_core.environment.proxy.policy import Policy, Refused, Standing
+from xyglue_core.environment.proxy.policy import Policy, Refused, Scope
 from xyglue_core.project import indexes as of_project
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.indexes import Ecosystem, PackageIndex
@@ -61,13 +61,13 @@ class KnownIndexes:
         }
         found = [*self._of_user(), *(of_project.configured_indexes(Folder(start)) if start else ())]
         self._configured = list(dict.fromkeys(found))
-        self._known: dict[Host, Standing] = {}
+        self._known: dict[Host, Scope] = {}
         self._learn((index.url for index in self._configured), "private")
         self._defaults: list[PackageIndex] = []
         self._learning = asyncio.Lock()
         self._lessons: AsyncIterator[None] | None = None
 
-    async def standing(self, target: Host, policy: Policy) -> Standing | None:
+    async def scope_of(self, target: Host, policy: Policy) -> Scope | None:
         """Learns no more than it takes to find the host, since each step costs time."""
         if target.is_loopback:
             return next((s for host, s in self._known.items() if host.covers(target)), None)
@@ -175,12 +175,12 @@ class KnownIndexes:
         words = " ".join(_INSTALLING.findall(self._command)).split()
         return [found[0] for word in words if (found := _PACKAGE.match(word.lstrip("\"'")))]
 
-    def _learn(self, urls: Iterable[str], standing: Standing) -> None:
+    def _learn(self, urls: Iterable[str], scope: Scope) -> None:
         for host in _hosts(urls):
-            if standing == "private":
-                self._known[host] = standing
+            if scope == "private":
+                self._known[host] = scope
             elif not host.is_loopback:
-                self._known.setdefault(host, standing)
+                self._known.setdefault(host, scope)
 
 
 def _hosts(urls: Iterable[str]) -> set[Host]:

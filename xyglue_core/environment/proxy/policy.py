@@ -11,7 +11,7 @@ from xyglue_core.environment.hosts import Address, Host, is_public
 from xyglue_core.environment.levels import REFUSED
 
 # "private" is for what the user named as local, or configured: it may be on their own network.
-Standing = Literal["private", "public"]
+Scope = Literal["private", "public"]
 
 # Behind a proxy, names are often not this machine's to resolve.
 _OPTIONAL_LOOKUP_SECONDS = 2.0
@@ -22,7 +22,7 @@ class Refused(Exception):
 
 
 class Indexes(Protocol):
-    async def standing(self, target: Host, policy: "Policy") -> Standing | None: ...
+    async def scope_of(self, target: Host, policy: "Policy") -> Scope | None: ...
 
 
 class Policy:
@@ -33,7 +33,7 @@ class Policy:
     ) -> None:
         self.named, self.allowed, self._indexes = named, allowed, indexes
 
-    async def standing(self, target: Host) -> Standing | None:
+    async def scope_of(self, target: Host) -> Scope | None:
         if any(host.covers(target) for host in self.allowed):
             return "private"
         is_named = any(host.covers(target) for host in self.named)
@@ -41,26 +41,26 @@ class Policy:
             return "private"
         if is_named:
             return "public"
-        return await self._indexes.standing(target, self) if self._indexes else None
+        return await self._indexes.scope_of(target, self) if self._indexes else None
 
     async def addresses(self, target: Host, *, by_proxy: bool = False) -> list[Address]:
         """Where to connect: looked up once, so that the name cannot change after the check.
 
         Raises Refused or OSError. Empty only `by_proxy`, which then looks the name up itself.
         """
-        standing = await self.standing(target)
-        if standing is None or (standing == "public" and target.is_local):
+        scope = await self.scope_of(target)
+        if scope is None or (scope == "public" and target.is_local):
             raise Refused(
                 f"{REFUSED} {target}. To allow it, add {_entry(target)} to "
                 "`network` of the step, check or call, or to `allowed_hosts` in config.toml."
             )
         found = await resolve(target, optional=by_proxy)
-        if usable := [a for a in found if self.permits(a, target.port, standing)]:
+        if usable := [a for a in found if self.permits(a, target.port, scope)]:
             return usable
         # An index that the step names as well is still an index.
-        if found and standing == "public" and self._indexes:
-            standing = await self._indexes.standing(target, self) or standing
-            usable = [a for a in found if self.permits(a, target.port, standing)]
+        if found and scope == "public" and self._indexes:
+            scope = await self._indexes.scope_of(target, self) or scope
+            usable = [a for a in found if self.permits(a, target.port, scope)]
         if found and not usable:
             place = Host(str(found[0]), target.port)
             raise Refused(
@@ -70,13 +70,13 @@ class Policy:
             )
         return usable
 
-    def permits(self, address: Address, port: int | None, standing: Standing) -> bool:
+    def permits(self, address: Address, port: int | None, scope: Scope) -> bool:
         place = Host(str(address), port)
         if is_public(address) or any(host.covers(place) for host in (*self.named, *self.allowed)):
             return True
         # Cloud machines hand out their credentials at a link-local address.
         is_special = address.is_link_local or address.is_unspecified or address.is_multicast
-        return standing == "private" and not is_special
+        return scope == "private" and not is_special
 
 
 async def resolve(target: Host, *, optional: bool = False) -> list[Address]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from xyglue_core.environment.hosts import Host
 from xyglue_core.environment.levels import named_hosts
-from xyglue_core.environment.output import Output, head_of
+from xyglue_core.environment.output import OutputBuffer, head_of
 from xyglue_core.errors import ToolError
 from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.context import tool_context
@@ -173,7 +173,7 @@ async def _read(response: "httpx2.Response") -> ToolResult:
     status = f"HTTP {response.status_code} {response.reason_phrase}".strip()
     home = tool_context().shell.home
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with closing(Output(home)) as output:
+    with closing(OutputBuffer(home)) as output:
         output.feed(f"{status}\n\n{text}".encode(errors="replace"))
     if response.status_code < 400:
         return ToolResult.ok(output.text(), status=response.status_code)
