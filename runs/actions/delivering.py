@@ -32,7 +32,7 @@ from xyglue_core.errors import InputError, StateError
 from xyglue_core.proof.model import Proof
 from xyglue_core.proof.wording import counted
 from xyglue_core.workspace.changes import Changes, compose, opposite
-from xyglue_core.workspace.files import printable
+from xyglue_core.workspace.files import printable, replace_file
 
 
 def take(
@@ -77,9 +77,10 @@ def deliver(
         fcntl.flock(lock, fcntl.LOCK_EX)
         run.refresh_from_db()
         deliverer = _Deliverer(attempt, folder, committer, name, message, by)
+        is_done = deliverer.finish_the_interrupted()
         if pull_request:
             deliverer.as_pull_request()
-        else:
+        elif not is_done:
             deliverer.as_branch(*deliverer.drafted())
 
 
@@ -96,7 +97,20 @@ class _Deliverer:
         self._run, self._attempt, self._folder = attempt.run, attempt, str(folder)
         self._committer, self._lineage = committer, committer.lineage
         self._name, self._message, self._by = name, message, by
+        self._pending = self._run.workspace.root / "pending-branch.json"
         self._earlier = Run.objects.in_bulk([earlier.run for earlier in self._lineage.earlier])
+
+    def finish_the_interrupted(self) -> bool:
+        """Records a branch whose process died before it could. True if it is the one asked for."""
+        if not self._pending.exists():
+            return False
+        made = Delivery.model_validate_json(self._pending.read_bytes())
+        if self._committer.git.commit(f"refs/heads/{made.branch}") != made.commit:
+            return False
+        if (self._run.delivery or {}).get("commit") != made.commit:
+            self._recorded(made)
+        self._pending.unlink()
+        return made.path == self._attempt.path and self._name in ("", made.branch)
 
     def drafted(self) -> tuple[str, Draft]:
         run, letter = self._run, self._attempt.path
@@ -110,20 +124,22 @@ class _Deliverer:
         runs = [*(earlier.run for earlier in self._lineage.earlier[draft.held :]), self._run.pk]
         goals = dict.fromkeys(run.goal for run in self._runs_among(runs))
         commit = committer.commit(draft.plan, "\n\n".join(goals), self._message)
+        delivery = Delivery(
+            path=self._attempt.path,
+            folder=self._folder,
+            branch=name,
+            commit=commit,
+            subject=committer.subject_of(commit),
+            runs=runs,
+            unlike=[printable(path) for path in draft.unlike],
+            notes=draft.notes,
+        )
+        replace_file(self._pending, delivery.model_dump_json().encode())
         committer.create(name, commit)
         note(self._by, "Made a branch", self._run, name)
-        return self._recorded(
-            Delivery(
-                path=self._attempt.path,
-                folder=self._folder,
-                branch=name,
-                commit=commit,
-                subject=committer.subject_of(commit),
-                runs=runs,
-                unlike=[printable(path) for path in draft.unlike],
-                notes=draft.notes,
-            )
-        )
+        self._recorded(delivery)
+        self._pending.unlink()
+        return delivery
 
     def as_pull_request(self) -> None:
         """After a failure the branch stays, and another call goes on from there."""
