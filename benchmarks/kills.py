@@ -1,8 +1,8 @@
-"""Kills a process 200 times at seeded points, and audits the run and the folder after each."""
+"""Kills a process 1,000 times at seeded points, and audits the run and the folder after each."""
 
 from tests.operations.kills import survive
 
-KILLS = 200
+KILLS = 1000
 
 
 def main() -> None:

@@ -12,7 +12,6 @@ import json
 import os
 import random
 import signal
-import subprocess
 import sys
 import tempfile
 import threading
@@ -22,22 +21,41 @@ from importlib import import_module
 from pathlib import Path
 
 from tests.runs.helpers import brief, call, files_in, sh
+from tests.workspace.folders import git, repository, write
 from xyglue import Engine, tool, tool_context
+from xyglue_core.environment.settings import CommandSettings
+from xyglue_core.home import data_folder
+from xyglue_core.workspace.origin import Layout
+from xyglue_core.workspace.spares import Spares
+from xyglue_core.workspace.workspace import Workspace
 from xyglue_site.startup import load_django, open_database
 
 # The first of these that the thread or any task is inside names the moment.
 MOMENTS = {
     "workspace/apply.py": "apply",
-    "learning/finishing.py": "capture",
+    "actions/delivering.py": "branch",
+    "learning/finishing.py": "learning",
     "runner/heals/": "heal",
     "in checkpoint": "checkpoint",
-    "workspace/capture.py": "copying",
+    "workspace/spares.py": "spare",
+    "workspace/overlay.py": "overlay",
+    "workspace/capture.py": "capture",
+    "workspace/proposed.py": "capture",
     "workspace/copy.py": "copying",
-    "runner/thinking.py": "thinking",
     "runner/planning.py": "thinking",
     "runner/steps.py": "step",
-    "runner/checking.py": "check",
+    "xyglue_core/proof/": "proof",
 }
+# What a job does: run a Brief that heals and falls through, or think first, or prove a change.
+# Then how it takes the result, and its setting `copies`.
+KINDS = [
+    ("brief", "apply", "shared"),
+    ("think", "branch", "plain"),
+    ("prove", None, "shared"),
+    ("brief", "branch", "plain"),
+    ("think", "apply", "shared"),
+    ("prove", None, "plain"),
+]
 _WRITES = {"os.rename", "os.mkdir", "os.remove", "os.chmod", "subprocess.Popen"}
 _PAGES = "for n in 1 2 3 4 5 6 7 8; do echo $n > docs/page$n; done"
 
@@ -45,25 +63,41 @@ Aim = namedtuple("Aim", "moment tick delay")
 
 
 class Job:
-    """Even numbers run a Brief that heals and falls through. Odd ones think first."""
-
     def __init__(self, place, number):
-        self.goal, self.has_a_brief = f"Write release notes number {number}", number % 2 == 0
+        self.work, self.taking, self.copies = KINDS[number % len(KINDS)]
+        self.goal, self.has_a_brief = f"Write release notes number {number}", self.work == "brief"
         self.folder, self.ledger = place / f"project{number}", place / f"ledger{number}"
         self.ledger.touch()
-        (self.folder / "docs").mkdir(parents=True)
-        (self.folder / "docs/index").write_text("index\n")
-        (self.folder / "log").write_text("start\n")
-        (self.folder / "build.sh").write_text("#!/bin/sh\necho built >> log\n")
-        subprocess.run(
-            ["sh", "-c", "git init -q --template= . && git add ."], cwd=self.folder, check=True
-        )
-        self.before = files_in(self.folder)
+        build = "#!/bin/sh\ncat node_modules/word/index >> log\n"
+        tracked = {"docs/index": "index\n", "log": "start\n", "build.sh": build}
+        repository(self.folder, tracked | {".gitignore": "node_modules\n"})
+        git(self.folder, "config", "user.name", "Test")
+        git(self.folder, "config", "user.email", "test@example.com")
+        write(self.folder, {"node_modules/word/index": "old\n"})
+        self._leave_a_spare(place / "earlier")
+        write(self.folder, {"node_modules/word/index": "built\n"})
+        if self.work == "prove":
+            write(self.folder, {"log": "start\nnoted\n"})
+        self.before, self.git_state = self._files(), self._git_state()
         self.after = self.before | {"log": b"start\nnoted\n"}
         if self.has_a_brief:
             self.after["log"] += b"built\nhalf\nwhole\nnoted\n"
             self.after |= {f"docs/page{n}": b"%d\n" % n for n in range(1, 9)}
         self.noted_when_finished = {}
+
+    def _leave_a_spare(self, root):
+        if spares := Spares.of(data_folder(), "auto", CommandSettings(copies=self.copies)):
+            Workspace(root).capture(self.folder, spares=spares)
+            spares.keep(Layout(root), move=True)
+            Workspace(root).delete()
+
+    def _files(self):
+        files = files_in(self.folder)
+        return {name: text for name, text in files.items() if not name.startswith(".git/")}
+
+    def _git_state(self):
+        heads = git(self.folder, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD")
+        return heads, (self.folder / ".git/index").read_bytes()
 
     def options(self):
         if not self.has_a_brief:
@@ -80,23 +114,26 @@ class Job:
                 ledger.write(instruction + "\n")
                 log.write("noted\n")
 
-        engine = Engine()
+        engine = Engine(copies=self.copies)
         engine.register_tool(note)
         if run_id:
             result = await engine.result(run_id)
+        elif self.work == "prove":
+            check = "grep -q noted log && grep -q built node_modules/word/index"
+            result = await engine.create_proof(folder=self.folder, checks=[check])
         else:
             result = await engine.create(self.goal, folder=self.folder, **self.options())
         while result.status in ("queued", "interrupted", "pending"):
             waits = result.status == "pending"
             result = await (engine.approve(result, "A") if waits else engine.resume(result))
         assert result.verified, result.brief.format()
-        if not result.applied:
-            await engine.apply(result)
+        if self.taking and not (result.applied or result.delivery):
+            await engine.apply(result, branch=self.taking == "branch")
 
     def run(self):
         from runs.models import Run
 
-        runs = list(Run.objects.filter(goal=self.goal))
+        runs = list(Run.objects.filter(folder=self.folder))
         assert len(runs) <= 1, "the run was stored twice"
         return runs[0] if runs else None
 
@@ -107,7 +144,13 @@ class Job:
         open_database()  # As any command does. It settles an interrupted apply.
         run = self.run()
         is_applied = bool(run and run.applied_to)
-        assert files_in(self.folder) == (self.after if is_applied else self.before)
+        assert self._files() == (self.after if is_applied else self.before)
+        assert self._git_state() == self.git_state
+        branches = git(self.folder, "branch", "--format=%(refname:short)", "--list", "xyglue/*")
+        for branch in branches.split():
+            names = git(self.folder, "ls-tree", "-r", "--name-only", branch).split()
+            held = {n: git(self.folder, "show", f"{branch}:{n}").encode() for n in names}
+            assert held == {n: t for n, t in self.after.items() if "node_modules" not in n}
         events = events_of(run.pk) if run else []
         assert [event.seq for event in events] == list(range(1, len(events) + 1))
         finished, noted = set(), Counter(self.ledger.read_text().splitlines())
@@ -120,9 +163,14 @@ class Job:
                 assert self.noted_when_finished.setdefault(name, noted[name]) == noted[name]
         if is_over:
             kinds = Counter(event.type for event in events)
-            assert (is_applied, kinds["approved"], kinds["applied"]) == (True, 1, 1)
+            is_a_run, is_a_branch = self.work != "prove", self.taking == "branch"
+            assert kinds["approved"] == is_a_run
+            assert is_applied == kinds["applied"] == (self.taking == "apply")
+            assert len(branches.split()) == kinds["delivered"] == is_a_branch
+            assert not is_a_branch or run.delivery["branch"] == branches.strip()
             assert run.heal_count == self.has_a_brief
-            assert GroundRecord.objects.filter(pk=run.pk).exists()
+            assert GroundRecord.objects.filter(pk=run.pk).exists() == is_a_run
+            git(self.folder, "fsck", "--no-dangling")
 
 
 def _moment(loop):
@@ -202,9 +250,9 @@ def survive(kills, seed):
     chance, moments, killed = random.Random(seed), Counter(), set()
     with tempfile.TemporaryDirectory() as place:
         # One whole life of each kind shows which moments it has, and how long they are.
-        lengths = [_life(Job(Path(place), number)) for number in (0, 1)]
-        for number in range(2, 3 * kills):
-            job, ticks = Job(Path(place), number), lengths[number % 2]
+        lengths = [_life(Job(Path(place), number)) for number in range(len(KINDS))]
+        for number in range(len(KINDS), 3 * kills):
+            job, ticks = Job(Path(place), number), lengths[number % len(KINDS)]
             # The moments killed least, in the order in which they come.
             rarest = sorted(ticks, key=lambda moment: (moments[moment], chance.random()))[:3]
             rarest = [moment for moment in rarest if not moments[moment]] or rarest

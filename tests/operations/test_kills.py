@@ -7,6 +7,7 @@ import textwrap
 
 import pytest
 
+from tests.operations.kills import MOMENTS
 from tests.runs.helpers import (
     XYGLUE,
     brief_file,
@@ -21,7 +22,8 @@ from tests.runs.helpers import (
 )
 from tests.web.processes import ROOT, Server, brief_of
 from tests.web.processes import eventually as in_time
-from xyglue import Engine
+from tests.workspace.folders import git, repository
+from xyglue import Engine, StateError
 
 pytestmark = pytest.mark.long
 
@@ -40,6 +42,16 @@ DIES_AT_A_RENAME = """
         await engine.apply(sys.argv[1])
     asyncio.run(main())
 """
+DIES_AT_A_BRANCH = """
+    import asyncio, os, sys, xyglue
+    async def main():
+        engine = xyglue.Engine()
+        await engine.result(sys.argv[1])
+        from runs.actions import delivering
+        delivering.record = lambda *_, **__: os.kill(os.getpid(), 9)
+        await engine.apply(sys.argv[1], branch=True)
+    asyncio.run(main())
+"""
 
 
 def test_kills_at_seeded_points_lose_nothing_and_repeat_nothing(tmp_path):
@@ -53,7 +65,7 @@ def test_kills_at_seeded_points_lose_nothing_and_repeat_nothing(tmp_path):
     assert done.returncode == 0, done.stderr
     moments = json.loads(done.stdout)[1]
     assert sum(moments.values()) == 20
-    assert moments.keys() >= {"thinking", "step", "checkpoint", "heal", "capture", "apply"}
+    assert moments.keys() >= set(MOMENTS.values())
 
 
 @pytest.mark.parametrize(("renames", "stands"), [(1, False), (99, True)])
@@ -68,6 +80,19 @@ async def test_resume_undoes_half_an_apply_and_records_a_whole_one(
     assert (await engine.resume(result)).applied == stands
     assert set(files_in(project)) == ({*before, *"abc"} if stands else set(before))
     assert len(await events_of(engine, result, "applied")) == stands
+
+
+async def test_a_branch_whose_process_died_before_recording_it_is_taken_up(engine, project):
+    repository(project, {})
+    for setting in (("user.name", "Test"), ("user.email", "test@example.com")):
+        git(project, "config", *setting)
+    result = await run_auto(engine, [sh("touch a")], folder=project)
+    killed = subprocess.run([sys.executable, "-c", textwrap.dedent(DIES_AT_A_BRANCH), result.id])
+    made = git(project, "branch", "--format=%(refname:short)", "--list", "xyglue/*").split()
+    assert killed.returncode == -signal.SIGKILL and (await engine.result(result)).delivery is None
+    assert [(await engine.apply(result, branch=True)).delivery.branch] == made
+    with pytest.raises(StateError, match="already exists"):
+        await engine.apply(result, branch=True)
 
 
 async def test_a_paused_owners_command_is_stopped_and_its_late_write_refused(
