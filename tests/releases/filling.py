@@ -204,7 +204,7 @@ class Filling:
         self.model.set_script([writing("half"), Failure(401, "authentication_error")])
         self.start("paused", "pending", brief=by_a_model("whole"))
         self.model.set_script([writing("half"), use("read_file", path="notes.txt"), "Never sent."])
-        self.kill("mid-conversation", by_a_model("whole"), at=r"one\\ntwo")
+        self.kill("mid-conversation", by_a_model("whole"), at=r"one\\+ntwo")
         self.configure()
 
     def add_interrupted_runs(self):

@@ -3,6 +3,7 @@
 It watches the table of events, which keeps its name from release to release.
 """
 
+import json
 import os
 import re
 import runpy
@@ -14,12 +15,15 @@ from django.db.backends.signals import connection_created
 pattern = sys.argv.pop(1)
 
 
+def unwrapped(value):
+    """PostgreSQL's driver wraps JSON, which SQLite is given as text."""
+    return json.dumps(value.obj) if hasattr(value, "obj") else ""
+
+
 def watch(execute, sql, params, many, context):
     result = execute(sql, params, many, context)
     if sql.startswith('INSERT INTO "runs_eventrecord"'):
-        # PostgreSQL's driver wraps JSON.
-        values = [str(getattr(value, "obj", value)) for value in params]
-        if any(re.search(pattern, value) for value in values):
+        if re.search(pattern, json.dumps(params, default=unwrapped)):
             context["connection"].on_commit(lambda: os.kill(os.getpid(), signal.SIGKILL))
     return result
 
