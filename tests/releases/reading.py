@@ -1,7 +1,8 @@
 """All that a data folder holds, as its database has it and as its server tells it."""
 
+import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psycopg
 
@@ -39,8 +40,18 @@ def tables_of(home):
         for (table,) in database.execute(listing).fetchall():
             rows = database.execute(f'SELECT * FROM "{table}"')
             columns = [column[0] for column in rows.description]
-            tables[table] = {row[0]: dict(zip(columns, row, strict=True)) for row in rows}
+            tables[table] = {
+                row[0]: dict(zip(columns, map(_parsed, row), strict=True)) for row in rows
+            }
     return tables
+
+
+def _parsed(value):
+    """SQLite keeps JSON as text, in which a new key would count as a change."""
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        with suppress(ValueError):
+            return json.loads(value)
+    return value
 
 
 def routes_of(server):

@@ -27,7 +27,7 @@ pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
 
 # What an upgrade is meant to change, with the words of its step in the changelog.
 CHANGED_ON_PURPOSE = {
-    r"(capture_template|templates/) ?\d+ brief.* was .*project": ["`project`", "`import`"],
+    r".*template.* source was 'project', and is 'import'": ["`project`", "`import`"],
     r"activity.* subject was '(?P<id>\d+)', and is '(?P=id): ": ["/api/activity", "`ID: name`"],
     r"activity.* url was .*, and is None": ["/api/activity", "`url` is null"],
 }

@@ -22,9 +22,9 @@ def unwrapped(value):
 
 def watch(execute, sql, params, many, context):
     result = execute(sql, params, many, context)
-    if sql.startswith('INSERT INTO "runs_eventrecord"'):
-        if re.search(pattern, json.dumps(params, default=unwrapped)):
-            context["connection"].on_commit(lambda: os.kill(os.getpid(), signal.SIGKILL))
+    is_an_event = sql.startswith('INSERT INTO "runs_eventrecord"')
+    if is_an_event and re.search(pattern, json.dumps(params, default=unwrapped)):
+        context["connection"].on_commit(lambda: os.kill(os.getpid(), signal.SIGKILL))
     return result
 
 
