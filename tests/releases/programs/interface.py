@@ -75,4 +75,6 @@ def describe_instead(group, **_):
 
 
 click.Group.main = describe_instead
+# This command loads all of Django's apps, so that every other can be imported too.
+sys.argv[1:] = ["user"]
 main()
