@@ -1,9 +1,12 @@
-"""The pattern library's tables. Every start imports this, so the rest is imported on use."""
+"""The pattern library's tables. Every start imports this, so the fixes are imported on use."""
 
 from typing import TYPE_CHECKING
 
 from django.db import models
 from django.utils import timezone
+from pydantic import ValidationError
+
+from xyglue_core.errors import describe_invalid
 
 if TYPE_CHECKING:
     from healing.pattern import ExportedPattern
@@ -52,10 +55,6 @@ class Pattern(models.Model):
     @property
     def fault(self) -> str:
         """Why it cannot be used, as when another version of XYGLUE wrote it."""
-        from pydantic import ValidationError
-
-        from xyglue_core.errors import describe_invalid
-
         try:
             self.entry()
         except ValidationError as error:

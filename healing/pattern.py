@@ -9,8 +9,8 @@ from healing.expressions import captures, compiled
 from healing.failure import NEVER_RETRIED, Failure
 from healing.fixes.base import Slots
 from healing.fixes.kinds import Fix, as_word
-from xyglue_core.brief.model import AnyCase, HandWritten
 from xyglue_core.errors import did_you_mean
+from xyglue_core.hand_written import AnyCase, HandWritten
 
 Key = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=80), AnyCase]
 Status = Literal["active", "pending", "disabled"]

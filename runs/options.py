@@ -1,7 +1,8 @@
 """What was asked of a run, as it is stored with it."""
 
-from xyglue_core.brief.model import Check, HandWritten, Names, PathId, Suite
+from xyglue_core.brief.model import Check, PathId, Suite
 from xyglue_core.config import EngineConfig
+from xyglue_core.hand_written import HandWritten, Names
 from xyglue_core.mcp.sources import ServerSource
 
 

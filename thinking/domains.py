@@ -8,7 +8,8 @@ from pydantic import model_validator
 
 from thinking.knowledge import KNOWLEDGE
 from thinking.language.words import Words, stems_of, words_of
-from xyglue_core.brief.model import Benchmark, Constraint, HandWritten, Names
+from xyglue_core.brief.model import Benchmark, Constraint
+from xyglue_core.hand_written import HandWritten, Names
 from xyglue_core.yaml_files import read_shipped
 
 GENERAL = "general"

@@ -17,10 +17,11 @@ from pydantic import (
     field_validator,
 )
 
-from xyglue_core.brief.model import AnyCase, HandWritten, Level, Name, Names, Seconds, as_tool_name
+from xyglue_core.brief.model import Level, as_tool_name
 from xyglue_core.environment.hosts import Host
 from xyglue_core.environment.settings import CommandSettings, Copying
 from xyglue_core.errors import InputError, describe_invalid, quoted
+from xyglue_core.hand_written import AnyCase, HandWritten, Name, Names, Seconds
 from xyglue_core.limits import (
     DEFAULT_CHECK_SECONDS,
     DEFAULT_MAX_COPIES_BYTES,

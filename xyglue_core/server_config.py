@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 from pydantic import field_validator, model_validator
 
-from xyglue_core.brief.model import HandWritten, Name, Names
 from xyglue_core.config import load_section
 from xyglue_core.errors import quoted
+from xyglue_core.hand_written import HandWritten, Name, Names
 from xyglue_core.home import data_folder
 
 _ORIGIN = re.compile(r"https://([a-z0-9-]+(?:\.[a-z0-9-]+)*|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?/?")

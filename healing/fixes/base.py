@@ -4,7 +4,7 @@ from typing import ClassVar
 from healing.context import FailureContext
 from healing.failure import Failure
 from healing.remedy import Remedy
-from xyglue_core.brief.model import HandWritten
+from xyglue_core.hand_written import HandWritten
 
 # What the named groups of a pattern's expression captured.
 Slots = Mapping[str, str]

@@ -13,8 +13,8 @@ from healing.fixes.base import BaseFix, Slots
 from healing.fixes.commands import refuse_unsafe
 from healing.remedy import Remedy, RemedyCall, StepEdit
 from healing.safety import objection_to_call, objection_to_command
-from xyglue_core.brief.model import HandWritten
 from xyglue_core.environment.levels import WrittenNetwork
+from xyglue_core.hand_written import HandWritten
 from xyglue_core.text import decode
 
 SLOT = re.compile(r"<<(\w+)(\.folder)?>>")

@@ -14,7 +14,7 @@ from healing.fixes.base import BaseFix, Slots
 from healing.fixes.packages import new_environment
 from healing.remedy import Remedy, StepEdit
 from healing.safety import objection_to_command
-from xyglue_core.brief.model import Name
+from xyglue_core.hand_written import Name
 
 _UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 _PORT = r"(?<![\w./-])([1-9]\d{3,4})(?![\w.-])"

@@ -34,15 +34,15 @@ _PYTHON_SETTINGS = (*PYTHON_LOCKS, "Pipfile.lock", "pyproject.toml", "uv.toml", 
 
 class Installer:
     def __init__(self, context: FailureContext) -> None:
-        self._site = context
+        self._context = context
 
     def read(self, name: str) -> str | None:
-        content = self._site.read(name)
+        content = self._context.read(name)
         return None if content is None else plain_text(content)
 
     def lacks_its_workspace(self, ecosystem: str) -> bool:
         """The copy has no siblings, so a tool would ask an index for them by their names."""
-        folder = Path(self._site.project)
+        folder = Path(self._context.project)
         return folder.is_absolute() and workspace_above(folder, ecosystem) is not None
 
     def for_python(self, names: set[str]) -> tuple[str, str] | None:
@@ -50,7 +50,11 @@ class Installer:
 
         Its whole list is installed, since a project that lacks one package usually lacks them all.
         """
-        wanted, tool, folder = set(map(canonical, names)), python_tool(self.read), self._site.folder
+        wanted, tool, folder = (
+            set(map(canonical, names)),
+            python_tool(self.read),
+            self._context.folder,
+        )
         lists = sorted(list_names(folder), key=len)
         manifests = ["pyproject.toml", "Pipfile", "setup.cfg", "setup.py"]
         for name in [*lists, *manifests] if tool == "pip" else [*manifests[:2], *lists]:
@@ -60,15 +64,15 @@ class Installer:
                 if name in lists or tool == "pip":
                     arguments = ["-r", f"./{name}"] if name in lists else source.requirements
                     return name, f"python -m pip install {shlex.join(arguments)}"
-                if all(map(self._site.is_vouched, _PYTHON_SETTINGS)):
+                if all(map(self._context.is_vouched, _PYTHON_SETTINGS)):
                     return name, install_command(tool, self.read, keep_lock=True)
         return None
 
     def for_node(self, package: str) -> str | None:
         """The command, if the project or a member of its workspace is or needs this package."""
-        members = read_node(Folder(self._site.folder)).members
+        members = read_node(Folder(self._context.folder)).members
         manifests = ["package.json", *(f"{member}/package.json" for member in members)]
-        if not all(map(self._site.is_vouched, (*manifests, *_NODE_SETTINGS))):
+        if not all(map(self._context.is_vouched, (*manifests, *_NODE_SETTINGS))):
             return None
         texts = [self.read(name) or "" for name in manifests]
         specs = {name: spec for text in texts for name, spec in node_dependencies(text).items()}
@@ -82,7 +86,7 @@ class Installer:
 
     def for_node_at_the_root(self, package: str) -> str | None:
         """The same for a package of a monorepo, which is installed as a whole."""
-        context = self._site
+        context = self._context
         up = seen_from(context.package, "")
         root = replace(
             context,
@@ -96,4 +100,4 @@ class Installer:
 
     def _vouched_text(self, name: str) -> str:
         """A model that adds a line to a manifest has declared nothing."""
-        return (self.read(name) or "") if self._site.is_vouched(name) else ""
+        return (self.read(name) or "") if self._context.is_vouched(name) else ""

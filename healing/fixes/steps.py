@@ -10,7 +10,7 @@ from healing.detector.diagnosis import Category
 from healing.failure import Failure
 from healing.fixes.base import BaseFix, Slots
 from healing.remedy import Remedy, StepEdit
-from xyglue_core.brief.model import Name
+from xyglue_core.hand_written import Name
 
 
 class Backoff(BaseFix):

@@ -79,7 +79,11 @@ async def test_giving_up_stops_with_the_reason_and_runs_nothing_after_it():
     provider = ScriptedProvider([[call("read"), call("give_up", reason="No disk."), call("edit")]])
     caller = LoopCaller()
     outcome = await caller.run(provider)
-    assert outcome.gave_up and "No disk." in outcome.reason and caller.ran == [("read", {})]
+    assert (
+        outcome.stopped == "gave_up"
+        and "No disk." in outcome.reason
+        and caller.ran == [("read", {})]
+    )
     assert await caller.run(provider) == outcome
 
 

@@ -144,16 +144,16 @@ def answer(request):
 
 
 @pytest.fixture(scope="module")
-def played():
+def fake():
     with ModelServer() as server:
         yield server
 
 
 @pytest.fixture(scope="module")
-def server(today, played, tmp_path_factory):
+def server(today, fake, tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
-    # Whichever provider an example names, it reaches the played one.
-    addresses = {name: value for name, value in played.env().items() if "_BASE_URL" in name}
+    # Whichever provider an example names, it reaches the fake one.
+    addresses = {name: value for name, value in fake.env().items() if "_BASE_URL" in name}
     (programs := folder / "programs").mkdir()
     for name, command in PROGRAMS.items():
         (programs / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
@@ -167,8 +167,8 @@ def server(today, played, tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def user(server, played):
-    played.set_script(answer)
+def user(server, fake):
+    fake.set_script(answer)
     (server.home / "config.toml").write_text(f"readable_folders = [{json.dumps(sys.prefix)}]")
     yield server.user
     for entry in server.call("GET", "memory")["items"]:
@@ -193,10 +193,10 @@ def write_files_of(release, page, folder):
             (folder / example.file_name).write_text(example.text)
 
 
-def servers_file(release, played, folder):
-    """The manual's servers, with no address but the played one."""
+def servers_file(release, fake, folder):
+    """The manual's servers, with no address but the fake one."""
     text = examples_of(release, "servers")[0].text
-    (file := folder / "servers.json").write_text(re.sub(r"https://[\w.]+", played.url, text))
+    (file := folder / "servers.json").write_text(re.sub(r"https://[\w.]+", fake.url, text))
     return file
 
 
@@ -212,7 +212,7 @@ def test_what_is_broken_on_purpose_has_its_upgrade_step():
 
 
 @pytest.mark.parametrize("page", pages_with("python"))
-def test_python_programs(release, page, user, played, folder, tmp_path):
+def test_python_programs(release, page, user, fake, folder, tmp_path):
     write_files_of(release, page, folder)
     programs = []
     for number, example in enumerate(e for e in release.examples if e.page == page):
@@ -220,7 +220,7 @@ def test_python_programs(release, page, user, played, folder, tmp_path):
             programs.append(tmp_path / f"example_{number}.py")
             programs[-1].write_text(example.text)
     writes = [use("write_file", path=path, content="1.") for path in ("a.md", "a.draft.md")]
-    played.set_script(
+    fake.set_script(
         [
             *(use("read_file", path="notes.md"), use("days_until", day="2031-05-04"), "Years."),
             {"what": "Launch", "day": "2031-05-04"},
@@ -228,7 +228,7 @@ def test_python_programs(release, page, user, played, folder, tmp_path):
             *(use("reader", task="Who?"), use("read_file", path="notes.md"), "Platform.", "Ok."),
         ]
     )
-    model = played.env() if page in WITH_A_MODEL else {}
+    model = fake.env() if page in WITH_A_MODEL else {}
 
     printed = user.program("page", *programs, cwd=folder, **model)
 
@@ -240,10 +240,10 @@ def test_python_programs(release, page, user, played, folder, tmp_path):
 
 
 @pytest.mark.parametrize("page", pages_with("sh"))
-def test_shell_commands(release, page, user, server, played, folder):
+def test_shell_commands(release, page, user, server, fake, folder):
     require("curl"), require("make")
     write_files_of(release, page, folder)
-    servers_file(release, played, folder)
+    servers_file(release, fake, folder)
     script = ""
     for example in release.examples:
         if (example.page, example.language) == (page, "sh"):
@@ -258,7 +258,7 @@ def test_shell_commands(release, page, user, server, played, folder):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
     known = {"SERVER": server.url, "TOKEN": server.token, "CHECKOUT": str(ROOT), "FREE_PORT": port}
-    known |= played.env("openai") if page in WITH_A_MODEL else {}
+    known |= fake.env("openai") if page in WITH_A_MODEL else {}
 
     printed = user.run("bash", "-c", HELPERS + script, cwd=folder, input=f"{PASSWORD}\n", **known)
 
@@ -274,8 +274,8 @@ def test_shell_commands(release, page, user, server, played, folder):
         assert not any("ORM" in path["label"] for path in newest["brief"]["paths"])
 
 
-def test_brief_files(release, user, played, folder):
-    config = servers_file(release, played, folder)
+def test_brief_files(release, user, fake, folder):
+    config = servers_file(release, fake, folder)
     results = {}
     for example in examples_of(release, "brief"):
         (file := folder.parent / "brief.yaml").write_text(example.text)

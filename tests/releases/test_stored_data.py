@@ -43,19 +43,19 @@ def assert_kept(old, new, *except_for):
 
 
 @pytest.fixture(scope="module")
-def played():
+def fake():
     with ModelServer() as server:
         yield server
     assert server.refused == []
 
 
 @pytest.fixture(scope="module")
-def stored(released, played, tmp_path_factory):
+def stored(released, fake, tmp_path_factory):
     """A data folder that the release filled and backed up, with what it said was there."""
     home = tmp_path_factory.mktemp("stored") / "home"
-    user = released.at(home, OPENAI_BASE_URL=f"{played.url}/v1", NO_PROXY="127.0.0.1")
+    user = released.at(home, OPENAI_BASE_URL=f"{fake.url}/v1", NO_PROXY="127.0.0.1")
     with user.serving() as server:
-        stored = Filling(user, server, played).fill()
+        stored = Filling(user, server, fake).fill()
         stored.answers = answers_of(server, routes_of(server))
         stored.brief_file = server.api.get(f"/api/runs/{stored.runs['compared']}/brief").text
     stored.backup = home.with_name("backup.tar.gz")
@@ -212,16 +212,16 @@ class TestTheSameFolder:
         assert question["params"]["path"] == "three.txt"
         assert finish(server, run, "answer", id=question["id"], decision="allow")["verified"]
 
-    def test_a_brief_that_a_model_wrote_is_carried_out(self, stored, server, played):
-        played.set_script([writing("thought"), "Written."])
+    def test_a_brief_that_a_model_wrote_is_carried_out(self, stored, server, fake):
+        fake.set_script([writing("thought"), "Written."])
         assert finish(server, stored.runs["thought"], "approve")["verified"]
 
     @pytest.mark.parametrize("name", ["paused", "mid-conversation"])
-    def test_a_models_conversation_goes_on_where_it_stopped(self, stored, server, played, name):
-        played.set_script([writing("whole"), "Written."])
+    def test_a_models_conversation_goes_on_where_it_stopped(self, stored, server, fake, name):
+        fake.set_script([writing("whole"), "Written."])
         done = finish(server, stored.runs[name], "resume")
         assert done["verified"] and Path(done["workspace"], "half.txt").exists()
-        assert any("half.txt" in text for text in played.requests[-2].texts[1:])
+        assert any("half.txt" in text for text in fake.requests[-2].texts[1:])
 
     @pytest.mark.parametrize("state", ["created", *WORKING_STATES])
     def test_a_run_is_resumed_from_each_working_state(self, stored, server, state):
@@ -236,11 +236,11 @@ class TestTheSameFolder:
         done = json.loads(user.xyglue("resume", run, "--json"))
         assert done["verified"] and notes_of(done) == f"{NOTES}first\nhalf\nwhole\n"
 
-    def test_a_promoted_template_replays_its_recording(self, stored, server, played):
-        asked = len(played.requests)
+    def test_a_promoted_template_replays_its_recording(self, stored, server, fake):
+        asked = len(fake.requests)
         run = server.call("POST", f"templates/{stored.templates['Write a poem']}/run")["id"]
         server.wait_for(run, "pending")
-        assert finish(server, run, "approve")["verified"] and len(played.requests) == asked
+        assert finish(server, run, "approve")["verified"] and len(fake.requests) == asked
 
     def test_learned_and_written_patterns_still_heal(self, server):
         schema = brief_of(["test -f book.schema || { echo 'error: no schema for book'; exit 1; }"])

@@ -8,8 +8,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from xyglue_core.brief.model import AnyCase, Level, PathId
+from xyglue_core.brief.model import Level, PathId
 from xyglue_core.environment.levels import requested_network
+from xyglue_core.hand_written import AnyCase
 
 
 def plain(name: str) -> str:

@@ -5,8 +5,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, field_validator, model_validator
 
 from thinking.language.technologies import technology_names
-from xyglue_core.brief.model import AnyCase, Benchmark, Fallback, HandWritten, Name, Names
+from xyglue_core.brief.model import Benchmark, Fallback
 from xyglue_core.errors import did_you_mean
+from xyglue_core.hand_written import AnyCase, HandWritten, Name, Names
 
 # Any of these may be a template, so their types are tested once they are rendered.
 Templated = JsonValue

@@ -90,9 +90,8 @@ def _renderer(
     demands: Sequence[Demand],
     recalled: Sequence[Recalled],
 ) -> "PlaybookRenderer":
-    from thinking.playbooks.rendering import (
-        PlaybookRenderer,
-    )  # Jinja loads only once a playbook has matched
+    # Jinja loads only once a playbook has matched.
+    from thinking.playbooks.rendering import PlaybookRenderer
 
     remembered = demands_for(playbook.spec.goal, recalled)
     return PlaybookRenderer(playbook, match, request, project, [*demands, *remembered])

@@ -24,8 +24,9 @@ from runs.runtime import Runtime
 from runs.service import RunService
 from xyglue.engine import Engine
 from xyglue.mcp_server.answers import DiffPage, RunList, RunReport, report_of, summary_of
-from xyglue_core.brief.model import HandWritten, Level, PathId
+from xyglue_core.brief.model import Level, PathId
 from xyglue_core.errors import XyglueError
+from xyglue_core.hand_written import HandWritten
 from xyglue_core.text import decode
 
 P = ParamSpec("P")

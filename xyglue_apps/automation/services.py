@@ -12,6 +12,7 @@ from django.db import connection
 
 from xyglue_apps.automation import background
 from xyglue_apps.automation.assistant.settings import TELEGRAM_TOKEN
+from xyglue_apps.automation.assistant.telegram.supervisor import BotSupervisor
 from xyglue_apps.automation.schedules.ending import end_due
 from xyglue_apps.automation.schedules.firing import fire_due
 
@@ -31,8 +32,6 @@ def start_services() -> None:
         # Apart, so that a slow push holds up no firing.
         _start("schedules' endings", end_due)
         if token := os.environ.get(TELEGRAM_TOKEN, "").strip():
-            from xyglue_apps.automation.assistant.telegram.supervisor import BotSupervisor
-
             supervisor = BotSupervisor(token)
             _start("Telegram", supervisor.keep_running, supervisor.stop)
 

@@ -21,7 +21,3 @@ class LoopOutcome:
     @property
     def finished(self) -> bool:
         return self.stopped is None
-
-    @property
-    def gave_up(self) -> bool:
-        return self.stopped == "gave_up"

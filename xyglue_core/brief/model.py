@@ -7,12 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     JsonValue,
-    StringConstraints,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -20,32 +17,21 @@ from pydantic import (
 
 from xyglue_core.brief.graph import layers_of
 from xyglue_core.environment.levels import WrittenNetwork
-from xyglue_core.errors import InputError, did_you_mean
+from xyglue_core.errors import InputError
+from xyglue_core.hand_written import AnyCase, HandWritten, Name, Names, Seconds, as_key, lower_case
 from xyglue_core.limits import MAX_BRIEF_STEPS
-
-
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _upper(value: Any) -> Any:
     return value.strip().upper() if isinstance(value, str) else value
 
 
-def _as_key(written: str) -> str:
-    return "_".join(written.lower().replace("-", " ").split())
-
-
 def is_built_in_tool(name: str) -> bool:
-    return _as_key(name) in BUILT_IN_TOOLS
+    return as_key(name) in BUILT_IN_TOOLS
 
 
 def as_tool_name(written: str) -> str:
-    return _as_key(written) if is_built_in_tool(written) else written
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | int) else value
+    return as_key(written) if is_built_in_tool(written) else written
 
 
 def _stay_in_their_folder(files: dict[str, str]) -> dict[str, str]:
@@ -59,14 +45,10 @@ def _stay_in_their_folder(files: dict[str, str]) -> dict[str, str]:
 def _suite_or_false(value: Any) -> Any:
     if value is True or (isinstance(value, str) and "\0" in value):
         raise ValueError("should be a shell command, or false")
-    return False if _lower(value) == "false" else value
+    return False if lower_case(value) == "false" else value
 
 
 OwnFiles = Annotated[dict[str, str], AfterValidator(_stay_in_their_folder)]
-AnyCase = BeforeValidator(_lower)
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Names = Annotated[list[Name], BeforeValidator(_listed)]
-Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 PathId = Annotated[Literal["A", "B", "C"], BeforeValidator(_upper)]
 Source = Annotated[Literal["user", "project", "playbook", "model", "import"], AnyCase]
 Level = Annotated[Literal["low", "medium", "high"], AnyCase]
@@ -90,32 +72,6 @@ BUILT_IN_TOOLS = {
 }
 
 
-class HandWritten(BaseModel):
-    """A record that people write by hand: keys forgive case and spacing, but not typos."""
-
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _tidy_keys(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        tidy: dict[str, Any] = {}
-        known = cls.model_fields
-        for written, value in data.items():
-            key = written if written in known else _as_key(str(written))
-            if key not in known:
-                hint = did_you_mean(key, list(known))
-                raise ValueError(f"'{written}' is not a known name.{hint}")
-            if key in tidy:
-                raise ValueError(f"'{key}' is given twice")
-            tidy[key] = value
-        # A key with nothing after it means "not set".
-        return {key: value for key, value in tidy.items() if value is not None}
-
-
 class ToolUse(HandWritten):
     tool: Name
     params: dict[str, JsonValue] = {}
@@ -130,8 +86,8 @@ class ToolUse(HandWritten):
     def _so_do_their_params(cls, params: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
         if not is_built_in_tool(info.data.get("tool", "")):
             return params
-        _refuse_repeats("parameter", map(_as_key, params))
-        return {_as_key(name): value for name, value in params.items()}
+        _refuse_repeats("parameter", map(as_key, params))
+        return {as_key(name): value for name, value in params.items()}
 
     @property
     def is_for_an_agent(self) -> bool:
@@ -395,6 +351,7 @@ class Brief(HandWritten):
     domain: str = "general"
     playbook: str | None = None
     template: TemplateUse | None = None
+    # Brief files and the API hold the authors under this name.
     voices: list[Author] = []
     recalled: list[RecalledMemory] = []
     findings: Findings = Findings()

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from xyglue_core.brief.model import HandWritten, Name
+from xyglue_core.hand_written import HandWritten, Name
 from xyglue_core.proof.model import Record
 
 

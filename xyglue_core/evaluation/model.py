@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, computed_field
 
-from xyglue_core.brief.model import AnyCase, HandWritten, Name, Names
 from xyglue_core.config import EngineConfig
 from xyglue_core.evaluation.report import (
     GradedRun,
@@ -15,6 +14,7 @@ from xyglue_core.evaluation.report import (
     contrasts_in,
     scores_of,
 )
+from xyglue_core.hand_written import AnyCase, HandWritten, Name, Names
 from xyglue_core.limits import DEFAULT_EVALUATION_TASKS, MAX_EVALUATION_TASKS
 from xyglue_core.proof.model import Record
 from xyglue_core.proof.wording import counted

@@ -10,6 +10,7 @@ from xyglue_core.prompt_text import clip
 from xyglue_core.secret_files import holds_private_key
 from xyglue_core.tools.paths import resolve_inside
 from xyglue_core.written_files import written_text
+from xyglue_core.yaml_files import parse_yaml
 
 MOST_CHARACTERS = 24_000
 _MOST_BYTES = 2**20
@@ -81,8 +82,6 @@ class Documents:
 
 
 def _fields(path: str, matter: str, keys: tuple[str, ...]) -> dict[str, str]:
-    from xyglue_core.yaml_files import parse_yaml
-
     try:
         data = parse_yaml(matter.encode(), path) or {}
     except InputError as error:

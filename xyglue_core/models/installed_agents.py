@@ -12,9 +12,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
-from xyglue_core.brief.model import HandWritten, Names
 from xyglue_core.config import Folders, Hosts, load_tables
 from xyglue_core.errors import InputError, did_you_mean, quoted
+from xyglue_core.hand_written import HandWritten, Names
 from xyglue_core.home import data_folder
 from xyglue_core.models.specs import PREFIX
 

@@ -101,6 +101,11 @@ def dependencies_in(folder: Folder) -> dict[str, dict[str, str]]:
     return found
 
 
+def is_for_tests_or_development(name: str) -> bool:
+    """Of a group, an extra or a list of requirements."""
+    return bool(_FOR_TESTS.search(name) or _FOR_DEVELOPMENT.search(name))
+
+
 class Declared:
     def __init__(self, root: Path) -> None:
         self.root = root

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import chain, compress, count, islice
 from pathlib import Path
 
+from xyglue_core.secret_files import is_secret_file
 from xyglue_core.text import decode
 
 # A survey must stay quick in a huge folder, and what tells a project's kind lies near its top.
@@ -78,8 +79,6 @@ class Folder:
         path = Path(os.path.realpath(self._root / name))
         if not path.is_relative_to(self._root) or not path.is_file():
             return ""
-        from xyglue_core.secret_files import is_secret_file  # an empty folder need not load this
-
         if is_secret_file(path.name):
             return ""
         try:

@@ -22,19 +22,24 @@ for name in pip pip3 pytest; do
 done
 }"""
 
-_UV_SYNC = "uv sync --inexact --all-groups --all-extras"
 # Each tool's command that keeps to its lock file, and the one that may go beyond it.
 _INSTALLS = {
     "npm": ("npm install --prefix . --no-save --no-audit --no-fund",) * 2,
     "pnpm": ("pnpm install --frozen-lockfile", "pnpm install --no-frozen-lockfile"),
     "yarn": ("yarn install --frozen-lockfile", "yarn install"),
     "bun": ("bun install --frozen-lockfile", "bun install"),
-    "uv": (f"{_UV_SYNC} --frozen", _UV_SYNC),
-    "Poetry": ("poetry install --all-extras",) * 2,
-    "PDM": ("pdm sync -G:all", "pdm install -G:all"),
-    "Pipenv": ("pipenv install --dev",) * 2,
+    "uv": ("uv sync --frozen", "uv sync"),
+    "Poetry": ("poetry install",) * 2,
+    "PDM": ("pdm sync", "pdm install"),
+    "Pipenv": ("pipenv sync --dev", "pipenv install --dev"),
     "cargo": ("cargo fetch --locked", "cargo fetch"),
     "go": ("go mod download",) * 2,
+}
+# What takes in the extras and groups that a tool would otherwise leave out.
+_EVERYTHING = {
+    "uv": "--inexact --all-groups --all-extras",
+    "Poetry": "--all-extras",
+    "PDM": "-G:all",
 }
 _PYTHON_TOOLS = {"poetry": "Poetry", "uv": "uv", "pdm": "PDM"}
 _NODE_WORKSPACES = ("pnpm-workspace.yaml", "lerna.json", "rush.json")
@@ -57,8 +62,13 @@ def python_tool(read: Read) -> str:
 
 
 def install_command(tool: str, read: Read, *, keep_lock: bool) -> str:
-    """For any tool but pip, which has no notion of a project."""
-    locks = {**NODE_LOCKS, **PYTHON_LOCKS, "Cargo.lock": "cargo"}
+    """Installs all that is declared. For any tool but pip, which has no notion of a project."""
+    return f"{usual_install(tool, read, keep_lock=keep_lock)} {_EVERYTHING.get(tool, '')}".strip()
+
+
+def usual_install(tool: str, read: Read, *, keep_lock: bool) -> str:
+    """With only the extras and groups that the tool installs unasked."""
+    locks = {**NODE_LOCKS, **PYTHON_LOCKS, "Pipfile.lock": "Pipenv", "Cargo.lock": "cargo"}
     has_lock = any(
         read(lock) is not None for lock in locks if locks[lock] == tool and "lock" in lock
     )

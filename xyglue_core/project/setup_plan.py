@@ -1,7 +1,6 @@
 """What a copy lacks before its tests can run, and how the project's own tools would install it."""
 
 import posixpath
-import re
 import shlex
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -9,13 +8,14 @@ from typing import NamedTuple
 
 from packaging.requirements import Requirement
 
-from xyglue_core.project.declared import Declared
+from xyglue_core.project.declared import Declared, is_for_tests_or_development
 from xyglue_core.project.facts import Stack
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.installing import (
     MAKE_VIRTUALENV,
     install_command,
     reader_of,
+    usual_install,
     workspace_above,
 )
 from xyglue_core.project.manifests import parsed, table
@@ -30,7 +30,6 @@ from xyglue_core.project.task_runners import read_session
 from xyglue_core.project.workspace_tests import missing_builds, run_in
 from xyglue_core.project.workspaces import languages_around
 
-_FOR_TESTS = re.compile(r"(?i)(^|[\W_])(tests?|testing|dev|develop|development|local)($|[\W_])")
 _ARE_INSTALLED = "import importlib.metadata as m, sys; [m.version(name) for name in sys.argv[1:]]"
 
 
@@ -109,24 +108,21 @@ def _with_a_lock(tool: str, folder: Folder, members: list[str]) -> Iterator[Inst
     def named(option: str, *keys: str) -> list[str]:
         names = {name for manifest in manifests for name in table(manifest, *keys)}
         return [
-            f"{option} {shlex.quote(name)}" for name in sorted(filter(_FOR_TESTS.search, names))
+            f"{option} {shlex.quote(name)}"
+            for name in sorted(filter(is_for_tests_or_development, names))
         ]
 
     extras, groups = ("project", "optional-dependencies"), ("dependency-groups",)
-    is_locked = folder.has(f"{tool.lower()}.lock", "Pipfile.lock")
+    words = [usual_install(tool, reader_of(folder), keep_lock=True)]
     match tool:
         case "uv":
-            words = ["uv sync --frozen" if is_locked else "uv sync"]
             words += ["--all-packages"] if len(members) > 1 else []
             words += [*named("--extra", *extras), *named("--group", *groups)]
         case "Poetry":
-            words = ["poetry install", *named("--with", "tool", "poetry", "group")]
-            words += [*named("--with", *groups), *named("--extras", *extras)]
-            words += named("--extras", "tool", "poetry", "extras")
+            words += [*named("--with", "tool", "poetry", "group"), *named("--with", *groups)]
+            words += [*named("--extras", *extras), *named("--extras", "tool", "poetry", "extras")]
         case "PDM":
-            words = ["pdm sync" if is_locked else "pdm install", *named("--group", *extras)]
-        case _:
-            words = ["pipenv sync --dev" if is_locked else "pipenv install --dev"]
+            words += named("--group", *extras)
     command = sync = " ".join(words)
     # Many run a pytest that their project does not declare, which the new environment would hide.
     tested = (read_python(folder.within(member), folder).test_command for member in members)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Literal
 
 from xyglue_core.errors import InputError
+from xyglue_core.secret_files import holds_private_key, is_secret_file
 from xyglue_core.trust.settings import FILE, parse_settings
 
 PLAYBOOKS = "playbooks"
@@ -98,8 +99,6 @@ def contents_of(root: Path, subject: str) -> Contents:
     place = Path(SUBJECTS[subject])
     if not os.path.lexists(root / place):
         return {}
-    from xyglue_core.secret_files import holds_private_key, is_secret_file
-
     for parent in place.parents[:-1]:
         _refuse_link(root, parent)
     contents: Contents = {}

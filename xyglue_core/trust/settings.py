@@ -5,9 +5,10 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, StringConstraints, ValidationError
 
-from xyglue_core.brief.model import HandWritten, Names, Suite
+from xyglue_core.brief.model import Suite
 from xyglue_core.environment.levels import WrittenNetwork
 from xyglue_core.errors import InputError, describe_invalid
+from xyglue_core.hand_written import HandWritten, Names
 from xyglue_core.written_files import written_text
 
 FILE = "xyglue.toml"

@@ -1,6 +1,7 @@
 """What both a person's commands and the model's tools do. A run begun here stops at its Brief."""
 
 from runs.models import Run
+from runs.search.query import search
 from runs.service import RunService
 from runs.web.presenters.badge import badge_of
 from xyglue_apps.automation.assistant.history import Post
@@ -37,8 +38,6 @@ def add_schedule(
 
 
 def list_runs(words: str = "") -> str:
-    from runs.search.query import search
-
     newest = Run.objects.order_by("-created_at")[:_RUNS_LISTED]
     lines = [
         f"{run}  {badge_of(run).label}: {one_line(run.goal, 80)}"

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BeforeValidator, Field, field_validator
 
 from xyglue_apps.automation.schedules.timing import clean_zone
-from xyglue_core.brief.model import AnyCase, HandWritten, Name
 from xyglue_core.config import load_section
 from xyglue_core.errors import quoted
+from xyglue_core.hand_written import AnyCase, HandWritten, Name
 from xyglue_core.home import data_folder
 
 TELEGRAM_TOKEN = "XYGLUE_TELEGRAM_TOKEN"

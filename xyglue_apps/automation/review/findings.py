@@ -6,7 +6,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import AfterValidator, BaseModel, Field, computed_field
 
 from runs.run_object import UsageTotal
-from xyglue_core.brief.model import AnyCase
+from xyglue_core.hand_written import AnyCase
 from xyglue_core.proof.wording import counted
 
 # Short enough to pass as one argument of a command, in any script.

@@ -6,6 +6,7 @@ from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
+from tzlocal import get_localzone_name
 
 from xyglue_core.errors import InputError, did_you_mean, quoted
 
@@ -89,8 +90,6 @@ def on_the_clock(moment: datetime, zone: str) -> str:
 
 
 def _local_zone() -> str:
-    from tzlocal import get_localzone_name
-
     try:
         # A machine that names no zone keeps UTC.
         return get_localzone_name() or "UTC"

@@ -14,8 +14,9 @@ from xyglue_apps.learning.models import Template, Validation
 from xyglue_apps.learning.promotion import SET_ASIDE, TemplateStatus
 from xyglue_apps.learning.recipes.recipe import Recipe
 from xyglue_core.brief.files import BriefFormat, keep_text_as_written, without_repeats
-from xyglue_core.brief.model import AnyCase, Brief, HandWritten, Name, Names, OwnFiles, PathId
+from xyglue_core.brief.model import Brief, OwnFiles, PathId
 from xyglue_core.errors import InputError, describe_invalid
+from xyglue_core.hand_written import AnyCase, HandWritten, Name, Names
 from xyglue_core.written_files import written_text
 from xyglue_core.yaml_files import dump_yaml, parse_yaml
 

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from django.db import models
 from django.db.models import F, Q
+from django.urls import reverse
 from django.utils import timezone
 
 from xyglue_apps.learning.promotion import FEWEST_RUNS, PromotionState, TemplateStatus
@@ -75,8 +76,6 @@ class Template(models.Model):
         return f"Template {self.pk}"
 
     def get_absolute_url(self) -> str:
-        from django.urls import reverse
-
         return reverse("template", args=[self.pk])
 
     @property
