@@ -11,6 +11,9 @@ import click
 import xyglue
 from xyglue.cli import main
 
+# This command loads all of Django's apps, so once it is loaded every other can be.
+WITH_EVERY_APP = "user"
+
 
 def parameters_of(function):
     try:
@@ -70,11 +73,12 @@ def commands_of(command, context):
 
 
 def describe_instead(group, **_):
+    context = click.Context(group)
+    group.get_command(context, WITH_EVERY_APP)
     names = {name: described(getattr(xyglue, name)) for name in xyglue.__all__}
-    print(json.dumps({"python": names, "xyglue": commands_of(group, click.Context(group))}))
+    print(json.dumps({"python": names, "xyglue": commands_of(group, context)}))
 
 
 click.Group.main = describe_instead
-# This command loads all of Django's apps, so that every other can be imported too.
-sys.argv[1:] = ["user"]
+sys.argv[1:] = [WITH_EVERY_APP]
 main()
