@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from runs.models import Run
+from runs.actions.housekeeping import delete_run
 from tests.learning.helpers import db, goal_for, listing
 from tests.memory.helpers import noted, physics, proposals, remember
 from tests.model_server import use
@@ -67,7 +67,7 @@ async def test_models_are_told_only_what_this_run_may_know(model, engine, projec
     assert all("Prices are in cents" in text and "For another" not in text for text in told)
     assert "Keep the docstring" in told[3]
 
-    await db(Run.objects.filter(pk=pending.id).delete)
+    await db(delete_run, pending.id, by="me", force=True)
     assert not await db(Memory.objects.filter(text="Keep the docstring").exists)
 
 

@@ -18,6 +18,7 @@ from xyglue_apps.learning.promotion import QUALITY_BAR, TemplateStatus
 from xyglue_apps.learning.web import changes
 from xyglue_apps.learning.web.charts import DailyChart, QualityChart
 from xyglue_core.brief.model import Path, Step
+from xyglue_core.brief.outline import BriefOutline
 from xyglue_core.errors import StateError, XyglueError
 
 _TEMPLATES_A_PAGE = 50
@@ -62,6 +63,7 @@ def template(request: HttpRequest, template_id: int) -> HttpResponse:
     context = {
         "template": found,
         "brief": recipe.brief,
+        "view": BriefOutline(recipe.brief),
         "steps": list(_steps(recipe.path)),
         "others": [path for path in recipe.brief.paths if path.id != found.path],
         "recordings": found.recordings.count(),
