@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from healing.remedy import StepEdit
 from runs import events as e
 from xyglue_core.brief.model import Step
 from xyglue_core.models.messages import Usage
@@ -62,6 +61,8 @@ class PathHistory:
     def as_healed(self, step: Step) -> Step:
         for heal in self.heals_of(step.id):
             if heal.change:
+                from healing.remedy import StepEdit
+
                 step = StepEdit.model_validate(heal.change).applied_to(step)
         return step
 

@@ -8,7 +8,6 @@ step's recording. Any other heal is written into the steps, and that makes anoth
 from dataclasses import dataclass
 from typing import Any
 
-from healing.remedy import Remedy
 from runs.journal.history import Heal, PathHistory, RunHistory
 from xyglue_core.brief.model import AGENT_TOOL, Path, Step
 
@@ -87,6 +86,8 @@ def _steps_of(heal: Heal, taken: set[str]) -> list[Step]:
         )
         calls = [{"tool": AGENT_TOOL, "params": {"instruction": instruction}}]
     elif heal.applied and heal.applied.files:
+        from healing.remedy import Remedy
+
         actions = Remedy.model_validate(started.remedy).actions
         # A fix that a person must be asked about never becomes a step that could run without that.
         calls = [a.model_dump(exclude={"question"}) for a in actions if not a.question]

@@ -7,7 +7,6 @@ from itertools import zip_longest
 
 from runs.events import BASELINE, Notice
 from runs.runner.agents.base import Assignment, Handover, StepAgent
-from runs.runner.agents.installed import AcpAgent
 from runs.runner.agents.loop import LoopAgent
 from runs.runner.agents.replay import ReplayAgent
 from runs.runner.criteria import check_runs, criteria_of
@@ -82,6 +81,8 @@ def _agents_for(assignment: Assignment) -> list[StepAgent]:
     agents: list[StepAgent] = [ReplayAgent()]
     for specs in in_turn(role.models(models) if role else models):
         if is_installed_agent(specs[0]):
+            from runs.runner.agents.installed import AcpAgent
+
             agents.append(AcpAgent(specs[0]))
         else:
             agents.append(LoopAgent(specs))
