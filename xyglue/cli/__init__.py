@@ -4,8 +4,7 @@ import sys
 
 import click
 
-from runs.journal.thread import reconnecting
-from xyglue.cli.commands import xyglue
+from xyglue.cli.loading import without_collecting
 from xyglue.cli.terminal import say
 from xyglue_core.errors import ConflictError, InputError, StateError, XyglueError, without_secrets
 
@@ -13,6 +12,10 @@ BAD_INPUT = 2
 
 
 def main() -> None:
+    with without_collecting():
+        from runs.journal.thread import reconnecting
+        from xyglue.cli.commands import xyglue
+
     try:
         with reconnecting():
             sys.exit(xyglue.main(prog_name="xyglue", standalone_mode=False))

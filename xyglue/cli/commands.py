@@ -1,12 +1,12 @@
 """The list of commands. Each is imported when it is run, so none pays for another's imports."""
 
-import gc
 import sys
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 
 import click
 
+from xyglue.cli.loading import without_collecting
 from xyglue_site.startup import load_django
 
 # Each command's module, and its line in `xyglue --help`.
@@ -52,17 +52,12 @@ _WITH_ACCOUNTS = {"serve", "user", "backup", "restore", "move-database"}
 class _LazyCommands(Mapping[str, click.Command]):
     def __getitem__(self, name: str) -> click.Command:
         module, _ = _COMMANDS[name]
-        # What imports make lives on: searching it for garbage only slows the start and the exit.
-        gc.disable()
-        try:
+        with without_collecting():
             load_django("web" if name in _WITH_ACCOUNTS else "base")
             loaded = import_module(f"xyglue.cli.{module}")
             if "xyglue.engine" in sys.modules:
                 # The Engine is about to load it, and would do so with the collector on.
                 import_module("runs.service")
-        finally:
-            gc.freeze()
-            gc.enable()
         command: click.Command = getattr(loaded, _FUNCTIONS.get(name, name))
         return command
 
