@@ -4,7 +4,7 @@ from tests.workspace.folders import git
 from xyglue_core.delivery.description import DescribedResult, description
 from xyglue_core.delivery.programs import Git
 from xyglue_core.delivery.remotes import bases, heads
-from xyglue_core.proof.model import Failure, Proof, Tests
+from xyglue_core.proof.model import FailureOutput, Proof, Tests
 from xyglue_core.quotations import quoting_goal
 
 ISSUE = "https://github.com/acme/shop/issues/7"
@@ -32,7 +32,9 @@ def test_a_models_text_mentions_nobody_closes_nothing_and_is_no_markup():
 @pytest.mark.parametrize("count", [1, pytest.param(20, marks=pytest.mark.long)])
 def test_a_long_proof_is_cut_to_githubs_limit_and_says_so(count):
     names = [f"tests/test_größe.py::test_{number}" for number in range(2_000)]
-    failures = [Failure(names=[name], code="old", output="fixes #1 é" * 300) for name in names[:99]]
+    failures = [
+        FailureOutput(names=[name], code="old", output="fixes #1 é" * 300) for name in names[:99]
+    ]
     proof = Proof(grade="verified", reasons=["Why."], tests=Tests(fixed=names), failures=failures)
     body = description([result("@#" * 40_000, "😀" * 99_000, proof)] * count, [], "Mine." * 4_000)
     assert len(body.encode()) <= 65_536 and body.startswith("Mine." * 4_000)

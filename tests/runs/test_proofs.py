@@ -17,7 +17,7 @@ from tests.review.helpers import Repo
 from tests.runs.helpers import agent, brief, events_of, files_in, run_auto, sh, write, xyglue
 from xyglue import Engine, InputError, StateError
 from xyglue_core.proof.markdown import proof_as_markdown
-from xyglue_core.proof.model import Failure, Proof
+from xyglue_core.proof.model import FailureOutput, Proof
 
 TESTS = """\
 import unittest
@@ -196,7 +196,7 @@ def test_the_documented_hooks_stop_a_broken_change(transactional_db, repo, tmp_p
 
 def test_markdown_keeps_a_tests_words_as_text_and_fits_its_limit():
     name = "a.py::test[`<img src=x>` @someone]"
-    failures = [Failure(names=[name], code="new", output="```\n<script>\n" * 200)]
+    failures = [FailureOutput(names=[name], code="new", output="```\n<script>\n" * 200)]
     tests = {"regressed": [name], "skipped": [f"a.py::test_{n}" for n in range(5000)]}
     proof = Proof(
         grade="broken", reasons=["It <b>breaks</b> [a](b)."], tests=tests, failures=failures

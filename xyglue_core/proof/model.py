@@ -99,7 +99,7 @@ class Hunk(Record):
     line: int
 
 
-class Failure(Record):
+class FailureOutput(Record):
     """What a test or check printed when it failed. Tests that fail alike share one."""
 
     names: list[str]
@@ -127,7 +127,7 @@ class Proof(Record):
     protected: list[str] = Field([], description="Protected files that were changed.")
     passing: int = Field(0, description="How many tests pass on the new code.")
     failing: list[str] = Field([], description="The tests or commands that fail a check.")
-    failures: list[Failure] = []
+    failures: list[FailureOutput] = []
     held_out: list[HeldOutCheck] = []
     disputed: bool = Field(False, description="Held-out checks are all that the change fails.")
     limits: list[str] = Field([], description="What else the proof could not see.")

@@ -103,7 +103,8 @@ def _best_grade(
         for check, status in required
     )
     if telling:
-        return "verified", f"{counted(telling, 'required check')} fail{'s' * (telling == 1)} now."
+        verb = "fails" if telling == 1 else "fail"
+        return "verified", f"{counted(telling, 'required check')} {verb} now."
     if any(status == "not_run" for _, status in required):
         return "verified", "That needs a required check to fail now, which is not yet known."
     if not required and any(command.status == "failed" for command in suite):

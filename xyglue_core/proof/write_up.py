@@ -8,7 +8,7 @@ from xyglue_core.environment.output import tail_of
 from xyglue_core.project.outcomes.text import without_escapes
 from xyglue_core.proof.comparison import Comparison, Results, Test, failing_in
 from xyglue_core.proof.grading import Evidence, Grader, Grading
-from xyglue_core.proof.model import Failure, HeldOutCheck, Proof, Tests
+from xyglue_core.proof.model import FailureOutput, HeldOutCheck, Proof, Tests
 from xyglue_core.proof.wording import error_in
 
 _MOST_FAILURES = 20
@@ -65,7 +65,7 @@ def _unlisted(comparison: Comparison, suite: Sequence[Check]) -> Iterator[str]:
             yield f"`{command.run}` fails before and after, and runs no test: {error}"
 
 
-def _failures(comparison: Comparison, tests: Tests, failing: Sequence[Test]) -> list[Failure]:
+def _failures(comparison: Comparison, tests: Tests, failing: Sequence[Test]) -> list[FailureOutput]:
     """What is broken comes first, and then how the old code failed."""
     new = comparison.new
     shown: list[tuple[str, Results | None, Test, str]] = [("new", new, t, t.id) for t in failing]
@@ -85,7 +85,7 @@ def _failures(comparison: Comparison, tests: Tests, failing: Sequence[Test]) -> 
         if (code, output) in alike or (output and len(alike) < _MOST_FAILURES):
             alike[code, output][name] = None
     return [
-        Failure.model_validate(
+        FailureOutput.model_validate(
             {"names": list(names), "code": code, "output": tail_of(output, _LONGEST_FAILURE)}
         )
         for (code, output), names in alike.items()

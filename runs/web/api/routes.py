@@ -12,6 +12,7 @@ from runs.models import Run
 from runs.result import result_of, results_of
 from runs.run_object import RunResult
 from runs.web.api.schemas import (
+    Amendment,
     Approval,
     BriefEdit,
     ChangeList,
@@ -21,11 +22,10 @@ from runs.web.api.schemas import (
     NewProof,
     NewRun,
     OtherWaiting,
+    PermissionAnswer,
     Rejection,
-    Reply,
     Restoration,
     Rethink,
-    Review,
     RunList,
     Settings,
     Waiting,
@@ -226,7 +226,7 @@ def reject_brief(request: HttpRequest, id: str, body: Rejection = Rejection()) -
 
 
 @router.post("/runs/{id}/answer", response=RunResult)
-def answer_question(request: HttpRequest, id: str, body: Reply) -> RunResult:
+def answer_question(request: HttpRequest, id: str, body: PermissionAnswer) -> RunResult:
     return result_of(
         service_for(request).answer(id, body.decision, question=body.id, reason=body.reason)
     )
@@ -249,7 +249,7 @@ def apply_run(request: HttpRequest, id: str, body: Destination = Destination()) 
 
 
 @router.post("/runs/{id}/amend", response={201: RunResult})
-def amend_run(request: HttpRequest, id: str, body: Review) -> Status[RunResult]:
+def amend_run(request: HttpRequest, id: str, body: Amendment) -> Status[RunResult]:
     """Answers at once with the follow-up, which proves the whole change again."""
     return Status(201, result_of(service_for(request).amend(id, **dict(body))))
 

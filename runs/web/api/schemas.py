@@ -90,7 +90,7 @@ class ModelChoice(RequestBody):
     model: str = Field(description="provider:model, in failover order.")
 
 
-class Reply(RequestBody):
+class PermissionAnswer(RequestBody):
     id: str = Field(description="The `id` of `waiting_for`.")
     decision: str = Field(examples=["allow", "allow-all", "deny"])
     reason: str = ""
@@ -105,7 +105,7 @@ class Destination(RequestBody):
     force: bool = Field(False, description="Take a path that failed.")
 
 
-class Review(RequestBody):
+class Amendment(RequestBody):
     comments: list[Comment] = []
     drop: list[str] = Field([], description="FILE, or FILE:LINE for the hunk with that new line.")
     path: str | None = Field(None, description="Default: the one taken, else the one that won.")
