@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from xyglue_core.environment.known_secrets import is_distinctive, is_secret_name
+from xyglue_core.known_secrets import is_distinctive, is_secret_name
 from xyglue_core.redaction import hide_secrets
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
-from xyglue_core.environment.known_secrets import (
+from xyglue_core.known_secrets import (
     SHORTEST_SECRET,
     is_distinctive,
     is_secret_name,

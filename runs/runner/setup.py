@@ -16,8 +16,8 @@ from runs.runner.context import RunContext
 from runs.runner.unattended import why_not_unattended
 from xyglue_core.brief.model import Check
 from xyglue_core.environment.environment import Environment
-from xyglue_core.environment.known_secrets import index_secrets
 from xyglue_core.environment.toolchains import find_toolchains
+from xyglue_core.known_secrets import index_secrets
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.paths import seen_from
 from xyglue_core.project.requirements import ecosystem_of

@@ -8,7 +8,7 @@ import pytest
 
 from tests.environment.servers import serving
 from tests.programs import missing
-from xyglue_core.environment import network
+from xyglue_core import network_settings
 from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.proxy import policy
 from xyglue_core.environment.sandbox import probe_sandbox
@@ -64,7 +64,7 @@ def names(monkeypatch):
     for name in list(os.environ):
         if name.upper().endswith("_PROXY") or name.startswith(("COREPACK_", "CARGO_", "GO")):
             monkeypatch.delenv(name)
-    monkeypatch.setattr(network, "_SYSTEM_FILES", ())
+    monkeypatch.setattr(network_settings, "_SYSTEM_FILES", ())
     return known
 
 

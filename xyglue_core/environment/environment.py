@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from xyglue_core.environment.access import Access, Layers, Mount, Network, Overlay, Sandbox
 from xyglue_core.environment.levels import named_hosts
-from xyglue_core.environment.network import network_settings
 from xyglue_core.environment.output import OutputBuffer
 from xyglue_core.environment.process import run_process
 from xyglue_core.environment.sandbox import why_no_overlays
@@ -28,6 +27,7 @@ from xyglue_core.environment.usage import Watch
 from xyglue_core.environment.variables import OFFLINE, base_variables, download_caches, prepare_home
 from xyglue_core.errors import InputError, SetupError
 from xyglue_core.limits import DEFAULT_STEP_SECONDS
+from xyglue_core.network_settings import network_settings
 from xyglue_core.project import for_scripts
 from xyglue_core.project.paths import root_above
 
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from xyglue_core.environment.proxy.opening import Filter
 
 _KILLED = 137
+_ASKING_SECONDS = 30.0
 # Linux refuses a single argument over 128 KB.
 _LONGEST_ARGUMENT_BYTES = 64 * 1024
 _REFUSED_RENAME = re.compile(rb"(?i)cross-device|EXDEV|different disk drive")
@@ -220,6 +221,15 @@ class Environment:
         return CommandResult(
             exit_code, output.text(), exit_code is None, seconds, output.saved, over_limit
         )
+
+    async def ask_a_tool(self, question: str, empty: Path) -> str | None:
+        """What a command prints in an empty folder, with no network. None if it takes too long."""
+        (empty / "work").mkdir()
+        blank = Environment(empty / "work", empty / "home", self.sandbox, settings=self.settings)
+        # Corepack would download the tool in order to ask it.
+        offline = {"COREPACK_ENABLE_NETWORK": "0"}
+        result = await blank.run(f"({question}) 2>/dev/null", timeout=_ASKING_SECONDS, env=offline)
+        return None if result.timed_out else result.output
 
     @asynccontextmanager
     async def preparing(

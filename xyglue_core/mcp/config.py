@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from xyglue_core.brief.files import without_repeats
 from xyglue_core.environment.hosts import Host
-from xyglue_core.environment.known_secrets import setting_secrets
 from xyglue_core.errors import InputError, SetupError, did_you_mean, quoted
+from xyglue_core.known_secrets import setting_secrets
 from xyglue_core.tools.mcp_names import prefix_of
 from xyglue_core.written_files import written_text
 

@@ -14,13 +14,13 @@ from typing import BinaryIO, TextIO
 
 from mcp import StdioServerParameters
 
-from xyglue_core.environment.network import network_settings
 from xyglue_core.environment.process import SUPERVISOR
 from xyglue_core.environment.toolchains import find_toolchains
 from xyglue_core.environment.usage import Watch
 from xyglue_core.errors import SetupError
 from xyglue_core.mcp.config import ServerDefinition
 from xyglue_core.mcp.confinement import ServerFolders, environment_for, is_script
+from xyglue_core.network_settings import network_settings
 from xyglue_core.text import decode
 
 # The SDK passes a server no descriptor but the standard three, so the supervisor's lifeline is a

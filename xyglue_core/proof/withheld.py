@@ -14,8 +14,8 @@ from typing import NamedTuple
 from xyglue_core.brief.model import Check, visible
 from xyglue_core.environment.access import Network
 from xyglue_core.environment.hosts import Host
-from xyglue_core.environment.known_secrets import is_secret_name
 from xyglue_core.environment.levels import REFUSED, named_hosts
+from xyglue_core.known_secrets import is_secret_name
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.outcomes.report import Case
 from xyglue_core.project.paths import seen_from

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from io import StringIO
 from pathlib import Path
 
-from xyglue_core.environment.known_secrets import setting_secrets
 from xyglue_core.environment.settings import Handed
+from xyglue_core.known_secrets import setting_secrets
 from xyglue_core.secret_files import secret_text
 from xyglue_core.trust.settings import FILE, FoundSettings
 

@@ -12,11 +12,11 @@ from xyglue_core.environment.access import Mount
 from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.hosts import Host
 from xyglue_core.environment.installations import needed_by
-from xyglue_core.environment.network import network_settings
 from xyglue_core.environment.settings import Handed
 from xyglue_core.errors import InputError
 from xyglue_core.home import data_folder
 from xyglue_core.models.installed_agents import InstalledAgent, variable_of
+from xyglue_core.network_settings import network_settings
 from xyglue_core.workspace.files import remove
 
 _LIKE_A_SIGN_IN = re.compile(r"(^|[\W_])(o?auth|cred(ential)?s?|tokens?|log-?in|sign-?in)($|[\W_])")

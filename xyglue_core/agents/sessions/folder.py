@@ -5,9 +5,9 @@ from pathlib import Path
 
 from xyglue_core.config import EngineConfig
 from xyglue_core.environment.environment import Environment
-from xyglue_core.environment.known_secrets import project_secrets
 from xyglue_core.environment.sandbox import sandbox_for
 from xyglue_core.errors import InputError
+from xyglue_core.known_secrets import project_secrets
 from xyglue_core.secret_files import holds_private_key, is_secret_file
 from xyglue_core.workspace.listing import list_project
 from xyglue_core.workspace.scan import Found

@@ -11,10 +11,10 @@ from urllib.parse import urljoin
 import httpx2
 
 from xyglue_core.environment.hosts import Host
-from xyglue_core.environment.network import NetworkSettings
 from xyglue_core.environment.proxy.policy import Policy, Refused
 from xyglue_core.environment.proxy.tokens import login_for
 from xyglue_core.environment.proxy.transport import CheckedTransport
+from xyglue_core.network_settings import NetworkSettings
 from xyglue_core.project.indexes import PackageIndex
 from xyglue_core.text import decode
 

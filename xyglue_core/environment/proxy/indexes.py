@@ -8,11 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from xyglue_core.environment.hosts import Host, is_public
-from xyglue_core.environment.network import NetworkSettings
 from xyglue_core.environment.proxy import tokens
 from xyglue_core.environment.proxy.defaults import QUESTIONS, Ask, default_indexes, installed
 from xyglue_core.environment.proxy.dialling import proxy_for
 from xyglue_core.environment.proxy.policy import Policy, Refused, Scope
+from xyglue_core.network_settings import NetworkSettings
 from xyglue_core.project import indexes as of_project
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.indexes import Ecosystem, PackageIndex

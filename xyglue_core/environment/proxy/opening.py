@@ -4,23 +4,38 @@ import asyncio
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
+from xyglue_core.environment.access import Network, Sandbox
 from xyglue_core.environment.hosts import Host
 from xyglue_core.environment.levels import named_hosts
-from xyglue_core.environment.network import NetworkSettings, network_settings
 from xyglue_core.environment.proxy import tokens
 from xyglue_core.environment.proxy.gateway import Gateway, open_inside, open_outside
 from xyglue_core.environment.proxy.indexes import KnownIndexes
 from xyglue_core.environment.proxy.policy import Policy
 from xyglue_core.environment.proxy.server import Server
+from xyglue_core.environment.settings import CommandSettings
+from xyglue_core.network_settings import NetworkSettings, network_settings
 
-if TYPE_CHECKING:
-    from xyglue_core.environment.environment import Environment
 
-_ASKING_SECONDS = 30.0
+class ProxyUser(Protocol):
+    """What is needed of an `Environment`."""
+
+    @property
+    def network(self) -> Network: ...
+    @property
+    def reaches_indexes(self) -> bool: ...
+    @property
+    def sandbox(self) -> Sandbox | None: ...
+    @property
+    def settings(self) -> CommandSettings: ...
+    @property
+    def root(self) -> Path: ...
+    @property
+    def start(self) -> Path | None: ...
+
+    async def ask_a_tool(self, question: str, empty: Path) -> str | None: ...
 
 
 class Filter(NamedTuple):
@@ -30,7 +45,7 @@ class Filter(NamedTuple):
 
 
 @asynccontextmanager
-async def filtering(environment: "Environment", command: str) -> AsyncIterator[Filter]:
+async def filtering(environment: ProxyUser, command: str) -> AsyncIterator[Filter]:
     settings = await asyncio.to_thread(network_settings)
     if environment.reaches_indexes:
         indexes = await asyncio.to_thread(_indexes_for, environment, settings, command)
@@ -55,29 +70,24 @@ async def filtering(environment: "Environment", command: str) -> AsyncIterator[F
             await server.close()
 
 
-async def policy_of(environment: "Environment") -> Policy:
+async def policy_of(environment: ProxyUser) -> Policy:
     """For a request that XYGLUE itself makes on a step's behalf."""
     settings = await asyncio.to_thread(network_settings)
     return _policy(environment, await asyncio.to_thread(_indexes_for, environment, settings, ""))
 
 
-def _policy(environment: "Environment", indexes: KnownIndexes) -> Policy:
+def _policy(environment: ProxyUser, indexes: KnownIndexes) -> Policy:
     allowed = [Host.parse(host) for host in environment.settings.allowed_hosts]
     return Policy(named_hosts(environment.network), allowed, indexes)
 
 
-def _indexes_for(
-    environment: "Environment", settings: NetworkSettings, command: str
-) -> KnownIndexes:
-    async def ask(question: str, empty: Path) -> str | None:
-        (empty / "work").mkdir()
-        blank = type(environment)(empty / "work", empty / "home", environment.sandbox)
-        blank = replace(blank, settings=environment.settings, timeout=_ASKING_SECONDS)
-        # Corepack would download the tool in order to ask it.
-        result = await blank.run(f"({question}) 2>/dev/null", env={"COREPACK_ENABLE_NETWORK": "0"})
-        return None if result.timed_out else result.output
-
+def _indexes_for(environment: ProxyUser, settings: NetworkSettings, command: str) -> KnownIndexes:
     may_connect = environment.sandbox is not None
     return KnownIndexes(
-        settings, command, environment.root, environment.start, ask, may_connect=may_connect
+        settings,
+        command,
+        environment.root,
+        environment.start,
+        environment.ask_a_tool,
+        may_connect=may_connect,
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from xyglue_core.environment.hosts import Host
-from xyglue_core.environment.network import PROXY_LINE, NetworkSettings
+from xyglue_core.network_settings import PROXY_LINE, NetworkSettings
 from xyglue_core.project.indexes import Ecosystem, PackageIndex
 
 _PREFIXES: dict[str, Ecosystem] = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from xyglue_core.credentials_file import stored_keys
-from xyglue_core.environment.network import network_settings
+from xyglue_core.network_settings import network_settings
 from xyglue_core.secret_files import secret_text
 
 SHORTEST_SECRET = 8
