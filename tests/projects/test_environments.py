@@ -1,5 +1,6 @@
 """Python environments that live elsewhere, and packages that the user has downloaded."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -126,6 +127,16 @@ async def test_what_the_user_has_downloaded_works_offline_and_is_only_read(
     assert result.status == "success" and "made-up-cred" not in result.output, result.error
     assert "Read-only file system" in result.output and files_in(home) == before
     assert not index.requests
+
+
+@pytest.mark.long
+async def test_a_script_can_run_pnpm_in_a_project_that_names_another_version(engine, project):
+    require("pnpm")
+    scripts = {"test": "pnpm inner", "inner": "test -e done"}
+    manifest = json.dumps({"packageManager": "pnpm@9.0.0", "scripts": scripts})
+    make(project, {"package.json": manifest, "pnpm-lock.yaml": "lockfileVersion: '9.0'\n"})
+    result = await run_auto(engine, [sh("touch done")], checks=["pnpm test"], folder=project)
+    assert result.verified, result.error
 
 
 @pytest.mark.long

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from xyglue_core.environment.network import go_settings
+from xyglue_core.network_settings import go_settings
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.manifests import parsed, table
 
@@ -148,7 +148,9 @@ def _for_pnpm(**more: str) -> dict[str, str]:
     """It would fetch another version of itself, and balk at a node_modules from another store."""
     off = ("manage_package_manager_versions", "confirm_modules_purge", "verify_deps_before_run")
     settings = dict.fromkeys(off, "false") | more
-    return {f"{tool}_config_{n}": v for tool in ("npm", "pnpm") for n, v in settings.items()}
+    named = {f"{tool}_config_{n}": v for tool in ("npm", "pnpm") for n, v in settings.items()}
+    # For a script that runs pnpm again, it empties those in lower case that are false.
+    return named | {name.upper(): value for name, value in named.items()}
 
 
 def _users_go(home: Path) -> str | Path | None:
