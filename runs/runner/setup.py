@@ -81,7 +81,7 @@ def installs_of(context: RunContext) -> list[Install]:
             run_in(found.place, origin.package, c) for c in as_commands(found.settings.setup)
         )
         command = " && ".join(f"({command}\n)" for command in commands)
-        return [Install(command, f"the `setup` of {FILE}")] if command else []
+        return [Install(command, f"the `setup` of {FILE}", runs_scripts=True)] if command else []
     if not context.config.setup or not origin.file_count:
         return []
     present = {folder.path for folder in origin.dependency_folders} - set(origin.provided)
@@ -91,22 +91,21 @@ def installs_of(context: RunContext) -> list[Install]:
 
 
 def rebuilds(context: RunContext) -> list[Check]:
-    """The project's own `setup` again, for changed code, if it built something from the old."""
+    """For changed code, each install again whose scripts built something from the old."""
     origin, own = context.project.origin, context.project.settings
-    if not (own.setup and origin.built):
-        return []
-    (install,) = installs_of(context)
-    added = (path for path in origin.built if path in origin.provided)
-    stale = [seen_from(origin.package, path) for path in added]
-    return [
-        Check(
-            name=f"setup of {FILE}",
-            run=f"{shlex.join(['rm', '-rf', '--', *stale])} && {install.command}",
-            network=own.network or "packages",
-            timeout=INSTALL_SECONDS,
-            source="project",
-        )
-    ]
+    checks = []
+    for install in installs_of(context) if any(origin.built.values()) else ():
+        if install.runs_scripts and (built := origin.built.get(install.command)):
+            stale = [seen_from(origin.package, path) for path in built if path in origin.provided]
+            check = Check(
+                name=f"setup of {FILE}" if own.setup else f"build by {install.title}",
+                run=f"{shlex.join(['rm', '-rf', '--', *stale])} && {install.command}",
+                network=(own.setup and own.network) or "packages",
+                timeout=INSTALL_SECONDS,
+                source="project",
+            )
+            checks.append(check)
+    return checks
 
 
 def setup_notes(context: RunContext, is_done: bool) -> list[str]:
@@ -130,7 +129,9 @@ async def _carry_out(context: RunContext, install: Install, vouched: bool | None
     workspace, is_the_users = context.workspace, context.project.settings.setup is not None
     key = await asyncio.to_thread(_key, context, install, is_the_users)
     installed = Installed(Path(settings.XYGLUE_HOME) / "installed", key, workspace)
-    add_to_capture = partial(installed.add_to_capture, link=context.environments.spares is not None)
+    add_to_capture = partial(
+        installed.add_to_capture, install.command, link=context.environments.spares is not None
+    )
     if installed.exists():
         await asyncio.to_thread(add_to_capture)
         return f"The copy has what {install.title} installed on an earlier run, from the same lock."

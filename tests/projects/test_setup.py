@@ -280,8 +280,35 @@ async def test_what_the_projects_own_command_builds_is_built_from_the_change(
     trust(project, "setup = 'mkdir -p built && cp calc.py built/'\nnetwork = ['localhost:9']")
     paths = ([write("calc.py", f"{ADDS}ONE = {one}\n")] for one in (2, 1))
     result = await run_auto(engine, *paths, checks=[CHECK], folder=project)
-    assert [attempt.proof.grade for attempt in result.attempts] == ["broken", "verified"]
+    assert [attempt.proof.grade for attempt in result.attempts] == ["broken", "verified"], result.proof
     assert await changed_by(engine, result) == ["calc.py"]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("tool", ["npm", "pnpm"])
+async def test_what_an_install_prepares_is_built_from_the_change(setting_up, index, project, tool):
+    require(tool)
+    scripts = {"prepare": "mkdir -p dist && cp one.js dist/", "test": "node --test"}
+    test = (
+        "require('node:test')('one', () => require('node:assert').equal(require('./dist/one'), 1))"
+    )
+    manifest = {"scripts": scripts, "dependencies": {"tinylib": "1"}}
+    files = {
+        ".gitignore": "dist/\nnode_modules/\n",
+        "one.js": "module.exports = 1",
+        "one.test.js": test,
+    }
+    commit(make(project, files | {"package.json": manifest}))
+    run(
+        project,
+        tool,
+        "install",
+        "--lockfile-only" if tool == "pnpm" else "--package-lock-only",
+        "--ignore-scripts",
+    )
+    paths = ([write("one.js", f"module.exports = {one} // changed")] for one in (2, 1))
+    result = await run_auto(setting_up, *paths, checks=["grep changed one.js"], folder=project)
+    assert [attempt.proof.grade for attempt in result.attempts] == ["broken", "verified"], result.proof
 
 
 @pytest.mark.long

@@ -41,6 +41,8 @@ class Install(NamedTuple):
     title: str
     # Tried first, with no network. If it passes, this machine has what the project needs.
     offline: str = ""
+    # It runs the project's own scripts, which may build what the tests then use.
+    runs_scripts: bool = False
 
 
 def plan_setup(root: Folder, package: str, present: Collection[str], users: Path) -> list[Install]:
@@ -56,11 +58,12 @@ def plan_setup(root: Folder, package: str, present: Collection[str], users: Path
         own = {posixpath.basename(p) for p in present if posixpath.dirname(p) in places}
         if stack.language == "Python":
             own |= {name for name in VIRTUALENV_NAMES if name in present}
-        for command, title, offline in _of_stack(stack, root.within(stack.directory), own):
+        for install in _of_stack(stack, root.within(stack.directory), own):
             command, offline = (
-                c and run_in(stack.directory, package, c) for c in (command, offline)
+                c and run_in(stack.directory, package, c)
+                for c in (install.command, install.offline)
             )
-            installs.append(Install(command, title, offline))
+            installs.append(install._replace(command=command, offline=offline))
     if "Node" in languages and (builds := missing_builds(root, package, users)):
         command = " && ".join(f"({build})" for build in builds)
         installs.append(Install(command, "the build of the packages that it needs", command))
@@ -81,7 +84,7 @@ def _of_stack(stack: Stack, folder: Folder, present: set[str]) -> Iterator[Insta
     match stack.language:
         case "Node" if "node_modules" not in present and not folder.has(".pnp.cjs"):
             if any(map(node_dependencies, manifests("package.json"))):
-                install = by_its_tool()
+                install = by_its_tool()._replace(runs_scripts=True)
                 yield install._replace(offline=install.command) if tool == "pnpm" else install
         case "Python" if present.isdisjoint(VIRTUALENV_NAMES):
             yield from _with_pip(folder) if tool == "pip" else _with_a_lock(tool, folder, members)

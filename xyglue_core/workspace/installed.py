@@ -11,6 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from xyglue_core.environment.stores import stores_in
+from xyglue_core.project.requirements import NODE_LOCKS
 from xyglue_core.workspace.cloning import clone
 from xyglue_core.workspace.copy import WorkingCopy
 from xyglue_core.workspace.dependencies import ensure_pip
@@ -23,7 +24,15 @@ from xyglue_core.workspace.workspace import Workspace
 
 KEPT_SECONDS = 14 * 24 * 3600
 # What an install writes beside its packages, and that follows from the manifests alone.
-_FROM_THE_MANIFESTS = (".egg-info", "version.py", ".yarn", ".pnp.cjs", ".pnp.loader.mjs", "husky/_")
+_FROM_THE_MANIFESTS = (
+    ".egg-info",
+    "version.py",
+    ".yarn",
+    ".pnp.cjs",
+    ".pnp.loader.mjs",
+    "husky/_",
+    *NODE_LOCKS,
+)
 # Notes that name the copy in which they were made.
 _OF_ONE_COPY = (".pdm-python", ".pdm-build")
 
@@ -93,7 +102,7 @@ class Installed:
                 draft.rename(self._for_the_code if record.built else self._for_the_lock)
             remove(draft)
 
-    def add_to_capture(self, *, link: bool = False) -> None:
+    def add_to_capture(self, command: str, *, link: bool = False) -> None:
         """Adds it to the capture, where no checkpoint sees it. `link` needs a sandbox."""
         if not (entry := self._entry):
             return
@@ -131,7 +140,7 @@ class Installed:
                         contents=record.made_in,
                     )
             origin.dependency_folders = list(known.values())
-            origin.built = sorted({*origin.built, *record.built})
+            origin.built[command] = record.built
             origin.stores |= {n: str(p) for n, p in stores_in(entry.resolve() / "home").items()}
             self._layout.save_origin(origin)
             with suppress(FileNotFoundError):

@@ -55,8 +55,8 @@ class Origin(BaseModel):
     python: str = ""
     stores: dict[str, FilePath] = {}
     set_up_with: list[str] = []
-    # Ignored files that setting up wrote from the code, and that a change therefore leaves stale.
-    built: list[FilePath] = []
+    # The ignored files that each of those wrote from the code, and that a change leaves stale.
+    built: dict[str, list[FilePath]] = {}
     setup_notes: list[str] = []
     setup_failures: list[str] = []
 
