@@ -130,6 +130,20 @@ async def test_what_the_user_has_downloaded_works_offline_and_is_only_read(
 
 
 @pytest.mark.long
+async def test_pnpm_adds_to_the_users_node_modules_in_a_path_and_in_its_proof(
+    engine, project, index
+):
+    require("pnpm")
+    local = {"dependencies": {"own": "link:own"}}
+    make(project, {"package.json": local, "own/package.json": {}, ".gitignore": "node_modules\n"})
+    run(project, "pnpm", "install")
+    steps, check = [sh("pnpm add tinylib", network="packages")], "node -e 'require(\"tinylib\")'"
+    result = await run_auto(engine, steps, checks=[check], folder=project)
+    assert result.verified, (result.error, result.proof)
+    assert await changed_by(engine, result) == ["package.json", "pnpm-lock.yaml"]
+
+
+@pytest.mark.long
 async def test_a_script_can_run_pnpm_in_a_project_that_names_another_version(engine, project):
     require("pnpm")
     scripts = {"test": "pnpm inner", "inner": "test -e done"}

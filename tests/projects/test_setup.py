@@ -280,7 +280,7 @@ async def test_what_the_projects_own_command_builds_is_built_from_the_change(
     trust(project, "setup = 'mkdir -p built && cp calc.py built/'\nnetwork = ['localhost:9']")
     paths = ([write("calc.py", f"{ADDS}ONE = {one}\n")] for one in (2, 1))
     result = await run_auto(engine, *paths, checks=[CHECK], folder=project)
-    assert [attempt.proof.grade for attempt in result.attempts] == ["broken", "verified"], result.proof
+    assert [attempt.proof.grade for attempt in result.attempts] == ["broken", "verified"]
     assert await changed_by(engine, result) == ["calc.py"]
 
 
@@ -308,7 +308,7 @@ async def test_what_an_install_prepares_is_built_from_the_change(setting_up, ind
     )
     paths = ([write("one.js", f"module.exports = {one} // changed")] for one in (2, 1))
     result = await run_auto(setting_up, *paths, checks=["grep changed one.js"], folder=project)
-    assert [attempt.proof.grade for attempt in result.attempts] == ["broken", "verified"], result.proof
+    assert [attempt.proof.grade for attempt in result.attempts] == ["broken", "verified"]
 
 
 @pytest.mark.long

@@ -18,6 +18,9 @@ from xyglue_core.project.manifests import parsed, table
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^\s/]+@")
 _CARGO_FOLDERS = ("directory", "local-registry")
 
+# From a home folder.
+PNPM_STORE = ".local/share/pnpm/store"
+
 
 class StoreAccess(NamedTuple):
     variables: dict[str, str]
@@ -86,7 +89,7 @@ def _point_at_home(name: str, home: Path, scratch: Path) -> StoreAccess:
                     part.mkdir(parents=True, exist_ok=True)
             (scratch / part.name).symlink_to(part)
         return StoreAccess({"CARGO_HOME": str(scratch)}, _write_cargo_sources(scratch))
-    return StoreAccess(_for_pnpm() if name == "pnpm" else {}, [])
+    return StoreAccess(_for_pnpm(store_dir=str(home / PNPM_STORE)) if name == "pnpm" else {}, [])
 
 
 def _linked(scratch: Path, store: Path, *names: str) -> list[Path]:
@@ -145,9 +148,10 @@ def _show_pnpm(store: Path, scratch: Path) -> StoreAccess:
 
 
 def _for_pnpm(**more: str) -> dict[str, str]:
-    """It would fetch another version of itself, and balk at a node_modules from another store."""
-    off = ("manage_package_manager_versions", "confirm_modules_purge", "verify_deps_before_run")
-    settings = dict.fromkeys(off, "false") | more
+    """It would fetch another version of itself, and ask before it replaces a node_modules."""
+    # Only `ci` stops that question, and it would also freeze the lock.
+    off = ("manage_package_manager_versions", "verify_deps_before_run", "frozen_lockfile")
+    settings = dict.fromkeys(off, "false") | {"ci": "true"} | more
     named = {f"{tool}_config_{n}": v for tool in ("npm", "pnpm") for n, v in settings.items()}
     # For a script that runs pnpm again, it empties those in lower case that are false.
     return named | {name.upper(): value for name, value in named.items()}
@@ -180,5 +184,5 @@ _TOOLS = {
     "go": _Tool(("go.mod",), "go/pkg/mod", _users_go, _show_go),
     "maven": _Tool(("pom.xml",), ".m2/repository", _users_maven, _show_maven),
     "gradle": _Tool(("*.gradle", "*.gradle.kts"), ".gradle/caches", _users_gradle, _show_gradle),
-    "pnpm": _Tool(("pnpm-lock.yaml",), ".local/share/pnpm/store", _users_pnpm, _show_pnpm),
+    "pnpm": _Tool(("pnpm-lock.yaml",), PNPM_STORE, _users_pnpm, _show_pnpm),
 }

@@ -85,7 +85,11 @@ class WorkingCopy:
         shared = (each for each in folders if self.overlay.is_shared(each.path))
         parts = [part for each in shared for part in parts_to_relocate(each, self._layout.files)]
         with self.overlay.editing(parts):
-            return [file for folder in folders for file in relocate(folder, origin, self.path)]
+            return [
+                file
+                for folder in folders
+                for file in relocate(folder, origin, self.path, self.home)
+            ]
 
     def create(self, shares: Sharing | None = None) -> None:
         self.clone(shares)
@@ -207,7 +211,7 @@ class WorkingCopy:
             remove(location)
             draft.rename(location)
             if path in dependencies:
-                relocate(dependencies[path], origin, self.path)
+                relocate(dependencies[path], origin, self.path, self.home)
 
 
 def _looks(file: Path) -> list[int] | None:

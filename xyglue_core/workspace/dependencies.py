@@ -1,5 +1,6 @@
 """Makes a cloned virtual environment belong to its copy. Nothing in it is executed."""
 
+import json
 import os
 import re
 import shlex
@@ -8,8 +9,10 @@ import zipfile
 from pathlib import Path
 from urllib.parse import quote
 
+from xyglue_core.environment.stores import PNPM_STORE
 from xyglue_core.workspace.origin import DependencyFolder, Origin
 
+_PNPM_RECORD = ".modules.yaml"
 _NAMING_THE_PROJECT = (
     "pyvenv.cfg",
     "bin/*",
@@ -18,6 +21,7 @@ _NAMING_THE_PROJECT = (
     "lib/*/site-packages/*editable*.py",
     "lib/*/site-packages/*.dist-info/direct_url.json",
     ".bin/*",  # pnpm writes scripts where npm makes links.
+    _PNPM_RECORD,
 )
 _BYTECODE = "__pycache__/*editable*.pyc"
 _LARGEST_SCRIPT = 1024 * 1024
@@ -25,7 +29,9 @@ _LONGEST_SHEBANG = 127
 _PIP_SCRIPT = b"import sys\nfrom pip._internal.cli.main import main\nsys.exit(main())\n"
 
 
-def relocate(dependencies: DependencyFolder, origin: Origin, project: Path) -> list[str]:
+def relocate(
+    dependencies: DependencyFolder, origin: Origin, project: Path, home: Path
+) -> list[str]:
     """Replaces the user's folder with `project` wherever the environment names it; those files."""
     changed = []
     environment = project / dependencies.path
@@ -42,6 +48,8 @@ def relocate(dependencies: DependencyFolder, origin: Origin, project: Path) -> l
             if not file.resolve().is_relative_to(inside) or b"\0" in (text := file.read_bytes()):
                 continue
             moved = _replace_paths(text, as_urls if file.suffix == ".json" else as_paths)
+            if file.name == _PNPM_RECORD:
+                moved = _with_the_store(text, home.resolve() / PNPM_STORE)
             if moved != text:
                 _rewrite(file, _quote_in_script(moved, os.fsencode(environment)))
                 for bytecode in file.parent.glob(_BYTECODE):
@@ -57,6 +65,15 @@ def parts_to_relocate(dependencies: DependencyFolder, project: Path) -> list[str
     found = (file for pattern in patterns for file in environment.glob(pattern))
     small = [file for file in found if file.lstat().st_size <= _LARGEST_SCRIPT]
     return [file.relative_to(project).as_posix() for file in (environment, *small)]
+
+
+def _with_the_store(record: bytes, store: Path) -> bytes:
+    """pnpm adds nothing to a node_modules that names another store. It is YAML, or JSON."""
+
+    def replaced(line: re.Match[bytes]) -> bytes:
+        return line[1] + json.dumps(f"{store}/{line[2].decode()}").encode()
+
+    return re.sub(rb"""(?m)^( *"?storeDir"?: ).*/(v\d+)["']?""", replaced, record)
 
 
 def _replace_paths(text: bytes, moves: dict[bytes, bytes]) -> bytes:
