@@ -21,7 +21,7 @@ from healing.library import curation
 from healing.models import Pattern
 from healing.pattern import DEFINITION, PatternSpec
 from healing.web.changes import curate
-from healing.web.transfer import CsvFile, JsonFile, PatternResource, YamlFile
+from healing.web.transfer import PatternCsv, PatternJson, PatternResource, PatternYaml
 from healing.web.trying import try_on
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.yaml_files import dump_yaml, parse_yaml
@@ -108,7 +108,7 @@ class PatternAdmin(ModelAdmin, ImportExportModelAdmin):  # type: ignore[misc]
     change_form_outer_after_template = "healing/admin/trial_box.html"
 
     resource_classes = [PatternResource]
-    import_formats = export_formats = [YamlFile, JsonFile, CsvFile]
+    import_formats = export_formats = [PatternYaml, PatternJson, PatternCsv]
     import_form_class, export_form_class = ImportForm, ExportForm
 
     class Media:

@@ -8,11 +8,12 @@ from pydantic import PrivateAttr
 from runs.lifecycle import Status
 from xyglue_core.brief.model import Brief
 from xyglue_core.delivery.model import Delivery
-from xyglue_core.proof.model import Proof, Record
+from xyglue_core.proof.model import Proof
 from xyglue_core.proof.wording import counted, some
+from xyglue_core.result_model import ResultModel
 
 
-class WaitingFor(Record):
+class WaitingFor(ResultModel):
     kind: Literal["brief", "permission", "provider"]
     id: str
     tool: str | None = None
@@ -30,7 +31,7 @@ class WaitingFor(Record):
         return f"{words} of path {self.path}" if self.path else words
 
 
-class CheckResult(Record):
+class CheckResult(ResultModel):
     name: str
     baseline: str | None
     passed: bool
@@ -38,7 +39,7 @@ class CheckResult(Record):
     source: str
 
 
-class UsageTotal(Record):
+class UsageTotal(ResultModel):
     model_calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -47,7 +48,7 @@ class UsageTotal(Record):
     assumed_usd: float = 0.0
 
 
-class AttemptResult(Record):
+class AttemptResult(ResultModel):
     path: str
     worker: str | None = None
     status: str
@@ -64,7 +65,7 @@ class AttemptResult(Record):
     deletions: int
 
 
-class Saved(Record):
+class Saved(ResultModel):
     """Against the run that made the template. `cost_usd` is null where a price is unknown."""
 
     model_calls: int
@@ -83,7 +84,7 @@ class RunBrief(Brief):
         return "\n".join([*self._status_lines[:2], *paths, *self._status_lines[2:]])
 
 
-class RunResult(Record):
+class RunResult(ResultModel):
     id: str
     goal: str
     folder: str | None

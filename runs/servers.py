@@ -22,13 +22,13 @@ from xyglue_core.mcp.sources import (
     projects_servers,
     users_servers,
 )
-from xyglue_core.mcp.tools import Caller, Listing, McpTool, OfferedTool, tools_of
+from xyglue_core.mcp.tools import Caller, McpTool, OfferedTool, ToolListing, tools_of
 from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.mcp_names import SEPARATOR, server_of
 from xyglue_core.tools.toolbox import Toolbox
 from xyglue_core.workspace.workspace import Workspace
 
-_LISTINGS = TypeAdapter(dict[str, Listing])
+_LISTINGS = TypeAdapter(dict[str, ToolListing])
 
 
 def servers_for(
@@ -61,13 +61,13 @@ def tools_called(brief: Brief) -> set[str]:
     return {step.tool for step in steps} | {s.fallback.tool for s in steps if s.fallback}
 
 
-def read_listings(workspace: Workspace) -> dict[str, Listing]:
+def read_listings(workspace: Workspace) -> dict[str, ToolListing]:
     """Each server is asked once a run: a conversation's tools must not change when it resumes."""
     file = _listings_file(workspace)
     return _LISTINGS.validate_json(file.read_bytes()) if file.exists() else {}
 
 
-def save_listings(workspace: Workspace, listings: dict[str, Listing]) -> None:
+def save_listings(workspace: Workspace, listings: dict[str, ToolListing]) -> None:
     workspace.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = _listings_file(workspace).with_suffix(".draft")
     draft.write_bytes(_LISTINGS.dump_json(listings))
@@ -92,7 +92,7 @@ class RunToolbox(Toolbox):
         self,
         own: Toolbox,
         sources: Mapping[str, ServerSource],
-        listings: Mapping[str, Listing] = {},
+        listings: Mapping[str, ToolListing] = {},
         call: Caller = _not_here,
     ) -> None:
         super().__init__()
@@ -101,7 +101,7 @@ class RunToolbox(Toolbox):
         self._tools |= {tool.name: tool for tool in own}
         self.add(listings)
 
-    def add(self, listings: Mapping[str, Listing]) -> None:
+    def add(self, listings: Mapping[str, ToolListing]) -> None:
         for server, listing in listings.items():
             if not listing.problem:
                 self._listed.add(server)

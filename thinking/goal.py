@@ -1,4 +1,4 @@
-"""The gate that every goal passes before anything is stored or thought about."""
+"""Reads and validates a goal, before anything is stored or thought about."""
 
 import os
 import re

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from xyglue.engine import Engine
     from xyglue_core.agents.budget import BudgetSpent
     from xyglue_core.agents.sessions.events import SessionEvent
-    from xyglue_core.agents.sessions.gate import Question
+    from xyglue_core.agents.sessions.permissions import Question
     from xyglue_core.agents.sessions.session import Reply, Session
     from xyglue_core.agents.structured import NoAnswer
     from xyglue_core.brief.model import Brief, Check
@@ -82,7 +82,7 @@ _NAMES = {
     ],
     "xyglue_core.proof.model": ["Proof"],
     "xyglue_core.agents.sessions.events": ["SessionEvent"],
-    "xyglue_core.agents.sessions.gate": ["Question"],
+    "xyglue_core.agents.sessions.permissions": ["Question"],
     "xyglue_core.agents.sessions.session": ["Reply", "Session"],
     "xyglue_core.tools.base": ["Tool", "ToolResult"],
     "xyglue_core.tools.context": ["tool_context"],

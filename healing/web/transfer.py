@@ -15,7 +15,7 @@ from healing.models import Pattern
 _STATUS_FIELDS = {"status", "confidence"}
 
 
-class _File(Format):  # type: ignore[misc]
+class _PatternFormat(Format):  # type: ignore[misc]
     form: FileFormat
 
     def __init__(self, encoding: str | None = None) -> None:
@@ -43,15 +43,15 @@ class _File(Format):  # type: ignore[misc]
         return dump_patterns(rows, self.form).encode()
 
 
-class YamlFile(_File):
+class PatternYaml(_PatternFormat):
     form = "yaml"
 
 
-class JsonFile(_File):
+class PatternJson(_PatternFormat):
     form = "json"
 
 
-class CsvFile(_File):
+class PatternCsv(_PatternFormat):
     form = "csv"
 
 

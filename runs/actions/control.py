@@ -7,7 +7,7 @@ from django.db import transaction
 
 from runs.actions.activity import note
 from runs.actions.interrupted_applies import recover_interrupted_applies, was_just_recovered
-from runs.actions.workers import Workers, checked_workers
+from runs.actions.path_workers import Workers, checked_workers
 from runs.events import Answer, Approved, PermissionAnswered
 from runs.journal.lease import is_held, status_of
 from runs.journal.reading import brief_of

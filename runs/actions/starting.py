@@ -11,7 +11,7 @@ from runs.actions.activity import note
 from runs.actions.checks import CheckInput, named_checks
 from runs.actions.folders import folder_named
 from runs.actions.following import result_to_follow, with_checks_of
-from runs.actions.workers import Workers, checked_workers
+from runs.actions.path_workers import Workers, checked_workers
 from runs.events import StateChanged
 from runs.journal.store import write
 from runs.lifecycle import State, Status

@@ -12,7 +12,7 @@ from runs.servers import RunToolbox, definition_of, read_listings, save_listings
 from xyglue_core.brief.model import AGENT_TOOL, Brief
 from xyglue_core.mcp.client import START_SECONDS, Servers
 from xyglue_core.mcp.confinement import Confinement
-from xyglue_core.mcp.tools import Listing
+from xyglue_core.mcp.tools import ToolListing
 from xyglue_core.redaction import Redactor
 from xyglue_core.tools.mcp_names import SEPARATOR, server_of
 from xyglue_core.workspace.git import create_git_folder
@@ -51,7 +51,7 @@ class RunServers:
                 found = await asyncio.gather(*(self._listing(name, Path(empty)) for name in names))
             finally:
                 await self._servers.close()
-        clean = (Listing.model_validate(redactor.value(one.model_dump())) for one in found)
+        clean = (ToolListing.model_validate(redactor.value(one.model_dump())) for one in found)
         self._listings |= dict(zip(names, clean, strict=True))
         self.toolbox.add(self._listings)
         save_listings(self._run.workspace, self._listings)
@@ -67,7 +67,7 @@ class RunServers:
             return set(self._sources)
         return {server_of(name) for name in [*used, *(options.tools or ())]}
 
-    async def _listing(self, name: str, empty: Path) -> Listing:
+    async def _listing(self, name: str, empty: Path) -> ToolListing:
         folder = Path(self._run.folder) if self._sources[name].in_project else empty
         return await self._servers.listing(name, folder)
 

@@ -6,7 +6,7 @@
   const KEPT_CHARACTERS = 150000;
   const KEPT_PIECES = 6000;
   // A log that is being read is let grow this many times longer before its start is dropped.
-  const PATIENCE = 4;
+  const ROOM_WHILE_READ = 4;
   const lengths = new WeakMap();
   // What a reader has opened or closed stays as they left it.
   const chosen = new WeakSet();
@@ -49,7 +49,7 @@
         length += textContent.length;
       }
       if (isRead) pane.scrollTop = place - (pane.scrollHeight - height);
-      const room = isRead ? PATIENCE : 1;
+      const room = isRead ? ROOM_WHILE_READ : 1;
       let count = code.childElementCount;
       while (count > 1 && (length > KEPT_CHARACTERS * room || count > KEPT_PIECES * room)) {
         length -= code.firstChild.textContent.length;

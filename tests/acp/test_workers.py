@@ -135,7 +135,7 @@ def test_at_a_terminal_the_offer_is_a_question(installed):
 
 
 def findings(**settings):
-    from runs.diagnosis import examine
+    from runs.doctor import examine
 
     return {finding.name: finding for finding in examine(Engine(**settings).config)}
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from runs.diagnosis import examine
+from runs.doctor import examine
 from tests.model_server import Failure, use
 from tests.review.helpers import SECRET, finding, opinion
 from tests.runs.helpers import XYGLUE, files_in, run_auto, write

@@ -25,7 +25,7 @@ def template_of(server, goal):
 
 def show_template(page, server, goal):
     page.goto(f"{server.url}/templates/{template_of(server, goal)['id']}/")
-    return page.get_by_label("Standing")
+    return page.get_by_label("Status", exact=True)
 
 
 def supplied(server, goal, **fields):
@@ -104,9 +104,9 @@ def test_a_template_survives_a_round_trip_and_is_promoted(page, server, tmp_path
     for _ in range(3):
         run = approved(server, goal, **here)
         assert run["brief"]["template"]["id"] == template_of(server, stored)["id"]
-    standing = show_template(page, server, stored)
+    status = show_template(page, server, stored)
     click(page, "Promote")
-    expect(standing).to_contain_text("Proven by 3 verified runs")
+    expect(status).to_contain_text("Proven by 3 verified runs")
     assert server.start_run(goal, "success", mode="auto", **here)["verified"]
 
 
@@ -137,13 +137,13 @@ def test_retiring_or_rejecting_a_template_can_be_undone(page, server):
     goal = "Leave a proven mark"
     for _ in range(3):
         server.start_run(goal, "success", brief=brief_of(["touch a"], check="ls a"), mode="auto")
-    standing = show_template(page, server, goal)
+    status = show_template(page, server, goal)
     for action in ("Retire", "Reject"):
         click(page, "Promote")
-        expect(standing).to_contain_text("Proven by 3 verified runs")
+        expect(status).to_contain_text("Proven by 3 verified runs")
         click(page, action)
         click(page, "Reinstate")
-        expect(standing).to_contain_text("It has its 3 verified runs")
+        expect(status).to_contain_text("It has its 3 verified runs")
 
 
 def test_an_edit_form_saves_only_what_was_changed_in_it(page, server):

@@ -16,7 +16,7 @@ from xyglue.agent import Agent
 from xyglue.cli import BAD_INPUT
 from xyglue.cli.terminal import plain, say
 from xyglue_core.agents.sessions.events import SessionEvent
-from xyglue_core.agents.sessions.gate import Question
+from xyglue_core.agents.sessions.permissions import Question
 from xyglue_core.agents.sessions.store import MemoryStore
 from xyglue_core.errors import InputError, XyglueError
 

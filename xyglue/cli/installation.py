@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import click
 
-from runs.diagnosis import examine
+from runs.doctor import examine
 from xyglue.cli.options import json_option
 from xyglue.cli.terminal import say
 from xyglue_core.config import load_config

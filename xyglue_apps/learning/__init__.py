@@ -1,1 +1,1 @@
-"""Ground records, templates and their validation history."""
+"""What is learned from runs: a record of each (its "ground record"), templates and memory."""

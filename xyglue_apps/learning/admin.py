@@ -17,7 +17,7 @@ from xyglue_apps.learning.library import curation
 from xyglue_apps.learning.library.storage import recipe_of
 from xyglue_apps.learning.models import GroundRecord, Template
 from xyglue_apps.learning.web import changes
-from xyglue_apps.learning.web.transfer import JsonFile, TemplateResource, YamlFile
+from xyglue_apps.learning.web.transfer import TemplateJson, TemplateResource, TemplateYaml
 from xyglue_core.brief.files import dump_brief, parse_brief
 from xyglue_core.errors import XyglueError
 
@@ -91,7 +91,7 @@ class TemplateAdmin(ModelAdmin, ImportExportModelAdmin):  # type: ignore[misc]
     fields = [("status", "progress", "promoted_by"), ("path", "stack", "playbook"), "words", "text"]
 
     resource_classes = [TemplateResource]
-    import_formats = export_formats = [YamlFile, JsonFile]
+    import_formats = export_formats = [TemplateYaml, TemplateJson]
     import_form_class, export_form_class = ImportForm, ExportForm
 
     @admin.display(description="goal", ordering="goal")

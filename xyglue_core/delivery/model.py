@@ -5,10 +5,10 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from xyglue_core.hand_written import HandWritten, Name
-from xyglue_core.proof.model import Record
+from xyglue_core.result_model import ResultModel
 
 
-class Delivery(Record):
+class Delivery(ResultModel):
     path: str
     folder: str
     branch: str

@@ -16,8 +16,8 @@ from xyglue_core.evaluation.report import (
 )
 from xyglue_core.hand_written import AnyCase, HandWritten, Name, Names
 from xyglue_core.limits import DEFAULT_EVALUATION_TASKS, MAX_EVALUATION_TASKS
-from xyglue_core.proof.model import Record
 from xyglue_core.proof.wording import counted
+from xyglue_core.result_model import ResultModel
 
 Strategy = Literal["paths", "retries", "single"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
@@ -53,7 +53,7 @@ class EvaluationOptions(HandWritten):
     sandboxed: bool = True
 
 
-class Task(Record):
+class Task(ResultModel):
     """`tests` fail on the parent and pass on the commit, whose message is the `goal`."""
 
     commit: str
@@ -66,7 +66,7 @@ class Task(Record):
         return self.goal.partition("\n")[0]
 
 
-class Search(Record):
+class Search(ResultModel):
     head: str
     tasks: list[Task] = []
     # Each commit that was tried and is no task, with why.
@@ -80,7 +80,7 @@ class Search(Record):
         return len(self.tasks) + len(self.passed_over)
 
 
-class Evaluation(Record):
+class Evaluation(ResultModel):
     id: str
     created_at: datetime
     terms: EvaluationOptions

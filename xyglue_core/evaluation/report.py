@@ -8,13 +8,13 @@ from statistics import fmean
 from pydantic import computed_field
 
 from xyglue_core.evaluation.intervals import Interval, of_a_mean, of_a_share, sign_test
-from xyglue_core.proof.model import Record
 from xyglue_core.proof.wording import counted
+from xyglue_core.result_model import ResultModel
 
 _SIGNIFICANT = 0.05
 
 
-class GradedRun(Record):
+class GradedRun(ResultModel):
     """One run on one task. `verified` is its own claim, and `solved` what the real tests say."""
 
     commit: str
@@ -42,7 +42,7 @@ class GradedRun(Record):
         return "solved" if self.solved else "falsely verified" if self.verified else "unsolved"
 
 
-class Score(Record):
+class Score(ResultModel):
     """Cost and time are means for one task. Intervals are at 95%; a count's is of its share."""
 
     model: str
@@ -59,7 +59,7 @@ class Score(Record):
     seconds_interval: Interval | None
 
 
-class StrategyComparison(Record):
+class StrategyComparison(ResultModel):
     """Two strategies of one model, on the same tasks. `wins` only the first solved."""
 
     model: str

@@ -14,7 +14,7 @@ from xyglue_core.home import data_folder
 from xyglue_core.mcp.config import McpConfig, ServerDefinition
 from xyglue_core.mcp.confinement import Confinement, ServerFolders
 from xyglue_core.mcp.sources import ServerSource, given_servers
-from xyglue_core.mcp.tools import Listing, OfferedTool, offer_of, result_of, tools_of
+from xyglue_core.mcp.tools import OfferedTool, ToolListing, offer_of, result_of, tools_of
 from xyglue_core.tools.base import Tool, ToolResult
 from xyglue_core.tools.context import current_context
 
@@ -46,12 +46,12 @@ class Servers:
         self._current: dict[tuple[str, Path], Connection] = {}
         self._all: list[Connection] = []
 
-    async def listing(self, name: str, folder: Path) -> Listing:
+    async def listing(self, name: str, folder: Path) -> ToolListing:
         """Ask the server what it offers. It is left running, for calls from the same folder."""
         try:
             connection = await self._connection(name, folder)
         except XyglueError as error:
-            return Listing(problem=_not_started(name, str(error)))
+            return ToolListing(problem=_not_started(name, str(error)))
         try:
             async with asyncio.timeout(2 * self._start_seconds):
                 offers = await connection.request(self._offers)
@@ -61,8 +61,8 @@ class Servers:
             why = str(error) if isinstance(error, ConnectionError) else connection.why(error)
         else:
             listed = [offer.model_dump() for offer in offers]
-            return Listing(offers=connection.redactor.value(listed))
-        return Listing(problem=_not_started(name, why))
+            return ToolListing(offers=connection.redactor.value(listed))
+        return ToolListing(problem=_not_started(name, why))
 
     async def call(self, name: str, offer: OfferedTool, params: dict[str, Any]) -> ToolResult:
         context = current_context.get(None)

@@ -34,6 +34,7 @@ class ServerSource(BaseModel):
     entry: dict[str, Any] | None = None
     # One that may have a secret stays in that program's memory, under this name.
     # The run or engine whose program has the definition. Stored runs hold it under this name.
+    # The engine or the run in whose process's memory it is. Stored runs have this name.
     holder: str = ""
     # A file inside the project counts only with the content that the user named, or trusts.
     digest: str = ""

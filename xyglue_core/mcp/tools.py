@@ -34,7 +34,7 @@ class OfferedTool(BaseModel):
         return self.read_only or self.idempotent
 
 
-class Listing(BaseModel):
+class ToolListing(BaseModel):
     """What a server offers, or else why that is not known."""
 
     offers: list[OfferedTool] = []
@@ -63,7 +63,7 @@ class McpTool(Tool):
         return await self._call(self._server, self._offer, params)
 
 
-def tools_of(server: str, listing: Listing, call: Caller) -> list[Tool]:
+def tools_of(server: str, listing: ToolListing, call: Caller) -> list[Tool]:
     tools: dict[str, Tool] = {}
     for offer in listing.offers:
         name = tool_name(server, offer.name, distinct=tool_name(server, offer.name) in tools)

@@ -11,8 +11,8 @@ import httpx2
 from xyglue_core.models.endpoint import CONNECT_SECONDS, HEADERS, SILENCE_SECONDS, Endpoint
 from xyglue_core.models.messages import Message, StopReason, ToolCall, Usage
 from xyglue_core.models.provider import ModelRequest, OnText, Provider, ProviderError
-from xyglue_core.models.replay import SignedBlocks, wire_name
 from xyglue_core.models.schemas import has_fixed_keys
+from xyglue_core.models.signed_blocks import SignedBlocks, wire_name
 from xyglue_core.tls import tls_context
 
 Json = dict[str, Any]

@@ -9,8 +9,8 @@ from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.messages import Message, digest_of
 from xyglue_core.models.openai_sdk import Json, client_for, read_stream
 from xyglue_core.models.provider import ModelRequest, OnText, Provider, ProviderError
-from xyglue_core.models.replay import SignedBlocks, wire_name
 from xyglue_core.models.schemas import is_strict
+from xyglue_core.models.signed_blocks import SignedBlocks, wire_name
 
 # Many models refuse a request for more output than this.
 _MOST_OUTPUT_TOKENS = 16_384

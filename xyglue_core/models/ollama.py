@@ -18,7 +18,7 @@ from xyglue_core.models.provider import (
     Provider,
     ProviderError,
 )
-from xyglue_core.models.replay import SignedBlocks, wire_name
+from xyglue_core.models.signed_blocks import SignedBlocks, wire_name
 from xyglue_core.tls import tls_context
 
 Json = dict[str, Any]

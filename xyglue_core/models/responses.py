@@ -8,8 +8,8 @@ from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.messages import Message, StopReason, ToolCall, Usage
 from xyglue_core.models.openai_sdk import Json, client_for, read_stream, usage_in
 from xyglue_core.models.provider import ModelRequest, OnText, Provider, ProviderError
-from xyglue_core.models.replay import SignedBlocks, wire_name
 from xyglue_core.models.schemas import is_strict
+from xyglue_core.models.signed_blocks import SignedBlocks, wire_name
 
 _FEWEST_OUTPUT_TOKENS = 16
 # How a complaint shows which optional parameter a model or an account lacks.

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator
 
 from xyglue_core.project import python
-from xyglue_core.project.compiled import GRADLE_FILES, read_go, read_java, read_rust
+from xyglue_core.project.compiled_languages import GRADLE_FILES, read_go, read_java, read_rust
 from xyglue_core.project.facts import Project, Stack
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.node import read_node

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
-from xyglue_core.project.compiled import read_go, read_java, read_rust
+from xyglue_core.project.compiled_languages import read_go, read_java, read_rust
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.installing import node_tool, reader_of
 from xyglue_core.project.manifests import parsed

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from xyglue_core.brief.model import Check, visible
+from xyglue_core.result_model import ResultModel
 from xyglue_core.trust.variables import Withheld
 
 Grade = Literal["broken", "unproven", "tested", "verified"]
@@ -62,22 +63,13 @@ class Circumstances:
     withheld: Withheld = field(default_factory=Withheld)
 
 
-class Record(BaseModel):
-    """Read as `record.name` or, as in the JSON form, `record["name"]`."""
-
-    def __getitem__(self, name: str) -> Any:
-        if name not in type(self).model_fields:
-            raise KeyError(name)
-        return getattr(self, name)
-
-
-class ProvenCheck(Record):
+class ProvenCheck(ResultModel):
     name: str
     before: CheckStatus | Literal["flaky", "not_run"]
     after: CheckStatus | Literal["flaky", "not_run"]
 
 
-class Tests(Record):
+class Tests(ResultModel):
     """Tests by their ids. A command whose tests are not listed stands for them, by its name."""
 
     __test__ = False
@@ -92,14 +84,14 @@ class Tests(Record):
     skipped: list[str] = []
 
 
-class Hunk(Record):
+class Hunk(ResultModel):
     """`line` is its first changed line, in the new file."""
 
     file: str
     line: int
 
 
-class FailureOutput(Record):
+class FailureOutput(ResultModel):
     """What a test or check printed when it failed. Tests that fail alike share one."""
 
     names: list[str]
@@ -107,7 +99,7 @@ class FailureOutput(Record):
     output: str
 
 
-class HeldOutCheck(Record):
+class HeldOutCheck(ResultModel):
     """`output` is what it printed if it did not pass. The rest of a proof never quotes that."""
 
     name: str
@@ -116,7 +108,7 @@ class HeldOutCheck(Record):
     output: str = ""
 
 
-class Proof(Record):
+class Proof(ResultModel):
     grade: Grade
     reasons: list[str] = Field(description="Why it has this grade. The first is the main one.")
     checks: list[ProvenCheck] = []

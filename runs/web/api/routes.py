@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from ninja import HeaderEx, P, QueryEx, Router, Status
 
 from runs.actions import results
-from runs.diagnosis import examine, shown_settings
+from runs.doctor import examine, shown_settings
 from runs.journal.reading import events_of, find_run
 from runs.models import Run
 from runs.result import result_of, results_of

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from runs.diagnosis import Finding
+from runs.doctor import Finding
 from runs.events import Event
 from runs.run_object import RunResult
 from xyglue_core.delivery.model import Comment

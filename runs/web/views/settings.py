@@ -10,7 +10,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 from pydantic import ByteSize
 
-from runs.diagnosis import examine, shown_settings
+from runs.doctor import examine, shown_settings
 from runs.web.statuses import status_for
 from runs.worker import server_runtime
 from thinking.warnings import how_to_connect

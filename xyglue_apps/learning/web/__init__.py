@@ -1,1 +1,1 @@
-"""The pages, the API and the admin parts of capture. Only the web settings load these."""
+"""The pages, the API and the admin parts of templates. Only the web settings load these."""

@@ -17,7 +17,7 @@ from xyglue_core.brief.files import BriefFormat
 _COLUMNS = list(exchange.ExportedTemplate.model_fields)
 
 
-class YamlFile(Format):  # type: ignore[misc]
+class TemplateYaml(Format):  # type: ignore[misc]
     form: BriefFormat = "yaml"
 
     def __init__(self, encoding: str | None = None) -> None:
@@ -47,7 +47,7 @@ class YamlFile(Format):  # type: ignore[misc]
         return exchange.dump_templates(rows, self.form).encode()
 
 
-class JsonFile(YamlFile):
+class TemplateJson(TemplateYaml):
     form: BriefFormat = "json"
 
 

@@ -68,7 +68,7 @@ class AgentCall:
 
     @property
     def is_xyglues(self) -> bool:
-        """Whether it calls a tool that XYGLUE serves, and so passes the gate there."""
+        """Whether it calls a tool that XYGLUE serves, and so is permitted there."""
         named = self._input.get("server") == SERVER or _OF_THE_SERVER.fullmatch(self._name)
         return bool(named) and (self._kind == "other" or "server" in self._input)
 

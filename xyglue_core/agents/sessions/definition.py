@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from xyglue_core.agents.sessions.gate import OnAsk
 from xyglue_core.agents.sessions.memory import AgentMemory
+from xyglue_core.agents.sessions.permissions import OnAsk
 from xyglue_core.agents.sessions.servers import AgentServers
 from xyglue_core.agents.sessions.store import (
     UNNAMED,

@@ -1,4 +1,4 @@
-"""The work on one prompt: the model, the tools and the gate, set up around the agent loop."""
+"""The work on one prompt: its model, tools and permissions, set up around the agent loop."""
 
 import asyncio
 import tempfile
@@ -18,7 +18,7 @@ from xyglue_core.agents.sessions.definition import AgentDefinition
 from xyglue_core.agents.sessions.emitter import EventEmitter
 from xyglue_core.agents.sessions.events import EventDispatcher
 from xyglue_core.agents.sessions.folder import prepare_place
-from xyglue_core.agents.sessions.gate import Gate
+from xyglue_core.agents.sessions.permissions import PermissionCheck
 from xyglue_core.agents.sessions.store import SessionKey, SessionStore
 from xyglue_core.agents.sessions.toolset import works_in_the_folder
 from xyglue_core.agents.sessions.transcript import SessionTranscript
@@ -60,7 +60,7 @@ class Turn:
     provider: Provider
     system: str
     tools: dict[str, Tool]
-    gate: Gate
+    permissions: PermissionCheck
     budget: Budget
     emitter: EventEmitter
     transcript: SessionTranscript
@@ -94,7 +94,7 @@ class Turn:
             return ToolResult.fail(str(error))
         timeout = min(tool.timeout or self.agent.config.step_timeout, self.budget.seconds_left)
         environment = self.environment.allowing(network, timeout)
-        if refusal := await self.gate.why_refused(tool, params, environment):
+        if refusal := await self.permissions.why_refused(tool, params, environment):
             return ToolResult.fail(refusal)
         context = ToolContext(environment, self.emitter.streamed)
         token = calling_turn.set(self)
@@ -165,8 +165,8 @@ async def open_turn(
         if not source.provider:
             stack.push_async_callback(provider.aclose)
 
-        above = parent.gate if parent else None
-        gate = Gate(
+        above = parent.permissions if parent else None
+        permissions = PermissionCheck(
             agent.name,
             [agent.policy or DefaultPolicy(config.permissions), *(above.policies if above else ())],
             {*agent.allow, *(above.allow if above else ())},
@@ -183,7 +183,7 @@ async def open_turn(
             provider,
             redactor.text(system),
             tools,
-            gate,
+            permissions,
             budget,
             emitter,
             transcript,

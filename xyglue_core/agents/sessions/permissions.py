@@ -1,4 +1,4 @@
-"""The seam that each of a session's tool calls passes through."""
+"""The permission check that each of a session's tool calls passes."""
 
 import inspect
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
@@ -28,7 +28,7 @@ OnAsk = Callable[[Question], bool | Awaitable[bool]]
 
 
 @dataclass(frozen=True)
-class Gate:
+class PermissionCheck:
     """A subagent's `policies` include those of the agents above it, and the strictest counts."""
 
     agent: str
