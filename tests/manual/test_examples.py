@@ -6,9 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from healing.detector.diagnosis import Category
+from healing.failure import NEVER_RETRIED
+from healing.library.files import parse_patterns
 from tests.manual import command_reference
 from tests.runs.helpers import files_in
+from xyglue_apps.learning.library.exchange import parse_templates, template_from
 from xyglue_core.config import load_config
+from xyglue_core.trust.settings import parse_settings
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -42,6 +47,26 @@ def test_the_configuration_examples_load(tmp_path):
     for page in ("docs/configuration.md", "docs/permissions.md"):
         (tmp_path / "config.toml").write_text(examples(page, "toml")[0])
         assert load_config(tmp_path).model_fields_set
+
+
+def test_the_prices_example_is_toml(tmp_path):
+    [prices] = re.findall(r"in TOML, `(.*?)`", (ROOT / "docs/models.md").read_text())
+    (tmp_path / "config.toml").write_text(f"prices = {prices}")
+    assert load_config(tmp_path).prices["openai:mine"]["output"] == 4
+
+
+def test_the_examples_of_other_files_load():
+    def first(page, language):
+        return examples(f"docs/{page}.md", language)[0].encode()
+
+    assert parse_patterns(first("healing", "yaml"), "yaml")[0].fix.slots_needed() == {"model"}
+    assert template_from(parse_templates(first("templates", "yaml"), "yaml")[0]).slot_words
+    assert parse_settings(first("projects", "toml")).env_files == [".env"]
+
+
+def test_every_category_that_a_pattern_can_have_is_documented():
+    page = (ROOT / "docs/healing.md").read_text()
+    assert [name for name in set(Category) - NEVER_RETRIED if f"`{name}`" not in page] == []
 
 
 def test_every_setting_is_documented():

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import textwrap
 import urllib.request
 from pathlib import Path
 
@@ -57,7 +58,9 @@ def test_the_first_example_and_the_dashboard_work_from_an_unrelated_folder(sourc
     env = {k: v for k, v in os.environ.items() if k not in ("DJANGO_SETTINGS_MODULE", "PYTHONPATH")}
     there = {"cwd": elsewhere, "env": env | {"XYGLUE_HOME": str(tmp_path / "home")}}
 
-    (elsewhere / "example.py").write_text(examples("README.md", "python")[0])
+    example = textwrap.indent(examples("docs/python.md", "python")[0], "    ")
+    program = f"import asyncio\nasync def main():\n{example}asyncio.run(main())\n"
+    (elsewhere / "example.py").write_text(program)
     assert "Verified on path A" in run(venv / "bin/python", "example.py", **there)
 
     # As on a system that has no zones of its own, or lacks their older names.

@@ -92,6 +92,11 @@ def hosts_of(agent: InstalledAgent) -> list[str]:
 
 
 def _mounts(agent: InstalledAgent, home: Path) -> Iterator[Mount]:
+    """Not links: saving by renaming would replace one, and leave the user with a spent token.
+
+    Where a mount refuses the rename, Claude Code and Gemini CLI write in place, as OpenCode always
+    does. Codex only renames, which `renewal.py` is for.
+    """
     shown: dict[Path, Mount] = {}
     for written in (*agent.settings, *agent.files, *agent.sign_in):
         source, place = agent.place_of(written), _place_in(home, written)

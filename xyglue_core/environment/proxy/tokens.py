@@ -24,7 +24,10 @@ _NPM_LOGIN = re.compile(
 
 @dataclass(frozen=True)
 class Needs:
-    """What a command installs from. npm's own registry takes a token only for a private scope."""
+    """What a command installs from.
+
+    The token for npm's own registry can usually publish, so it is given only for a private scope.
+    """
 
     ecosystems: Collection[Ecosystem]
     npm_hosts: Collection[Host]
