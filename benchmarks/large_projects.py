@@ -125,7 +125,8 @@ def main() -> None:
         ).shares
         creating = seconds(lambda: copy.create(shares), lambda: (copy.remove(), os.sync()))
         report("a path's copy", creating, 0.25)
-        take = partial(copies.take, to_keep=True, shared=shares(workspace.origin().size))
+        take = partial(copies.take, to_keep=True, shares=shares)
+        report("a proof's first copy", seconds(take), 0.25)
         taken = take()
         sizes = [size_on_disk([each.path]) for each in (copy, taken.files)]
         copies.give_back(taken)

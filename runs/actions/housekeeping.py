@@ -18,7 +18,7 @@ from runs.models import Run
 from xyglue_apps.learning.intake import note_deleted
 from xyglue_core.config import load_config
 from xyglue_core.errors import StateError
-from xyglue_core.workspace.spares import prune_spares, size_of_spares
+from xyglue_core.workspace.spares import prune_spares, remove_spare, size_of_spares
 
 KEEP_COPIES_DAYS = 7
 PRUNE_SECONDS = 3600
@@ -46,6 +46,9 @@ def delete_run(run_id: str, *, by: str, force: bool = False) -> None:
         workspace = run.workspace
         note_deleted(run.pk)
         run.delete()
+    # The spare may hold the same files.
+    with suppress(StateError):
+        remove_spare(Path(settings.XYGLUE_HOME), workspace.origin().folder or "")
     workspace.delete()
 
 

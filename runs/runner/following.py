@@ -27,7 +27,7 @@ async def folder_followed(context: RunContext) -> tuple[Path, Origin]:
     copy = workspace.copy(attempt.path)
     if context.options.amends:
         copy = await asyncio.to_thread(workspace.fresh_copy, f"start-{context.run}")
-    await asyncio.to_thread(copy.overlay.fill)
+    await asyncio.to_thread(workspace.fill_copy, copy)
     return copy.path, workspace.origin()
 
 

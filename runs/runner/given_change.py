@@ -115,7 +115,7 @@ def _terms(context: RunContext) -> tuple[Criteria, Circumstances]:
     def first_tests() -> list[str]:
         copy = workspace.copy(LETTER)
         if not copy.path.exists():
-            copy.clone(context.environments.of(copy).shares)
+            copy.clone(context.environments.of(copy).shares, nested=True)
             lay(patch.edits, workspace, copy.path)
         return suite_in(copy.path, patch.package)
 

@@ -133,10 +133,12 @@ async def _call(path_run: PathRun, step: Step, emit: Callable[[str], None]) -> T
     tool, overlay = path_run.context.runtime.toolbox.get(step.tool), path_run.copy.overlay
     environment = path_run.environment_for(tool, step.network, step.timeout)
     overlay.refused_a_rename = False
+    if step.idempotent is False and tool.reach == "command":
+        await environment.fill()
     with bringing(step.files):
         result = await path_run.call(tool, step.params, environment, emit)
         if overlay.refused_a_rename and not result.success:
-            # The failure was the overlay's. The command had no network, so a rollback undoes it.
+            # The failure was the overlay's, so the step is repeated as after a crash.
             await path_run.roll_back()
             result = await path_run.call(tool, step.params, environment, emit)
     return result

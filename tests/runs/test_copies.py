@@ -8,6 +8,8 @@ from tests.runs.helpers import call, run_auto, sh, write, xyglue
 from tests.workspace import folders
 from tests.workspace.test_overlay import require_overlays
 from xyglue import Engine, tool, tool_context
+from xyglue_core.home import data_folder
+from xyglue_core.workspace.spares import spares_in
 
 PACKAGE = "node_modules/left/index.js"
 RENAME = """python3 -c 'import os; os.rename("{}", "{}")'"""
@@ -22,7 +24,12 @@ def copies(request, tmp_path):
 
 @pytest.fixture
 def engine(transactional_db, copies, project):
-    files = {PACKAGE: "left\n", "web/node_modules/up/index.js": "up\n", "web/app.js": "app\n"}
+    files = {
+        PACKAGE: "left\n",
+        "node_modules/right/index.js": "",
+        "web/node_modules/up/index.js": "up\n",
+        "web/app.js": "app\n",
+    }
     folders.write(project, files)
     return Engine(copies=copies)
 
@@ -36,18 +43,40 @@ async def test_what_a_path_does_to_dependencies_reaches_nothing_else(engine, pro
         options = {"checks": [f"{intact} && test -e done"], "folder": project, "goal": goal}
         result = await run_auto(engine, [spoil], works, **options)
         assert (result.verified, result.path_used) == (True, "B")
-        assert Path(result.workspace, "web/node_modules/up/index.js").exists() == (
-            copies == "plain"
-        )
+        assert Path(result.workspace, "node_modules/right").exists() == (copies == "plain")
     assert folders.state(project, times=True) == before
 
 
-async def test_a_step_and_a_check_can_rename_any_folder(engine, project):
-    step = sh(f"echo once >> notes.txt && {RENAME.format('web', 'site')}")
+@pytest.mark.parametrize("idempotent", [None, False])
+async def test_a_step_and_a_check_can_rename_any_folder(engine, project, idempotent):
+    ledger = "notes.txt" if idempotent is None else "~/ledger"
+    renames = RENAME.format("node_modules/right", "node_modules/moved")
+    steps = [
+        sh(
+            f"echo once >> {ledger} && {renames} && grep -c once {ledger}",
+            idempotent=idempotent,
+            answers=True,
+        ),
+        sh(f"{RENAME.format('web', 'site')} 2>/dev/null; true"),
+    ]
     check = f"{RENAME.format('node_modules', 'aside')} && test -e site/app.js"
-    result = await run_auto(engine, [step], checks=[check], folder=project)
-    assert result.verified
-    assert Path(result.workspace, "notes.txt").read_text().count("once") == 1
+    result = await run_auto(engine, steps, checks=[check], folder=project)
+    assert result.verified and result.output.strip() == "1"
+
+
+async def test_a_test_that_swallows_a_failed_rename_hides_no_regression(engine, project):
+    quietly = "with contextlib.suppress(OSError): os.rename('data', 'old')"
+    files = {
+        "data/file": "",
+        "app.py": "ONE = 1",
+        "test_app.py": "import app, contextlib, os, unittest\nclass T(unittest.TestCase):\n"
+        f"  def test_one(self):\n    {quietly}\n    assert os.path.isdir('old') and app.ONE == 1\n",
+    }
+    folders.write(project, files)
+    result = await run_auto(
+        engine, [write("app.py", "ONE = 22")], checks=["grep 22 app.py"], folder=project
+    )
+    assert result.proof.tests.regressed == ["test_app.py::T::test_one"]
 
 
 async def test_tools_that_open_files_themselves_find_the_dependencies(engine, project):
@@ -81,13 +110,22 @@ async def test_a_later_proof_sees_the_packages_as_they_are_now(engine, project):
     assert (await engine.prove(folder=project, checks=[check])).grade == "broken"
 
 
-async def test_junit_reports_are_named_by_their_source_files(engine, project):
-    report = '<testsuite><testcase classname="shop.CartTest" name="adds">$1</testcase></testsuite>'
-    script = f'mkdir -p target && echo "{report.replace(chr(34), chr(39))}" > target/TEST-a.xml'
-    folders.write(project, {"src/shop/CartTest.java": "", "report.sh": script})
-    suite = "if test -e done; then sh report.sh; else sh report.sh '<failure/>'; false; fi"
-    result = await run_auto(engine, [write("done", "")], folder=project, suite=suite)
-    assert result.proof.tests.fixed == ["src/shop/CartTest.java::CartTest > adds"]
+async def test_deleting_a_run_leaves_its_files_nowhere(engine, project, copies):
+    result = await run_auto(engine, [sh("true")], folder=project)
+    spare = next(
+        (
+            s
+            for s in spares_in(data_folder()).glob("*")
+            if (s / "origin/web").exists()
+            and (s / "origin/notes.txt").samefile(
+                Path(result.workspace).parents[2] / "origin/notes.txt"
+            )
+        ),
+        None,
+    )
+    assert (spare is None) == (copies == "plain")
+    await engine.delete(result)
+    assert spare is None or not spare.exists()
 
 
 def test_the_doctor_says_which_is_in_use(copies, tmp_path):

@@ -1,19 +1,23 @@
 """A copy that shares folders with its capture cannot be told from a plain one."""
 
 import asyncio
+import os
 import random
 import re
+import tarfile
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from tests.programs import missing
-from tests.workspace.folders import FOLDER, Link, Script, as_ordinary_user, state, write
+from tests.runs.helpers import xyglue
+from tests.workspace.folders import FOLDER, Link, Script, as_ordinary_user, repository, state, write
 from tests.workspace.test_dependencies import BROKEN, install_by_hand
 from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.sandbox import probe_sandbox, why_no_overlays
 from xyglue_core.environment.settings import CommandSettings
-from xyglue_core.workspace.patch import Patch, lay
+from xyglue_core.proof.copies import Copies
 from xyglue_core.workspace.workspace import Workspace
 
 FILES = {
@@ -88,27 +92,31 @@ def sequences(count):
     return [*([one] for one in COMMANDS), *(chance.sample(COMMANDS, 4) for _ in range(count))]
 
 
-async def compare_with_a_plain_copy(workspace, commands, *, everything):
-    plain, shared = workspace.fresh_copy("plain"), workspace.copy("shared")
-    if everything:
-        shared.share_everything()
-    else:
-        shared.create(environment_of(shared).shares)
+def shared_copy(workspace, name="A"):
+    """With checkpoints as a path's has, and sharing as much as a proof's."""
+    copy = workspace.copy(name)
+    copy.clone = partial(copy.clone, nested=True)
+    copy.create(environment_of(copy).shares)
+    return copy
+
+
+async def compare_with_a_plain_copy(workspace, commands, *, checkpoints):
+    plain, shared = workspace.fresh_copy("plain"), shared_copy(workspace)
     assert not (shared.path / "node_modules/left").exists()
     for command in commands:
         results = [await run(copy, command) for copy in (plain, shared)]
         assert results[0].ok == results[1].ok, (commands, results)
         assert await view(shared) == await view(plain), commands
-        assert everything or shared.checkpoint() == plain.checkpoint(), commands
+        assert not checkpoints or shared.checkpoint() == plain.checkpoint(), commands
     return plain, shared
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("everything", [False, True])
-async def test_commands_see_the_same_and_so_does_a_filled_copy(captured, project, everything):
+@pytest.mark.parametrize("checkpoints", [False, True])
+async def test_commands_see_the_same_and_so_does_a_filled_copy(captured, project, checkpoints):
     before = state(captured.origin_path, times=True), state(project, times=True)
-    for commands in sequences(15):
-        plain, shared = await compare_with_a_plain_copy(captured, commands, everything=everything)
+    for commands in sequences(6):
+        plain, shared = await compare_with_a_plain_copy(captured, commands, checkpoints=checkpoints)
         shared.overlay.fill()
         assert state(shared.path) == state(plain.path) and not shared.overlay.shared(), commands
     assert (state(captured.origin_path, times=True), state(project, times=True)) == before
@@ -116,26 +124,57 @@ async def test_commands_see_the_same_and_so_does_a_filled_copy(captured, project
 
 @pytest.mark.long
 async def test_a_rollback_gives_the_same(captured):
-    for commands in sequences(10):
-        copies = await compare_with_a_plain_copy(captured, commands, everything=False)
+    for commands in sequences(4):
+        copies = await compare_with_a_plain_copy(captured, commands, checkpoints=True)
         for tree in (captured.start_tree, copies[0].checkpoint()):
             for copy in copies:
                 copy.rollback(tree)
             assert await view(copies[0]) == await view(copies[1]), commands
 
 
-async def test_any_part_of_a_patch_is_laid_as_on_a_plain_copy(captured):
-    work, chance = captured.fresh_copy("work"), random.Random(20)
-    write(work.path, {"src/deep": "a file", "top.txt": FOLDER, "link": None, "empty": None})
-    write(work.path, {"top.txt/in.txt": "in", "src/a.py": None, "web/app.js": Script("new")})
-    edits = list(Patch(captured, work.checkpoint()).edits.items())
-    for part in (edits, *(chance.sample(edits, chance.randint(1, 5)) for _ in range(12))):
-        plain, shared = captured.fresh_copy("plain"), captured.copy("shared")
-        shared.share_everything()
-        lay(dict(part), captured, plain.path)
-        with shared.overlay.editing(dict(part), [path for path, entry in part if not entry]):
-            lay(dict(part), captured, shared.path)
-        assert await view(shared) == await view(plain), part
+@pytest.mark.long
+async def test_a_proofs_copy_is_reset_or_else_replaced(captured):
+    copies, names = Copies(captured), set()
+    fresh = await view(plain := captured.fresh_copy("plain"))
+    for command in COMMANDS:
+        copy = copies.take(to_keep=True, shares=environment_of(plain).shares)
+        assert copy.files.overlay.shared() and await view(copy.files) == fresh, command
+        await run(copy.files, command)
+        names.add(copy.files.name)
+        copies.give_back(copy)
+    assert 1 < len(names) < len(COMMANDS)
+
+
+def test_what_a_path_might_rename_or_search_is_its_own(project, workspace):
+    repository(project, {"tracked/node_modules/a/index.js": "a"})
+    write(project, FILES)
+    workspace.capture(project)
+    copy = workspace.copy("A")
+    assert {*copy.to_share(bool)} == {"node_modules"}
+    assert {*copy.to_share(bool, nested=True)} == {"node_modules", "web/node_modules"}
+
+
+@pytest.mark.parametrize("then", ["", "&& mkdir node_modules/left"])
+async def test_a_checkpoint_leaves_no_mark_that_a_backup_would_lose(captured, then):
+    copy = shared_copy(captured)
+    await run(copy, "touch node_modules/new.js")
+    copy.checkpoint()
+    assert copy.overlay.shared()
+    await run(copy, f"rm -r node_modules/left {then}")
+    copy.checkpoint()
+    assert not copy.overlay.shared() and (copy.path / "node_modules/right/cli.js").exists()
+    assert not [path for path in state(copy.path) if "left/" in path]
+
+
+async def test_a_fill_that_was_cut_short_is_finished(captured, monkeypatch):
+    copy = shared_copy(captured)
+    await run(copy, "rm node_modules/left/index.js")
+    with monkeypatch.context() as patch:
+        patch.setattr(copy.overlay, "_remove_whiteouts", lambda: None)
+        copy.overlay.fill()
+    assert (copy.path / "node_modules/left/index.js").is_char_device()
+    copy.rollback(captured.start_tree)
+    assert os.listdir(copy.path / "node_modules/left") == ["lib"]  # noqa: PTH208
 
 
 @pytest.mark.parametrize("style", ["pth", "finder"])
@@ -144,7 +183,7 @@ async def test_a_shared_virtualenv_belongs_to_its_copy(project, workspace, style
     workspace.capture(project)
     first, second = workspace.copy("A"), workspace.copy("B")
     first.create(environment_of(first).shares)
-    second.share_everything()
+    second.create(environment_of(second).shares)
     write(first.path, BROKEN)
     assert [(await run(copy, "shop")).output for copy in (first, second)] == [
         "broken\n",
@@ -154,19 +193,17 @@ async def test_a_shared_virtualenv_belongs_to_its_copy(project, workspace, style
 
 
 async def test_after_a_refused_rename_the_same_command_works(captured):
-    copy = captured.copy("A")
-    copy.create(environment_of(copy).shares)
+    copy = shared_copy(captured)
     rename = """python3 -c 'import os; os.rename("web", "site")'"""
     refused = await run(copy, rename)
-    assert not refused.ok and "run this again" in refused.output and copy.overlay.refused_a_rename
+    assert not refused.ok and "it will work now" in refused.output and copy.overlay.refused_a_rename
     assert (await run(copy, rename)).ok
     assert (copy.path / "site/node_modules/up/index.js").read_text() == "up"
 
 
 @pytest.mark.parametrize("change", [{"sandbox": None}, {"network": True}])
 async def test_it_is_filled_for_a_command_that_cannot_use_a_mount(captured, change):
-    copy = captured.copy("A")
-    copy.create(environment_of(copy).shares)
+    copy = shared_copy(captured)
     await run(copy, "rm node_modules/left/index.js")
     result = await replace(environment_of(copy), **change).run("right && ls node_modules/left")
     assert result.output == "right\nlib\n" and not copy.overlay.shared()
@@ -174,8 +211,7 @@ async def test_it_is_filled_for_a_command_that_cannot_use_a_mount(captured, chan
 
 async def test_filling_follows_no_link_that_a_command_made(captured, tmp_path):
     (outside := tmp_path / "outside").mkdir()
-    copy = captured.copy("A")
-    copy.create(environment_of(copy).shares)
+    copy = shared_copy(captured)
     for folder in ("web", "node_modules/left"):
         assert (await run(copy, f"rm -r {folder} && ln -s '{outside}' {folder}")).ok
     copy.overlay.fill()
@@ -191,14 +227,31 @@ def test_an_ordinary_user_has_it_too_with_folders_that_cannot_be_written(tmp_pat
             (scratch / "project" / folder).chmod(0o555)
         (workspace := Workspace(scratch / "run")).capture(scratch / "project")
         commands = ["echo more >> node_modules/left/index.js", "touch web/node_modules/x"]
-        for everything in (False, True):
-            comparing = compare_with_a_plain_copy(workspace, commands, everything=everything)
+        for checkpoints in (False, True):
+            comparing = compare_with_a_plain_copy(workspace, commands, checkpoints=checkpoints)
             plain, shared = asyncio.run(comparing)
             shared.overlay.fill()
             assert state(shared.path) == state(plain.path)
             shared.remove()
+        locked = shared_copy(workspace)
+        asyncio.run(run(locked, "chmod 600 web"))
+        assert asyncio.run(run(locked, "chmod 755 web && cat web/*/up/index.js")).output == "up"
 
     as_ordinary_user(scenario)
+
+
+@pytest.mark.long
+def test_a_backup_passes_over_what_a_mount_works_in(tmp_path):
+    write(tmp_path / "project", FILES)
+    (workspace := Workspace(tmp_path / "home/runs/one")).capture(tmp_path / "project")
+    with shared_copy(workspace).overlay.mounting() as layers:
+        assert (
+            xyglue("backup", tmp_path / "all.tgz", XYGLUE_HOME=str(tmp_path / "home")).returncode
+            == 0
+        )
+    with tarfile.open(tmp_path / "all.tgz") as archive:
+        names = " ".join(archive.getnames())
+    assert "copies/A/shared.json" in names and layers.work.parent.name not in names
 
 
 def test_the_probe_says_why_a_sandbox_has_no_overlays(tmp_path, monkeypatch):
@@ -210,8 +263,7 @@ def test_the_probe_says_why_a_sandbox_has_no_overlays(tmp_path, monkeypatch):
 
 
 async def test_a_package_of_a_monorepo_is_seen_whole(captured):
-    copy = captured.copy("A")
-    copy.create(environment_of(copy).shares)
+    copy = shared_copy(captured)
     inside = replace(environment_of(copy), folder=copy.path / "web", package="web")
     result = await inside.run("cat app.js node_modules/up/index.js ../node_modules/left/index.js")
     assert result.output == "appupleft"

@@ -11,6 +11,7 @@ from tests.workspace.folders import FOLDER, Link, git, repository, state, write
 from xyglue_core.environment.settings import CommandSettings
 from xyglue_core.workspace.origin import Layout
 from xyglue_core.workspace.spares import Spares, prune_spares, spares_in
+from xyglue_core.workspace.store import blob_id
 from xyglue_core.workspace.workspace import Workspace
 
 TRACKED = {".gitignore": "node_modules\n", "a/one": "1", "a/deep/two": "2", "b/one": "3"}
@@ -104,6 +105,31 @@ def test_only_what_changed_is_copied(capture, project):
     assert (project / "b/one").stat().st_nlink == 1
     first.delete()
     assert second.read(second.start_tree, "b/one") == b"3"
+
+
+def test_a_store_holds_nothing_of_an_earlier_capture(capture, project):
+    capture()
+    write(project, {"a/one": "new"})
+    store = capture().root / "store"
+    kinds = git(
+        store, "cat-file", "--batch-check", feed=f"{blob_id(b'1')}\n{blob_id(b'3')}".encode()
+    )
+    assert [row.split()[1] for row in kinds.splitlines()] == ["missing", "blob"]
+
+
+@pytest.mark.parametrize(
+    ("command", "matters"),
+    [
+        ("mkdir pipeline && touch pipeline/index.js", True),
+        ("chmod +x left/index.js", True),
+        ("ln -s left other", True),
+        ("mkdir .cache && touch .cache/entry", False),
+    ],
+)
+def test_a_baseline_is_not_reused_once_packages_change(capture, project, command, matters):
+    before = capture().origin().dependency_folders[0].contents
+    subprocess.run(["sh", "-c", command], cwd=project / "node_modules", check=True)
+    assert (capture().origin().dependency_folders[0].contents != before) == matters
 
 
 def test_a_capture_that_is_given_up_becomes_the_spare(capture):

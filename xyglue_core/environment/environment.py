@@ -39,7 +39,7 @@ _ASKING_SECONDS = 30.0
 # Linux refuses a single argument over 128 KB.
 _LONGEST_ARGUMENT_BYTES = 64 * 1024
 _REFUSED_RENAME = re.compile(rb"(?i)cross-device|EXDEV|different disk drive")
-_RUN_IT_AGAIN = "XYGLUE: this copy could not rename a folder. It can now, so run this again."
+_RUN_IT_AGAIN = "XYGLUE: if that was a failure to rename a folder, it will work now."
 
 
 @dataclass(frozen=True)
@@ -210,7 +210,7 @@ class Environment:
             )
             if over_limit := await setup.watch.verdict():
                 exit_code = _KILLED
-            if self.overlay and refusals and exit_code:
+            if self.overlay and refusals:
                 await self.fill()
                 self.overlay.refused_a_rename = True
                 setup.notes.extend(refusals)

@@ -6,7 +6,7 @@ import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 
-from xyglue_core.workspace.copy import WorkingCopy
+from xyglue_core.workspace.copy import Sharing, WorkingCopy
 from xyglue_core.workspace.files import explaining, remove
 from xyglue_core.workspace.origin import Origin
 from xyglue_core.workspace.snapshot import file_system_time
@@ -24,6 +24,7 @@ class Copy:
     files: WorkingCopy
     origin: Origin
     relocated: list[str]
+    shared: dict[str, int]
     stamps: Stamps | None
 
 
@@ -32,19 +33,17 @@ class Copies:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._spare: list[Copy] = []
+        self._idle: list[Copy] = []
         self._lock = threading.Lock()
         self._left_by_a_crash = workspace.copies_named(PREFIX)
 
-    def take(self, *, to_keep: bool, shared: bool = False) -> Copy:
-        """As the capture is. Keep one only if no process of a command can outlive the command.
-
-        One that is `shared` is an overlay, and too cheap to be worth keeping.
-        """
-        to_keep = to_keep and not shared
+    def take(self, *, to_keep: bool, shares: Sharing | None = None) -> Copy:
+        """As the capture is. Keep one only if no process of a command can outlive the command."""
+        shared = self._workspace.copy(PREFIX).to_share(shares, nested=True)
         with self._lock:
             stale, self._left_by_a_crash = self._left_by_a_crash, []
-            copy = self._spare.pop() if self._spare and not shared else None
+            if copy := next((each for each in self._idle if each.shared == shared), None):
+                self._idle.remove(copy)
         for files in stale:
             files.remove()
         origin = self._workspace.origin()
@@ -54,9 +53,7 @@ class Copies:
         if copy is None:
             files = self._workspace.copy(PREFIX + uuid.uuid4().hex[:12])
             try:
-                if shared:
-                    files.share_everything()
-                copy = Copy(files, origin, [] if shared else files.clone(), None)
+                copy = Copy(files, origin, files.clone(shares, nested=True), shared, None)
             except BaseException:
                 files.remove()
                 raise
@@ -67,16 +64,16 @@ class Copies:
         return copy
 
     def give_back(self, copy: Copy) -> None:
-        if copy.stamps is None:
+        if copy.stamps is None or copy.files.overlay.shared() != copy.shared:
             copy.files.remove()
         else:
             with self._lock:
-                self._spare.append(copy)
+                self._idle.append(copy)
 
     def close(self) -> None:
         with self._lock:
-            spare, self._spare = self._spare, []
-        for copy in spare:
+            idle, self._idle = self._idle, []
+        for copy in idle:
             copy.files.remove()
 
     def _reset(self, copy: Copy) -> bool:

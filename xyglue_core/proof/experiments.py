@@ -190,12 +190,10 @@ class Experiments:
         taken: list[Copy] = []
 
         def prepare() -> None:
-            shared = may_share and anywhere.shares(self.workspace.origin().size)
             to_keep = bool(anywhere.sandbox and anywhere.sandbox.has_namespaces)
-            taken.append(self._copies.take(to_keep=to_keep, shared=shared))
-            files, deleted = taken[0].files, [path for path, entry in edits.items() if not entry]
-            with files.overlay.editing(edits, deleted) if shared else nullcontext():
-                lay(edits, self.workspace, files.path)
+            shares = anywhere.shares if may_share else None
+            taken.append(self._copies.take(to_keep=to_keep, shares=shares))
+            lay(edits, self.workspace, taken[0].files.path)
 
         preparing = asyncio.ensure_future(asyncio.to_thread(prepare))
         try:

@@ -66,9 +66,7 @@ async def run_check(
         answer_file.write_bytes(answer.encode(errors="replace"))
         watched.mkdir()
         folder, home = environment.root, environment.home
-        with watching(
-            folder, home, watched, own_files=own_files, only=only, below=environment.below(folder)
-        ) as watch:
+        with watching(folder, home, watched, own_files=own_files, only=only) as watch:
             given = {"XYGLUE_CHECKS": str(own_files), "XYGLUE_ANSWER": str(answer_file)}
             result = await environment.run(
                 watch.command(check.run),

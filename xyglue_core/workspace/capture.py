@@ -130,6 +130,9 @@ class _Capture:
         if self.earlier.was_written_to(now):
             return None
         start = snapshot(files, now, self.earlier.last_checkpoint(now), self.layout, origin)
+        if self.earlier.has_objects:
+            # A deleted run's files must not live on in this one's store.
+            self.layout.store.keep_only(start.id)
         self.stamps.note_checkpoint(start, now, self.layout.store)
         origin.start_tree, origin.file_count = start.id, len(now.files) + len(origin.oversized)
         return self.stamps
@@ -274,6 +277,10 @@ class _Capture:
                 "track, or outside the project."
             )
         ignore_rules.add_tracked(layout, tracked)
+        folders = {path.rpartition("/")[0] for path in tracked}
+        folders.update([parent for folder in folders for parent in parents(folder)])
+        for dependencies in origin.dependency_folders:
+            dependencies.is_tracked |= dependencies.path in folders
         absent = (*origin.secrets, *origin.skipped, *self.caches)
         left_out = {path.removeprefix(lead) for path in absent if path.startswith(lead)}
         relinked = {r.path.removeprefix(lead) for r in origin.relinks if r.path.startswith(lead)}

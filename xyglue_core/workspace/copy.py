@@ -1,19 +1,16 @@
 """One private copy of the captured folder, with its checkpoints."""
 
 import os
-import posixpath
-import shutil
 import stat
 from collections.abc import Callable
 from pathlib import Path
 
 from xyglue_core.errors import StateError, XyglueError
-from xyglue_core.project.paths import VIRTUALENV_NAMES
 from xyglue_core.workspace.cloning import clone
 from xyglue_core.workspace.dependencies import parts_to_relocate, relocate
 from xyglue_core.workspace.files import explaining, is_within, parents, remove
 from xyglue_core.workspace.origin import Layout, Origin
-from xyglue_core.workspace.overlay import EVERYTHING, CopyOverlay
+from xyglue_core.workspace.overlay import CopyOverlay
 from xyglue_core.workspace.snapshot import (
     FolderState,
     LastCheckpoint,
@@ -52,11 +49,18 @@ class WorkingCopy:
     def exists(self) -> bool:
         return self._last_checkpoint.is_file() and self.path.is_dir() and not self.path.is_symlink()
 
-    def clone(self, shares: Sharing | None = None) -> list[str]:
+    def to_share(self, shares: Sharing | None, *, nested: bool = False) -> dict[str, int]:
+        """A folder that holds a `nested` one cannot be renamed, which only work would want."""
+        return {
+            each.path: each.files
+            for each in self._layout.origin().dependency_folders
+            if (nested or "/" not in each.path) and not each.is_tracked
+            if shares and shares(each.files)
+        }
+
+    def clone(self, shares: Sharing | None = None, *, nested: bool = False) -> list[str]:
         """Only the files and a home, and no checkpoint. Gives the files that now name this copy."""
-        origin = self._layout.origin()
-        folders = origin.dependency_folders
-        shared = {each.path: each.files for each in folders if shares and shares(each.files)}
+        origin, shared = self._layout.origin(), self.to_share(shares, nested=nested)
         self.remove()
         with explaining(f"make working copy {self.name}"):
             self.home.mkdir(mode=0o700, parents=True)
@@ -64,32 +68,12 @@ class WorkingCopy:
             if not clone(self._layout.files, self.path, files=files, without=shared):
                 raise XyglueError(f"Could not make working copy {self.name}: permission denied.")
             self.overlay.share(shared)
-            return self._relocate(origin)
-
-    def share_everything(self) -> None:
-        """As `clone`, for a copy that only commands look at. Edit it through its `overlay`."""
-        origin = self._layout.origin()
-        self.remove()
-        with explaining(f"make working copy {self.name}"):
-            self.home.mkdir(mode=0o700, parents=True)
-            self.path.mkdir()
-            shutil.copymode(self._layout.files, self.path)
-            self.overlay.share({EVERYTHING: origin.size})
-            # What an `Environment` looks at before it starts a command.
-            places = (posixpath.join(p, n) for p in ("", origin.package) for n in VIRTUALENV_NAMES)
-            with self.overlay.editing([origin.package, *origin.provided, *places]):
-                self._relocate(origin)
-
-    def _relocate(self, origin: Origin) -> list[str]:
-        folders = origin.dependency_folders
-        shared = (each for each in folders if self.overlay.is_shared(each.path))
-        parts = [part for each in shared for part in parts_to_relocate(each, self._layout.files)]
-        with self.overlay.editing(parts):
-            return [
-                file
-                for folder in folders
-                for file in relocate(folder, origin, self.path, self.home)
-            ]
+            relocated = []
+            for folder in origin.dependency_folders:
+                if folder.path in shared:
+                    self.overlay.copy_up(parts_to_relocate(folder, self._layout.files))
+                relocated += relocate(folder, origin, self.path, self.home)
+            return relocated
 
     def create(self, shares: Sharing | None = None) -> None:
         self.clone(shares)
@@ -141,7 +125,7 @@ class WorkingCopy:
         return self._layout.origin()
 
     def _checkpoint(self, origin: Origin) -> tuple[str, FolderState]:
-        self.overlay.forget_the_deleted()
+        self.overlay.record_deletions()
         last = LastCheckpoint.load(self._last_checkpoint)
         time = file_system_time(self._folder / "clock")
         now = read_state(self.path, self._layout, origin)

@@ -53,7 +53,7 @@ def relocate(
             if moved != text:
                 _rewrite(file, _quote_in_script(moved, os.fsencode(environment)))
                 for bytecode in file.parent.glob(_BYTECODE):
-                    bytecode.unlink()
+                    _rewrite(bytecode, b"")  # Deleted, it would show again through an overlay.
                 changed.append(file.relative_to(project).as_posix())
     return changed
 

@@ -1,13 +1,11 @@
 """File operations that the rest of the package shares. Paths within a folder use `/`."""
 
 import os
-import re
 import shutil
 import stat
-import subprocess
 import uuid
 from collections.abc import Container, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from xyglue_core.errors import XyglueError
@@ -66,9 +64,18 @@ def writable(folder: Path) -> Iterator[None]:
 
 
 def size_on_disk(folders: Iterable[Path]) -> int:
-    """Of what exists and can be read."""
-    listed = subprocess.run(["du", "-sk", "--", *folders], capture_output=True).stdout
-    return 1024 * sum(map(int, re.findall(rb"(?m)^(\d+)\t", listed)))
+    """Of what exists and can be read. A file with several names counts for its share."""
+    blocks, waiting = 0.0, list(map(os.fspath, folders))
+    while waiting:
+        with suppress(OSError), os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                info = entry.stat(follow_symlinks=False)
+                if stat.S_ISDIR(info.st_mode):
+                    waiting.append(entry.path)
+                    blocks += info.st_blocks
+                else:
+                    blocks += info.st_blocks / max(info.st_nlink, 1)
+    return int(blocks * 512)
 
 
 def remove(path: Path) -> None:

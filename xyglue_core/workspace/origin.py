@@ -29,6 +29,8 @@ class DependencyFolder(BaseModel):
     files: int = 0
     # A digest that changes with its packages, if one is known.
     contents: str = ""
+    # If git has files in it, tools search it like the project's own.
+    is_tracked: bool = False
 
 
 class Origin(BaseModel):

@@ -1,7 +1,8 @@
-"""Lets a copy share folders with the capture: the sandbox shows them through an overlay mount.
+"""Lets a copy share dependency folders with the capture, through an overlay mount in the sandbox.
 
 The copy itself is the upper layer. So it holds all that commands write, and outside the shared
-folders it is an ordinary folder, which XYGLUE reads and writes directly.
+folders it is an ordinary folder, which XYGLUE reads and writes directly. The project's own files
+are never shared: an overlay cannot rename a shared folder, and code may swallow that error.
 """
 
 import fcntl
@@ -10,7 +11,7 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -27,14 +28,15 @@ from xyglue_core.workspace.files import (
 )
 from xyglue_core.workspace.scan import list_folder
 
-# In place of a shared folder's path.
-EVERYTHING = ""
+# Of the folders beside a copy that one mount needs. Not even their owner can read them all.
+MOUNT_PREFIX = "mount-"
 
 
 class CopyOverlay:
     def __init__(self, base: Path, root: Path) -> None:
         self.base, self._root = base, root
         self._record = root.with_name("shared.json")
+        self._whiteouts_left = root.with_name("whiteouts.json")
         self.refused_a_rename = False
 
     def shared(self) -> dict[str, int]:
@@ -51,22 +53,20 @@ class CopyOverlay:
             self._record.unlink(missing_ok=True)
 
     def is_shared(self, path: str) -> bool:
-        shared = self.shared()
-        return EVERYTHING in shared or is_within(path, shared)
+        return is_within(path, self.shared())
 
-    @contextmanager
-    def editing(self, paths: Iterable[str], emptied: Iterable[str] = ()) -> Iterator[None]:
-        """Inside, these paths and all that is directly in the `emptied` are really in the copy."""
-        wanted = set(paths)
-        for folder in emptied:
-            if _is_folder(self.base, folder):
-                wanted.update(f"{folder}/{name}" for name in list_folder(self.base / folder))
-        wanted.update([parent for path in wanted for parent in parents(path)])
-        copied = [path for path in sorted(wanted) if path and self._copy_up(path)]
-        yield
-        for path in copied:
-            if _is_folder(self._root, _parent(path)) and not os.path.lexists(self._root / path):
-                _white_out(self._root / path)
+    def copy_up(self, paths: Collection[str]) -> None:
+        """Gives the copy its own of these files, and of these folders without their contents."""
+        for path in sorted({*paths, *(parent for each in paths for parent in parents(each))}):
+            source, place = self.base / path, self._root / path
+            if os.path.lexists(place) or not _is_folder(self.base, _parent(path)):
+                continue
+            with writable(place.parent):
+                if _is_folder(self.base, path):
+                    place.mkdir()
+                    shutil.copymode(source, place)
+                else:
+                    shutil.copy2(source, place, follow_symlinks=False)
 
     @contextmanager
     def mounting(self) -> Iterator[Layers | None]:
@@ -74,13 +74,11 @@ class CopyOverlay:
         if not (shared := self.forget_the_deleted()):
             yield None
             return
-        scratch = Path(tempfile.mkdtemp(prefix="layers-", dir=self._root.parent)).resolve()
+        scratch = Path(tempfile.mkdtemp(prefix=MOUNT_PREFIX, dir=self._root.parent)).resolve()
         try:
             (scratch / "work").mkdir()
-            lower = [self.base.resolve()]
-            if EVERYTHING not in shared:
-                lower.append(self._mask(scratch / "mask", shared))
-            yield Layers(lower, scratch / "work")
+            mask = self._mask(scratch / "mask", shared)
+            yield Layers([self.base.resolve(), mask], scratch / "work")
         finally:
             with suppress(OSError):  # The copy may be gone.
                 remove(scratch)
@@ -98,6 +96,12 @@ class CopyOverlay:
                         (self._root / place).unlink()
         return kept
 
+    def record_deletions(self) -> None:
+        """Leaves no deletion to an overlay's own marks, which a backup cannot hold."""
+        if any(_hides_something(self._root / p, self.base / p) for p in self.forget_the_deleted()):
+            self.fill()
+        self._remove_whiteouts()
+
     def fill(self) -> None:
         """Gives the copy files of its own for all that it shares. Safe to repeat after a crash."""
         if not self.shared():
@@ -111,18 +115,33 @@ class CopyOverlay:
                 if not clone(self.base / path, draft, files=files):
                     raise XyglueError("Could not complete the working copy: permission denied.")
                 whiteouts += _move_the_missing(draft, self._root / path)
-            # Until now, they are what tells a deleted file from one that is still to come.
-            self.share({})
-            for whiteout in whiteouts:
-                with writable(whiteout.parent):
-                    whiteout.unlink()
             remove(draft)
+            names = [str(whiteout.relative_to(self._root)) for whiteout in whiteouts]
+            replace_file(self._whiteouts_left, json.dumps(names).encode())
+            self.share({})
+            self._remove_whiteouts()
+
+    def _remove_whiteouts(self) -> None:
+        """Until nothing is shared, they tell a deleted file from one that is still to come."""
+        if not self._whiteouts_left.exists() or self.shared():
+            return
+        for path in json.loads(self._whiteouts_left.read_bytes()):
+            if _is_folder(self._root, _parent(path)) and _is_whiteout(self._root / path):
+                with writable((self._root / path).parent):
+                    (self._root / path).unlink()
+        self._whiteouts_left.unlink(missing_ok=True)
 
     def _shows_the_base(self, folder: str) -> bool:
-        places = filter(None, (folder, *parents(folder)))
-        return _is_folder(self._root, folder) and not any(
-            _is_opaque(self._root / place) for place in places
-        )
+        for place in reversed([folder, *parents(folder)]):
+            try:
+                mode = (self._root / place).lstat().st_mode
+            except PermissionError:  # Locked for now, and not deleted.
+                return True
+            except OSError:
+                return False
+            if not stat.S_ISDIR(mode) or _is_opaque(self._root / place):
+                return False
+        return True
 
     def _mask(self, mask: Path, shared: Collection[str]) -> Path:
         """A layer that hides the rest of the capture, so that a deleted file stays deleted."""
@@ -132,23 +151,20 @@ class CopyOverlay:
             for name in list_folder(self.base / place):
                 path = f"{place}/{name}" if place else name
                 if path not in shared and path not in on_the_way:
-                    _white_out(mask / path)
+                    os.mknod(mask / path, stat.S_IFCHR, 0)
         return mask
 
-    def _copy_up(self, path: str) -> bool:
-        """False if the capture has nothing there."""
-        source, place = self.base / path, self._root / path
-        in_both = all(_is_folder(root, _parent(path)) for root in (self.base, self._root))
-        if not in_both or not os.path.lexists(source):
-            return False
-        if not os.path.lexists(place):
-            with writable(place.parent):
-                if stat.S_ISDIR(source.lstat().st_mode):
-                    place.mkdir()
-                    shutil.copymode(source, place)
-                else:
-                    shutil.copy2(source, place, follow_symlinks=False)
-        return True
+
+def _hides_something(folder: Path, below: Path) -> bool:
+    with suppress(PermissionError):
+        for name, entry in list_folder(folder).items():
+            if not entry.is_dir(follow_symlinks=False):
+                hides = not entry.is_file(follow_symlinks=False) and _is_whiteout(folder / name)
+            elif hides := _is_folder(below, name):
+                hides = _is_opaque(folder / name) or _hides_something(folder / name, below / name)
+            if hides:
+                return True
+    return False
 
 
 def _move_the_missing(source: Path, folder: Path) -> list[Path]:
@@ -186,12 +202,8 @@ def _is_folder(root: Path, path: str) -> bool:
         return False
 
 
-def _white_out(place: Path) -> None:
-    """An overlay's mark for a file that is deleted from the layers below."""
-    os.mknod(place, stat.S_IFCHR, 0)
-
-
 def _is_whiteout(place: Path) -> bool:
+    """An overlay's mark for a file that is deleted from the layers below."""
     return os.path.lexists(place) and stat.S_ISCHR(place.lstat().st_mode)
 
 

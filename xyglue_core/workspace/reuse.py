@@ -29,11 +29,10 @@ from xyglue_core.workspace.store import EMPTY, Checkpoint, Store
 _SECOND = 10**9
 # A file that changes twice in one tick of its file system's clock keeps its stamp.
 _TICK, _COARSE_TICK = _SECOND // 50, 2 * _SECOND
-# Each capture adds to the objects that it inherits. Past either, the next stores its files anew.
-_MOST_OBJECT_FILES = 500
-_MOST_UNUSED_BYTES = 50 * 2**20
-# A capture may add pip, and a test run adds caches.
-_NO_PACKAGE = ("pip", "__pycache__", ".cache", ".vite")
+# The version of `marshal` that gives equal bytes for equal values.
+_WITHOUT_REFERENCES = 2
+# Running tests or a development server writes to these.
+_CACHES = frozenset({"__pycache__", ".cache", ".vite", ".vite-temp"})
 
 
 class DependencyStamps(NamedTuple):
@@ -70,12 +69,8 @@ class CaptureStamps:
         replace_file(file, b"%b\n%b" % (_header(), marshal.dumps(fields)))
 
     def note_checkpoint(self, checkpoint: Checkpoint, now: FolderState, store: Store) -> None:
-        objects = [file for file in store.path.glob("objects/*/*") if file.is_file()]
-        needed = sum(signature[3] for signature in now.files.values())
-        unused = sum(file.stat().st_size for file in objects) - 2 * needed
-        if len(objects) <= _MOST_OBJECT_FILES and unused <= _MOST_UNUSED_BYTES:
-            self.checkpoint, self.stored = checkpoint, list(now.files)
-            self.objects = [str(file.relative_to(store.path)) for file in objects]
+        self.checkpoint, self.stored = checkpoint, list(now.files)
+        self.objects = store.object_files()
 
     def link_objects(self, source: Store, destination: Store) -> None:
         """git never changes an object's file."""
@@ -95,6 +90,7 @@ class EarlierCapture:
         self._set_aside: dict[str, Path] = {}
         # The files that need no copying.
         self.kept: set[str] = set()
+        self.has_objects = bool(self._old.objects)
         if self._old.files or self._old.dependencies:
             try:
                 self._old.link_objects(self._spare.store, layout.store)
@@ -186,11 +182,8 @@ def _header() -> bytes:
 def _digest_of_packages(stamps: Stamps) -> str:
     digest = hashlib.sha256()
     for place in sorted(stamps):
-        if not any(name.startswith(_NO_PACKAGE) for name in place.split("/")):
-            listed = (
-                (name, *stamp[2:])
-                for name, stamp in stamps[place].items()
-                if not name.startswith(_NO_PACKAGE) and f"{place}{name}/" not in stamps
-            )
-            digest.update(ascii([place, *sorted(listed)]).encode())
+        if _CACHES.isdisjoint(place.split("/")):
+            # A folder's own stamp changes with the caches in it.
+            files = (item for item in stamps[place].items() if f"{place}{item[0]}/" not in stamps)
+            digest.update(marshal.dumps([place, *sorted(files)], _WITHOUT_REFERENCES))
     return digest.hexdigest()

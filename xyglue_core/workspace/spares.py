@@ -41,7 +41,7 @@ class Spares:
     def take(self, project: Path, layout: Layout) -> None:
         """Moves the project's spare, if there is one, into a workspace."""
         with suppress(OSError):
-            self._of(str(project)).rename(layout.spare)
+            _spare_of(self.folder, str(project)).rename(layout.spare)
 
     def keep(self, layout: Layout, *, move: bool = False) -> None:
         """With `move`, the workspace gives its own capture up. A failure loses only time."""
@@ -50,7 +50,7 @@ class Spares:
         draft = Layout(self.folder / f"{_DRAFT}{uuid.uuid4().hex}")
         with suppress(OSError, XyglueError):
             origin = layout.origin()
-            spare = self._of(origin.folder or "")
+            spare = _spare_of(self.folder, origin.folder or "")
             if spare.exists() or not (stamps := CaptureStamps.load(layout.stamps)):
                 return
             try:
@@ -73,8 +73,9 @@ class Spares:
             finally:
                 remove(draft.root)
 
-    def _of(self, project: str) -> Path:
-        return self.folder / hashlib.sha256(os.fsencode(project)).hexdigest()[:32]
+
+def _spare_of(spares: Path, project: str) -> Path:
+    return spares / hashlib.sha256(os.fsencode(project)).hexdigest()[:32]
 
 
 def spares_in(home: Path) -> Path:
@@ -90,5 +91,14 @@ def prune_spares(home: Path, keep_seconds: float) -> None:
         limit = _LONGEST_DRAFT_SECONDS if spare.name.startswith(_DRAFT) else keep_seconds
         with suppress(OSError):
             if time.time() - spare.stat().st_mtime >= limit:
-                # Renamed first, so that no run takes half of one.
-                remove(spare.rename(spare.with_name(f"{_DRAFT}{uuid.uuid4().hex}")))
+                _discard(spare)
+
+
+def remove_spare(home: Path, project: str) -> None:
+    with suppress(OSError):
+        _discard(_spare_of(spares_in(home), project))
+
+
+def _discard(spare: Path) -> None:
+    """Renamed first, so that no run takes half of one."""
+    remove(spare.rename(spare.with_name(f"{_DRAFT}{uuid.uuid4().hex}")))

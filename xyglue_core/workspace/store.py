@@ -20,6 +20,7 @@ from xyglue_core.workspace.files import parents
 from xyglue_core.workspace.git import (
     GitError,
     create_git_folder,
+    line,
     quote,
     run_git,
     split_paths,
@@ -130,6 +131,18 @@ class Store:
         """Stores each under its `blob_id`."""
         self._import(b"blob\n" + _data(content) for content in contents)
 
+    def object_files(self) -> list[str]:
+        return [str(file.relative_to(self.path)) for file in self.path.glob("objects/*/*")]
+
+    def keep_only(self, checkpoint: str) -> None:
+        """Drops every other object. Nothing else may be using the store."""
+        before = self.object_files()
+        packing = ("pack-objects", "--quiet", "--revs", "--window=0", "objects/pack/pack")
+        pack = run_git(self.path, "--git-dir=.", *packing, feed=f"{checkpoint}\n".encode())
+        for name in before:
+            if Path(name).stem != f"pack-{line(pack)}":
+                (self.path / name).unlink()
+
     def _import(self, commands: Iterable[bytes]) -> bytes:
         options = ("--quiet", "--done", "--depth=0")
         with start_git(self.path, "--git-dir=.", "fast-import", *options) as process:
@@ -157,8 +170,8 @@ class Store:
         """Every file, link and folder of a checkpoint."""
         tree, notes = self.describe(checkpoint)
         entries = {}
-        for line in split_paths(self.git("ls-tree", "-rtz", tree)):
-            details, _, path = line.partition("\t")
+        for listed in split_paths(self.git("ls-tree", "-rtz", tree)):
+            details, _, path = listed.partition("\t")
             git_mode, _, blob = details.split()
             entries[path] = notes.entry(path, git_mode, blob)
         return entries | notes.unstored_folders()

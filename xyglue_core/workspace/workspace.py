@@ -114,6 +114,11 @@ class Workspace:
             note.write_text(str(size))
         return size
 
+    def fill_copy(self, copy: WorkingCopy) -> None:
+        """For a run that has ended, whose size is then to be measured anew."""
+        copy.overlay.fill()
+        remove(self._layout.copies / "size")
+
     def prune(self) -> None:
         """Frees all but the checkpoints, from which a result can still be read and applied."""
         with explaining("remove the working copies"):

@@ -22,6 +22,7 @@ from xyglue_core.credentials_file import CREDENTIALS_FILE
 from xyglue_core.errors import InputError
 from xyglue_core.models.last_calls import LAST_CALLS_FILE
 from xyglue_core.workspace.files import explaining
+from xyglue_core.workspace.overlay import MOUNT_PREFIX
 from xyglue_core.workspace.workspace import Workspace
 from xyglue_site.databases import SQLITE_FILE
 from xyglue_site.startup import open_database
@@ -32,16 +33,8 @@ _MARK = "backup.json"
 _SCRATCH = "scratch-"
 # Caches and locks, and what is stored in another form.
 _LEFT_OUT = (
-    *(
-        "downloads",
-        "installed",
-        "spares",
-        "compiled",
-        "owners",
-        "reserve",
-        "pruned-at",
-        "migrate.lock",
-    ),
+    *("downloads", "installed", "spares", "baselines", "compiled"),
+    *("owners", "reserve", "pruned-at", "migrate.lock"),
     *(SQLITE_FILE, _SCRATCH, _MARK),
     # Backups travel, and a provider's key can be entered again.
     *(CREDENTIALS_FILE, LAST_CALLS_FILE),
@@ -115,10 +108,18 @@ def _snapshot(folder: Path) -> list[str]:
 
 def _under(paths: list[Path], without: set[Path]) -> Iterator[Path]:
     while paths:
-        if (path := paths.pop()) not in without:
+        if (path := paths.pop()) not in without and not _is_temporary(path):
             yield path
             with suppress(FileNotFoundError):
                 paths += path.iterdir() if path.is_dir() and not path.is_symlink() else ()
+
+
+def _is_temporary(path: Path) -> bool:
+    """What an overlay mount works in, for a command or for the probe."""
+    return path.name.startswith((MOUNT_PREFIX, _SCRATCH)) and (
+        path.match(f"runs/*/copies/*/{MOUNT_PREFIX}*")
+        or path.parent == Path(settings.XYGLUE_HOME, "runs")
+    )
 
 
 def _unpack(file: Path, folder: Path) -> None:

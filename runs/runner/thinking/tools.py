@@ -79,7 +79,7 @@ class ThinkerTools:
     def _make_throwaway(self) -> Environment:
         copy = self._context.workspace.copy(_THROWAWAY)
         environment = self._context.environments.of(copy)
-        copy.clone(environment.shares)
+        copy.clone(environment.shares, nested=True)
         timeout = min(environment.timeout, _COMMAND_SECONDS)
         if not self._request.is_blind:
             return replace(environment, timeout=timeout)

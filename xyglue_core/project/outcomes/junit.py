@@ -18,9 +18,7 @@ _SOURCES = (".java", ".kt", ".groovy", ".scala")
 _RUNNERS_FRAME = re.compile(r"(?m)^\tat (org\.(junit|gradle|apache\.maven)|java\.base|jdk)\b.*\n?")
 
 
-def read_junit(
-    folder: Path, since: int, places: Places, others_ran: bool, below: Path | None = None
-) -> dict[str, Case]:
+def read_junit(folder: Path, since: int, places: Places, others_ran: bool) -> dict[str, Case]:
     """`since` is a file time. If `others_ran`, a report is most likely theirs or a test's output,
     so only tests whose class has a source file count."""
     reports, sources = [], defaultdict(list)
@@ -29,11 +27,6 @@ def read_junit(
             sources[entry.name.rpartition(".")[0]].append(entry.path)
         elif entry.name.endswith(".xml") and entry.stat().st_mtime_ns > since:
             reports.append(entry.path)
-    for entry in _files(below) if below and reports else ():
-        path = folder / Path(entry.path).relative_to(below or "")
-        # Whatever the folder has under that name, a deleted file's mark too, hides this one.
-        if entry.name.endswith(_SOURCES) and not _is_hidden(path, folder):
-            sources[entry.name.rpartition(".")[0]].append(str(path))
     tests: dict[str, Case] = {}
     for report in sorted(reports):
         seen: Counter[str] = Counter()
@@ -62,11 +55,6 @@ def _files(folder: Path) -> Iterator[os.DirEntry[str]]:
                     yield entry
                 elif entry.is_dir(follow_symlinks=False) and entry.name not in _NOT_SEARCHED:
                     waiting.append(entry.path)
-
-
-def _is_hidden(file: Path, folder: Path) -> bool:
-    nearest = next(place for place in (file, *file.parents, folder) if os.path.lexists(place))
-    return nearest == file or not nearest.is_dir()
 
 
 def _test_cases(report: str) -> list[ElementTree.Element]:

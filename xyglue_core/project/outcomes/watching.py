@@ -54,9 +54,9 @@ exec "$real" "$@"
 class OutcomeWatch:
     """Run `command(...)` with `variables`, and with access to `readable` and `writable`."""
 
-    def __init__(self, folder: Path, scratch: Path, places: Places, below: Path | None) -> None:
+    def __init__(self, folder: Path, scratch: Path, places: Places) -> None:
         self._places, self._reports = places, scratch / "reports"
-        self._folder, self._below, self._shims = folder, below, scratch / "bin"
+        self._folder, self._shims = folder, scratch / "bin"
         self._reports.mkdir()
         # By the file system's clock, which is coarser than Python's.
         self._started = self._reports.stat().st_mtime_ns
@@ -76,9 +76,7 @@ class OutcomeWatch:
     def read(self, output: str, exit_code: int | None) -> Report:
         """`exit_code` is None after a timeout."""
         report = read_records(self._reports, self._places, timed_out=exit_code is None)
-        report.tests |= read_junit(
-            self._folder, self._started, self._places, bool(report.tests), self._below
-        )
+        report.tests |= read_junit(self._folder, self._started, self._places, bool(report.tests))
         lines = lines_of(self._places.neutral(output))
         report.tests = report.tests or read_tap(lines)
         # When tests failed, a "not found" in the output is theirs, and not the runner's.
@@ -95,16 +93,15 @@ def watching(
     *,
     own_files: Path | None = None,
     only: Mapping[str, Case] | None = None,
-    below: Path | None = None,
 ) -> Iterator[OutcomeWatch]:
     """Watches one command in `folder`. `scratch` is an empty folder outside it.
 
     `only` asks the runners for just these tests of an earlier report. Others may run all the same,
-    and the exit status then means nothing. `below` has the files that an overlay adds to `folder`.
+    and the exit status then means nothing.
     """
     places = Places(folder, own_files)
     folder, scratch = folder.resolve(), scratch.resolve()
-    watch = OutcomeWatch(folder, scratch, places, below)
+    watch = OutcomeWatch(folder, scratch, places)
     if only:
         _write_selection(scratch / "only.json", only, places)
     # Commands often set PYTHONPATH themselves, so there is a second way in: a `.pth` file in a
