@@ -243,12 +243,9 @@ def test_an_ordinary_user_has_it_too_with_folders_that_cannot_be_written(tmp_pat
 @pytest.mark.long
 def test_a_backup_passes_over_what_a_mount_works_in(tmp_path):
     write(tmp_path / "project", FILES)
-    (workspace := Workspace(tmp_path / "home/runs/one")).capture(tmp_path / "project")
+    (workspace := Workspace(tmp_path / "home/data/runs/one")).capture(tmp_path / "project")
     with shared_copy(workspace).overlay.mounting() as layers:
-        assert (
-            xyglue("backup", tmp_path / "all.tgz", XYGLUE_HOME=str(tmp_path / "home")).returncode
-            == 0
-        )
+        assert xyglue("backup", tmp_path / "all.tgz").returncode == 0
     with tarfile.open(tmp_path / "all.tgz") as archive:
         names = " ".join(archive.getnames())
     assert "copies/A/shared.json" in names and layers.work.parent.name not in names
