@@ -93,4 +93,4 @@ def _line_for(event: e.Event) -> str | None:
 
 
 def _marked(good: bool, text: str) -> str:
-    return f"  {click.style('✓', fg='green') if good else click.style('✗', fg='red')} {plain(text)}"
+    return f"  {styled('✓', fg='green') if good else styled('✗', fg='red')} {plain(text)}"

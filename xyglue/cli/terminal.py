@@ -1,5 +1,6 @@
 """Writes to the terminal. Goals, names and output stay text: none can move the cursor."""
 
+import os
 import re
 import sys
 from typing import Any
@@ -17,6 +18,8 @@ def plain(text: str) -> str:
 
 
 def styled(text: str, **style: Any) -> str:
+    if os.environ.get("NO_COLOR"):
+        style.pop("fg", None)
     return click.style(plain(text), **style) if style else plain(text)
 
 
