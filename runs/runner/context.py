@@ -72,7 +72,16 @@ class RunContext:
         else:
             order = self.brief.order_from(self.run.first_path)
             letters = order if self.options.fall_through else order[:1]
-        return [letter for letter in letters if letter not in tried]
+        left = [letter for letter in letters if letter not in tried]
+        failures = (self.history.paths[letter].failure for letter in tried)
+        if any(failure and failure.metadata.get("no_model") for failure in failures):
+            return [letter for letter in left if not self._lacks_a_model(letter)]
+        return left
+
+    def _lacks_a_model(self, letter: str) -> bool:
+        steps = self.brief.path(letter).steps
+        needs_one = any(step.is_for_an_agent and not step.fallback for step in steps)
+        return needs_one and not self.models.specs_for(letter)
 
     @cached_property
     def policy(self) -> PermissionPolicy:

@@ -23,6 +23,16 @@ async def test_with_no_model_any_other_goal_fails_and_says_how_to_connect_one(en
     assert result.error.count("ANTHROPIC_API_KEY") == 1
 
 
+async def test_with_no_model_a_run_falls_through_only_to_paths_that_need_none(engine):
+    agent = {"id": "work", "tool": "agent", "params": {"instruction": "Write a note"}}
+    plain = {"id": "work", "tool": "write_file", "params": {"path": "note", "content": "x"}}
+    steps = {"A": agent, "B": agent, "C": plain}
+    brief = {"paths": [{"id": letter, "steps": [step]} for letter, step in steps.items()]}
+    result = await engine.run("Write a note", brief=brief, mode="auto")
+    begun = [event.path async for event in engine.events(result) if event.type == "path_started"]
+    assert (result.status, begun) == ("success", ["A", "C"])
+
+
 @pytest.mark.parametrize("provider", ["anthropic", "openai"])
 async def test_a_models_work_is_verified_by_the_checks(
     model, transactional_db, monkeypatch, project, provider
