@@ -98,16 +98,11 @@ class Engine:
 
         `goal` is a text, a GitHub issue's URL, or the `Path` of a file that holds either.
         """
-        created = await self.create(goal, **options)
-        return await self._advance(created.id)
+        return await self._advance((await self._on_own_thread(_starting(goal, options))).pk)
 
     async def create(self, goal: GivenGoal, **options: Unpack[RunKeywords]) -> RunResult:
         """Check the input and store a queued run. `resume` carries it on."""
-        refuse_unknown(options, RunKeywords.__optional_keys__, "A run")
-        given = {**options, "brief": as_brief(options.get("brief"))}
-        if (earlier := options.get("follows")) is not None:
-            given["follows"] = id_of(earlier)
-        return await self._on_own_thread(_as_result(lambda service: service.start(goal, **given)))
+        return await self._on_own_thread(_as_result(_starting(goal, options)))
 
     async def start(self, goal: GivenGoal, **options: Unpack[RunKeywords]) -> RunResult:
         """Like `run`, but returns at once; follow the run with `events`, then `result`."""
@@ -404,6 +399,14 @@ class Engine:
         from runs.service import RunService
 
         return RunService(local_user(), self._runtime)
+
+
+def _starting(goal: GivenGoal, options: RunKeywords) -> "Callable[[RunService], Run]":
+    refuse_unknown(options, RunKeywords.__optional_keys__, "A run")
+    given = {**options, "brief": as_brief(options.get("brief"))}
+    if (earlier := options.get("follows")) is not None:
+        given["follows"] = id_of(earlier)
+    return lambda service: service.start(goal, **given)
 
 
 def _as_result(act: "Callable[[RunService], Run]") -> "Callable[[RunService], RunResult]":

@@ -45,7 +45,7 @@ class HandWritten(BaseModel):
         if not isinstance(data, dict):
             return data
         tidy: dict[str, Any] = {}
-        known = cls.model_fields
+        known = cls.__pydantic_fields__
         for written, value in data.items():
             key = written if written in known else as_key(str(written))
             if key not in known:

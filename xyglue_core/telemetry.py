@@ -19,8 +19,7 @@ logger = logging.getLogger(__name__)
 @contextmanager
 def span(name: str, attributes: dict[str, Value]) -> Iterator[Describe]:
     """Does nothing unless an endpoint is set, or the program has a tracer provider of its own."""
-    _export_if_configured()
-    if "opentelemetry.sdk.trace" not in sys.modules:
+    if not _has_a_provider():
         yield lambda _: None
         return
     from opentelemetry import trace
@@ -42,6 +41,16 @@ def span(name: str, attributes: dict[str, Value]) -> Iterator[Describe]:
             if not getattr(error, "is_a_pause", False):
                 describe({"error.type": type(error).__name__})
             raise
+
+
+def _has_a_provider() -> bool:
+    _export_if_configured()
+    if "opentelemetry.sdk.trace" not in sys.modules:
+        return False
+    # Other libraries import the SDK without using it.
+    from opentelemetry import trace
+
+    return not isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
 
 
 @cache

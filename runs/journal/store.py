@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.backends.utils import CursorWrapper
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -36,10 +37,10 @@ def write(run: Run, events: Sequence[Event] = (), **fields: Any) -> None:
     fields["last_seq"] = run.last_seq + len(events)
     if fields.get("status") == Status.QUEUED:
         fields["queued_at"] = now
-    with transaction.atomic(savepoint=False):
-        if not _update(run, fields):
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        if not _update(cursor, run, fields):
             raise LeaseLost(f"Run {run} was taken over by another process.")
-        _append(run, first_seq, events, now)
+        _append(cursor, run, first_seq, events, now)
         if first_seq == 1 and events:
             index_goal(run)
         transaction.on_commit(lambda: events_written.send(Run, run_id=run.pk))
@@ -47,21 +48,21 @@ def write(run: Run, events: Sequence[Event] = (), **fields: Any) -> None:
         setattr(run, name, value)
 
 
-def _update(run: Run, fields: dict[str, Any]) -> bool:
+def _update(cursor: CursorWrapper, run: Run, fields: dict[str, Any]) -> bool:
     if len(fields) > 1:
         return bool(Run.objects.filter(pk=run.pk, epoch=run.epoch).update(**fields))
-    with connection.cursor() as cursor:
-        cursor.execute(_COUNT, [fields["last_seq"], run.pk, run.epoch])
-        return bool(cursor.rowcount)
+    cursor.execute(_COUNT, [fields["last_seq"], run.pk, run.epoch])
+    return bool(cursor.rowcount)
 
 
-def _append(run: Run, first_seq: int, events: Sequence[Event], now: datetime) -> None:
-    at = connection.ops.adapt_datetimefield_value(now)
+def _append(
+    cursor: CursorWrapper, run: Run, first_seq: int, events: Sequence[Event], now: datetime
+) -> None:
+    at = cursor.db.ops.adapt_datetimefield_value(now)
     contents = (event.model_dump(mode="json", exclude={"seq", "at", "type"}) for event in events)
     rows = [
         (run.pk, seq, at, event.type, json.dumps(data))
         for seq, (event, data) in enumerate(zip(events, contents, strict=True), first_seq)
     ]
     if rows:
-        with connection.cursor() as cursor:
-            cursor.executemany(_APPEND, rows)
+        cursor.executemany(_APPEND, rows)

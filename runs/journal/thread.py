@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import ParamSpec, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
@@ -33,15 +34,21 @@ def reconnecting() -> Iterator[None]:
 
 async def in_database(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Calls run in the order they were made, and to their end even if the caller is cancelled."""
+    loop = asyncio.get_running_loop()
+    outcome: asyncio.Future[T] = loop.create_future()
 
-    def call() -> T:
-        with reconnecting():
-            return work(*args, **kwargs)
+    # Every step comes here, and a shielded `run_in_executor` takes two more turns of the loop.
+    def call() -> None:
+        try:
+            with reconnecting():
+                settle = partial(outcome.set_result, work(*args, **kwargs))
+        except BaseException as error:
+            settle = partial(outcome.set_exception, error)
+        with suppress(RuntimeError):  # The loop has closed, so nobody waits.
+            loop.call_soon_threadsafe(lambda: outcome.cancelled() or settle())
 
-    outcome = asyncio.get_running_loop().run_in_executor(_THREAD, call)
-    # A cancelled caller has no use for the error, which asyncio would otherwise log.
-    outcome.add_done_callback(lambda done: done.cancelled() or done.exception())
-    return await asyncio.shield(outcome)
+    _THREAD.submit(call)
+    return await outcome
 
 
 def on_own_connection(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

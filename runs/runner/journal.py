@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, TypeVar
 
 from django.db import transaction
@@ -78,7 +78,8 @@ class JournalWriter:
         noted = self._noted[:]
         stored = dict(vars(self.run))
         try:
-            with transaction.atomic():
+            # `store.write` is a transaction in itself.
+            with transaction.atomic() if also or move else nullcontext():
                 if also:
                     also()
                 if move:

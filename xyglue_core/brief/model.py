@@ -207,6 +207,8 @@ class Path(HandWritten):
 
     def layers(self) -> list[list[Step]]:
         """The steps in running order; those of one layer do not need each other."""
+        if all(step.needs is None for step in self.steps):
+            return [[step] for step in self.steps]
         needs: dict[str, list[str]] = {}
         previous: list[str] = []
         for step in self.steps:

@@ -119,6 +119,8 @@ class Environment:
 
     def allowing(self, network: Network, timeout: float | None = None) -> Self:
         """The same copy, under the network policy and time limit of one step, check or call."""
+        if network == self.network and timeout in (None, self.timeout):
+            return self
         # Not by `replace`, which would look its folders up again for every step.
         allowed = copy(self)
         vars(allowed).update(network=network, timeout=timeout or self.timeout)
