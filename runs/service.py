@@ -10,7 +10,6 @@ from django.db import transaction
 
 from runs.actions import control, results, revising
 from runs.actions.amending import amend
-from runs.actions.delivering import take
 from runs.actions.housekeeping import delete_run, is_time_to_prune, prune_by_size
 from runs.actions.proving import start_proof
 from runs.actions.rethinking import rethink
@@ -105,6 +104,8 @@ class RunService:
         return control.cancel(_found(run).pk, by=self._by)
 
     def apply(self, run: Reference, **choices: Any) -> Run:
+        from runs.actions.delivering import take
+
         take(run := _found(run), by=self._by, **choices)
         return run
 
@@ -135,7 +136,8 @@ class RunService:
     def events_after(self, run: Reference, after: int) -> tuple[str, Status, list[Event]]:
         """With the run's id and status. That is read first, so no event before it is missed."""
         run = _found(run)
-        return run.pk, status_of(run), events_of(run.pk, after, limit=_EVENTS_AT_ONCE)
+        status, has_more = status_of(run), run.last_seq > after
+        return run.pk, status, events_of(run.pk, after, limit=_EVENTS_AT_ONCE) if has_more else []
 
     def diff(self, run: Reference, path: str | None = None) -> bytes:
         return results.diff_of(_found(run), path)

@@ -1,5 +1,6 @@
 """Gets Django and the database ready, in whichever process needs them."""
 
+import fcntl
 import stat
 import threading
 from collections.abc import Iterator
@@ -7,12 +8,9 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
-import django
 from django.apps import apps
 from django.conf import settings
-from django.core.management import call_command
 from django.db import DatabaseError, connection
-from filelock import FileLock
 
 from xyglue_core.errors import SetupError
 from xyglue_core.home import data_folder
@@ -43,8 +41,8 @@ def load_django(flavour: str = "base") -> None:
             # Configured by hand: DJANGO_SETTINGS_MODULE may be the user's project's.
             chosen = import_module(f"xyglue_site.settings.{flavour}")
             settings.configure(**{n: v for n, v in vars(chosen).items() if n.isupper()})
-        if not apps.ready:
-            django.setup(set_prefix=False)
+        # With these settings `django.setup` does no more, but imports all that serves requests.
+        apps.populate(settings.INSTALLED_APPS)
 
 
 def open_database() -> None:
@@ -55,6 +53,8 @@ def open_database() -> None:
         _refuse_if_moved(home)
         with _alone(home):
             if not _migrations_on_disk() <= _migrations_applied():
+                from django.core.management import call_command
+
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     except (OSError, DatabaseError) as error:
         is_remote = isinstance(error, DatabaseError) and connection.vendor == "postgresql"
@@ -88,7 +88,8 @@ def make_private(home: Path) -> None:
 def _alone(home: Path) -> Iterator[None]:
     """Processes that start together would otherwise race to create the same tables."""
     if connection.vendor != "postgresql":
-        with FileLock(home / "migrate.lock"):
+        with (home / "migrate.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
             yield
         return
     with connection.cursor() as cursor:

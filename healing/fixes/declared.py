@@ -19,11 +19,11 @@ from xyglue_core.project.paths import seen_from
 from xyglue_core.project.requirements import (
     NODE_LOCKS,
     PYTHON_LOCKS,
-    canonical,
     json_in,
     node_dependencies,
     sources_in,
 )
+from xyglue_core.project.specifiers import canonical
 from xyglue_core.project.workspace_tests import run_in
 
 _ONLY_IN_A_WORKSPACE = ("workspace:", "catalog:")

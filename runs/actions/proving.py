@@ -23,7 +23,7 @@ from xyglue_core.brief.model import Brief
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.models.registry import resolve_models
-from xyglue_core.proof.protection import protect_spec
+from xyglue_core.proof.protection import Protection
 from xyglue_core.workspace.listing import with_its_monorepo
 from xyglue_core.workspace.proposed import capture_change, find_change
 
@@ -63,7 +63,7 @@ def start_proof(
         brief = Brief.model_validate(given)
     except ValidationError as error:
         raise InputError(describe_invalid(error)) from None
-    protect_spec(brief.protect)
+    Protection(brief.protect)
     if not vouched:
         unvouched = [check.model_copy(update={"source": "model"}) for check in brief.checks]
         brief = brief.model_copy(update={"checks": unvouched})

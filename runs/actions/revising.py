@@ -19,7 +19,7 @@ from runs.servers import RunToolbox, read_listings, secrets_of
 from xyglue_core.brief.files import brief_from_data
 from xyglue_core.brief.model import Brief, Check, Path
 from xyglue_core.proof.outlook import baseline_after_an_edit
-from xyglue_core.proof.protection import protect_spec, with_idle_patterns
+from xyglue_core.proof.protection import Protection, with_idle_patterns
 from xyglue_core.tools.in_briefs import check_tools
 from xyglue_core.tools.toolbox import Toolbox
 
@@ -109,7 +109,7 @@ def choose_model(run_id: str, model: str, *, by: str, revision: int | None = Non
 
 def _check(edited: Brief, before: Brief, toolbox: Toolbox) -> None:
     """Only new steps are held to this process's tools; the others may be a script's own."""
-    protect_spec(edited.protect)
+    Protection(edited.protect)
     known = [step for path in before.paths for step in path.steps]
     new = [
         path.model_copy(update={"steps": [step for step in path.steps if step not in known]})

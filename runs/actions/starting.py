@@ -26,7 +26,7 @@ from xyglue_core.brief.model import AGENT_TOOL, Brief
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.mcp.config import McpConfig
 from xyglue_core.models.registry import resolve_models
-from xyglue_core.proof.protection import protect_spec
+from xyglue_core.proof.protection import Protection
 from xyglue_core.tools.in_briefs import check_tools
 from xyglue_core.workspace.workspace import inspect_folder
 
@@ -90,7 +90,7 @@ def start_run(
         raise InputError(describe_invalid(error)) from None
     if options.compare and options.path:
         raise InputError("Comparing runs every path, so it takes no path letter.")
-    protect_spec([*options.protect, *(brief.protect if brief else ())])
+    Protection([*options.protect, *(brief.protect if brief else ())])
     source = earlier.folder if earlier else _checked_folder(folder)
     run_id = new_run_id()
     servers, notes = servers_for(runtime, run_id, source, mcp_config)

@@ -4,7 +4,6 @@ import hashlib
 from pathlib import Path
 
 from runs.playbooks import playbook_folders
-from thinking.playbooks.library import load_library
 from xyglue_core.brief.model import Brief
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.stacks import read_project
@@ -33,6 +32,8 @@ def playbook_edition(brief: Brief, letter: str, folder: Path) -> str:
 
 
 def _files_of(name: str, folder: Path) -> list[Path]:
+    from thinking.playbooks.library import load_library
+
     playbook = load_library(playbook_folders()).playbooks.get(name)
     if playbook and playbook.file.parent in playbook_folders():
         return [playbook.file]

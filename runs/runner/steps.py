@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 
 from runs.events import StepFinished, StepStarted
 from runs.runner import permissions
-from runs.runner.agent_step import run_agent_step
 from runs.runner.output import OutputStream
 from runs.runner.path_run import PathRun
 from xyglue_core.brief.model import Step
@@ -107,6 +106,8 @@ async def _run_step(path_run: PathRun, step: Step, refusal: str | None) -> None:
         if refusal:
             result = ToolResult.fail(refusal, denied=True)
         elif step.is_for_an_agent:
+            from runs.runner.agent_step import run_agent_step
+
             result = await run_agent_step(path_run, step, emit)
         else:
             result = await _call(path_run, step, emit)

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -71,6 +72,31 @@ def test_a_command_loads_only_what_it_uses(tmp_path):
     modules = ["runs.runner.advance", "runs.runner.heals.loop", "acp", "ninja", "thinking.model"]
     assert loaded_by(["list"], modules, tmp_path) == "[]"
     assert loaded_by(["run", "Tidy up"], modules, tmp_path) == "['runs.runner.advance']"
+
+
+SLOW_TO_LOAD = [
+    *("jsonschema", "packaging", "pathspec", "filelock", "django.urls", "django.core.management"),
+    *("runs.actions.delivering", "runs.runner.agent_step", "thinking.rules", "jinja2"),
+]
+
+
+@pytest.mark.long
+def test_a_brief_a_plan_and_a_proof_load_no_more_than_they_need(tmp_path):
+    loaded_by(["list"], [], tmp_path)  # The first command creates the database.
+    playbook = loaded_by(["run", "a REST API for books"], SLOW_TO_LOAD, tmp_path)
+    assert playbook == "['thinking.rules', 'jinja2']"
+
+    (project := tmp_path / "project").mkdir()
+    (project / "note").write_text("old\n")
+    given = ["--folder", "project", "--check", "grep -q new note"]
+    step = {"id": "work", "tool": "shell_exec", "params": {"command": "echo new > note"}}
+    (tmp_path / "plan.json").write_text(json.dumps({"paths": [{"id": "A", "steps": [step]}]}))
+    plan = ["run", "Renew it", "--brief", "plan.json", "--mode", "auto", *given]
+    assert loaded_by(plan, SLOW_TO_LOAD, tmp_path) == "[]"
+
+    (tmp_path / "fix.diff").write_text("--- a/note\n+++ b/note\n@@ -1 +1 @@\n-old\n+new\n")
+    proof = ["prove", "--diff", "fix.diff", "--require", "verified", *given]
+    assert loaded_by(proof, SLOW_TO_LOAD, tmp_path) == "[]"
 
 
 def test_each_listed_command_is_the_one_of_that_name():

@@ -1,4 +1,4 @@
-"""Keeps playbooks' compiled files in the data folder. Compiling is a tenth of a cold start."""
+"""Keeps playbooks' compiled templates in the data folder. Compiling is a tenth of a cold start."""
 
 import sys
 from contextlib import suppress

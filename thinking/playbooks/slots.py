@@ -9,7 +9,7 @@ from thinking.language.words import Declined, normalise
 from thinking.playbooks.format import Slot
 from xyglue_core.project.declared import dependencies_in
 from xyglue_core.project.folder import Folder
-from xyglue_core.project.requirements import canonical
+from xyglue_core.project.specifiers import canonical
 
 _CHUNK = re.compile(r"""`[^`\n]{1,200}`|"[^"\n]{1,200}"|'[^'\n]{1,200}'|\S+""")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+){0,3})(?:\.[x*])?", re.IGNORECASE)

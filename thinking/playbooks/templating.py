@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from jinja2 import FunctionLoader, StrictUndefined, Template, Undefined
+from jinja2 import FunctionLoader, StrictUndefined, Template, Undefined, nodes
 from jinja2.loaders import split_template_path
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -62,7 +62,7 @@ def _source(folder: Path, name: str) -> tuple[str, str, Callable[[], bool]] | No
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
-    """A Brief renders hundreds of small templates, so two of Jinja's slow ways are cut short."""
+    """A Brief renders hundreds of small templates, so three of Jinja's slow ways are cut short."""
 
     def __init__(self, folder: Path, finalize: Callable[[Any], str] | None) -> None:
         super().__init__(
@@ -86,6 +86,16 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         """Files as they are, not rendered, each under the last part of its name."""
         assert self.loader
         return {Path(name).name: self.loader.get_source(self, name)[0] for name in names}
+
+    def from_string(self, source: str | nodes.Template, *_: Any, **__: Any) -> Template:
+        """Jinja keeps only files compiled. An expression comes here as its syntax tree."""
+        assert self.bytecode_cache
+        text = repr(source)
+        bucket = self.bytecode_cache.get_bucket(self, text, None, text)
+        if bucket.code is None:
+            bucket.code = self.compile(source)
+            self.bytecode_cache.set_bucket(bucket)
+        return Template.from_code(self, bucket.code, self.make_globals(None))
 
     def make_globals(self, d: Variables | None) -> dict[str, Any]:
         return {**self.globals, **(d or {})}

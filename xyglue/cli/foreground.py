@@ -53,12 +53,25 @@ class Foreground:
             # Under `nohup`, the run should outlive its terminal.
             if signal.getsignal(ending) != signal.SIG_IGN:
                 asyncio.get_running_loop().add_signal_handler(ending, work.cancel)
-        if not self._quiet:
+        if self._quiet:
+            return await work
+
+        async def show() -> None:
+            nonlocal after
             async for event in self._engine.events(run_id, after):
                 self._progress.show(event)
-                if work.done() and (work.cancelled() or work.exception()):
-                    break
-        return await work
+                after = event.seq
+
+        showing = asyncio.create_task(show())
+        await asyncio.wait([work, showing], return_when=asyncio.FIRST_COMPLETED)
+        if showing.done():
+            showing.result()
+            return await work
+        # Begun anew, it shows the rest at once, and not at its next look.
+        showing.cancel()
+        result = work.result()
+        await show()
+        return result
 
     def _ask(self, result: RunResult, waiting_for: WaitingFor) -> Action | None:
         engine = self._engine

@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_OBJECTS_BETWEEN_SEARCHES = 10_000
+
 
 @contextmanager
 def without_collecting() -> Iterator[None]:
@@ -13,4 +15,6 @@ def without_collecting() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        # Some imports come later, when the work turns out to need them.
+        gc.set_threshold(_OBJECTS_BETWEEN_SEARCHES)
         gc.enable()

@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 import yaml
 from pydantic import ValidationError
 
+from xyglue_core.brief.markdown import brief_as_markdown
 from xyglue_core.brief.model import Brief, is_built_in_tool
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.limits import MAX_BRIEF_BYTES
@@ -77,8 +78,6 @@ def dump_brief(brief: Brief, form: ExportFormat = "yaml") -> str:
     if form not in get_args(ExportFormat):
         raise InputError(f"The format should be yaml, json or markdown, not {form!r:.40}.")
     if form == "markdown":
-        from xyglue_core.brief.markdown import brief_as_markdown
-
         return brief_as_markdown(brief)
     content = brief.model_dump(mode="json", exclude_defaults=True, exclude={"baseline"})
     data = {"version": brief.version} | content

@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -19,6 +20,8 @@ _SYSTEM = ("/usr/", "/etc/", "/bin/", "/sbin/", "/lib/", "/nix/store/", "/dev/",
 _WRAPPER_BYTES = 4096
 _FULL_PATH = re.compile(rb"""(?:^#! ?|[\s="'])(/[\w.+@-]+(?:/[\w.+@-]+)+)""")
 _MOST_LINKS = 16
+# Commands that start together would each make the first scan.
+_scanning = threading.RLock()
 
 
 def installation(folder: Path) -> list[Path]:
@@ -54,7 +57,8 @@ def needed_by(program: Path) -> list[Path]:
 def needed_by_programs_in(folder: Path) -> list[Path]:
     """For a folder of PATH: its installation, and what its links and wrapper scripts lead to."""
     try:
-        return _scanned(folder, folder.stat().st_mtime_ns)
+        with _scanning:
+            return _scanned(folder, folder.stat().st_mtime_ns)
     except OSError:
         return []
 

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from xyglue_core.errors import InputError, ToolError, did_you_mean
 from xyglue_core.guidance.documents import Documents
 from xyglue_core.tools.base import Tool
+from xyglue_core.tools.function import tool
 
 MOST_SKILLS = 100
 _PLACE = ".agents/skills"
@@ -52,8 +53,6 @@ def _read(documents: Documents, name: str, file: str) -> Skill:
 
 
 def loading_tool(documents: Documents, skills: Mapping[str, Skill]) -> Tool:
-    from xyglue_core.tools.function import tool
-
     @tool(writes_files=False, idempotent=True)
     def load_skill(name: str, file: str = "") -> str:
         """Read a skill's instructions, or with `file`, a file of the skill that they mention."""

@@ -8,16 +8,13 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
-
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from typing import TYPE_CHECKING, Any
 
 from xyglue_core.project.folder import Folder, whole_text
 from xyglue_core.project.manifests import table, texts
 from xyglue_core.project.requirements import (
     NODE_SECTIONS,
     Source,
-    canonical,
     cargo_tables,
     ecosystem_of,
     node_dependencies,
@@ -25,7 +22,16 @@ from xyglue_core.project.requirements import (
     toml_in,
 )
 from xyglue_core.project.setup_files import ini_in, setup_cfg_arguments, setup_py_arguments
-from xyglue_core.project.specifiers import includes_in, lines_in, pips_range, requirements_in
+from xyglue_core.project.specifiers import (
+    canonical,
+    includes_in,
+    lines_in,
+    pips_range,
+    requirements_in,
+)
+
+if TYPE_CHECKING:
+    from packaging.specifiers import SpecifierSet
 
 _FOR_TESTS = re.compile(r"(?i)(^|[^a-z])(py)?test(s|ing)?($|[^a-z])")
 _FOR_DEVELOPMENT = re.compile(r"(?i)(^|[^a-z])(dev|develop|development|ci|local)($|[^a-z])")
@@ -124,8 +130,10 @@ class Declared:
         )
 
     @cached_property
-    def python(self) -> SpecifierSet:
+    def python(self) -> "SpecifierSet":
         """The versions that it says it runs on."""
+        from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
         said = [
             table(self.pyproject, "project").get("requires-python"),
             pips_range(str(table(self._tools, "poetry", "dependencies").get("python", ""))),

@@ -15,7 +15,8 @@ from xyglue_core.project.folder import Folder
 from xyglue_core.project.manifests import parsed, table
 from xyglue_core.project.paths import VIRTUALENV_NAMES
 from xyglue_core.project.python import runtime_requirements
-from xyglue_core.project.requirements import canonical, json_in, toml_in
+from xyglue_core.project.requirements import json_in, toml_in
+from xyglue_core.project.specifiers import canonical
 
 _ACTIVE = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "CONDA_PREFIX")
 

@@ -11,13 +11,12 @@ from xyglue_core.project.folder import Folder, whole_text
 from xyglue_core.project.manifests import parsed, table
 from xyglue_core.project.requirements import (
     NODE_SECTIONS,
-    canonical,
     ecosystem_of,
     json_in,
     node_dependencies,
     sources_in,
 )
-from xyglue_core.project.specifiers import parse
+from xyglue_core.project.specifiers import canonical, parse
 
 Ecosystem = Literal["python", "node", "rust", "go", "ruby", "java"]
 

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from xyglue_core.project.manifests import table
-from xyglue_core.project.requirements import canonical
+from xyglue_core.project.specifiers import canonical
 
 _YARN_ENTRY = re.compile(r'(?m)^(\S.*):\n +version:? "?([^"\s]+)')
 

@@ -11,12 +11,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from packaging.utils import canonicalize_name
-
 from xyglue_core.project.manifests import table, texts
 from xyglue_core.project.setup_files import setup_cfg_arguments, setup_py_arguments
 from xyglue_core.project.specifiers import (
     ELSEWHERE,
+    canonical,
     from_table,
     name_of,
     parse,
@@ -88,10 +87,6 @@ def ecosystem_of(path: str) -> str | None:
     if REQUIREMENTS_FILE.fullmatch(path):
         return "Python"
     return _ECOSYSTEMS.get(posixpath.basename(path))
-
-
-def canonical(name: str) -> str:
-    return canonicalize_name(name)
 
 
 def name_in(requirement: str) -> str | None:

@@ -4,9 +4,7 @@ import posixpath
 import shlex
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import NamedTuple
-
-from packaging.requirements import Requirement
+from typing import TYPE_CHECKING, NamedTuple
 
 from xyglue_core.project.declared import Declared, is_for_tests_or_development
 from xyglue_core.project.facts import Stack
@@ -29,6 +27,9 @@ from xyglue_core.project.stacks import read_project
 from xyglue_core.project.task_runners import read_session
 from xyglue_core.project.workspace_tests import missing_builds, run_in
 from xyglue_core.project.workspaces import languages_around
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
 
 _ARE_INSTALLED = "import importlib.metadata as m, sys; [m.version(name) for name in sys.argv[1:]]"
 
@@ -162,7 +163,7 @@ def _with_pip(folder: Folder) -> Iterator[Install]:
     )
 
 
-def _is_for_here(requirement: Requirement) -> bool:
+def _is_for_here(requirement: "Requirement") -> bool:
     try:
         return not requirement.marker or requirement.marker.evaluate()
     except (ValueError, KeyError):  # It compares what cannot be compared, which pip will say.

@@ -1,10 +1,10 @@
 """Single Python requirements: pip's lines, and Poetry's and Pipenv's tables in pip's words."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
 
 # The keys with which a table says that a package comes from no index.
 ELSEWHERE = frozenset({"path", "workspace", "git", "url", "file"})
@@ -13,15 +13,22 @@ _OWN_OPTIONS = re.compile(r"(?<=\S)\s+--[a-z].*")
 _INCLUDE = re.compile(r"(?:-r|--requirement)[\s=]*(.+)")
 
 
-def parse(text: str) -> Requirement | None:
+def parse(text: str) -> "Requirement | None":
+    from packaging.requirements import InvalidRequirement, Requirement
+
     try:
         return Requirement(text.strip())
     except InvalidRequirement:
         return None
 
 
-def name_of(requirement: Requirement) -> str:
-    return canonicalize_name(requirement.name)
+def name_of(requirement: "Requirement") -> str:
+    return canonical(requirement.name)
+
+
+def canonical(name: str) -> str:
+    """As PEP 503 defines it."""
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def lines_in(value: object) -> list[str]:

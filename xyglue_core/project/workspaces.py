@@ -13,13 +13,8 @@ import bracex
 from xyglue_core.project.folder import Folder
 from xyglue_core.project.locks import yaml_in
 from xyglue_core.project.manifests import parsed, table, texts
-from xyglue_core.project.requirements import (
-    canonical,
-    cargo_tables,
-    name_in,
-    node_dependencies,
-    python_lists,
-)
+from xyglue_core.project.requirements import cargo_tables, name_in, node_dependencies, python_lists
+from xyglue_core.project.specifiers import canonical
 
 MOST_MEMBERS = 2_000
 _DEEPEST = 6

@@ -14,13 +14,12 @@ from pathlib import Path
 from xyglue_core.project.requirements import (
     NODE_LOCKS,
     PACKAGE_OF_MODULE,
-    canonical,
     ecosystem_of,
     json_in,
     node_dependencies,
     sources_in,
 )
-from xyglue_core.project.specifiers import lines_in
+from xyglue_core.project.specifiers import canonical, lines_in
 from xyglue_core.proof.dependencies import manifest_text
 from xyglue_core.text import decode
 from xyglue_core.workspace.patch import Patch

@@ -3,9 +3,9 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import bracex
-from pathspec import GitIgnoreSpec
 
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import InputError
@@ -14,6 +14,9 @@ from xyglue_core.workspace.files import printable
 from xyglue_core.workspace.patch import Patch
 from xyglue_core.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
 _MOST_EXPANSIONS = 1_000
 _IDLE = "matches no file, so it protects nothing."
 
@@ -21,15 +24,15 @@ _IDLE = "matches no file, so it protects nothing."
 class Protection:
     """Raises InputError for a line that is no pattern. Lines are relative to the `package`."""
 
-    def __init__(self, lines: Iterable[str], package: str = "") -> None:
-        self._spec = protect_spec(lines, package)
+    def __init__(self, lines: Sequence[str], package: str = "") -> None:
+        self._spec = protect_spec(lines, package) if lines else None
 
     def protects(self, path: str) -> bool:
-        return self._spec.match_file(printable(path))
+        return self._spec is not None and self._spec.match_file(printable(path))
 
     def releases(self, path: str) -> bool:
         """Whether a `!` line names the file, which says that the goal is to change it."""
-        return self._spec.check_file(printable(path)).include is False
+        return self._spec is not None and self._spec.check_file(printable(path)).include is False
 
 
 def idle_patterns(protect: Sequence[str], workspace: Workspace) -> list[str]:
@@ -58,12 +61,18 @@ def protected_changes(protect: Sequence[str], patch: Patch) -> dict[str, list[st
     return found
 
 
-def protect_spec(lines: Iterable[str], package: str = "") -> GitIgnoreSpec:
+def protect_spec(lines: Iterable[str], package: str = "") -> "GitIgnoreSpec":
     try:
         forms = (form for line in lines for form in _readings(line))
-        return GitIgnoreSpec.from_lines([_from_the_root(form, package) for form in forms])
+        return gitignore_spec([_from_the_root(form, package) for form in forms])
     except (ValueError, re.error, bracex.ExpansionLimitException) as error:
         raise InputError(f"protect takes gitignore patterns. {error}.") from error
+
+
+def gitignore_spec(lines: Iterable[str]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(lines)
 
 
 def _from_the_root(form: str, package: str) -> str:
@@ -94,7 +103,7 @@ def _is_pattern(form: str) -> bool:
     if "[[" in form:
         return False
     try:
-        GitIgnoreSpec.from_lines([form])
+        gitignore_spec([form])
     except (ValueError, re.error):
         return False
     return True

@@ -51,11 +51,29 @@ def check_params(tool: Tool, params: object) -> None:
     if not isinstance(params, dict):
         raise InputError(f"The parameters for '{tool.name}' should be a mapping: {params!r:.60}")
     schema = tool.parameters
-    if schema == _ANY_OBJECT:
+    if schema == _ANY_OBJECT or _plainly_fits(schema, params):
         return
     errors = islice(_validator(json.dumps(schema)).iter_errors(params), _MOST_PROBLEMS)
     if problems := dict.fromkeys(map(_describe, errors)):
         raise InputError(f"Wrong parameters for '{tool.name}': {' '.join(problems)}")
+
+
+def _plainly_fits(schema: Any, value: object) -> bool:
+    """True only where the validator, which is slow to load, would find nothing. Else it decides."""
+    if not isinstance(schema, dict):
+        return False
+    rules = schema.keys() - {"type", "description"}
+    match schema.get("type"), value:
+        case "string", str(text) if rules <= {"minLength"}:
+            return bool(len(text) >= schema.get("minLength", 0))
+        case "boolean", bool():
+            return not rules
+        case "object", dict(given) if rules <= {"properties", "required", "additionalProperties"}:
+            known = schema.get("properties", {})
+            return all(name in given for name in schema.get("required", ())) and all(
+                _plainly_fits(known.get(name), item) for name, item in given.items()
+            )
+    return False
 
 
 @lru_cache(maxsize=256)

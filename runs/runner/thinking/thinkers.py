@@ -18,7 +18,6 @@ from thinking.agents import (
     Thinkers,
     assemble,
 )
-from thinking.rules import rule_thinkers
 from thinking.user_constraints import analysis_with, design_with
 from xyglue_core.brief.model import Brief, Role
 
@@ -54,7 +53,7 @@ class Thinking:
 
     async def blind_analysis(self) -> Analysis:
         """The Physicist alone, for a change that needs no path."""
-        survey = await rule_thinkers().scout.survey(self.request)
+        survey = await _rule_thinkers().scout.survey(self.request)
         survey = survey.model_copy(update={"playbook": None})
         return await self._ask(
             "physicist", Analysis, lambda t, request: t.physicist.analyse(request, survey)
@@ -65,7 +64,7 @@ class Thinking:
         if self._by_rules is None and not self._context.models.specs:
             self._by_rules = await self.brief()
         elif self._by_rules is None:
-            request, rules = self.request, rule_thinkers()
+            request, rules = self.request, _rule_thinkers()
             survey = await rules.scout.survey(request)
             analysis = await rules.physicist.analyse(request, survey)
             design = await rules.architect.design(request, survey, analysis)
@@ -74,7 +73,7 @@ class Thinking:
 
     async def _answer(self, role: Role, think: Think[A], emit: Callable[[str], None]) -> A:
         if not self._context.models.specs:
-            return await think(rule_thinkers(), self.request)
+            return await think(_rule_thinkers(), self.request)
         from runs.runner.thinking.by_model import answer_by_model
 
         return await answer_by_model(self._context, self.request, role, think, emit)
@@ -93,3 +92,10 @@ class Thinking:
         findings = None if role == "architect" else answer.model_dump(mode="json")
         journal.note(ThinkingFinished(role=role, findings=findings))
         return answer
+
+
+def _rule_thinkers() -> Thinkers:
+    """A proof and a Brief from a file need none, and so load no playbook."""
+    from thinking.rules import rule_thinkers
+
+    return rule_thinkers()

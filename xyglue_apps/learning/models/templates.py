@@ -4,7 +4,6 @@ from dataclasses import asdict
 
 from django.db import models
 from django.db.models import F, Q
-from django.urls import reverse
 from django.utils import timezone
 
 from xyglue_apps.learning.promotion import FEWEST_RUNS, PromotionState, TemplateStatus
@@ -76,6 +75,8 @@ class Template(models.Model):
         return f"Template {self.pk}"
 
     def get_absolute_url(self) -> str:
+        from django.urls import reverse
+
         return reverse("template", args=[self.pk])
 
     @property

@@ -70,10 +70,11 @@ def _replaced(data: Any, table: Mapping[str, str]) -> Any:
     if not table:
         return data
     # `_` parts words, and so does a capital: test_books, BookStore, myBooks.
+    # Each branch looks behind only after its word, which lets `re` skip to a first letter.
     pattern = re.compile(
         "|".join(
-            ("(?<![A-Za-z])" if form[0].islower() else "(?<![A-Z])")
-            + re.escape(form)
+            re.escape(form)
+            + f"(?<!{'[A-Za-z]' if form[0].islower() else '[A-Z]'}{re.escape(form)})"
             + ("(?![A-Za-z])" if form.isupper() else "(?![a-z])")
             for form in sorted(table, key=len, reverse=True)
         )

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from xyglue_core.errors import InputError, ToolError
 from xyglue_core.proof.protection import protect_spec
 from xyglue_core.tools.lookalikes import composed, difference, plain
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _MOST_COMPARED = 20_000
 # What is seldom meant as it reads, and what to say if nothing matches it.
@@ -61,7 +63,7 @@ class Glob:
         close = [] if "*" in last else get_close_matches(last, list(by_name), n=1, cutoff=0.8)
         return by_name[close[0]] if close else None
 
-    def _read(self, line: str) -> GitIgnoreSpec:
+    def _read(self, line: str) -> "GitIgnoreSpec":
         # A shell's @(a|b) means what braces do, and neither # nor ! has a meaning here.
         line = re.sub(r"@\(([^()]*\|[^()]*)\)", lambda m: f"{{{m[1].replace('|', ',')}}}", line)
         line = re.sub(r"\{[^{}]*\}", lambda m: m[0].replace(", ", ","), line)

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import closing
+from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any
 
 from xyglue_core.environment.hosts import Host
@@ -89,8 +90,6 @@ def retry_after(header: object) -> dict[str, float]:
         return {}
     if header.strip().isdecimal():
         return {"retry_after": float(header.strip()[:9])}
-    from email.utils import parsedate_to_datetime
-
     try:
         return {"retry_after": max(parsedate_to_datetime(header).timestamp() - time.time(), 0.0)}
     except (ValueError, OverflowError):

@@ -7,22 +7,25 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from xyglue_core.errors import ToolError, XyglueError
+from xyglue_core.proof.protection import gitignore_spec
 from xyglue_core.tools.builtin.disk import read_text
 from xyglue_core.tools.builtin.globs import Glob
 from xyglue_core.tools.context import tool_context
 from xyglue_core.workspace.files import name_some, parents, printable
 from xyglue_core.workspace.git import run_git, split_paths
 
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
 _NOT_WORTH_NAMING = re.compile(r"\.git|__pycache__|\.\w+_cache")
 _NEVER_SEARCHED = {".git", ".venv", "node_modules", "__pycache__", ".mypy_cache", ".pytest_cache"}
 _MOST_NAMED = 5
 
 # Each .gitignore in force, with the length of its folder's part of a relative path.
-_Ignores = tuple[tuple[int, GitIgnoreSpec], ...]
+_Ignores = tuple[tuple[int, "GitIgnoreSpec"], ...]
 
 
 class Walk:
@@ -135,7 +138,7 @@ def _is_dependency(folder: os.DirEntry[str] | Path) -> bool:
 def _ignore_file(root: Path, folder: str) -> _Ignores:
     try:
         text = read_text(root / folder / ".gitignore")
-        return ((len(folder), GitIgnoreSpec.from_lines(text.splitlines())),)
+        return ((len(folder), gitignore_spec(text.splitlines())),)
     except (OSError, ToolError, ValueError):
         return ()
 

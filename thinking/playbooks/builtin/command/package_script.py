@@ -15,7 +15,8 @@ from needs import ScriptNeeds, does_something, read_needs, requirements_of
 from shell import some
 
 from xyglue_core.project.folder import whole_text
-from xyglue_core.project.requirements import canonical, name_in
+from xyglue_core.project.requirements import name_in
+from xyglue_core.project.specifiers import canonical
 from xyglue_core.text import decode
 
 _HATCH = '[build-system]\nrequires = ["hatchling>=1.24"]\nbuild-backend = "hatchling.build"\n'

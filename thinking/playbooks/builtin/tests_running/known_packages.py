@@ -1,7 +1,8 @@
 """Which package provides an import. A name that is not here is never guessed: anyone can publish
 a package under the name of someone's missing module."""
 
-from xyglue_core.project.requirements import PACKAGE_OF_MODULE, canonical, name_in
+from xyglue_core.project.requirements import PACKAGE_OF_MODULE, name_in
+from xyglue_core.project.specifiers import canonical
 
 _SAME_NAME = """aiohttp anyio arrow attrs black boto3 cachetools certifi cffi chardet click colorama
 coverage cryptography django docopt docutils faker fastapi feedparser filelock fire flaky flask

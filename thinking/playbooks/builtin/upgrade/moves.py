@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 from chore import option
 from results import SuiteResults
 
-from xyglue_core.project.requirements import canonical
+from xyglue_core.project.specifiers import canonical
 
 T = TypeVar("T")
 Versions = dict[str, str]

@@ -22,8 +22,7 @@ from shell import some
 from xyglue_core.project.declared import Declared
 from xyglue_core.project.folder import whole_text
 from xyglue_core.project.manifests import table
-from xyglue_core.project.requirements import canonical
-from xyglue_core.project.specifiers import name_of, parse
+from xyglue_core.project.specifiers import canonical, name_of, parse
 
 _INDEX_OPTION = re.compile(r"(?m)^(?:-[if]\b|--(?:(?:extra-)?index-url|find-links|no-index)).*")
 
