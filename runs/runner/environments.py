@@ -72,12 +72,12 @@ class RunEnvironments:
             overlay=copy.overlay,
         )
 
-    async def close(self) -> None:
+    async def close(self, *, give_up_the_capture: bool = False) -> None:
         if "experiments" in vars(self):
             await self.experiments.close()
-        if Layout(self._workspace.root).stamps.exists():
-            await asyncio.to_thread(self.keep_a_spare)
+        if (self._run.is_finished or give_up_the_capture) and self._workspace.is_reused:
+            await asyncio.to_thread(self._keep_a_spare, give_up_the_capture)
 
-    def keep_a_spare(self, *, move: bool = False) -> None:
+    def _keep_a_spare(self, move: bool) -> None:
         if self.spares:
             self.spares.keep(Layout(self._workspace.root), move=move)

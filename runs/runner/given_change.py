@@ -94,7 +94,7 @@ async def _prove(context: RunContext) -> None:
 async def _end(context: RunContext) -> None:
     (attempt,) = context.attempts
     # A hook can make a proof every few minutes, and only its diff is ever read again.
-    await asyncio.to_thread(context.environments.keep_a_spare, move=True)
+    await context.environments.close(give_up_the_capture=True)
     await asyncio.to_thread(context.workspace.prune)
     await context.journal.commit(
         move=State.FAILED if attempt.error else State.COMPLETED,

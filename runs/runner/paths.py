@@ -120,6 +120,7 @@ async def _side_by_side(
 
 
 async def _begin_path(context: RunContext, letter: str) -> None:
+    await context.environments.experiments.release_a_copy()
     copy = context.workspace.copy(letter)
     await asyncio.to_thread(lambda: copy.create(context.environments.of(copy).shares))
     checkpoint = await asyncio.to_thread(seed, context, copy)

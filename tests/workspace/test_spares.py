@@ -1,6 +1,7 @@
 """A capture that starts from a spare cannot be told from a new one."""
 
 import itertools
+import os
 import random
 import subprocess
 import time
@@ -8,7 +9,9 @@ import time
 import pytest
 
 from tests.workspace.folders import FOLDER, Link, git, repository, state, write
+from tests.workspace.test_dependencies import install_by_hand
 from xyglue_core.environment.settings import CommandSettings
+from xyglue_core.proof.copies import Copies
 from xyglue_core.workspace.origin import Layout
 from xyglue_core.workspace.spares import Spares, prune_spares, spares_in
 from xyglue_core.workspace.store import blob_id
@@ -72,6 +75,15 @@ def everything_in(workspace):
     return files, stored, workspace.origin(), git(workspace.origin_path, "status", "--short")
 
 
+def files_of(copy):
+    def neutral(content):
+        is_text = isinstance(content, bytes)
+        return content.replace(bytes(copy.path), b"COPY") if is_text else content
+
+    files = state(copy.path).items()
+    return {p: (mode, neutral(content)) for p, (mode, content, _) in files if p != ".git/index"}
+
+
 def inodes(workspace, *paths):
     return [(workspace.origin_path / path).stat().st_ino for path in paths]
 
@@ -90,6 +102,37 @@ def test_whatever_changed_in_the_folder_is_captured_and_no_earlier_capture_chang
         fresh.capture(project)
         assert everything_in(later) == everything_in(fresh), edit
     assert everything_in(first) == at_first
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seed", range(5))
+def test_a_copy_that_an_earlier_run_used_is_like_a_new_one(capture, project, tmp_path, huge, seed):
+    install_by_hand(project, project / ".venv", "pth")
+    chance, fresh = random.Random(seed), Workspace(tmp_path / "fresh")
+    spares, roots = Spares(spares_in(tmp_path), CommandSettings(copies="shared")), []
+    edits = [*EDITS[seed::5], *chance.sample(EDITS, 5)]
+    for number, edit in enumerate(edits):
+        subprocess.run(["sh", "-c", edit], cwd=project, capture_output=True)
+        time.sleep(0.025)
+        (later := Workspace(tmp_path / f"later{number}")).capture(project, spares=spares)
+        fresh.capture(project)
+        shares, copies = (bool if seed % 2 else None), Copies(later)
+        used = copies.take(to_keep=True, shares=shares)
+        roots.append(os.open(used.files.path, os.O_RDONLY))
+        expected = Copies(fresh).take(to_keep=False, shares=shares).files
+        assert files_of(used.files) == files_of(expected), edit
+        subprocess.run(
+            ["sh", "-c", chance.choice(EDITS[:8])], cwd=used.files.path, capture_output=True
+        )
+        copies.give_back(used)
+        copies.close()
+        if chance.random() < 0.3:
+            assert files_of(later.fresh_copy("A")) == files_of(fresh.fresh_copy("A")), edit
+        spares.keep(Layout(later.root), move=chance.random() < 0.5)
+    # They are held open, so that no new folder gets an old one's number.
+    assert len({os.fstat(root).st_ino for root in roots}) < len(edits) - 2
+    for root in roots:
+        os.close(root)
 
 
 def test_only_what_changed_is_copied(capture, project):
@@ -115,6 +158,22 @@ def test_a_store_holds_nothing_of_an_earlier_capture(capture, project):
         store, "cat-file", "--batch-check", feed=f"{blob_id(b'1')}\n{blob_id(b'3')}".encode()
     )
     assert [row.split()[1] for row in kinds.splitlines()] == ["missing", "blob"]
+
+
+def test_a_later_store_shares_most_of_its_packs(capture, project):
+    write(project, {f"data/{n}": random.Random(n).randbytes(100_000) for n in range(80)})
+    capture()
+    write(project, {"data/7": "changed"})
+    second = capture()
+    write(project, {"data/70": "changed"})
+    third = capture()
+    earlier, later = (
+        {p.stat().st_ino: p.stat().st_size for p in w.root.glob("store/objects/pack/*")}
+        for w in (second, third)
+    )
+    assert sum(size for inode, size in later.items() if inode not in earlier) < 3_000_000
+    assert third.read(third.start_tree, "data/40") == random.Random(40).randbytes(100_000)
+    git(third.root / "store", "fsck", "--no-dangling", "--connectivity-only", third.start_tree)
 
 
 @pytest.mark.parametrize(

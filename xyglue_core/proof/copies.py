@@ -70,11 +70,17 @@ class Copies:
             with self._lock:
                 self._idle.append(copy)
 
-    def close(self) -> None:
+    def close(self, most: int | None = None) -> None:
+        """Gives up the idle copies. Those of a capture that is worth a spare are set aside."""
         with self._lock:
-            idle, self._idle = self._idle, []
+            idle = self._idle[:most]
+            del self._idle[:most]
         for copy in idle:
-            copy.files.remove()
+            is_wanted = self._workspace.is_reused and copy.origin == self._workspace.origin()
+            if is_wanted and self._reset(copy):
+                copy.files.set_aside(copy.relocated)
+            else:
+                copy.files.remove()
 
     def _reset(self, copy: Copy) -> bool:
         assert copy.stamps

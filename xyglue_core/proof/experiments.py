@@ -78,8 +78,13 @@ class Experiments:
         self._may_share = True
 
     async def close(self) -> None:
-        """Removes the copies that were kept for later experiments."""
+        """Gives up the copies that were kept for later experiments."""
         await asyncio.to_thread(self._copies.close)
+
+    async def release_a_copy(self) -> None:
+        """Lets a path start on one, if that is quicker than making another."""
+        if self.workspace.is_reused:
+            await asyncio.to_thread(self._copies.close, 1)
 
     def is_isolated(self, commands: Iterable[Check]) -> bool:
         environment = self._environment_in(self.workspace.copy(PREFIX))

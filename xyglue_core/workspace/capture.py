@@ -61,7 +61,7 @@ def capture_listed(
     # The record goes first and comes back last, so half a capture is never taken for a whole one.
     for leftover in (layout.record, layout.stamps, layout.files, layout.spare):
         remove(leftover)
-    for leftover in (layout.rules, layout.filtered, layout.copies):
+    for leftover in (layout.rules, layout.filtered, layout.copies, layout.unused):
         remove(leftover)
     layout.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     layout.store.create()
@@ -130,10 +130,8 @@ class _Capture:
         if self.earlier.was_written_to(now):
             return None
         start = snapshot(files, now, self.earlier.last_checkpoint(now), self.layout, origin)
-        if self.earlier.has_objects:
-            # A deleted run's files must not live on in this one's store.
-            self.layout.store.keep_only(start.id)
-        self.stamps.note_checkpoint(start, now, self.layout.store)
+        self.stamps.checkpoint, self.stamps.stored = start, list(now.files)
+        self.earlier.drop_objects(start)
         origin.start_tree, origin.file_count = start.id, len(now.files) + len(origin.oversized)
         return self.stamps
 

@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 
 from xyglue_core.errors import StateError, XyglueError
@@ -18,7 +19,9 @@ from xyglue_core.workspace.snapshot import (
     read_state,
     snapshot,
 )
+from xyglue_core.workspace.stamps import restore
 from xyglue_core.workspace.store import Checkpoint, Entry, Notes
+from xyglue_core.workspace.unused import UnusedCopies
 
 # Whether a folder of so many files is to be shared with the capture, instead of cloned.
 Sharing = Callable[[int], bool]
@@ -65,7 +68,10 @@ class WorkingCopy:
         with explaining(f"make working copy {self.name}"):
             self.home.mkdir(mode=0o700, parents=True)
             files = origin.size - sum(shared.values())
-            if not clone(self._layout.files, self.path, files=files, without=shared):
+            is_made = UnusedCopies(self._layout).take(self.path, shared)
+            if not is_made and not clone(
+                self._layout.files, self.path, files=files, without=shared
+            ):
                 raise XyglueError(f"Could not make working copy {self.name}: permission denied.")
             self.overlay.share(shared)
             relocated = []
@@ -74,6 +80,18 @@ class WorkingCopy:
                     self.overlay.copy_up(parts_to_relocate(folder, self._layout.files))
                 relocated += relocate(folder, origin, self.path, self.home)
             return relocated
+
+    def set_aside(self, relocated: Collection[str]) -> None:
+        """Removes a copy that is as `clone` made it, and keeps its files for the next."""
+        shared = self.overlay.shared()
+        own = [path for path in relocated if not is_within(path, shared)]
+        with explaining(f"set working copy {self.name} aside"), suppress(OSError):
+            for path in shared:
+                remove(self.path / path)
+            folders = {next(parents(path), "") for path in (*shared, *own)}
+            if restore(self.path, self._layout.files, own, folders):
+                UnusedCopies(self._layout).put(self.path, shared)
+        self.remove()
 
     def create(self, shares: Sharing | None = None) -> None:
         self.clone(shares)

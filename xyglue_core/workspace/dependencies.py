@@ -54,6 +54,7 @@ def relocate(
                 _rewrite(file, _quote_in_script(moved, os.fsencode(environment)))
                 for bytecode in file.parent.glob(_BYTECODE):
                     _rewrite(bytecode, b"")  # Deleted, it would show again through an overlay.
+                    changed.append(bytecode.relative_to(project).as_posix())
                 changed.append(file.relative_to(project).as_posix())
     return changed
 

@@ -107,6 +107,10 @@ class Layout:
         return self.root / "spare"
 
     @property
+    def unused(self) -> Path:
+        return self.root / "unused"
+
+    @property
     def store(self) -> Store:
         return Store(self.root / "store")
 

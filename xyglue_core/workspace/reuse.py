@@ -11,9 +11,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from xyglue_core.errors import NotFoundError
 from xyglue_core.leftovers import this_boot
 from xyglue_core.workspace.files import remove, replace_file
 from xyglue_core.workspace.origin import Layout
+from xyglue_core.workspace.packs import keep_only, link_objects
 from xyglue_core.workspace.scan import Found, Listing, list_folder
 from xyglue_core.workspace.snapshot import FolderState, LastCheckpoint
 from xyglue_core.workspace.stamps import (
@@ -24,7 +26,7 @@ from xyglue_core.workspace.stamps import (
     restore,
     stamp_of,
 )
-from xyglue_core.workspace.store import EMPTY, Checkpoint, Store
+from xyglue_core.workspace.store import EMPTY, Checkpoint
 
 _SECOND = 10**9
 # A file that changes twice in one tick of its file system's clock keeps its stamp.
@@ -49,8 +51,6 @@ class CaptureStamps:
     dependencies: dict[str, DependencyStamps] = field(default_factory=dict)
     checkpoint: Checkpoint = field(default_factory=lambda: Checkpoint(EMPTY, EMPTY))
     stored: list[str] = field(default_factory=list)
-    # The files of the store that hold the checkpoint.
-    objects: list[str] = field(default_factory=list)
 
     @classmethod
     def load(cls, file: Path) -> Self | None:
@@ -58,26 +58,15 @@ class CaptureStamps:
         with suppress(OSError, ValueError, EOFError):
             header, _, content = file.read_bytes().partition(b"\n")
             if header == _header():
-                files, dependencies, checkpoint, stored, objects = marshal.loads(content)
+                files, dependencies, checkpoint, stored = marshal.loads(content)
                 each = {path: DependencyStamps(*parts) for path, parts in dependencies.items()}
-                return cls(files, each, Checkpoint(*checkpoint), stored, objects)
+                return cls(files, each, Checkpoint(*checkpoint), stored)
         return None
 
     def save(self, file: Path) -> None:
         dependencies = {path: tuple(each) for path, each in self.dependencies.items()}
-        fields = (self.files, dependencies, tuple(self.checkpoint), self.stored, self.objects)
+        fields = (self.files, dependencies, tuple(self.checkpoint), self.stored)
         replace_file(file, b"%b\n%b" % (_header(), marshal.dumps(fields)))
-
-    def note_checkpoint(self, checkpoint: Checkpoint, now: FolderState, store: Store) -> None:
-        self.checkpoint, self.stored = checkpoint, list(now.files)
-        self.objects = store.object_files()
-
-    def link_objects(self, source: Store, destination: Store) -> None:
-        """git never changes an object's file."""
-        for name in self.objects:
-            (destination.path / name).parent.mkdir(parents=True, exist_ok=True)
-            with suppress(FileExistsError):
-                os.link(source.path / name, destination.path / name)
 
 
 class EarlierCapture:
@@ -90,14 +79,18 @@ class EarlierCapture:
         self._set_aside: dict[str, Path] = {}
         # The files that need no copying.
         self.kept: set[str] = set()
-        self.has_objects = bool(self._old.objects)
         if self._old.files or self._old.dependencies:
             try:
-                self._old.link_objects(self._spare.store, layout.store)
+                link_objects(self._spare.store, layout.store)
+                layout.store.describe(self._old.checkpoint.id)
                 self._spare.files.rename(layout.files)
                 self._clear("", *self._unchanged(listing))
-            except OSError:
+                if self._spare.unused.exists():
+                    self._spare.unused.rename(layout.unused)
+            except (OSError, NotFoundError):
                 remove(layout.files)
+                remove(layout.store.path)
+                layout.store.create()
                 self._old, self._set_aside, self.kept = CaptureStamps(), {}, set()
         layout.files.mkdir(exist_ok=True)
 
@@ -148,6 +141,11 @@ class EarlierCapture:
             if files
             else LastCheckpoint()
         )
+
+    def drop_objects(self, checkpoint: Checkpoint) -> None:
+        """What only the earlier capture held must not outlive its run, in this run's store."""
+        if self._old.stored and checkpoint != self._old.checkpoint:
+            keep_only(self._layout.store, checkpoint.id)
 
     def _unchanged(self, listing: Listing) -> tuple[set[str], set[str]]:
         files, old = set(), self._old.files

@@ -19,7 +19,9 @@ from xyglue_core.errors import XyglueError
 from xyglue_core.workspace.cloning import clone
 from xyglue_core.workspace.files import remove, size_on_disk
 from xyglue_core.workspace.origin import Layout
+from xyglue_core.workspace.packs import keep_only, link_objects
 from xyglue_core.workspace.reuse import CaptureStamps
+from xyglue_core.workspace.unused import UnusedCopies
 
 _DRAFT = "draft-"
 _LONGEST_DRAFT_SECONDS = 3600
@@ -44,34 +46,45 @@ class Spares:
             _spare_of(self.folder, str(project)).rename(layout.spare)
 
     def keep(self, layout: Layout, *, move: bool = False) -> None:
-        """With `move`, the workspace gives its own capture up. A failure loses only time."""
+        """For a run that has ended. With `move`, it gives its own capture up."""
+        with suppress(OSError, XyglueError):  # A failure loses only time.
+            self._make(layout, move)
+        with suppress(OSError):
+            remove(layout.unused)
+
+    def _make(self, layout: Layout, move: bool) -> None:
         if not layout.stamps.exists():
             return
         draft = Layout(self.folder / f"{_DRAFT}{uuid.uuid4().hex}")
-        with suppress(OSError, XyglueError):
-            origin = layout.origin()
-            spare = _spare_of(self.folder, origin.folder or "")
-            if spare.exists() or not (stamps := CaptureStamps.load(layout.stamps)):
+        origin = layout.origin()
+        spare = _spare_of(self.folder, origin.folder or "")
+        if spare.exists() or not (stamps := CaptureStamps.load(layout.stamps)):
+            return
+        try:
+            draft.root.mkdir(mode=0o700, parents=True)
+            # Setting up has put its own in the place of these.
+            installed = [each.path for each in origin.dependency_folders if each.made_in]
+            unused = UnusedCopies(layout)
+            has_copies = not unused.is_empty()
+            if move:
+                layout.files.rename(draft.files)
+                for path in installed:
+                    remove(draft.files / path)
+            elif not clone(
+                layout.files, draft.files, files=origin.size, without=installed, link=True
+            ):
                 return
-            try:
-                draft.root.mkdir(mode=0o700, parents=True)
-                # Setting up has put its own in the place of these.
-                installed = [each.path for each in origin.dependency_folders if each.made_in]
-                if move:
-                    layout.files.rename(draft.files)
-                    for path in installed:
-                        remove(draft.files / path)
-                elif not clone(
-                    layout.files, draft.files, files=origin.size, without=installed, link=True
-                ):
-                    return
-                stamps.link_objects(layout.store, draft.store)
-                # Either shows if another process has set the capture up or removed it meanwhile.
-                os.link(layout.stamps, draft.stamps)
-                if layout.origin() == origin:
-                    draft.root.rename(spare)
-            finally:
-                remove(draft.root)
+            if has_copies:
+                unused.hand_over(draft, installed)
+            draft.store.create()
+            link_objects(layout.store, draft.store)
+            keep_only(draft.store, stamps.checkpoint.id)
+            # Either shows if another process has set the capture up or removed it meanwhile.
+            os.link(layout.stamps, draft.stamps)
+            if layout.origin() == origin:
+                draft.root.rename(spare)
+        finally:
+            remove(draft.root)
 
 
 def _spare_of(spares: Path, project: str) -> Path:

@@ -16,9 +16,9 @@ Stamp = tuple[int, int, int, int]
 # For each folder, as "" or with a final `/`, the stamps of what is in it.
 Stamps = dict[str, dict[str, Stamp]]
 
-# Each takes a process, so past this a new copy is quicker.
-_FILES_COPIED_IN_A_PROCESS_START = 100
-_ALWAYS_RESTORED = 50
+# Past both, a new copy is quicker.
+_ALWAYS_RESTORED, _MOST_SHARE_RESTORED = 50, 0.1
+_LARGEST_FILE_COPIED_HERE = 2**20
 
 
 class Differences(NamedTuple):
@@ -33,7 +33,7 @@ def stamp_of(info: os.stat_result) -> Stamp:
     return info.st_ino, info.st_ctime_ns, info.st_mtime_ns, info.st_size
 
 
-def stamps_of(root: Path, folder: str = "") -> Stamps:
+def stamps_of(root: Path, folder: str = "", without: Collection[str] = ()) -> Stamps:
     stamps: Stamps = {}
     waiting, lstat, is_folder = [folder], os.lstat, stat.S_ISDIR
     while waiting:
@@ -45,9 +45,11 @@ def stamps_of(root: Path, folder: str = "") -> Stamps:
         try:
             for name in os.listdir(opened):  # noqa: PTH208 (Path takes no descriptor)
                 info = lstat(name, dir_fd=opened)
-                listed[name] = info.st_ino, info.st_ctime_ns, info.st_mtime_ns, info.st_size
                 if is_folder(info.st_mode):
+                    if place + name in without:
+                        continue
                     waiting.append(f"{place}{name}/")
+                listed[name] = info.st_ino, info.st_ctime_ns, info.st_mtime_ns, info.st_size
         finally:
             os.close(opened)
     return stamps
@@ -78,7 +80,7 @@ def differences(old: Stamps, new: Stamps) -> Differences:
 
 
 def is_worth_restoring(paths: Collection[str], stamps: Stamps) -> bool:
-    return len(paths) <= max(_ALWAYS_RESTORED, count(stamps) // _FILES_COPIED_IN_A_PROCESS_START)
+    return len(paths) <= max(_ALWAYS_RESTORED, count(stamps) * _MOST_SHARE_RESTORED)
 
 
 def restore(root: Path, source: Path, paths: Iterable[str], folders: Iterable[str]) -> bool:
@@ -86,7 +88,12 @@ def restore(root: Path, source: Path, paths: Iterable[str], folders: Iterable[st
     for path in paths:
         # Never written in place: other captures may have hard links to the file.
         remove(root / path)
-        if os.path.lexists(source / path) and not clone(source / path, root / path):
+        if not os.path.lexists(source / path):
+            continue
+        info = (source / path).lstat()
+        if stat.S_ISREG(info.st_mode) and info.st_size <= _LARGEST_FILE_COPIED_HERE:
+            shutil.copy2(source / path, root / path, follow_symlinks=False)
+        elif not clone(source / path, root / path):
             return False
     for folder in ("", *folders):
         if hasattr(os, "listxattr"):

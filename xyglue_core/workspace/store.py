@@ -20,7 +20,6 @@ from xyglue_core.workspace.files import parents
 from xyglue_core.workspace.git import (
     GitError,
     create_git_folder,
-    line,
     quote,
     run_git,
     split_paths,
@@ -130,18 +129,6 @@ class Store:
     def keep(self, contents: Iterable[bytes]) -> None:
         """Stores each under its `blob_id`."""
         self._import(b"blob\n" + _data(content) for content in contents)
-
-    def object_files(self) -> list[str]:
-        return [str(file.relative_to(self.path)) for file in self.path.glob("objects/*/*")]
-
-    def keep_only(self, checkpoint: str) -> None:
-        """Drops every other object. Nothing else may be using the store."""
-        before = self.object_files()
-        packing = ("pack-objects", "--quiet", "--revs", "--window=0", "objects/pack/pack")
-        pack = run_git(self.path, "--git-dir=.", *packing, feed=f"{checkpoint}\n".encode())
-        for name in before:
-            if Path(name).stem != f"pack-{line(pack)}":
-                (self.path / name).unlink()
 
     def _import(self, commands: Iterable[bytes]) -> bytes:
         options = ("--quiet", "--done", "--depth=0")

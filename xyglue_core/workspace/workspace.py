@@ -70,6 +70,11 @@ class Workspace:
         """The checkpoint of the untouched folder."""
         return self.origin().start_tree
 
+    @property
+    def is_reused(self) -> bool:
+        """Whether a later run may start from this capture and its copies."""
+        return self._layout.stamps.exists()
+
     def make_room_for(self, secret_files: Iterable[str]) -> None:
         """Adds an empty file for each, over which a sandbox can show the real one."""
         origin = self.origin()
@@ -102,7 +107,14 @@ class Workspace:
     @property
     def prunable(self) -> list[Path]:
         layout = self._layout
-        return [layout.stamps, layout.spare, layout.copies, layout.files, layout.filtered]
+        return [
+            layout.stamps,
+            layout.spare,
+            layout.unused,
+            layout.copies,
+            layout.files,
+            layout.filtered,
+        ]
 
     def size_of_copies(self) -> int:
         """What `prune` would free. It is measured once, so ask only after the run has ended."""

@@ -39,6 +39,9 @@ _LEFT_OUT = (
     # Backups travel, and a provider's key can be entered again.
     *(CREDENTIALS_FILE, LAST_CALLS_FILE),
 )
+# Unused copies, and what an overlay mount works in, for the probe or for a command.
+_TEMPORARY = ("/runs/*/unused", f"/runs/{_SCRATCH}*", f"/runs/*/copies/*/{MOUNT_PREFIX}*")
+_TEMPORARY_NAMES = ("unused", _SCRATCH, MOUNT_PREFIX)
 
 
 def back_up(file: Path) -> None:
@@ -115,11 +118,10 @@ def _under(paths: list[Path], without: set[Path]) -> Iterator[Path]:
 
 
 def _is_temporary(path: Path) -> bool:
-    """What an overlay mount works in, for a command or for the probe."""
-    return path.name.startswith((MOUNT_PREFIX, _SCRATCH)) and (
-        path.match(f"runs/*/copies/*/{MOUNT_PREFIX}*")
-        or path.parent == Path(settings.XYGLUE_HOME, "runs")
-    )
+    if not path.name.startswith(_TEMPORARY_NAMES):
+        return False
+    inside = path.relative_to(settings.XYGLUE_HOME)
+    return any(("/" / inside).match(pattern) for pattern in _TEMPORARY)
 
 
 def _unpack(file: Path, folder: Path) -> None:
