@@ -4,8 +4,8 @@ import os
 import posixpath
 import stat
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from xyglue_core import limits
@@ -16,8 +16,9 @@ from xyglue_core.project.folder import Folder
 from xyglue_core.secret_files import holds_private_key, is_secret_file
 from xyglue_core.workspace import ignore_rules
 from xyglue_core.workspace.cloning import clone
-from xyglue_core.workspace.dependencies import ensure_pip, layer_on
-from xyglue_core.workspace.files import parents, printable, read_plain_file, remove
+from xyglue_core.workspace.dependencies import layer_on
+from xyglue_core.workspace.dependency_capture import DependencyCapture
+from xyglue_core.workspace.files import inward_link, parents, printable, read_plain_file, remove
 from xyglue_core.workspace.git import GitError
 from xyglue_core.workspace.history import HistoryCopy
 from xyglue_core.workspace.listing import list_project
@@ -27,7 +28,7 @@ from xyglue_core.workspace.reuse import CaptureStamps, EarlierCapture
 from xyglue_core.workspace.scan import Found, Listing, classify_folder, list_folder
 from xyglue_core.workspace.snapshot import read_state, snapshot
 from xyglue_core.workspace.spares import Spares
-from xyglue_core.workspace.stamps import count, stamp_of, stamps_of
+from xyglue_core.workspace.stamps import stamp_of
 
 _LARGEST_READ_WHOLE = 2**20
 
@@ -72,9 +73,9 @@ def capture_listed(
         return origin
     if spares:
         spares.take(folder.resolve(), layout)
-    stamps = _Capture(folder, layout, origin, commits, EarlierCapture(layout, listing)).take(
-        listing
-    )
+    with ThreadPoolExecutor(1) as pool:
+        earlier = EarlierCapture(layout, listing)
+        stamps = _Capture(folder, layout, origin, commits, earlier, pool).take(listing)
     remove(layout.spare)
     if stamps is None:
         return capture_listed(folder, listing, own_data, layout, commits, package, withheld)
@@ -91,9 +92,11 @@ class _Capture:
         origin: Origin,
         commits: Mapping[str, str],
         earlier: EarlierCapture,
+        pool: ThreadPoolExecutor,
     ) -> None:
         self.folder, self.layout, self.origin = folder.resolve(), layout, origin
         self.commits, self.earlier, self.stamps = commits, earlier, CaptureStamps()
+        self.dependencies = DependencyCapture(layout, origin, earlier, pool)
         self._files = str(layout.files)
         origin.folder, origin.given_as = str(self.folder), os.path.abspath(folder)  # noqa: PTH100
         self.folder_modes: dict[str, int] = {}
@@ -133,6 +136,8 @@ class _Capture:
         self.stamps.checkpoint, self.stamps.stored = start, list(now.files)
         self.earlier.drop_objects(start)
         origin.start_tree, origin.file_count = start.id, len(now.files) + len(origin.oversized)
+        self.dependencies.finish()
+        self.stamps.dependencies = self.dependencies.stamps
         return self.stamps
 
     def _take_entry(self, found: Found, path: str, entry: os.DirEntry[str]) -> None:
@@ -142,7 +147,7 @@ class _Capture:
             self.folder_modes[path] = entry.stat(follow_symlinks=False).st_mode
             (self.layout.files / path).mkdir(exist_ok=True)
         elif found is Found.DEPENDENCIES:
-            self._take_dependencies(path, Path(entry.path))
+            self.dependencies.begin(path, Path(entry.path))
         elif found is Found.CACHE:
             self.caches.append(path)
         elif found is Found.UNREADABLE:
@@ -151,13 +156,13 @@ class _Capture:
     def _take_file(self, path: str, entry: os.DirEntry[str]) -> None:
         info = entry.stat(follow_symlinks=False)
         if stat.S_ISLNK(info.st_mode) and (linked := self._linked_dependencies(entry)):
-            self._take_dependencies(path, linked)
+            self.dependencies.begin(path, linked)
         elif is_secret_file(path) or holds_private_key(entry.path):
             self.origin.secrets.append(path)
             remove(self.layout.files / path)
         elif stat.S_ISLNK(info.st_mode):
             text = os.readlink(entry.path)  # noqa: PTH115 - pathlib would tidy the text
-            if in_copy := self._inward_link(path, text):
+            if in_copy := inward_link(self.folder, path, text):
                 self.origin.relinks.append(Relink(path=path, original=text, in_copy=in_copy))
             (self.layout.files / path).symlink_to(in_copy or text)
         elif not stat.S_ISREG(info.st_mode):
@@ -183,29 +188,6 @@ class _Capture:
             return None
         return real if classify_folder(link.name, list_folder(real)) is Found.DEPENDENCIES else None
 
-    def _take_dependencies(self, path: str, source: Path) -> None:
-        destination, folder = (
-            self.layout.files / path,
-            DependencyFolder(path=path, source=str(source)),
-        )
-        copied = None
-        with suppress(OSError):  # The clone says what cannot be read.
-            now = stamps_of(source)
-            self.stamps.dependencies[path] = stamps = self.earlier.stamps_for(path, source, now)
-            folder.files, folder.contents = count(now), stamps.contents
-            copied = self.earlier.update_dependencies(path, source, now)
-        if copied is None and not clone(source, destination, files=folder.files):
-            self.origin.warnings.append(f"Parts of {printable(path)} could not be read.")
-            self.stamps.dependencies.pop(path, None)
-        self.origin.dependency_folders.append(folder)
-        for part in [""] if copied is None else copied:
-            for link in _links_at(destination / part):
-                relative = str(link.relative_to(self.layout.files))
-                if in_copy := self._inward_link(relative, str(link.readlink())):
-                    link.unlink()
-                    link.symlink_to(in_copy)
-        ensure_pip(destination, str(source))
-
     def _take_python(self) -> None:
         """A copy has the user's environment as `.venv`, whatever its name and place."""
         origin, files = self.origin, self.layout.files
@@ -215,32 +197,18 @@ class _Capture:
         if not found or (os.path.lexists(files / path) and path not in captured.values()):
             return
         remove(files / path)
-        self.stamps.dependencies.pop(path, None)
-        origin.dependency_folders = [f for f in origin.dependency_folders if f.path != path]
+        self.dependencies.forget(path)
         if inside := captured.get(str(found.path)):
             (files / path).symlink_to(os.path.relpath(files / inside, files / origin.package))
         elif found.is_conda:
             layer_on(found.path, files / path, source := str(self.folder / path))
             origin.dependency_folders.append(DependencyFolder(path=path, source=source))
         else:
-            self._take_dependencies(path, found.path)
+            self.dependencies.begin(path, found.path)
         origin.provided.append(path)
         origin.python = (
             f"Commands use {found.whose} Python environment, {printable(str(found.path))}."
         )
-
-    def _inward_link(self, path: str, text: str) -> str | None:
-        """For a link that leaves the folder and comes back, a text that stays inside."""
-        parent = path.rpartition("/")[0]
-        if os.path.normpath(Path(parent, text)).split("/")[0] not in ("", ".."):
-            return None
-        leads_to = Path(os.path.realpath(self.folder / parent / text))
-        if not leads_to.is_relative_to(self.folder):
-            # It may pass through the folder on its way out, as a link to `.venv/bin/python` does.
-            leads_to = Path(os.path.normpath(self.folder / parent / text))
-        if not leads_to.is_relative_to(self.folder):
-            return None
-        return os.path.relpath(leads_to, self.folder / parent)
 
     def _take_histories(self, places: list[str]) -> None:
         for place in places:
@@ -279,6 +247,8 @@ class _Capture:
         folders.update([parent for folder in folders for parent in parents(folder)])
         for dependencies in origin.dependency_folders:
             dependencies.is_tracked |= dependencies.path in folders
+        if any(dependencies.is_tracked for dependencies in origin.dependency_folders):
+            self.dependencies.finish()
         absent = (*origin.secrets, *origin.skipped, *self.caches)
         left_out = {path.removeprefix(lead) for path in absent if path.startswith(lead)}
         relinked = {r.path.removeprefix(lead) for r in origin.relinks if r.path.startswith(lead)}
@@ -302,12 +272,3 @@ def _copy_small_file(source: str, destination: str, info: os.stat_result) -> Non
         file.flush()
         os.fchmod(file.fileno(), _captured_mode(info))
         os.utime(file.fileno(), ns=(info.st_atime_ns, info.st_mtime_ns))
-
-
-def _links_at(place: Path | os.DirEntry[str]) -> Iterator[Path]:
-    if place.is_symlink():
-        yield Path(place)
-    elif place.is_dir() and os.access(place, os.R_OK | os.W_OK | os.X_OK):
-        for entry in list_folder(os.fspath(place)).values():
-            if not entry.is_file(follow_symlinks=False):
-                yield from _links_at(entry)

@@ -63,6 +63,32 @@ def writable(folder: Path) -> Iterator[None]:
         folder.chmod(mode)
 
 
+def move(source: Path, destination: Path) -> None:
+    """Renames also a read-only folder, which a move changes, and also into one."""
+    mode = source.lstat().st_mode
+    is_locked = stat.S_ISDIR(mode) and not os.access(source, os.W_OK)
+    if is_locked:
+        source.chmod(0o700)
+    with writable(destination.parent):
+        source.rename(destination)
+        if is_locked:
+            destination.chmod(mode)
+
+
+def inward_link(folder: Path, path: str, text: str) -> str | None:
+    """For a link at `path` that leaves the folder and comes back, a text that stays inside."""
+    parent = path.rpartition("/")[0]
+    if os.path.normpath(Path(parent, text)).split("/")[0] not in ("", ".."):
+        return None
+    leads_to = Path(os.path.realpath(folder / parent / text))
+    if not leads_to.is_relative_to(folder):
+        # It may pass through the folder on its way out, as a link to `.venv/bin/python` does.
+        leads_to = Path(os.path.normpath(folder / parent / text))
+    if not leads_to.is_relative_to(folder):
+        return None
+    return os.path.relpath(leads_to, folder / parent)
+
+
 def size_on_disk(folders: Iterable[Path]) -> int:
     """Of what exists and can be read. A file with several names counts for its share."""
     blocks, waiting = 0.0, list(map(os.fspath, folders))

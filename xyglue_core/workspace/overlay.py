@@ -21,6 +21,7 @@ from xyglue_core.workspace.cloning import clone
 from xyglue_core.workspace.files import (
     explaining,
     is_within,
+    move,
     parents,
     remove,
     replace_file,
@@ -176,13 +177,7 @@ def _move_the_missing(source: Path, folder: Path) -> list[Path]:
         for name, entry in list_folder(source).items():
             is_folder = entry.is_dir(follow_symlinks=False)
             if name not in present:
-                # A folder's own entry for its parent changes too.
-                mode = entry.stat().st_mode if is_folder and not os.access(entry, os.W_OK) else 0
-                if mode:
-                    (source / name).chmod(0o700)
-                (source / name).rename(folder / name)
-                if mode:
-                    (folder / name).chmod(mode)
+                move(source / name, folder / name)
             elif _is_whiteout(folder / name):
                 whiteouts.append(folder / name)
             elif is_folder and _is_folder(folder, name) and not _is_opaque(folder / name):

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 from xyglue_core.errors import NotFoundError
 from xyglue_core.leftovers import this_boot
-from xyglue_core.workspace.files import remove, replace_file
+from xyglue_core.workspace.files import move, remove, replace_file
 from xyglue_core.workspace.origin import Layout
 from xyglue_core.workspace.packs import keep_only, link_objects
 from xyglue_core.workspace.scan import Found, Listing, list_folder
@@ -109,8 +109,10 @@ class EarlierCapture:
         }
         return DependencyStamps(str(source), stamps, _digest_of_packages(now))
 
-    def update_dependencies(self, path: str, source: Path, now: Stamps) -> list[str] | None:
-        """Brings the folder into place and up to date. The paths copied, or None if it did not."""
+    def updated_dependencies(
+        self, path: str, source: Path, now: Stamps
+    ) -> tuple[Path, list[str]] | None:
+        """Its own such folder made current, and the paths copied for that. None if not worth it."""
         old, aside = self._old.dependencies.get(path), self._set_aside.get(path)
         if not old or not aside or old.source != str(source):
             return None
@@ -121,8 +123,7 @@ class EarlierCapture:
             return None
         with suppress(OSError):
             if restore(aside, source, [*added, *replaced], touched):
-                self._set_aside.pop(path).rename(self._layout.files / path)
-                return [*added, *replaced]
+                return self._set_aside.pop(path), [*added, *replaced]
         return None
 
     def was_written_to(self, now: FolderState) -> bool:
@@ -168,7 +169,8 @@ class EarlierCapture:
                 self._clear(f"{path}/", files, folders)
             elif path in self._old.dependencies and entry.is_dir(follow_symlinks=False):
                 aside = self._spare.root / f"dependencies-{len(self._set_aside)}"
-                self._set_aside[path] = Path(entry.path).rename(aside)
+                move(Path(entry.path), aside)
+                self._set_aside[path] = aside
             else:
                 remove(Path(entry.path))
 
