@@ -82,7 +82,7 @@ def _steps_of(heal: Heal, taken: set[str]) -> list[Step]:
     if started.by == "model":
         instruction = (
             f"On an earlier run the {started.of} '{started.name}' failed at this point, with the "
-            f"error below. If it would fail again, mend the cause.\n\n{started.error}"
+            f"error below. If it would fail again, fix the cause.\n\n{started.error}"
         )
         calls = [{"tool": AGENT_TOOL, "params": {"instruction": instruction}}]
     elif heal.applied and heal.applied.files:
@@ -92,6 +92,6 @@ def _steps_of(heal: Heal, taken: set[str]) -> list[Step]:
         # A fix that a person must be asked about never becomes a step that could run without that.
         calls = [a.model_dump(exclude={"question"}) for a in actions if not a.question]
     # Stored templates are known again by these ids and by that instruction, so both stay.
-    names = (f"mend-{number}" for number in range(1, len(taken) + len(calls) + 1))
+    names = (f"repair-{number}" for number in range(1, len(taken) + len(calls) + 1))
     free = (name for name in names if name not in taken)
     return [Step(id=next(free), label=started.summary[:200], **call) for call in calls]

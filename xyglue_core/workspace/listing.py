@@ -25,7 +25,8 @@ def list_project(folder: Path, *own_data: Path) -> tuple[Listing, list[str]]:
         file_count = 0
         for item in walk(real, skip=skip):
             listing.append(item)
-            file_count += item[0] is Found.FILE
+            if item[0] is Found.FILE:
+                file_count += 1
             if file_count > limits.MAX_FOLDER_FILES:
                 raise InputError(
                     f"{shown} has more than {limits.MAX_FOLDER_FILES:,} files, which is the "
