@@ -66,6 +66,8 @@ async def _compare() -> bool:
 def main() -> None:
     with tempfile.TemporaryDirectory(prefix="xyglue-bench-") as home:
         os.environ.update(XYGLUE_HOME=home, XYGLUE_MODEL="", ANTHROPIC_API_KEY="")
+        # An install beforehand would leave some cases nothing to heal.
+        os.environ["XYGLUE_SETUP"] = "false"
         from xyglue_site.startup import load_django
 
         load_django()
