@@ -110,7 +110,7 @@ def _copies(config: EngineConfig) -> Finding:
         detail = f"Plain copies. Overlay mounts do not work here: {problem.rstrip('.')}."
         return Finding("Copies", True, detail, remedy)
     large = f" of {FILES_WORTH_SHARING:,} files or more" if config.copies == "auto" else ""
-    return Finding("Copies", True, f"Overlay mounts. Copies share the capture's folders{large}.")
+    return Finding("Copies", True, f"Overlay mounts. Copies share dependency folders{large}.")
 
 
 def _git() -> Finding:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from runs.actions.housekeeping import prune_by_size
+from runs.journal.thread import in_database
 from tests.runs.helpers import call, run_auto, sh, write, xyglue
 from tests.workspace import folders
 from tests.workspace.test_overlay import require_overlays
@@ -126,6 +128,18 @@ async def test_deleting_a_run_leaves_its_files_nowhere(engine, project, copies):
     assert (spare is None) == (copies == "plain")
     await engine.delete(result)
     assert spare is None or not spare.exists()
+
+
+async def test_spares_go_before_results_when_room_is_short(engine, project, copies):
+    folders.write(project, {"large": "x" * 2_000_000})
+    result = await run_auto(engine, [sh("touch done")], checks=["test -e done"], folder=project)
+    (settings := data_folder() / "config.toml").write_text('max_copies = "1MB"')
+    try:
+        assert copies == "plain" or list(spares_in(data_folder()).iterdir())
+        assert result.id not in await in_database(prune_by_size)
+    finally:
+        settings.unlink()
+    assert not list(spares_in(data_folder()).glob("*")) and Path(result.workspace).exists()
 
 
 def test_the_doctor_says_which_is_in_use(copies, tmp_path):

@@ -52,6 +52,7 @@ _MEANINGS = {
     "max_memory": "The most memory for one command. Unset, three quarters of the machine's.",
     "max_processes": "The most processes and threads for one command.",
     "max_disk": "The most disk space that one command may fill.",
+    "copies": "auto shares large dependency folders between copies; shared, any; plain, none.",
     "max_copies": "The room for the working copies of runs that have ended.",
     "permissions": "allow, ask or deny, by tool.",
 }
@@ -143,7 +144,7 @@ def _form(request: HttpRequest, config: EngineConfig) -> dict[str, Any]:
 def _defaults(config: EngineConfig) -> list[tuple[str, str, str]]:
     sizes = {name: value for name, value in config if isinstance(value, ByteSize)}
     values = shown_settings(config) | sizes
-    return [(name, _plain(value), _MEANINGS.get(name, "")) for name, value in values.items()]
+    return [(name, _plain(value), _MEANINGS[name]) for name, value in values.items()]
 
 
 def _plain(value: object) -> str:
