@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from django.apps import apps
 from django.http import HttpRequest
 from django.urls import reverse
 
@@ -71,6 +72,9 @@ def admin_sidebar(request: HttpRequest) -> list[dict[str, Any]]:
     }
     # Unfold would mark this link on every page, since each address begins with it.
     dashboard = {"title": "Dashboard", "link": reverse("home"), "active": False}
+    groups = dict(_ADMIN_TABLES)
+    if apps.is_installed("procrastinate.contrib.django"):
+        groups["Runs"] = groups["Runs"] | {"Workers' jobs": "procrastinate_procrastinatejob"}
     tables = [
         {
             "title": group,
@@ -79,6 +83,6 @@ def admin_sidebar(request: HttpRequest) -> list[dict[str, Any]]:
                 for label, table in names.items()
             ],
         }
-        for group, names in _ADMIN_TABLES.items()
+        for group, names in groups.items()
     ]
     return [{"items": [needs_you, dashboard]}, *tables]
