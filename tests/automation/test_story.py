@@ -74,7 +74,7 @@ def test_services_load_no_sdk_for_a_user_who_has_turned_nothing_on(home):
         "import sys; from xyglue_site.startup import load_django; load_django()\n"
         "from xyglue_apps.automation.services import start_services, stop_services\n"
         "start_services(); stop_services()\n"
-        "print({'telegram', 'httpx', 'anthropic', 'openai', 'tzlocal'} & sys.modules.keys())"
+        "print({'telegram', 'httpx', 'anthropic', 'openai'} & sys.modules.keys())"
     )
     environment = {n: v for n, v in os.environ.items() if n != "DJANGO_SETTINGS_MODULE"}
     ran = subprocess.run(

@@ -81,7 +81,8 @@ SLOW_TO_LOAD = [
 
 
 @pytest.mark.long
-def test_a_brief_a_plan_and_a_proof_load_no_more_than_they_need(tmp_path):
+def test_a_brief_a_plan_and_a_proof_load_no_more_than_they_need(tmp_path, monkeypatch):
+    monkeypatch.delenv("XYGLUE_DATABASE_URL", raising=False)  # Its driver loads more.
     loaded_by(["list"], [], tmp_path)  # The first command creates the database.
     playbook = loaded_by(["run", "a REST API for books"], SLOW_TO_LOAD, tmp_path)
     assert playbook == "['thinking.rules', 'jinja2']"

@@ -28,8 +28,8 @@ import os
 from xyglue_site.startup import load_django
 load_django("web")
 from runs import worker
-hand_on, stop = worker._hand_on, os.path.join(os.environ["XYGLUE_HOME"], "no-worker")
-worker._hand_on = lambda run_id, **how: os.path.exists(stop) or hand_on(run_id, **how)
+enqueue, stop = worker._enqueue, os.path.join(os.environ["XYGLUE_HOME"], "no-worker")
+worker._enqueue = lambda run_id, **how: os.path.exists(stop) or enqueue(run_id, **how)
 """
 NAMES_A_FOLDER = ("folder", "to", "at")
 

@@ -136,6 +136,8 @@ def test_by_keyboard_alone_a_path_runs_without_falling_through_and_is_deleted(pa
     assert shown_run(page, server)["paths_attempted"] == ["A"]
     tab_to(page, page.get_by_role("button", name="Delete…"))
     page.keyboard.press("Enter")
+    # The panel takes the focus a moment after it opens.
+    expect(page.get_by_role("button", name="Keep it")).to_be_focused()
     tab_to(page, page.get_by_role("button", name="Delete the run"))
     page.keyboard.press("Enter")
     page.wait_for_url(f"{server.url}/~*/")
