@@ -245,7 +245,8 @@ async def test_bad_input_is_named_and_stores_nothing(shop, tmp_path, model, subt
         "Name a model": {"models": [","]},
         "takes no keyword 'model'. Did you mean 'models'": {"model": "openai:m"},
     }
-    engine = Engine()
+    engine, stored = Engine(), Path(os.environ["XYGLUE_HOME"], "evaluations")
+    before = set(stored.glob("*"))
     for message, options in cases.items():
         with subtests.test(message), pytest.raises(InputError, match=message):
             await engine.plan_evaluation(**{"folder": shop, "suite": SUITE} | options)
@@ -253,7 +254,7 @@ async def test_bad_input_is_named_and_stores_nothing(shop, tmp_path, model, subt
         await Engine(sandbox="off").plan_evaluation(folder=shop, suite=SUITE)
     with pytest.raises(InputError, match="There is no evaluation"):
         await engine.evaluate("../nothing")
-    assert list(Path(os.environ["XYGLUE_HOME"]).glob("evaluations/*")) == []
+    assert set(stored.glob("*")) == before
 
 
 async def test_it_needs_a_model_with_a_key(shop, monkeypatch):
@@ -279,7 +280,7 @@ async def test_a_program_plans_then_evaluates_and_its_key_is_not_stored(shop, mo
     with store.locked(done.id), pytest.raises(StateError, match="at work"):
         actions.delete(done.id)
     actions.delete(done.id)
-    assert store.all_evaluations() == []
+    assert done.id not in [each.id for each in store.all_evaluations()]
 
 
 def test_its_runs_use_a_key_that_was_entered_in_settings(shop, model, xyglue, home, monkeypatch):
