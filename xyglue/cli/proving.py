@@ -10,6 +10,7 @@ import click
 
 from runs import events as e
 from runs.run_object import RunResult
+from xyglue.cli.check_options import check_option, protect_option, suite_option
 from xyglue.cli.foreground import Foreground
 from xyglue.cli.goals import given_goal, goal_file_option
 from xyglue.cli.options import json_option
@@ -46,19 +47,9 @@ class _ProofPrinter(ProgressPrinter):
 @click.option("--base", metavar="REF", help="Default: HEAD, or for REF the default branch.")
 @click.option("--diff", metavar="FILE|-", help="Prove this diff, applied to the folder.")
 @click.option("--folder", metavar="DIR", default=".", help="The repository. Default: this folder.")
-@click.option(
-    "--check",
-    "checks",
-    metavar="COMMAND",
-    multiple=True,
-    help="A command that must pass after the change.",
-)
-@click.option("--protect", metavar="GLOB", multiple=True, help="Files that may not be changed.")
-@click.option(
-    "--suite",
-    metavar="COMMAND|false",
-    help="The project's test command. Default: detected.",
-)
+@check_option
+@protect_option
+@suite_option
 @click.option(
     "--goal", metavar="TEXT|-", help="What the change should do. A model writes checks for that."
 )

@@ -9,6 +9,7 @@ import click
 
 from runs.lifecycle import Status
 from runs.run_object import RunResult
+from xyglue.cli.check_options import check_option, protect_option, suite_option
 from xyglue.cli.foreground import Foreground
 from xyglue.cli.goals import given_goal, goal_file_option
 from xyglue.cli.options import json_option, path_option
@@ -52,19 +53,9 @@ worker_option = click.option(
 @click.option("--follows-path", metavar="A|B|C", help="Default: the one applied, else the best.")
 @click.option("--apply", "then_apply", is_flag=True, help="Apply the result if it is verified.")
 @click.option("--to", metavar="DIR", help="With --apply: where to. Default: the folder.")
-@click.option(
-    "--check",
-    "checks",
-    metavar="COMMAND",
-    multiple=True,
-    help="A command that must pass after the change.",
-)
-@click.option("--protect", metavar="GLOB", multiple=True, help="Files that may not be changed.")
-@click.option(
-    "--suite",
-    metavar="COMMAND|false",
-    help="The project's test command. Default: detected.",
-)
+@check_option
+@protect_option
+@suite_option
 @click.option("--brief", metavar="FILE", help="Run this Brief file instead of thinking.")
 @click.option("--allow", metavar="TOOL", multiple=True, help="Say yes to this tool's questions.")
 @click.option("--mcp-config", metavar="FILE", help="MCP servers, as `mcpServers` JSON.")
