@@ -1,6 +1,5 @@
 """Gets Django and the database ready, in whichever process needs them."""
 
-import fcntl
 import stat
 import threading
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from django.db import DatabaseError, connection
 
 from xyglue_core.errors import SetupError
 from xyglue_core.home import data_folder
+from xyglue_core.workspace.files import locked
 from xyglue_site.databases import MOVED_SQLITE_FILE, SQLITE_FILE
 
 _starting = threading.Lock()
@@ -88,8 +88,7 @@ def make_private(home: Path) -> None:
 def _alone(home: Path) -> Iterator[None]:
     """Processes that start together would otherwise race to create the same tables."""
     if connection.vendor != "postgresql":
-        with (home / "migrate.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(home / "migrate.lock"):
             yield
         return
     with connection.cursor() as cursor:

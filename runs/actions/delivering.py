@@ -1,6 +1,5 @@
 """Hands a result over as a branch, or as a pull request."""
 
-import fcntl
 import os
 import re
 from functools import cached_property
@@ -32,7 +31,7 @@ from xyglue_core.errors import InputError, StateError
 from xyglue_core.proof.model import Proof
 from xyglue_core.proof.wording import counted
 from xyglue_core.workspace.changes import Changes, compose, opposite
-from xyglue_core.workspace.files import printable, replace_file
+from xyglue_core.workspace.files import locked, printable, replace_file
 
 
 def take(
@@ -72,9 +71,8 @@ def deliver(
     refuse_to_lose_a_file(run, attempt)
     with (
         committing(folder, run.workspace, whole_lineage_of(run)) as committer,
-        (run.workspace.root / "delivery.lock").open("wb") as lock,
+        locked(run.workspace.root / "delivery.lock"),
     ):
-        fcntl.flock(lock, fcntl.LOCK_EX)
         run.refresh_from_db()
         deliverer = _Deliverer(attempt, folder, committer, name, message, by)
         is_done = deliverer.finish_the_interrupted()

@@ -51,7 +51,6 @@ class RunEnvironments:
         return None if self._run.follows else spares_for(self._config)
 
     def of(self, copy: WorkingCopy) -> Environment:
-        # Downloads are shared within one project, so that no project can poison another's.
         # No two projects share downloads: an install script could plant code there for another.
         project = hashlib.sha256(self._run.folder.encode()).hexdigest()[:16]
         origin = self._project.origin

@@ -9,7 +9,7 @@ from pathlib import Path
 from xyglue_core.errors import StateError, XyglueError
 from xyglue_core.workspace.cloning import clone
 from xyglue_core.workspace.dependencies import parts_to_relocate, relocate
-from xyglue_core.workspace.files import explaining, is_within, parents, remove
+from xyglue_core.workspace.files import explaining, is_within, parent_of, parents, remove
 from xyglue_core.workspace.origin import Layout, Origin
 from xyglue_core.workspace.overlay import CopyOverlay
 from xyglue_core.workspace.snapshot import (
@@ -88,7 +88,7 @@ class WorkingCopy:
         with explaining(f"set working copy {self.name} aside"), suppress(OSError):
             for path in shared:
                 remove(self.path / path)
-            folders = {next(parents(path), "") for path in (*shared, *own)}
+            folders = set(map(parent_of, (*shared, *own)))
             if restore(self.path, self._layout.files, own, folders):
                 UnusedCopies(self._layout).put(self.path, shared)
         self.remove()

@@ -1,5 +1,6 @@
 """File operations that the rest of the package shares. Paths within a folder use `/`."""
 
+import fcntl
 import os
 import shutil
 import stat
@@ -16,6 +17,10 @@ def parents(path: str) -> Iterator[str]:
     """The folders above a relative path, innermost first."""
     while path := path.rpartition("/")[0]:
         yield path
+
+
+def parent_of(path: str) -> str:
+    return path.rpartition("/")[0]
 
 
 def is_within(path: str, places: Container[str]) -> bool:
@@ -47,6 +52,14 @@ def replace_file(path: Path, content: bytes, *, durable: bool = False) -> None:
             file.flush()
             os.fsync(file.fileno())
     draft.replace(path)
+
+
+@contextmanager
+def locked(file: Path) -> Iterator[None]:
+    """Waits for its turn among threads and processes. The lock goes with a process that dies."""
+    with file.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 @contextmanager

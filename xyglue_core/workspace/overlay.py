@@ -5,7 +5,6 @@ folders it is an ordinary folder, which XYGLUE reads and writes directly. The pr
 are never shared: an overlay cannot rename a shared folder, and code may swallow that error.
 """
 
-import fcntl
 import json
 import os
 import shutil
@@ -21,7 +20,9 @@ from xyglue_core.workspace.cloning import clone
 from xyglue_core.workspace.files import (
     explaining,
     is_within,
+    locked,
     move,
+    parent_of,
     parents,
     remove,
     replace_file,
@@ -60,7 +61,7 @@ class CopyOverlay:
         """Gives the copy its own of these files, and of these folders without their contents."""
         for path in sorted({*paths, *(parent for each in paths for parent in parents(each))}):
             source, place = self.base / path, self._root / path
-            if os.path.lexists(place) or not _is_folder(self.base, _parent(path)):
+            if os.path.lexists(place) or not _is_folder(self.base, parent_of(path)):
                 continue
             with writable(place.parent):
                 if _is_folder(self.base, path):
@@ -93,7 +94,9 @@ class CopyOverlay:
             self.share(kept)
             for path in shared.keys() - kept.keys():
                 for place in (path, *parents(path)):
-                    if _is_folder(self._root, _parent(place)) and _is_whiteout(self._root / place):
+                    if _is_folder(self._root, parent_of(place)) and _is_whiteout(
+                        self._root / place
+                    ):
                         (self._root / place).unlink()
         return kept
 
@@ -108,8 +111,7 @@ class CopyOverlay:
         if not self.shared():
             return
         draft = self._root.with_name("filling")
-        with explaining("complete the working copy"), draft.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with explaining("complete the working copy"), locked(draft.with_suffix(".lock")):
             whiteouts: list[Path] = []
             for path, files in self.forget_the_deleted().items():
                 remove(draft)
@@ -127,7 +129,7 @@ class CopyOverlay:
         if not self._whiteouts_left.exists() or self.shared():
             return
         for path in json.loads(self._whiteouts_left.read_bytes()):
-            if _is_folder(self._root, _parent(path)) and _is_whiteout(self._root / path):
+            if _is_folder(self._root, parent_of(path)) and _is_whiteout(self._root / path):
                 with writable((self._root / path).parent):
                     (self._root / path).unlink()
         self._whiteouts_left.unlink(missing_ok=True)
@@ -183,10 +185,6 @@ def _move_the_missing(source: Path, folder: Path) -> list[Path]:
             elif is_folder and _is_folder(folder, name) and not _is_opaque(folder / name):
                 whiteouts += _move_the_missing(source / name, folder / name)
     return whiteouts
-
-
-def _parent(path: str) -> str:
-    return path.rpartition("/")[0]
 
 
 def _is_folder(root: Path, path: str) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xyglue_core.workspace.cloning import clone
-from xyglue_core.workspace.files import is_within, parents, remove
+from xyglue_core.workspace.files import is_within, parent_of, parents, remove
 
 # Inode, change time, modification time and size. Writing, renaming, linking and chmod all set the
 # second, and no program can set it back.
@@ -109,14 +109,15 @@ def reset(root: Path, source: Path, stamps: Stamps, own: Collection[str]) -> boo
     False if it is better thrown away, as when one of the files that are its `own` was changed.
     """
     added, replaced, touched = differences(stamps, stamps_of(root))
-    if not is_worth_restoring(replaced, stamps) or any(is_within(p, replaced) for p in own):
+    gone = set(replaced)
+    if not is_worth_restoring(replaced, stamps) or any(is_within(p, gone) for p in own):
         return False
-    folders = {*touched, *(next(parents(path), "") for path in (*added, *replaced))}
+    folders = {*touched, *map(parent_of, (*added, *replaced))}
     if not restore(root, source, [*added, *replaced], folders):
         return False
+    for place in [place for place in stamps if is_within(place[:-1], gone)] if gone else ():
+        del stamps[place]
     for path in replaced:
-        for place in [place for place in stamps if place.startswith(f"{path}/")]:
-            del stamps[place]
         if stat.S_ISDIR((root / path).lstat().st_mode):
             stamps |= stamps_of(root, f"{path}/")
     for path in filter(None, {*replaced, *folders}):

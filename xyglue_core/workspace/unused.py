@@ -4,7 +4,6 @@ making one, and keeping one far less than deleting it.
 Each has the capture's files as they are, with nothing relocated, and lacks the same folders.
 """
 
-import fcntl
 import marshal
 import uuid
 from collections.abc import Collection, Iterator
@@ -14,7 +13,7 @@ from typing import NamedTuple
 
 from xyglue_core.leftovers import this_boot
 from xyglue_core.workspace.cloning import clone
-from xyglue_core.workspace.files import is_within, parents, remove, replace_file, writable
+from xyglue_core.workspace.files import is_within, locked, parent_of, remove, replace_file, writable
 from xyglue_core.workspace.origin import Layout
 from xyglue_core.workspace.stamps import (
     Stamp,
@@ -77,8 +76,10 @@ class UnusedCopies:
         lacks = self._load().lacks
         self._folder.rename(spare.unused)
         moved = UnusedCopies(spare)
-        for number, files in enumerate(moved._copies()):
-            for path in left_out if number < _MOST_FOR_A_SPARE else [""]:
+        for surplus in moved._copies()[_MOST_FOR_A_SPARE:]:
+            remove(surplus)
+        for files in moved._copies():
+            for path in left_out:
                 remove(files / path)
         moved._save(_Record(lacks, None, stamps_of(spare.files, without=lacks)))
 
@@ -86,8 +87,7 @@ class UnusedCopies:
     def _up_to_date(self) -> Iterator[_Record | None]:
         """Under a lock. None if there are no copies."""
         self._folder.mkdir(exist_ok=True)
-        with (self._folder / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(self._folder / "lock"):
             record = None
             with suppress(OSError, EOFError, ValueError):
                 record = self._load() if self._copies() else None
@@ -111,7 +111,7 @@ class UnusedCopies:
         paths = [*added, *replaced]
         if not is_worth_restoring(paths, now) or any(is_within(path, paths) for path in lacks):
             return None
-        folders = {*touched, *(next(parents(path), "") for path in paths)}
+        folders = {*touched, *map(parent_of, paths)}
         if not all(restore(files, source, paths, folders) for files in self._copies()):
             return None
         self._save(record := _Record(sorted(lacks), self._origin(), None))
