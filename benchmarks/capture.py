@@ -48,7 +48,7 @@ def main() -> None:
 
     def match(goal: str, expected: bool) -> None:
         offers = offers_for(goal, "")
-        assert expected == any(o.recipe.playbook or o.recipe.filled(goal) for o in offers)
+        assert expected == any(o.spec.playbook or o.spec.filled(goal) for o in offers)
 
     client = Client(headers={"Host": "127.0.0.1"})
     client.force_login(User.objects.create(username="owner", is_staff=True, is_superuser=True))
@@ -130,8 +130,8 @@ def _add_runs() -> None:
 
     from runs.models import Run, SearchEntry
     from xyglue_apps.learning.finished import Saving
-    from xyglue_apps.learning.ground.tracker import record_of, tallies_of
     from xyglue_apps.learning.models import GroundRecord, Tally
+    from xyglue_apps.learning.records.tracker import record_of, tallies_of
 
     briefs = [_brief("A goal", "books", domain=f"domain {n % 200}") for n in range(1_000)]
     totals: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
@@ -162,18 +162,20 @@ def _add_templates() -> None:
     from xyglue import Engine
     from xyglue_apps.learning.library.storage import fields_of
     from xyglue_apps.learning.models import Template, Validation
-    from xyglue_apps.learning.recipes.recipe import Recipe
+    from xyglue_apps.learning.template_specs.spec import TemplateSpec
 
     pending = asyncio.run(Engine().run(PLAYBOOK_GOAL, mode="semi"))
     written = Brief.model_validate(dict(pending.brief))
     templates = [
-        Template(**fields_of(Recipe(written, "A", "", playbook_edition(written, "A", Path()))))
+        Template(
+            **fields_of(TemplateSpec(written, "A", "", playbook_edition(written, "A", Path())))
+        )
     ]
     for number in range(1, TEMPLATES):
         shared = number >= TEMPLATES - 300
         word = f"item{number}s" if shared else "books"
         goal = f"Do the shared job for {word}" if shared else f"Do job {number} for {word}"
-        fields = fields_of(Recipe(_brief(goal, word), "A"))
+        fields = fields_of(TemplateSpec(_brief(goal, word), "A"))
         templates.append(Template(**fields | {"slots": [] if shared else [0]}))
     Template.objects.bulk_create(templates)
     Validation.objects.bulk_create(

@@ -28,7 +28,7 @@ _BEYOND_A_MODEL = {*NEVER_RETRIED, *TRANSIENT, Category.TLS}
 @dataclass(frozen=True)
 class KnownPattern:
     entry: ExportedPattern
-    vouched: bool
+    preapproved: bool
 
 
 @dataclass(frozen=True)

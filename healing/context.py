@@ -30,7 +30,7 @@ class FailureContext:
     read: Callable[[str], bytes | None]
     is_protected: Callable[[str], bool]
     # Whether a person stands behind what a file says.
-    is_vouched: Callable[[str], bool]
+    is_by_a_person: Callable[[str], bool]
     # Where `folder` lies in a monorepo, if the copy holds all of that.
     package: str = ""
 

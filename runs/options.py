@@ -10,6 +10,7 @@ class GivenChange(HandWritten):
     """Someone's change, captured as a checkpoint, which a run only proves."""
 
     tree: str
+    # False for another agent's request, whose commands then meet the policy as a model's do.
     vouched: bool = True
     # The run's goal is what the change should do, and the Physicist writes checks for it.
     has_goal: bool = False

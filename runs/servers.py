@@ -41,8 +41,8 @@ def servers_for(
         defined |= projects_servers(trust) if (trust := project_trust(folder)) else {}
     except InputError as error:
         notes.append(f"The project's MCP servers were passed over. {error}")
-    for given, holder in ((runtime.mcp_config, ENGINE), (config, run_id)):
-        defined |= given_servers(given, holder, project) if given is not None else {}
+    for given, owner in ((runtime.mcp_config, ENGINE), (config, run_id)):
+        defined |= given_servers(given, owner, project) if given is not None else {}
     return {name: both for name, both in defined.items() if not both[1].disabled}, notes
 
 

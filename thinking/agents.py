@@ -82,7 +82,6 @@ class Answer(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    # Stored runs hold it under this name.
     # Its author. Stored events hold it under this name.
     voice: Author
     notes: list[str] = []

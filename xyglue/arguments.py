@@ -55,7 +55,7 @@ class ProofKeywords(TypedDict, total=False):
     model: str | Sequence[str] | None
     title: str
     # False for another agent's request, whose commands then meet the policy as a model's do.
-    vouched: bool
+    preapproved: bool
 
 
 class ReviewKeywords(TypedDict, total=False):

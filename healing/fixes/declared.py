@@ -58,13 +58,13 @@ class Installer:
         lists = sorted(list_names(folder), key=len)
         manifests = ["pyproject.toml", "Pipfile", "setup.cfg", "setup.py"]
         for name in [*lists, *manifests] if tool == "pip" else [*manifests[:2], *lists]:
-            for source in sources_in(name, self._vouched_text(name)):
+            for source in sources_in(name, self._persons_text(name)):
                 if wanted.isdisjoint(source.names):
                     continue
                 if name in lists or tool == "pip":
                     arguments = ["-r", f"./{name}"] if name in lists else source.requirements
                     return name, f"python -m pip install {shlex.join(arguments)}"
-                if all(map(self._context.is_vouched, _PYTHON_SETTINGS)):
+                if all(map(self._context.is_by_a_person, _PYTHON_SETTINGS)):
                     return name, install_command(tool, self.read, keep_lock=True)
         return None
 
@@ -72,7 +72,7 @@ class Installer:
         """The command, if the project or a member of its workspace is or needs this package."""
         members = read_node(Folder(self._context.folder)).members
         manifests = ["package.json", *(f"{member}/package.json" for member in members)]
-        if not all(map(self._context.is_vouched, (*manifests, *_NODE_SETTINGS))):
+        if not all(map(self._context.is_by_a_person, (*manifests, *_NODE_SETTINGS))):
             return None
         texts = [self.read(name) or "" for name in manifests]
         specs = {name: spec for text in texts for name, spec in node_dependencies(text).items()}
@@ -92,12 +92,12 @@ class Installer:
             context,
             folder=(context.folder / up).resolve(),
             read=lambda name: context.read(f"{up}/{name}"),
-            is_vouched=lambda name: context.is_vouched(f"{up}/{name}"),
+            is_by_a_person=lambda name: context.is_by_a_person(f"{up}/{name}"),
         )
         is_a_member = context.package in read_node(Folder(root.folder)).members
         command = Installer(root).for_node(package) if is_a_member else None
         return command and run_in("", context.package, command)
 
-    def _vouched_text(self, name: str) -> str:
+    def _persons_text(self, name: str) -> str:
         """A model that adds a line to a manifest has declared nothing."""
-        return (self.read(name) or "") if self._context.is_vouched(name) else ""
+        return (self.read(name) or "") if self._context.is_by_a_person(name) else ""

@@ -50,7 +50,7 @@ def withdrawn_fix(fixes: Mapping[str, str]) -> str:
 
 
 def approve(patterns: QuerySet[Pattern], by: str) -> int:
-    """Switch them on, and vouch for their fixes."""
+    """Switch them on, and approve their fixes."""
     return patterns.update(status=Pattern.Status.ACTIVE, approved_by=by)
 
 

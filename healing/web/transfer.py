@@ -77,7 +77,7 @@ class PatternResource(ModelResource):  # type: ignore[misc]
         ensure_seeded()
 
     def import_instance(self, pattern: Pattern, row: dict[str, Any], **kwargs: Any) -> None:
-        """A file cannot vouch for a fix: not by claiming to be a seed, nor by an old approval."""
+        """A file cannot approve a fix: not by claiming to be a seed, nor by an old approval."""
         if pattern.pk:
             row["origin"] = pattern.origin
             if any(row[name] != getattr(pattern, name) for name in ("fix", "match", "project")):

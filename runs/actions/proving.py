@@ -43,12 +43,12 @@ def start_proof(
     goal: str | None = None,
     model: str | Sequence[str] | None = None,
     title: str = "",
-    vouched: bool = True,
+    preapproved: bool = True,
     for_server: bool = False,
 ) -> Run:
     """The change is captured here, so bad input stores nothing and later edits do not count.
 
-    Unless it is `vouched` for by a person, its commands meet the policy as a model's do.
+    Unless it is `preapproved`, its commands meet the policy as a model's do.
     """
     for name, value in (("ref", ref), ("base", base)):
         if value is not None and not value.strip():
@@ -64,9 +64,9 @@ def start_proof(
     except ValidationError as error:
         raise InputError(describe_invalid(error)) from None
     Protection(brief.protect)
-    if not vouched:
-        unvouched = [check.model_copy(update={"source": "model"}) for check in brief.checks]
-        brief = brief.model_copy(update={"checks": unvouched})
+    if not preapproved:
+        as_a_models = [check.model_copy(update={"source": "model"}) for check in brief.checks]
+        brief = brief.model_copy(update={"checks": as_a_models})
     source = folder_named(folder)
     root, package = with_its_monorepo(source, is_allowed)
     change = find_change(root, ref=ref, base=base, diff=diff, diff_name=diff_name)
@@ -77,7 +77,7 @@ def start_proof(
         )
         redactor = redactor_for(run.folder, runtime.config, secret_files_of(run.workspace.origin()))
         run.goal = redactor.text(title or change.title)
-        captured = GivenChange(tree=tree, vouched=vouched, has_goal=goal is not None)
+        captured = GivenChange(tree=tree, vouched=preapproved, has_goal=goal is not None)
         options = RunOptions(config=config, change=captured)
         run.options, run.requires = options.model_dump(mode="json"), runtime.policy_requirement
         brief = brief.model_copy(update={"goal": run.goal})

@@ -20,8 +20,8 @@ from xyglue_apps.learning.library.matching import is_known
 from xyglue_apps.learning.library.storage import patterns_of
 from xyglue_apps.learning.memory.entries import listed
 from xyglue_apps.learning.promotion import PathOutcome, outcome_of_success
-from xyglue_apps.learning.recipes.files import files_assumed
-from xyglue_apps.learning.recipes.recipe import Recipe
+from xyglue_apps.learning.template_specs.files import files_assumed
+from xyglue_apps.learning.template_specs.spec import TemplateSpec
 from xyglue_core.brief.model import Brief
 from xyglue_core.models.messages import Usage
 from xyglue_core.redaction import Redactor
@@ -96,27 +96,29 @@ class _Ending:
         edition = (
             "" if self._options.from_file else playbook_edition(self._brief, attempt.path, folder)
         )
-        recipe = Recipe(self._brief, attempt.path, self._stack, edition)
-        trial = replace(trial, recipe=recipe)
-        return self._with_what_worked(trial, recipe) if proven else trial
+        spec = TemplateSpec(self._brief, attempt.path, self._stack, edition)
+        trial = replace(trial, spec=spec)
+        return self._with_what_worked(trial, spec) if proven else trial
 
-    def _with_what_worked(self, trial: PathTrial, recipe: Recipe) -> PathTrial:
+    def _with_what_worked(self, trial: PathTrial, spec: TemplateSpec) -> PathTrial:
         history = self._history.paths[trial.path]
-        as_run = path_as_run(recipe.path, history)
+        as_run = path_as_run(spec.path, history)
         path = as_run.path
         if self._brief.template:
             trial = replace(trial, patterns=patterns_of(self._brief.template.id))
-        if path != recipe.path:
+        if path != spec.path:
             if Redactor.holds_marker(path.model_dump(mode="json")):
-                return replace(trial, recipe=None)
+                return replace(trial, spec=None)
             paths = [path if other.id == path.id else other for other in self._brief.paths]
-            recipe = Recipe(self._brief.model_copy(update={"paths": paths}), path.id, self._stack)
+            spec = TemplateSpec(
+                self._brief.model_copy(update={"paths": paths}), path.id, self._stack
+            )
             trial = replace(
-                trial, healed_recipe=recipe, patterns=trial.patterns | fixes_of(as_run.heals)
+                trial, healed_spec=spec, patterns=trial.patterns | fixes_of(as_run.heals)
             )
         folder = self._run.workspace.start_folder
         recording = recording_of(as_run, history, folder, self._run.pk)
-        files = {} if recipe.playbook else files_assumed(recipe, folder)
+        files = {} if spec.playbook else files_assumed(spec, folder)
         if path.source == "model":
             # A model's instruction is about the files that it then went to work on.
             calls = (call for step in recording.values() for call in step.calls)

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from runs import events as e
 from runs.journal.history import PathHistory
 from runs.learning.healed import PathAsRun
-from xyglue_apps.learning.recipes.recipe import digest
-from xyglue_apps.learning.recipes.recording import (
+from xyglue_apps.learning.template_specs.recording import (
     RecordedCall,
     RecordedStep,
     files_behind,
     output_digest,
 )
+from xyglue_apps.learning.template_specs.spec import digest
 from xyglue_core.brief.model import Path, Step
 from xyglue_core.guidance.folder import Guidance
 from xyglue_core.redaction import Redactor

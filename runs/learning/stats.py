@@ -3,8 +3,8 @@
 from typing import Any
 
 from healing.stats import pattern_counts
-from xyglue_apps.learning.ground.stats import ground_stats, template_counts
+from xyglue_apps.learning.records.stats import run_totals, template_counts
 
 
 def all_stats() -> dict[str, Any]:
-    return {"ground": ground_stats(), "templates": template_counts(), "patterns": pattern_counts()}
+    return {"ground": run_totals(), "templates": template_counts(), "patterns": pattern_counts()}

@@ -29,7 +29,7 @@ async def run_before_approval(context: RunContext, criteria: Criteria) -> Runs:
 
     What the user or the project wrote also gets the network of the project's trusted settings.
     """
-    if not await set_up(context, criteria.checks, vouched=None):
+    if not await set_up(context, criteria.checks, preapproved=None):
         return {}
 
     def is_trusted(check: Check) -> bool:
@@ -45,7 +45,7 @@ async def run_before_approval(context: RunContext, criteria: Criteria) -> Runs:
                 "shell_exec",
                 check.as_params,
                 environment.allowing(check.network),
-                vouched=permissions.is_vouched(context, check.source, "checks")
+                preapproved=permissions.is_preapproved(context, check.source, "checks")
                 or is_trusted(check),
                 with_network=is_trusted(check),
             )
@@ -60,7 +60,7 @@ async def run_before_approval(context: RunContext, criteria: Criteria) -> Runs:
 async def baseline_for(context: RunContext) -> tuple[Baseline, list[str]]:
     """With what the Brief should say of how the copy is set up, and of what it still lacks."""
     criteria = await asyncio.to_thread(criteria_of, context)
-    is_set_up = await set_up(context, criteria.checks, vouched=None)
+    is_set_up = await set_up(context, criteria.checks, preapproved=None)
     kept = await asyncio.to_thread(kept_baseline, context.environments.experiments, criteria, ())
     if (
         context.environments.sandbox

@@ -35,7 +35,7 @@ class StepCalls:
         except InputError as error:
             refusal = str(error)
         else:
-            granted = self.step.network if path_run.is_vouched(self.step) else False
+            granted = self.step.network if path_run.is_preapproved(self.step) else False
             environment = path_run.environment_for(tool, network)
             call = permissions.PendingCall(place, tool, params, False, environment, granted)
             started = (

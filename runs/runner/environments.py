@@ -65,7 +65,7 @@ class RunEnvironments:
             downloads=Path(settings.XYGLUE_HOME) / "downloads" / project,
             start=self._workspace.origin_path.resolve(),
             package=origin.package,
-            handed=self._project.original.handed,
+            passthrough=self._project.original.passthrough,
             stores=origin.stores,
             settings=self._config.for_commands,
             overlay=copy.overlay,

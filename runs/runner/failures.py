@@ -140,6 +140,6 @@ def site_of(
         waits_so_far=sum(bool(heal.started.not_before) for heal in earlier),
         read=read,
         is_protected=lambda path: protected.protects(path) and at_the_start(path) is not None,
-        is_vouched=lambda path: a_person_wrote_all or read(path) == at_the_start(path),
+        is_by_a_person=lambda path: a_person_wrote_all or read(path) == at_the_start(path),
         package=package,
     )

@@ -32,10 +32,10 @@ class PathRun:
                 return f"{name} {heal.step_id}"
         return name
 
-    def is_vouched(self, step: Step) -> bool:
+    def is_preapproved(self, step: Step) -> bool:
         """Whether a person stands behind the step, and behind every change that healing made."""
         heals = self.history.heals_of(step.id)
-        return permissions.is_vouched(self.context, self.path.source, self.path.id) and all(
+        return permissions.is_preapproved(self.context, self.path.source, self.path.id) and all(
             heal.started.vouched for heal in heals if heal.change
         )
 
@@ -44,7 +44,7 @@ class PathRun:
         """Whether no model has had a hand in the copy's files."""
         context, letter = self.context, self.path.id
         return (
-            permissions.is_vouched(context, self.path.source, letter)
+            permissions.is_preapproved(context, self.path.source, letter)
             and not self.path.needs_model
             and not context.options.amends
             and all(heal.started.vouched for heal in self.history.heals)

@@ -26,7 +26,7 @@ class PendingCall:
     place: str
     tool: Tool
     params: Mapping[str, Any]
-    vouched: bool
+    preapproved: bool
     environment: Environment
     granted: Network = False
     # Whose call it is, for the person who is asked.
@@ -47,7 +47,7 @@ def why_refused(context: RunContext, call: PendingCall, times_started: int = 0) 
         call.params,
         call.environment,
         allowed={*context.options.allow, *context.history.allowed_tools},
-        vouched=call.vouched,
+        preapproved=call.preapproved,
         granted=call.granted,
     ):
         case Deny(reason):
@@ -96,10 +96,10 @@ def ask_about(
     raise Pause({"kind": "permission", **details}, (asked,))
 
 
-def is_vouched(context: RunContext, source: str, of: str | None = None) -> bool:
+def is_preapproved(context: RunContext, source: str, of: str | None = None) -> bool:
     """Whether a person stands behind a step or check from this source.
 
-    `of` is its path's letter, or "checks": promoting a template vouches for those two alone.
+    `of` is its path's letter, or "checks": promoting a template approves those two alone.
     """
     used = context.brief.template
     if used and used.vouched and of in (used.path, "checks"):

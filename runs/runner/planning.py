@@ -18,7 +18,7 @@ from runs.runner.pause import Pause
 from runs.runner.thinking.from_template import may_be_recalled, recall
 from runs.runner.thinking.given import from_a_file
 from runs.runner.thinking.thinkers import Thinking
-from xyglue_apps.learning.ground.experience import experience_of, informed
+from xyglue_apps.learning.records.experience import experience_of, informed
 from xyglue_core.brief.files import has_held_out_checks
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import did_you_mean
@@ -165,7 +165,7 @@ def _with_origin(context: RunContext, brief: Brief) -> Brief:
     notes += [*guidance_notes(context, brief), *context.server_notes, *_idle_rules(context)]
     notes = list(dict.fromkeys([*brief.notes, *origin.warnings, *notes]))
     left_out = [
-        printable(n) for n in origin.secrets if n not in context.project.original.handed.files
+        printable(n) for n in origin.secrets if n not in context.project.original.passthrough.files
     ]
     return brief.model_copy(update={"left_out": left_out, "notes": notes})
 

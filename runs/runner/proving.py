@@ -82,7 +82,7 @@ async def take_baseline(context: RunContext) -> None:
 async def set_up_unless_done(context: RunContext) -> None:
     """What had to wait for approval, or for the user to trust the project's settings."""
     before = context.project.origin
-    await set_up(context, context.brief.checks, vouched=_is_suite_vouched(context))
+    await set_up(context, context.brief.checks, preapproved=_is_suite_preapproved(context))
     if (origin := context.project.origin).set_up_with != before.set_up_with:
         for note in (*origin.setup_failures, *origin.setup_notes):
             context.journal.note(Notice(text=note))
@@ -136,16 +136,16 @@ async def try_proof(path_run: PathRun, emit: Callable[[str], None]) -> Proof:
 
 
 def permitted_terms(
-    context: RunContext, criteria: Criteria, patch: Patch, vouched: bool
+    context: RunContext, criteria: Criteria, patch: Patch, preapproved: bool
 ) -> tuple[Criteria, Circumstances]:
-    """`vouched` says that a person stands behind what the patch writes in a manifest."""
+    """`preapproved` says that a person stands behind what the patch writes in a manifest."""
     criteria, limits = _permitted(context, criteria)
     # One answer covers one state of the manifests.
     entries = (patch.edits[path] for path in patch.files if ecosystem_of(path))
     place = " ".join(["install", *(entry.blob for entry in entries if entry)])
     installs, refused = [], []
     for install in (*installs_for(patch), *(rebuilds(context) if patch.edits else ())):
-        if refusal := _why_refused(context, place, install, vouched=vouched):
+        if refusal := _why_refused(context, place, install, preapproved=preapproved):
             refused.append(f"The {install.name} was not tried. {refusal}")
         else:
             installs.append(install)
@@ -181,35 +181,37 @@ async def _terms(path_run: PathRun, tree: str) -> tuple[Criteria, Circumstances]
 def _permitted(context: RunContext, criteria: Criteria) -> tuple[Criteria, list[str]]:
     """Without a suite that may not run, and with why. A check that may not run ends the run."""
     for check in criteria.checks:
-        vouched = permissions.is_vouched(context, check.source, "checks")
-        if refusal := _why_refused(context, f"check/{check.name}", check, vouched=vouched):
+        preapproved = permissions.is_preapproved(context, check.source, "checks")
+        if refusal := _why_refused(context, f"check/{check.name}", check, preapproved=preapproved):
             raise XyglueError(f"The check '{check.name}' could not run. {refusal}")
-    vouched = _is_suite_vouched(context)
+    preapproved = _is_suite_preapproved(context)
     suite, limits = [], []
     for command in criteria.suite:
-        if refusal := _why_refused(context, f"check/{command.name}", command, vouched=vouched):
+        if refusal := _why_refused(
+            context, f"check/{command.name}", command, preapproved=preapproved
+        ):
             limits.append(f"`{command.run}` was not run. {refusal}")
         else:
             suite.append(command)
     return replace(criteria, suite=suite), limits
 
 
-def _is_suite_vouched(context: RunContext) -> bool:
+def _is_suite_preapproved(context: RunContext) -> bool:
     """Whoever stands behind all of a Brief's paths stands behind its suite."""
     if context.options.change:
         return context.options.change.vouched
     return all(
-        permissions.is_vouched(context, path.source, "checks") for path in context.brief.paths
+        permissions.is_preapproved(context, path.source, "checks") for path in context.brief.paths
     )
 
 
-def _why_refused(context: RunContext, place: str, check: Check, *, vouched: bool) -> str | None:
+def _why_refused(context: RunContext, place: str, check: Check, *, preapproved: bool) -> str | None:
     environment = context.environments.of(context.workspace.copy(BASELINE)).allowing(check.network)
-    vouched = vouched or (
+    preapproved = preapproved or (
         context.project.has_trusted_network(check) and context.environments.sandbox is not None
     )
     call = permissions.PendingCall(
-        place, context.runtime.toolbox.get("shell_exec"), check.as_params, vouched, environment
+        place, context.runtime.toolbox.get("shell_exec"), check.as_params, preapproved, environment
     )
     return permissions.why_refused(context, replace(call, check=check.name))
 

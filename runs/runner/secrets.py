@@ -33,7 +33,7 @@ class RunSecrets:
         captured = self._run.is_proof or (self._run.folder and self._run.state != State.CREATED)
         found = secret_files_of(self._project.origin) if captured else ()
         secrets = [*secrets_of(self._run, self._options, self._runtime)]
-        secrets += secrets_in(self._project.original.handed) if captured else ()
+        secrets += secrets_in(self._project.original.passthrough) if captured else ()
         self._journal.redactor = redactor_for(
             self._run.folder, self._runtime.config, found, secrets
         )

@@ -47,13 +47,15 @@ class _Failed(Exception):
     pass
 
 
-async def set_up(context: RunContext, checks: Sequence[Check], *, vouched: bool | None) -> bool:
-    """False if it has to wait for approval, before which `vouched` is None. It may raise Pause."""
-    await asyncio.to_thread(context.workspace.make_room_for, context.project.original.handed.files)
+async def set_up(context: RunContext, checks: Sequence[Check], *, preapproved: bool | None) -> bool:
+    """False if it must wait for approval, before which `preapproved` is None. May raise Pause."""
+    await asyncio.to_thread(
+        context.workspace.make_room_for, context.project.original.passthrough.files
+    )
     # Where making the tests run is the goal, the old code must be seen as it is.
     if context.attempts or any(check.proves_setup for check in checks):
         return True
-    if vouched is None and context.setup_waits:
+    if preapproved is None and context.setup_waits:
         return False
     installs = await asyncio.to_thread(installs_of, context)
     commands = [install.command for install in installs]
@@ -62,7 +64,7 @@ async def set_up(context: RunContext, checks: Sequence[Check], *, vouched: bool 
     notes, failures = [], []
     for install in installs:
         try:
-            notes.append(await _carry_out(context, install, vouched))
+            notes.append(await _carry_out(context, install, preapproved))
         except _NotYet:
             context.setup_waits = True
             return False
@@ -124,7 +126,7 @@ def setup_notes(context: RunContext, is_done: bool) -> list[str]:
     ]
 
 
-async def _carry_out(context: RunContext, install: Install, vouched: bool | None) -> str:
+async def _carry_out(context: RunContext, install: Install, preapproved: bool | None) -> str:
     """What the Brief says of it, unless it had nothing to do."""
     workspace, is_the_users = context.workspace, context.project.settings.setup is not None
     key = await asyncio.to_thread(_key, context, install, is_the_users)
@@ -142,8 +144,12 @@ async def _carry_out(context: RunContext, install: Install, vouched: bool | None
     tries = [(install.offline, offline)] if install.offline else []
     try:
         for command, environment in (*tries, (install.command, online)):
-            if refusal := _why_refused(context, command, environment, vouched, is_the_users):
-                raise _NotYet if vouched is None else _Failed(f"The copy was not set up. {refusal}")
+            if refusal := _why_refused(context, command, environment, preapproved, is_the_users):
+                raise (
+                    _NotYet
+                    if preapproved is None
+                    else _Failed(f"The copy was not set up. {refusal}")
+                )
             if environment is online:
                 text = f"Setting the copy up with {install.title}."
                 context.journal.note(ProofProgressed(path=BASELINE, text=text))
@@ -170,21 +176,21 @@ def _why_refused(
     context: RunContext,
     command: str,
     environment: Environment,
-    vouched: bool | None,
+    preapproved: bool | None,
     is_the_users: bool,
 ) -> str | None:
     """In a sandbox, installing what a project declares needs no question, as with a heal."""
     params = {"command": command}
-    if vouched is not None:
-        vouched = vouched or is_the_users or environment.sandbox is not None
+    if preapproved is not None:
+        preapproved = preapproved or is_the_users or environment.sandbox is not None
         tool = context.runtime.toolbox.get("shell_exec")
         return permissions.why_refused(
-            context, permissions.PendingCall("setup", tool, params, vouched, environment)
+            context, permissions.PendingCall("setup", tool, params, preapproved, environment)
         )
     # An install runs the project's scripts, which must not get the user's tokens unapproved.
     may_fetch = is_the_users or not any(index_secrets())
     return why_not_unattended(
-        context, "shell_exec", params, environment, vouched=True, with_network=may_fetch
+        context, "shell_exec", params, environment, preapproved=True, with_network=may_fetch
     )
 
 
@@ -197,7 +203,7 @@ def _key(context: RunContext, install: Install, is_the_users: bool) -> str:
         # It may run a script, add to the user's own packages, and write their settings down.
         named = {*re.findall(r"[\w.-]+", install.command), *RECIPE_FILES}
         packages = installed_packages(origin, workspace.origin_path)
-        starts_from += [packages, dict(context.project.original.handed.variables)]
+        starts_from += [packages, dict(context.project.original.passthrough.variables)]
     deciding = {
         path: entry.blob
         for path, entry in entries.items()

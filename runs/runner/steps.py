@@ -73,7 +73,7 @@ def _why_refused(path_run: PathRun, step: Step) -> str | None:
         place,
         tool,
         step.shown_params,
-        path_run.is_vouched(step),
+        path_run.is_preapproved(step),
         environment,
         path=path_run.path.id,
         step=step.id,

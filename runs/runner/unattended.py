@@ -19,7 +19,7 @@ def why_not_unattended(
     params: Mapping[str, Any],
     environment: Environment,
     *,
-    vouched: bool = False,
+    preapproved: bool = False,
     with_network: bool = False,
 ) -> str | None:
     """Whatever the policy says, a command needs a sandbox here, and as a rule no network."""
@@ -31,7 +31,7 @@ def why_not_unattended(
         return "Before approval, the project can only be read."
     try:
         return permissions.why_refused(
-            context, permissions.PendingCall("unattended", tool, params, vouched, environment)
+            context, permissions.PendingCall("unattended", tool, params, preapproved, environment)
         )
     except Pause:
         return "This call needs the user's permission, which cannot be asked for yet."

@@ -328,7 +328,7 @@ async def test_it_thinks_works_and_is_proven_from_a_goal_alone(real, project):
     repairs = real.runs("sed -i 's/sum(prices)/& * (1 - discount)/' shop.py")
     real.model.set_script([*thinks, repairs, "Mended."])
     result = await connected().run(GOAL, folder=project, mode="auto")
-    assert [voice.form for voice in result.brief.voices] == ["model"] * 3
+    assert [author.form for author in result.brief.voices] == ["model"] * 3
     assert result.verified and result.brief.findings.commands == [looks]
     assert "7001" not in real.last_told, "the held-out check's input"
 

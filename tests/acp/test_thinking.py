@@ -20,7 +20,7 @@ def shop(project):
 
 
 def forms(result):
-    return [voice.form for voice in result.brief.voices]
+    return [author.form for author in result.brief.voices]
 
 
 @pytest.mark.long

@@ -38,7 +38,7 @@ def test_a_manifest_reads_the_same_everywhere_however_it_was_saved(tmp_path, nam
     fill(tmp_path, {name: SAVED[saved](MANIFESTS[name])})
     site = SimpleNamespace(
         folder=tmp_path,
-        is_vouched=lambda _: True,
+        is_by_a_person=lambda _: True,
         read=lambda file: (tmp_path / file).read_bytes() if file == name else None,
     )
     assert Declared(tmp_path).requirements == ["Flask==2.0"]

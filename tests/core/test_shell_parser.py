@@ -2,7 +2,7 @@ import pytest
 
 from healing.command_edits import with_program, with_variable
 from healing.effects import only_fetches
-from xyglue_apps.learning.recipes.slots import is_only_data
+from xyglue_apps.learning.template_specs.slots import is_only_data
 from xyglue_core.shell import simple_commands
 
 

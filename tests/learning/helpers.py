@@ -9,7 +9,7 @@ from xyglue_apps.learning.finished import FinishedRun, PathTrial
 from xyglue_apps.learning.intake import take_in
 from xyglue_apps.learning.models import Template
 from xyglue_apps.learning.promotion import PathOutcome
-from xyglue_apps.learning.recipes.recipe import Recipe
+from xyglue_apps.learning.template_specs.spec import TemplateSpec
 from xyglue_core.brief.model import Brief
 
 
@@ -34,7 +34,7 @@ def finished(outcome=PathOutcome.PROVEN, given=None, path="A", model_checked=Fal
         outcome
     )
     trial = PathTrial(
-        path, outcome, quality, model_checked=model_checked, recipe=Recipe(given, path)
+        path, outcome, quality, model_checked=model_checked, spec=TemplateSpec(given, path)
     )
     ended = {
         PathOutcome.FAILED: "failed",

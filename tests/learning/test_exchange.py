@@ -77,7 +77,7 @@ def test_a_file_names_only_files_of_the_project(name):
 
 def test_the_last_releases_file_still_imports():
     [entry] = parse_templates(_RELEASED, "yaml")
-    assert (template_from(entry).status, entry.recipe.path.source) == ("candidate", "import")
+    assert (template_from(entry).status, entry.spec.path.source) == ("candidate", "import")
 
 
 @pytest.mark.long

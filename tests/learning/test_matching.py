@@ -2,13 +2,13 @@ import pytest
 
 from tests.learning.helpers import brief_for, finished, goal_for, template_after
 from tests.runs.helpers import agent, brief, sh, write
-from xyglue_apps.learning.ground.experience import experience_of, informed
-from xyglue_apps.learning.ground.stats import ground_stats
 from xyglue_apps.learning.intake import take_in
 from xyglue_apps.learning.library.matching import offers_for
 from xyglue_apps.learning.promotion import PathOutcome
-from xyglue_apps.learning.recipes.goals import read_goal
-from xyglue_apps.learning.recipes.recipe import Recipe
+from xyglue_apps.learning.records.experience import experience_of, informed
+from xyglue_apps.learning.records.stats import run_totals
+from xyglue_apps.learning.template_specs.goals import read_goal
+from xyglue_apps.learning.template_specs.spec import TemplateSpec
 from xyglue_core.brief.model import Brief
 
 PROVEN, FAILED = PathOutcome.PROVEN, PathOutcome.FAILED
@@ -58,13 +58,13 @@ def test_only_a_plain_word_can_fill_a_slot(value):
     assert read_goal(goal_for(value)).shape != read_goal(goal_for("books")).shape
 
 
-def recipe(steps, check, goal="Write a list for books"):
-    return Recipe(Brief.model_validate(brief(steps, checks=[check], goal=goal)), "A")
+def spec(steps, check, goal="Write a list for books"):
+    return TemplateSpec(Brief.model_validate(brief(steps, checks=[check], goal=goal)), "A")
 
 
 def test_a_slot_is_filled_in_each_of_its_forms():
     steps = [write("users.py", "class UserList: MAX_USERS = user = 1")]
-    filled = recipe(steps, "test -f users.py", goal_for("users")).filled(goal_for("categories"))
+    filled = spec(steps, "test -f users.py", goal_for("users")).filled(goal_for("categories"))
     assert filled.path.steps[0].params == {
         "path": "categories.py",
         "content": "class CategoryList: MAX_CATEGORIES = category = 1",
@@ -86,12 +86,12 @@ def test_a_slot_is_filled_in_each_of_its_forms():
     ],
 )
 def test_a_word_that_runs_or_goes_unchecked_is_no_slot(step, check):
-    assert recipe([step], check).possible_slots == []
-    assert recipe([step], check).filled(goal_for("reboot")) is None
+    assert spec([step], check).possible_slots == []
+    assert spec([step], check).filled(goal_for("reboot")) is None
 
 
-def test_a_value_that_the_recipe_already_uses_is_a_miss():
-    assert recipe([write("tests/books", "")], "ls tests/books").filled(goal_for("tests")) is None
+def test_a_value_that_the_spec_already_uses_is_a_miss():
+    assert spec([write("tests/books", "")], "ls tests/books").filled(goal_for("tests")) is None
 
 
 def test_a_slot_opens_once_two_values_have_worked(db):
@@ -102,7 +102,7 @@ def test_a_slot_opens_once_two_values_have_worked(db):
 
 
 def test_a_slot_is_open_at_once_where_a_model_does_the_work_anew():
-    assert recipe([agent("List the books")], "test -f books").evident_slots == [0]
+    assert spec([agent("List the books")], "test -f books").evident_slots == [0]
 
 
 def test_another_stack_or_a_template_that_keeps_failing_is_not_offered(db):
@@ -145,4 +145,4 @@ def test_the_record_moves_confidence_and_the_recommendation(db):
 def test_a_domain_is_counted_in_any_case_and_shown_as_it_was_first_spelt(db):
     for domain in ("Web APIs", "web  apis"):
         take_in(finished(given=brief_for(domain=domain)))
-    assert ground_stats()["by_domain"] == {"Web APIs": {"A": {"won": 2, "tried": 2}}}
+    assert run_totals()["by_domain"] == {"Web APIs": {"A": {"won": 2, "tried": 2}}}

@@ -65,7 +65,7 @@ def run(request, tmp_path):
 
 def test_a_whole_run_ends_in_a_true_success_or_in_a_reason(run):
     result = run(TURNS)
-    assert all(voice["form"] == "model" or voice["note"] for voice in result["brief"]["voices"])
+    assert all(author["form"] == "model" or author["note"] for author in result["brief"]["voices"])
     if result["status"] == "success":
         total = runpy.run_path(f"{result['workspace']}/shop.py")["total"]
         assert result["verified"] and total([10, 30], 0.25) == 30

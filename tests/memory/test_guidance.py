@@ -115,7 +115,7 @@ async def test_roles_reshape_the_three_agents_and_the_brief_says_so(model, engin
     assert "Look for money." in scout.system and "Doubt floats." in physicist.system
     assert "Your role" not in architect.system
     assert "How to shout" in scout.texts[0] and "capitals" not in scout.texts[0]
-    assert [voice.note for voice in made.voices] == [
+    assert [author.note for author in made.voices] == [
         "Shaped by roles/scout.md, and answered by anthropic:small.",
         "Shaped by roles/physicist.md, and answered by anthropic:claude-opus-5-6.",
         "",

@@ -81,7 +81,7 @@ def desk(tmp_path):
 
 
 def forms(brief):
-    return [voice.form for voice in brief.voices]
+    return [author.form for author in brief.voices]
 
 
 @pytest.mark.parametrize("name", ["anthropic", "openai"])

@@ -25,7 +25,7 @@ async def test_a_goal_becomes_a_verified_diff_that_is_applied(model, engine, sho
     model.set_script([use("read_file", path="shop.py"), survey(), analysis(), design()])
     pending = await engine.run(GOAL, folder=shop, allow=["shell_exec"])
     assert pending.status == "pending"
-    assert [voice.form for voice in pending.brief.voices] == ["model"] * 3
+    assert [author.form for author in pending.brief.voices] == ["model"] * 3
 
     model.set_script(
         [use("give_up", reason="No ledger fits."), Reply(calls=[FIX]), "It applies now."]

@@ -189,7 +189,7 @@ class Filling:
         self.model.set_script(_THOUGHTS)
         thought = self.start("thought", "pending", "Write down a thought", mode="semi")
         voices = self.server.call("GET", f"runs/{thought}")["brief"]["voices"]
-        assert [voice["form"] for voice in voices] == ["model"] * 3, voices
+        assert [author["form"] for author in voices] == ["model"] * 3, voices
 
         for name in ("recorded", "recorded again"):
             self.model.set_script([use("read_file", path="notes.txt"), writing("poem"), "Written."])

@@ -124,4 +124,4 @@ async def test_an_empty_account_pauses_the_thinking_too(connected, model):
     model.set_script(lambda _: "Not what was asked for.")
     pending = await connected.resume(paused)
     assert pending.waiting_for.kind == "brief"
-    assert all(voice.form == "rules" and voice.note for voice in pending.brief.voices)
+    assert all(author.form == "rules" and author.note for author in pending.brief.voices)

@@ -11,7 +11,7 @@ from tests.runs.helpers import XYGLUE
 from thinking.goal import goal_from
 from xyglue import InputError
 from xyglue.cli.goals import given_goal
-from xyglue_apps.learning.recipes.goals import read_goal
+from xyglue_apps.learning.template_specs.goals import read_goal
 from xyglue_core.github import issues
 from xyglue_core.quotations import own_words, quoting_goal
 

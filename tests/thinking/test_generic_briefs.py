@@ -60,8 +60,8 @@ def test_the_brief_warns_of_a_missing_model_and_missing_checks():
 
 def test_agents_speak_under_their_custom_names():
     voices = think("fix it", names={"scout": "Magellan"}).voices
-    assert [voice.name for voice in voices] == ["Magellan", "Physicist", "Architect"]
-    assert {voice.form for voice in voices} == {"rules"}
+    assert [author.name for author in voices] == ["Magellan", "Physicist", "Architect"]
+    assert {author.form for author in voices} == {"rules"}
 
 
 def test_requested_tools_become_the_steps_only_without_a_model():

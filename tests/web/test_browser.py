@@ -23,7 +23,7 @@ def test_a_goal_becomes_a_brief_a_verified_diff_and_files_in_a_folder(page, serv
     expect(page.locator(".path")).to_have_count(3)
     for heading in ("Benchmark", "Physics and habits", "Checks"):
         expect(page.get_by_role("heading", name=heading, exact=True)).to_be_visible()
-    expect(page.locator(".voices")).to_contain_text("Physicist rule-based")
+    expect(page.locator(".authors")).to_contain_text("Physicist rule-based")
     assert len({card.bounding_box()["y"] for card in page.locator(".path").all()}) == 1
     assert "run.sh" in download(page, "Export the Brief").read_text()
 

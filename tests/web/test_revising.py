@@ -19,7 +19,7 @@ def open_brief(page, server, goal=BOOKS, **fields):
 
 
 def at_revision(page, number):
-    expect(page.locator(".voices")).to_contain_text(f"Revision {number} ·")
+    expect(page.locator(".authors")).to_contain_text(f"Revision {number} ·")
 
 
 def think_again(page, revision, remark=""):

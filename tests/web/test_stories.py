@@ -68,7 +68,7 @@ def test_a_habit_becomes_physics_with_a_remark_and_the_new_brief_is_rejected(pag
     line.get_by_role("checkbox").check()
     page.locator("[name=remark]").fill("Keep it small")
     click(page, "Think again")
-    expect(page.locator(".voices")).to_contain_text("Revision 2")
+    expect(page.locator(".authors")).to_contain_text("Revision 2")
     expect(line.locator(".kind")).to_have_text("Physics")
     expect(page.locator(".timeline")).to_contain_text("“Keep it small”")
 
@@ -104,7 +104,7 @@ def test_steps_and_checks_are_edited_and_a_stale_tab_cannot_approve(page, server
     assert "422" in console.pop()
     rows.first.get_by_label("command").fill("grep added log")
     click(page, "Save the Brief")
-    expect(page.locator(".voices")).to_contain_text("Revision 3")
+    expect(page.locator(".authors")).to_contain_text("Revision 3")
     assert shown_run(page, server)["brief"]["paths"][0]["steps"][-1]["params"] == exact["params"]
 
     # The page does not hear of the next revision.

@@ -115,7 +115,7 @@ class _Tools:
             protect=protect,
             suite=suite,
             goal=goal,
-            vouched=self._settings.may_approve,
+            preapproved=self._settings.may_approve,
         )
         self._carry_on(created.id)
         return await self.follow_run(created.id, 0, wait_seconds)

@@ -14,7 +14,7 @@ from unfold.contrib.import_export.forms import ExportForm, ImportForm
 from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
 from xyglue_apps.learning.library import curation
-from xyglue_apps.learning.library.storage import recipe_of
+from xyglue_apps.learning.library.storage import spec_of
 from xyglue_apps.learning.models import GroundRecord, Template
 from xyglue_apps.learning.web import changes
 from xyglue_apps.learning.web.transfer import TemplateJson, TemplateResource, TemplateYaml
@@ -44,7 +44,7 @@ class TemplateForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["text"] = dump_brief(recipe_of(self.instance).brief)
+        self.initial["text"] = dump_brief(spec_of(self.instance).brief)
         self.initial["words"] = " ".join(self.instance.slot_words)
         for field in self.fields.values():
             field.show_hidden_initial = True
@@ -57,7 +57,7 @@ class TemplateForm(forms.ModelForm):  # type: ignore[type-arg]
         slots = given["words"].replace(",", " ").split()
         try:
             brief = parse_brief(given["text"].encode(), "The Brief")
-            curation.edited_recipe(self.instance, brief, slots)
+            curation.edited_spec(self.instance, brief, slots)
         except XyglueError as error:
             raise forms.ValidationError(str(error)) from None
         return {"edit": (brief, slots)}

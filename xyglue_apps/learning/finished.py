@@ -7,8 +7,8 @@ from typing import Any
 from django.utils import timezone
 
 from xyglue_apps.learning.promotion import PathOutcome
-from xyglue_apps.learning.recipes.recipe import Recipe
-from xyglue_apps.learning.recipes.recording import RecordedStep
+from xyglue_apps.learning.template_specs.recording import RecordedStep
+from xyglue_apps.learning.template_specs.spec import TemplateSpec
 from xyglue_core.brief.model import Brief
 from xyglue_core.models.messages import Usage
 
@@ -25,9 +25,9 @@ class PathTrial:
     # Only checks that a model wrote verified it.
     model_checked: bool = False
     # The path as it was approved; None where it may take no part in templates.
-    recipe: Recipe | None = None
+    spec: TemplateSpec | None = None
     # The path as it ran, where healing changed its steps.
-    healed_recipe: Recipe | None = None
+    healed_spec: TemplateSpec | None = None
     # As in `Template.patterns`, for the path as it ran.
     patterns: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)

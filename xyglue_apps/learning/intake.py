@@ -3,10 +3,10 @@
 from django.db import transaction
 
 from xyglue_apps.learning.finished import FinishedRun
-from xyglue_apps.learning.ground.tracker import add_record
 from xyglue_apps.learning.library.credit import count_saving, credit
 from xyglue_apps.learning.memory.entries import delete_run
 from xyglue_apps.learning.models import GroundRecord, Validation
+from xyglue_apps.learning.records.tracker import add_record
 
 
 @transaction.atomic

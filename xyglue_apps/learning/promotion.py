@@ -80,7 +80,7 @@ class PromotionState:
 
     @property
     def can_be_promoted(self) -> bool:
-        """An automatic promotion can still be signed by a person, who then vouches for it."""
+        """An automatic promotion can still be signed by a person, which preapproves its calls."""
         proven = self.status in (TemplateStatus.NEEDS_REVIEW, TemplateStatus.PROMOTED)
         return proven and self.streak >= self.needed and not self.promoted_by
 

@@ -69,7 +69,7 @@ def _monorepo(package: str) -> str:
 
 
 def _services(environment: Environment) -> str:
-    if not (hosts := named_hosts(environment.handed.network)):
+    if not (hosts := named_hosts(environment.passthrough.network)):
         return ""
     return (
         f"The project's tests are given {', '.join(map(str, hosts))}, also by run_checks. A check "

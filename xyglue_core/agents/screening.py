@@ -45,7 +45,7 @@ def decide(
     environment: Environment,
     *,
     allowed: Collection[str] = (),
-    vouched: bool = False,
+    preapproved: bool = False,
     granted: Network = False,
 ) -> Decision:
     """The strictest of the policies' decisions. A denial's reason is what the caller is told.
@@ -58,8 +58,10 @@ def decide(
         return Deny(f"Denied: {outside}")
     network = environment.network or tool.reach == "network"
     sandboxed = environment.sandbox is not None
-    ungranted = False if vouched else _ungranted(tool, params, environment, granted)
-    proposed = ProposedCall(tool.name, params, tool.reach, vouched, network, sandboxed, ungranted)
+    ungranted = False if preapproved else _ungranted(tool, params, environment, granted)
+    proposed = ProposedCall(
+        tool.name, params, tool.reach, preapproved, network, sandboxed, ungranted
+    )
     question = None
     for policy in policies:
         decision = policy.decide(proposed)

@@ -20,7 +20,7 @@ from xyglue_core.environment.output import OutputBuffer
 from xyglue_core.environment.process import run_process
 from xyglue_core.environment.sandbox import why_no_overlays
 from xyglue_core.environment.screen import Screen
-from xyglue_core.environment.settings import CommandSettings, Handed
+from xyglue_core.environment.settings import CommandSettings, Passthrough
 from xyglue_core.environment.stores import show_stores
 from xyglue_core.environment.toolchains import find_toolchains, interpreter_folders
 from xyglue_core.environment.usage import Watch
@@ -98,7 +98,7 @@ class Environment:
     # Without this, a list of hosts is all that it reaches.
     reaches_indexes: bool = True
     settings: CommandSettings = field(default_factory=CommandSettings)
-    handed: Handed = field(default_factory=Handed)
+    passthrough: Passthrough = field(default_factory=Passthrough)
     # Each tool's folder of downloaded packages.
     stores: Mapping[str, str] = field(default_factory=dict)
     # It downloads packages, whichever hosts it names.
@@ -288,9 +288,9 @@ class Environment:
             stack.callback(watch.stop)
             yield Setup(prefix, shell, variables, watch, filtered.notes if filtered else [])
 
-    def _handed_files(self) -> Iterator[Mount]:
+    def _passthrough_files(self) -> Iterator[Mount]:
         """Each is shown over an empty file that stands in its place, so the copy never holds it."""
-        for path, source in self.handed.files.items():
+        for path, source in self.passthrough.files.items():
             place = self.root / path
             if place.resolve() == place and place.is_file() and not place.stat().st_size:
                 yield Mount(source, place, writable=False)
@@ -310,7 +310,7 @@ class Environment:
             variables["XYGLUE_PACKAGE"] = self.package
             variables |= for_scripts.variables()
             readable = [*readable, self.start, *for_scripts.readable()]
-        variables |= self.handed.variables
+        variables |= self.passthrough.variables
         setting_files = []
         if not (self.network and self.reaches_indexes):
             variables |= OFFLINE
@@ -339,7 +339,7 @@ class Environment:
             toolchains=(*toolchains.folders, *pythons, *self.toolchains),
             settings=setting_files,
             hidden=self.hidden,
-            mounts=[*self.mounts, *self._handed_files()],
+            mounts=[*self.mounts, *self._passthrough_files()],
             layers={self.root: layers} if layers else {},
             whole_network=self.network is True,
         )

@@ -30,8 +30,8 @@ class CommandSettings:
 
 
 @dataclass(frozen=True)
-class Handed:
-    """The user's own settings for one project. `files` are by their path from the copy's root."""
+class Passthrough:
+    """What the user passes to a project's commands. `files` are named from the copy's root."""
 
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
     files: Mapping[str, Path] = field(default_factory=dict)

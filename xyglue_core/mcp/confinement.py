@@ -10,7 +10,7 @@ from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.installations import needed_by
 from xyglue_core.environment.levels import requested_network
 from xyglue_core.environment.sandbox import sandbox_for
-from xyglue_core.environment.settings import Handed
+from xyglue_core.environment.settings import Passthrough
 from xyglue_core.errors import SetupError
 from xyglue_core.mcp.config import ServerDefinition
 from xyglue_core.secret_files import holds_private_key, is_secret_file
@@ -82,7 +82,7 @@ def environment_for(
         network=requested_network(["packages", *server.hosts]),
         read_only=[path for path in read_only if path.resolve() != folder.resolve()],
         hidden=hidden,
-        handed=Handed(),
+        passthrough=Passthrough(),
         toolchains=programs,
         settings=config.for_commands,
     )

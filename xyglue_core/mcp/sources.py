@@ -32,9 +32,7 @@ class ServerSource(BaseModel):
     file: str = ""
     # A definition that a program gave, and that has no secret in it.
     entry: dict[str, Any] | None = None
-    # One that may have a secret stays in that program's memory, under this name.
-    # The run or engine whose program has the definition. Stored runs hold it under this name.
-    # The engine or the run in whose process's memory it is. Stored runs have this name.
+    # One that may have a secret stays in the memory of the run or engine that this names.
     holder: str = ""
     # A file inside the project counts only with the content that the user named, or trusts.
     digest: str = ""

@@ -158,11 +158,11 @@ class Experiments:
         self, setup: Sequence[Check], commands: Sequence[Check], only: Selection | None = None
     ) -> str:
         """The user may hand settings over, or have the capture set up, while a Brief waits."""
-        handed = self._environment_in(self.workspace.copy(PREFIX)).handed
+        passthrough = self._environment_in(self.workspace.copy(PREFIX)).passthrough
         return digest(
             [check.model_dump(exclude={"source"}) for check in (*setup, *commands)],
             {name: sorted(tests) for name, tests in (only or {}).items()},
-            dict(handed.variables),
+            dict(passthrough.variables),
             self.workspace.origin().set_up_with,
         )
 

@@ -155,13 +155,13 @@ class Sides:
         # Code is often named by nothing but its tests, too.
         plain = [p for p in paths if not SOURCE_FILE.search(p) or _EXPECTED.search(p)]
         names = {path: _names_of(path) for path in plain if not _describes_the_project(path)}
-        holders = self._patch.files_with(name for each in names.values() for name in each)
-        return [*expected, *(p for p in names if self._is_data(p, names[p], holders))]
+        named_in = self._patch.files_with(name for each in names.values() for name in each)
+        return [*expected, *(p for p in names if self._is_data(p, names[p], named_in))]
 
-    def _is_data(self, path: str, names: list[str], holders: dict[str, set[str]]) -> bool:
+    def _is_data(self, path: str, names: list[str], named_in: dict[str, set[str]]) -> bool:
         for name in names:
             # A script that checks names the product as often as anything else.
-            naming = set(filter(_may_read, holders[name] - {path} - self.harness.scripts))
+            naming = set(filter(_may_read, named_in[name] - {path} - self.harness.scripts))
             if naming:
                 # A file that the old tests name and that was missing is what they asked for.
                 was_asked_for = name == names[0] and self._patch.is_new(path)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from xyglue_core.environment.settings import Handed
+from xyglue_core.environment.settings import Passthrough
 from xyglue_core.errors import InputError
 from xyglue_core.project.paths import root_above
 from xyglue_core.trust.record import SETTINGS, contents_of, trust_of
 from xyglue_core.trust.settings import FILE, FoundSettings, parse_settings
-from xyglue_core.trust.variables import Withheld, hand_over, withheld_from
+from xyglue_core.trust.variables import Withheld, read_passthrough, withheld_from
 from xyglue_core.workspace.origin import Origin
 
 
@@ -19,7 +19,7 @@ from xyglue_core.workspace.origin import Origin
 class UsersProject:
     root: Path = Path("/")
     found: FoundSettings = field(default_factory=FoundSettings)
-    handed: Handed = field(default_factory=Handed)
+    passthrough: Passthrough = field(default_factory=Passthrough)
     withheld: Withheld = field(default_factory=Withheld)
     notes: Sequence[str] = ()
 
@@ -31,10 +31,10 @@ class UsersProject:
         package = origin.package
         root = root_above(Path(folder), package)
         found = find_settings(root, package, data_folder)
-        handed, notes = hand_over(root, found)
+        passthrough, notes = read_passthrough(root, found)
         command = trust_of(data_folder, root / found.place).command
         withheld = withheld_from(root, package, origin.secrets, found, command)
-        return cls(root, found, handed, withheld, [*filter(None, [found.note]), *notes])
+        return cls(root, found, passthrough, withheld, [*filter(None, [found.note]), *notes])
 
 
 def find_settings(root: Path, package: str, data_folder: Path) -> FoundSettings:

@@ -1,4 +1,4 @@
-"""The user's own settings for a project: those handed to its commands, and those withheld."""
+"""The user's own settings for a project: those passed to its commands, and those withheld."""
 
 import os
 import posixpath
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from io import StringIO
 from pathlib import Path
 
-from xyglue_core.environment.settings import Handed
+from xyglue_core.environment.settings import Passthrough
 from xyglue_core.known_secrets import setting_secrets
 from xyglue_core.secret_files import secret_text
 from xyglue_core.trust.settings import FILE, FoundSettings
@@ -36,7 +36,7 @@ class Withheld:
     trust_command: str = ""
 
 
-def hand_over(root: Path, found: FoundSettings) -> tuple[Handed, list[str]]:
+def read_passthrough(root: Path, found: FoundSettings) -> tuple[Passthrough, list[str]]:
     """With a note for each thing that the settings name and that is not there."""
     variables: dict[str, str] = {}
     files, notes = {}, []
@@ -58,11 +58,11 @@ def hand_over(root: Path, found: FoundSettings) -> tuple[Handed, list[str]]:
         else:
             variables[name] = os.environ[name] if value is None else value
     kept = {name: value for name, value in variables.items() if name not in _XYGLUES_OWN}
-    return Handed(kept, files, found.settings.network), notes
+    return Passthrough(kept, files, found.settings.network), notes
 
 
-def secrets_in(handed: Handed) -> list[str]:
-    return [secret for pair in handed.variables.items() for secret in setting_secrets(*pair)]
+def secrets_in(passthrough: Passthrough) -> list[str]:
+    return [secret for pair in passthrough.variables.items() for secret in setting_secrets(*pair)]
 
 
 def withheld_from(

@@ -10,8 +10,8 @@ from runs.learning.recording import guidance_digest, inputs_digest, steps_before
 from runs.runner.agents.base import Assignment, Handover
 from runs.runner.path_run import PathRun
 from xyglue_apps.learning.library.storage import recording_for
-from xyglue_apps.learning.recipes.goals import read_goal
-from xyglue_apps.learning.recipes.recording import (
+from xyglue_apps.learning.template_specs.goals import read_goal
+from xyglue_apps.learning.template_specs.recording import (
     RecordedCall,
     RecordedStep,
     changed_file,

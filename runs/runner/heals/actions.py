@@ -19,8 +19,8 @@ _EVIDENCE_CHARACTERS = 300
 
 def planned(path_run: PathRun, heal: Heal) -> list[tuple[permissions.PendingCall, RemedyCall]]:
     context, started = path_run.context, heal.started
-    # A shipped fix is not vouched for where a model wrote the step that called for it.
-    vouched = started.vouched and permissions.is_vouched(
+    # A shipped fix is not preapproved where a model wrote the step that called for it.
+    preapproved = started.vouched and permissions.is_preapproved(
         context, path_run.path.source, path_run.path.id
     )
     calls = []
@@ -31,7 +31,7 @@ def planned(path_run: PathRun, heal: Heal) -> list[tuple[permissions.PendingCall
         )
         environment = path_run.environment_for(tool, action.network)
         call = permissions.PendingCall(
-            place, tool, action.params, vouched, environment, path=path_run.path.id
+            place, tool, action.params, preapproved, environment, path=path_run.path.id
         )
         step, check = (started.name, "") if started.of == "step" else ("", started.name)
         calls.append((replace(call, step=step, check=check), action))

@@ -135,8 +135,10 @@ class _Chooser:
         )
         if choice.pattern is None:
             return started(by="rule")
-        entry, vouched = choice.pattern.entry, choice.pattern.vouched
-        return started(by="pattern", pattern=entry.key, pattern_name=entry.name, vouched=vouched)
+        entry, preapproved = choice.pattern.entry, choice.pattern.preapproved
+        return started(
+            by="pattern", pattern=entry.key, pattern_name=entry.name, vouched=preapproved
+        )
 
     def _started(self, failed: FailedStep, tree: str, **how: Any) -> HealStarted:
         return HealStarted(

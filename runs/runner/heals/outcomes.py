@@ -88,7 +88,7 @@ def _score_all(path_run: PathRun, outcomes: Sequence[tuple[Heal, Outcome]]) -> N
     # Several waits for one failure are one use of their pattern, which the last one decides.
     uses = {(h.started.pattern, h.started.signature): (h, outcome) for h, outcome in outcomes}
     for heal, outcome in uses.values():
-        # A vouched fix is not blamed for the next fault. Any other may have caused it.
+        # A preapproved fix is not blamed for the next fault. Any other may have caused it.
         if outcome in ("worked", "failed") or (outcome == "cleared" and not heal.started.vouched):
             score(path_run, heal, worked=outcome == "worked")
 

@@ -11,8 +11,8 @@ from runs.runner.thinking.given import recalled_for, with_suite_and_warnings
 from runs.runner.thinking.thinkers import Thinking
 from thinking.recalling import with_physics
 from xyglue_apps.learning.library.matching import TemplateMatch, is_known, offers_for
-from xyglue_apps.learning.recipes.files import suits
-from xyglue_apps.learning.recipes.recipe import Recipe
+from xyglue_apps.learning.template_specs.files import suits
+from xyglue_apps.learning.template_specs.spec import TemplateSpec
 from xyglue_core.brief.model import AGENT_TOOL, PATH_IDS, Brief
 from xyglue_core.errors import InputError
 from xyglue_core.tools.in_briefs import check_tools
@@ -63,13 +63,13 @@ def _withdrawn_fix(offer: TemplateMatch) -> str:
 async def _brief_from(
     offer: TemplateMatch, context: RunContext, thinking: Thinking
 ) -> Brief | None:
-    if offer.recipe.playbook:
+    if offer.spec.playbook:
         return _if_the_same_path(offer, await thinking.by_rules(), context.workspace.start_folder)
-    recipe = offer.recipe.filled(context.run.goal)
-    if recipe is None or not _honours_the_request(recipe, context):
+    spec = offer.spec.filled(context.run.goal)
+    if spec is None or not _honours_the_request(spec, context):
         return None
     # An earlier run that did without the suite does not decide that for this one.
-    brief = _with_memory(recipe.brief, thinking).model_copy(update={"suite": None})
+    brief = _with_memory(spec.brief, thinking).model_copy(update={"suite": None})
     if not await asyncio.to_thread(suits, brief, offer.files, context.workspace.start_folder):
         return None
     brief = await _with_fall_through(brief, context, thinking)
@@ -93,16 +93,18 @@ def _if_the_same_path(offer: TemplateMatch, written: Brief, folder: Path) -> Bri
     letter = offer.use.path
     if all(path.id != letter for path in written.paths):
         return None
-    recipe = Recipe(written, letter, offer.recipe.stack, playbook_edition(written, letter, folder))
-    return written if recipe.fingerprint == offer.fingerprint else None
+    spec = TemplateSpec(
+        written, letter, offer.spec.stack, playbook_edition(written, letter, folder)
+    )
+    return written if spec.fingerprint == offer.fingerprint else None
 
 
-def _honours_the_request(recipe: Recipe, context: RunContext) -> bool:
+def _honours_the_request(spec: TemplateSpec, context: RunContext) -> bool:
     """A check, a protected file or a tool that the template lacks makes this another job."""
-    brief, options = recipe.brief, context.options
+    brief, options = spec.brief, context.options
     anonymous = {"name", "source"}
     checks = [check.model_dump(exclude=anonymous) for check in brief.checks]
-    called = {step.tool for step in recipe.path.steps}
+    called = {step.tool for step in spec.path.steps}
     offered = {AGENT_TOOL, *(tool.name for tool in context.offered_tools())}
     try:
         check_tools(brief, context.runtime.toolbox)

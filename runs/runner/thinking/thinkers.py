@@ -85,7 +85,7 @@ class Thinking:
         if self._context.models.specs:
             # A model is told what is installed, and runs commands.
             expected = () if self.request.is_blind else (await self.by_rules()).checks
-            await set_up(self._context, expected, vouched=None)
+            await set_up(self._context, expected, preapproved=None)
         journal.note(ThinkingStarted(role=role, name=self.request.names[role]))
         with OutputStream(journal, "thinking", role) as emit, pausing_for_the_provider():
             answer = await self._answer(role, think, emit)

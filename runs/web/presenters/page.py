@@ -24,7 +24,7 @@ from runs.web.presenters.regions import versions_of
 from runs.web.presenters.revisions import stories_of
 from runs.web.presenters.timeline.reader import Timeline
 from xyglue_apps.learning.library.storage import recording_for
-from xyglue_apps.learning.recipes.goals import read_goal
+from xyglue_apps.learning.template_specs.goals import read_goal
 from xyglue_core.agents.acp.status import agents_found
 from xyglue_core.brief.model import Brief, Check
 from xyglue_core.brief.model import Path as BriefPath

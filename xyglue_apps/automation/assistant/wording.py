@@ -99,7 +99,7 @@ def _brief(result: RunResult, outline: BriefOutline) -> Iterator[str]:
 
 
 def _steps_and_checks(run: Run, outline: BriefOutline) -> str:
-    """Approval vouches for these commands, so they are sent too."""
+    """Approval covers these commands, so they are sent too."""
     checks = [f"$ {c.run.strip()}{_extras(c.network, c.files)}" for c, _ in outline.checks]
     sections = [["Checks", *checks]] if checks else []
     sections += [[*_steps(each)] for each in outline.paths]

@@ -49,5 +49,5 @@ def _in(folder: Path, goal: str, named: str) -> list[str]:
 
 def _has_a_template(goal: str, folder: Path) -> bool:
     """One that can do without a model."""
-    offers = (offer for offer in offers_for(goal, stack_of(folder)) if not offer.recipe.playbook)
-    return any(offer.use.promoted or not offer.recipe.path.needs_model for offer in offers)
+    offers = (offer for offer in offers_for(goal, stack_of(folder)) if not offer.spec.playbook)
+    return any(offer.use.promoted or not offer.spec.path.needs_model for offer in offers)

@@ -18,7 +18,7 @@ from xyglue_apps.learning.promotion import (
     PromotionState,
     TemplateStatus,
 )
-from xyglue_apps.learning.recipes.recipe import Recipe
+from xyglue_apps.learning.template_specs.spec import TemplateSpec
 
 _NEEDED_HEALING = "Its steps had to be changed by healing."
 
@@ -47,17 +47,15 @@ def count_saving(run: FinishedRun) -> Saving:
 
 
 def _parts(trial: PathTrial) -> list[PathTrial]:
-    """A path that healing had to change failed as written. What worked is another recipe."""
-    if trial.healed_recipe is None or trial.outcome != PathOutcome.PROVEN:
+    """A path that healing had to change failed as written. What worked is another spec."""
+    if trial.healed_spec is None or trial.outcome != PathOutcome.PROVEN:
         return [trial]
-    as_written = PathTrial(
-        trial.path, PathOutcome.FAILED, error=_NEEDED_HEALING, recipe=trial.recipe
-    )
-    return [as_written, replace(trial, recipe=trial.healed_recipe)]
+    as_written = PathTrial(trial.path, PathOutcome.FAILED, error=_NEEDED_HEALING, spec=trial.spec)
+    return [as_written, replace(trial, spec=trial.healed_spec)]
 
 
 def _count(run: FinishedRun, trial: PathTrial) -> str:
-    template = trial.recipe and _template_for(run, trial, trial.recipe)
+    template = trial.spec and _template_for(run, trial, trial.spec)
     if not template or template.history.filter(run_id=run.id).exists():
         return ""
     before = template.promotion
@@ -91,29 +89,29 @@ def _count(run: FinishedRun, trial: PathTrial) -> str:
     return "validating" if after.status == TemplateStatus.CANDIDATE else after.status.value
 
 
-def _template_for(run: FinishedRun, trial: PathTrial, recipe: Recipe) -> Template | None:
+def _template_for(run: FinishedRun, trial: PathTrial, spec: TemplateSpec) -> Template | None:
     locked = Template.objects.select_for_update().defer("brief")
-    same = Q(fingerprint=recipe.fingerprint) | Q(shape=recipe.goal.shape, exact=recipe.exact)
-    found = sorted(locked.filter(same), key=lambda t: t.fingerprint != recipe.fingerprint)
+    same = Q(fingerprint=spec.fingerprint) | Q(shape=spec.goal.shape, exact=spec.exact)
+    found = sorted(locked.filter(same), key=lambda t: t.fingerprint != spec.fingerprint)
     if found or trial.outcome != PathOutcome.PROVEN:
         return found[0] if found else None
     cost = run.cost_usd and max(run.cost_usd - trial.aside.known_cost_usd, 0)
     calls = max(run.model_calls - trial.aside.model_calls, 0)
     first = {"first_calls": calls, "first_cost_usd": cost, "files": trial.files}
-    defaults = fields_of(recipe) | first | {"patterns": trial.patterns}
-    return locked.get_or_create(fingerprint=recipe.fingerprint, defaults=defaults)[0]
+    defaults = fields_of(spec) | first | {"patterns": trial.patterns}
+    return locked.get_or_create(fingerprint=spec.fingerprint, defaults=defaults)[0]
 
 
 def _learn_from(run: FinishedRun, trial: PathTrial, template: Template) -> None:
-    assert trial.recipe
-    values = trial.recipe.goal.values
-    # The same recipe has now worked for two values, which shows that the word is only a name.
+    assert trial.spec
+    values = trial.spec.goal.values
+    # The same spec has now worked for two values, which shows that the word is only a name.
     varied = {slot for slot, value in enumerate(values) if value != template.values[slot]}
     template.slots = sorted({*template.slots, *varied})
     template.setbacks_in_a_row = 0
-    if template.playbook and trial.recipe.playbook:
+    if template.playbook and trial.spec.playbook:
         # Another edition of the playbook wrote the very same steps, and only it can be offered.
-        template.playbook, template.fingerprint = trial.recipe.playbook, trial.recipe.fingerprint
+        template.playbook, template.fingerprint = trial.spec.playbook, trial.spec.fingerprint
     if template.patterns and trial.patterns:
         # Healing arrived at the same steps by the fixes that the library has now.
         template.patterns = trial.patterns

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from django.db import transaction
 
-from xyglue_apps.learning.library.storage import fields_of, recipe_of
+from xyglue_apps.learning.library.storage import fields_of, spec_of
 from xyglue_apps.learning.models import Template, Validation
 from xyglue_apps.learning.promotion import PromotionState, TemplateStatus
-from xyglue_apps.learning.recipes.recipe import Recipe
+from xyglue_apps.learning.template_specs.spec import TemplateSpec
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import InputError, NotFoundError, StateError
 from xyglue_core.redaction import Redactor
@@ -38,12 +38,12 @@ ACTIONS = {action.__name__: action for action in (promote, reject, retire, reins
 def edit(template_id: int, brief: Brief, slots: Sequence[str], *, by: str) -> Template:
     """Any change to what runs, or to which goals it serves, starts the proof again."""
     template = _locked(template_id)
-    recipe, places = edited_recipe(template, brief, slots)
+    spec, places = edited_spec(template, brief, slots)
     before = _what_runs(template)
-    if recipe.path.steps != recipe_of(template).path.steps:
+    if spec.path.steps != spec_of(template).path.steps:
         # The steps are now this person's, whichever pattern first wrote them.
         template.patterns = {}
-    for name, value in (fields_of(recipe) | {"slots": places}).items():
+    for name, value in (fields_of(spec) | {"slots": places}).items():
         setattr(template, name, value)
     effect = ""
     if _what_runs(template) != before:
@@ -58,40 +58,40 @@ def edit(template_id: int, brief: Brief, slots: Sequence[str], *, by: str) -> Te
 
 
 def _what_runs(template: Template) -> list[object]:
-    brief = recipe_of(template).brief
+    brief = spec_of(template).brief
     paths = [(path.id, path.source, path.steps) for path in brief.paths]
     return [template.exact, template.fingerprint, template.slots, paths, brief.checks]
 
 
-def edited_recipe(
+def edited_spec(
     template: Template, brief: Brief, slots: Sequence[str]
-) -> tuple[Recipe, list[int]]:
+) -> tuple[TemplateSpec, list[int]]:
     """What an edit would store, and the places of its slots. Raises InputError for a bad one."""
-    recipe = Recipe(brief, template.path, template.stack)
-    check_recipe(recipe)
-    old = recipe_of(template)
-    if template.playbook and recipe.exact == old.exact:
-        recipe = Recipe(brief, template.path, template.stack, template.playbook)
-    twin = Template.objects.filter(fingerprint=recipe.fingerprint).exclude(pk=template.pk).first()
+    spec = TemplateSpec(brief, template.path, template.stack)
+    check_spec(spec)
+    old = spec_of(template)
+    if template.playbook and spec.exact == old.exact:
+        spec = TemplateSpec(brief, template.path, template.stack, template.playbook)
+    twin = Template.objects.filter(fingerprint=spec.fingerprint).exclude(pk=template.pk).first()
     if twin:
         raise InputError(f"{twin} already has these steps and checks for this goal.")
-    return recipe, slot_places(recipe, slots)
+    return spec, slot_places(spec, slots)
 
 
-def check_recipe(recipe: Recipe) -> None:
-    brief = recipe.brief
-    brief.path(recipe.letter)
+def check_spec(spec: TemplateSpec) -> None:
+    brief = spec.brief
+    brief.path(spec.letter)
     if not brief.goal.strip():
         raise InputError("A template's Brief needs a `goal`.")
     if not any(check.required for check in brief.checks):
         raise InputError("A template needs a required check, or it could never be proven.")
-    content = [brief.model_dump(mode="json"), recipe.stack, recipe.playbook]
+    content = [brief.model_dump(mode="json"), spec.stack, spec.playbook]
     if Redactor.holds_marker(Redactor.for_run(None, ()).value(content)):
         raise InputError("A template cannot hold a secret, a redaction marker or a NUL.")
 
 
-def slot_places(recipe: Recipe, words: Sequence[str]) -> list[int]:
-    possible = {slot: recipe.goal.values[slot].lower() for slot in recipe.possible_slots}
+def slot_places(spec: TemplateSpec, words: Sequence[str]) -> list[int]:
+    possible = {slot: spec.goal.values[slot].lower() for slot in spec.possible_slots}
     wanted = {word.strip().lower() for word in words}
     for word in sorted(wanted - set(possible.values())):
         raise InputError(

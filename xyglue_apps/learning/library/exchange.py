@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from django.db import transaction
 from pydantic import Field, ValidationError, field_validator
 
-from xyglue_apps.learning.library.curation import check_recipe, slot_places
+from xyglue_apps.learning.library.curation import check_spec, slot_places
 from xyglue_apps.learning.library.storage import fields_of
 from xyglue_apps.learning.models import Template, Validation
 from xyglue_apps.learning.promotion import SET_ASIDE, TemplateStatus
-from xyglue_apps.learning.recipes.recipe import Recipe
+from xyglue_apps.learning.template_specs.spec import TemplateSpec
 from xyglue_core.brief.files import BriefFormat, keep_text_as_written, without_repeats
 from xyglue_core.brief.model import Brief, OwnFiles, PathId
 from xyglue_core.errors import InputError, describe_invalid
@@ -50,7 +50,7 @@ class ExportedTemplate(HandWritten):
         return files
 
     @property
-    def recipe(self) -> Recipe:
+    def spec(self) -> TemplateSpec:
         """Nobody here has read these steps, so they cannot pass for the user's or a playbook's."""
         content = self.brief.model_dump()
         # Slots and promotion depend on whether a check is a model's, or the project's own tests.
@@ -58,7 +58,7 @@ class ExportedTemplate(HandWritten):
             for part in content[parts]:
                 part["source"] = part["source"] if part["source"] in kept else "import"
         brief = Brief.model_validate(content)
-        return Recipe(brief, self.path, self.stack.strip(), self.playbook.strip())
+        return TemplateSpec(brief, self.path, self.stack.strip(), self.playbook.strip())
 
 
 class TemplateFile(HandWritten):
@@ -129,11 +129,11 @@ def parse_templates(
 
 def template_from(entry: ExportedTemplate) -> Template:
     """Not yet saved."""
-    recipe = entry.recipe
-    check_recipe(recipe)
-    slots = recipe.evident_slots if entry.slots is None else slot_places(recipe, entry.slots)
+    spec = entry.spec
+    check_spec(spec)
+    slots = spec.evident_slots if entry.slots is None else slot_places(spec, entry.slots)
     return Template(
-        **fields_of(recipe) | {"slots": slots},
+        **fields_of(spec) | {"slots": slots},
         status=entry.status or TemplateStatus.CANDIDATE,
         setbacks_in_a_row=entry.setbacks,
         files=entry.files,

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from xyglue_apps.learning.library.storage import memory_key, recipe_of
+from xyglue_apps.learning.library.storage import memory_key, spec_of
 from xyglue_apps.learning.models import Template
 from xyglue_apps.learning.promotion import SET_ASIDE, TemplateStatus
-from xyglue_apps.learning.recipes.goals import read_goal
-from xyglue_apps.learning.recipes.recipe import Recipe
+from xyglue_apps.learning.template_specs.goals import read_goal
+from xyglue_apps.learning.template_specs.spec import TemplateSpec
 from xyglue_core.brief.model import TemplateUse
 
 # One setback may be bad luck. After two in a row the goal is thought about again.
@@ -18,7 +18,7 @@ _MOST_OFFERS = 5
 @dataclass(frozen=True)
 class TemplateMatch:
     use: TemplateUse
-    recipe: Recipe
+    spec: TemplateSpec
     fingerprint: str
     files: dict[str, str]
     patterns: dict[str, str]
@@ -54,14 +54,14 @@ def offers_for(
 
 
 def _offer(template: Template, values: tuple[str, ...]) -> TemplateMatch:
-    recipe = recipe_of(template)
+    spec = spec_of(template)
     use = TemplateUse(
         id=template.pk,
-        path=recipe.path.id,
+        path=spec.path.id,
         promoted=template.status == TemplateStatus.PROMOTED,
         vouched=template.status == TemplateStatus.PROMOTED and bool(template.promoted_by),
         streak=template.streak,
         needed=template.needed,
-        filled=recipe.swaps_for(values),
+        filled=spec.swaps_for(values),
     )
-    return TemplateMatch(use, recipe, template.fingerprint, template.files, template.patterns)
+    return TemplateMatch(use, spec, template.fingerprint, template.files, template.patterns)

@@ -1,42 +1,42 @@
-"""A recipe into a template's row, and out again."""
+"""A `TemplateSpec` into a template's row, and out again."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from xyglue_apps.learning.models import Recording, Template
-from xyglue_apps.learning.recipes.recipe import Recipe, digest
-from xyglue_apps.learning.recipes.recording import RecordedStep
+from xyglue_apps.learning.template_specs.recording import RecordedStep
+from xyglue_apps.learning.template_specs.spec import TemplateSpec, digest
 from xyglue_core.brief.model import Brief
 
 
-def recipe_of(template: Template) -> Recipe:
+def spec_of(template: Template) -> TemplateSpec:
     brief = Brief.model_validate(template.brief)
-    return Recipe(brief, template.path, template.stack, template.playbook)
+    return TemplateSpec(brief, template.path, template.stack, template.playbook)
 
 
-def fields_of(recipe: Recipe) -> dict[str, Any]:
-    """The columns that follow from a recipe. What was true of one run only is left out."""
-    paths = [path.without_its_record() for path in recipe.brief.paths]
+def fields_of(spec: TemplateSpec) -> dict[str, Any]:
+    """The columns that follow from a spec. What was true of one run only is left out."""
+    paths = [path.without_its_record() for path in spec.brief.paths]
     of_one_run = {"template", "revision", "notes", "left_out", "recommended_path", "recommendation"}
     of_one_run |= {"findings", "not_reproduced", "baseline"}
-    playbook = recipe.brief.playbook if recipe.playbook else None
+    playbook = spec.brief.playbook if spec.playbook else None
     # A run adds the physics of its own memory, so no slot's word is ever swapped into an entry.
-    constraints = [c for c in recipe.brief.constraints if c.name not in recipe.memory]
+    constraints = [c for c in spec.brief.constraints if c.name not in spec.memory]
     kept = {"paths": paths, "playbook": playbook, "constraints": constraints}
-    brief = recipe.brief.model_copy(update=kept)
+    brief = spec.brief.model_copy(update=kept)
     return {
         "goal": brief.goal,
         "domain": brief.domain,
-        "stack": recipe.stack,
-        "path": recipe.letter,
-        "label": recipe.path.label,
-        "playbook": recipe.playbook,
-        "shape": recipe.goal.shape,
-        "fingerprint": recipe.fingerprint,
-        "exact": recipe.exact,
-        "memory": memory_key(recipe.memory),
-        "values": list(recipe.goal.values),
-        "slots": recipe.evident_slots,
+        "stack": spec.stack,
+        "path": spec.letter,
+        "label": spec.path.label,
+        "playbook": spec.playbook,
+        "shape": spec.goal.shape,
+        "fingerprint": spec.fingerprint,
+        "exact": spec.exact,
+        "memory": memory_key(spec.memory),
+        "values": list(spec.goal.values),
+        "slots": spec.evident_slots,
         "brief": brief.model_dump(mode="json", exclude=of_one_run, exclude_defaults=True),
     }
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from xyglue_apps.learning.activity import record
 from xyglue_apps.learning.models import Forgotten, Memory
-from xyglue_apps.learning.recipes.recipe import digest
+from xyglue_apps.learning.template_specs.spec import digest
 from xyglue_core.errors import InputError, NotFoundError
 from xyglue_core.redaction import Redactor
 

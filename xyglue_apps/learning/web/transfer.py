@@ -9,7 +9,7 @@ from import_export import fields, resources
 from import_export.formats.base_formats import Format
 
 from xyglue_apps.learning.library import exchange
-from xyglue_apps.learning.library.storage import recipe_of
+from xyglue_apps.learning.library.storage import spec_of
 from xyglue_apps.learning.models import Template
 from xyglue_apps.learning.web.views import subject_of
 from xyglue_core.brief.files import BriefFormat
@@ -63,7 +63,7 @@ class _Shown(fields.Field):  # type: ignore[misc]
 
 
 def _outline(template: Template) -> str:
-    brief = recipe_of(template).brief
+    brief = spec_of(template).brief
     steps = (f"{p.id}: {step.tool} {subject_of(step)}" for p in brief.paths for step in p.steps)
     lines = [*steps, *(f"Check: {check.run}" for check in brief.checks)]
     return "\n".join(truncatechars(line, 120) for line in lines)

@@ -10,11 +10,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from xyglue_apps.learning.ground.stats import DAYS, ground_stats, template_counts
 from xyglue_apps.learning.library.matching import MOST_SETBACKS
-from xyglue_apps.learning.library.storage import recipe_of
+from xyglue_apps.learning.library.storage import spec_of
 from xyglue_apps.learning.models import Template
 from xyglue_apps.learning.promotion import QUALITY_BAR, TemplateStatus
+from xyglue_apps.learning.records.stats import DAYS, run_totals, template_counts
 from xyglue_apps.learning.web import changes
 from xyglue_apps.learning.web.charts import DailyChart, QualityChart
 from xyglue_core.brief.model import Path, Step
@@ -57,15 +57,15 @@ def template(request: HttpRequest, template_id: int) -> HttpResponse:
             return redirect(changes.curate(request, request.POST.get("action", ""), found.pk))
         except XyglueError as error:
             problem = error
-    recipe = recipe_of(found)
+    spec = spec_of(found)
     history = Paginator(found.history.order_by("-pk"), _ENTRIES_A_PAGE)
     page = history.get_page(request.GET.get("page"))
     context = {
         "template": found,
-        "brief": recipe.brief,
-        "view": BriefOutline(recipe.brief),
-        "steps": list(_steps(recipe.path)),
-        "others": [path for path in recipe.brief.paths if path.id != found.path],
+        "brief": spec.brief,
+        "view": BriefOutline(spec.brief),
+        "steps": list(_steps(spec.path)),
+        "others": [path for path in spec.brief.paths if path.id != found.path],
         "recordings": found.recordings.count(),
         "page": page,
         "chart": QualityChart(list(page)[::-1]),
@@ -79,7 +79,7 @@ def template(request: HttpRequest, template_id: int) -> HttpResponse:
 
 @require_safe
 def insights(request: HttpRequest) -> HttpResponse:
-    ground = ground_stats()
+    ground = run_totals()
     context = {
         "ground": ground,
         "templates": template_counts(),
@@ -101,7 +101,7 @@ def subject_of(step: Step) -> Any:
 
 
 def _steps(path: Path) -> Iterator[dict[str, Any]]:
-    """Every parameter is shown, because a person who promotes a template vouches for it."""
+    """Every parameter is shown, because a person who promotes a template approves them all."""
 
     def fields(params: dict[str, Any]) -> dict[str, list[tuple[str, str]]]:
         return {

@@ -12,7 +12,7 @@ from xyglue_core.environment.access import Mount
 from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.hosts import Host
 from xyglue_core.environment.installations import needed_by
-from xyglue_core.environment.settings import Handed
+from xyglue_core.environment.settings import Passthrough
 from xyglue_core.errors import InputError
 from xyglue_core.home import data_folder
 from xyglue_core.models.installed_agents import InstalledAgent, variable_of
@@ -48,7 +48,7 @@ def environment_for(agent: InstalledAgent, command: list[str], base: Environment
     """`base`, with a home of the agent's own, in which its conversations outlast a pause."""
     home = base.home.with_name(f"{base.home.name}-of-{agent.name}")
     # What it reads goes to its provider, with no redaction on the way.
-    base = replace(base, handed=Handed())
+    base = replace(base, passthrough=Passthrough())
     if base.sandbox is None:
         return replace(base, home=home, network=False)
     return replace(

@@ -41,7 +41,7 @@ def changed_files() -> list[str]:
     return sorted(os.path.relpath(copy / name, COPY) for name in changed)
 
 
-def bench(name: str, source: Path) -> Path:
+def synced_copy(name: str, source: Path) -> Path:
     """The scratch copy of this name, with the files of `source`. What was installed stays."""
     folder, source = SCRATCH / name / "project", root_of(source)
     folder.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from bench import altered, bench, bring_back, changed_files
+from bench import altered, bring_back, changed_files, synced_copy
 from chore import COPY, START, Stop, count, main, option, reach_to_check
 from findings import Aim, Linter, LintFindings
 from judge import lost, require_all_to_pass, sift
@@ -45,7 +45,7 @@ class LintJob:
             self.linter = Ruff(self.aim)
 
     def load(self, source: Path) -> Path:
-        return bench(self.stack, source)
+        return synced_copy(self.stack, source)
 
     def look(self, folder: Path) -> LintFindings:
         every = self.linter.look(folder)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import python_tests
 import rewriting as lists
-from bench import bench
+from bench import synced_copy
 from chore import SCRATCH, Stop, call, output_of, pip, python, toml_of
 from judge import sift
 from moves import UpgradePlan, Versions, ceiling, for_each, is_spared, is_wanted
@@ -101,7 +101,7 @@ class PipPackages:
         """The moves that the goal asks for, and those without which pip refuses them."""
 
         def conflict(staying: list[str]) -> str:
-            trial = bench("resolving", folder)
+            trial = synced_copy("resolving", folder)
             self.apply(trial, {name: v for name, v in moves.items() if name not in staying})
             try:
                 self._resolve(trial, moves, UpgradePlan())
@@ -126,7 +126,7 @@ class PipPackages:
                 plan.limits.setdefault(
                     name_of(requirement), f"the project asks for {','.join(own)}"
                 )
-        trial = bench("resolving", folder)
+        trial = synced_copy("resolving", folder)
         self.opened_in_place(trial, bounds, lift_caps)
         return trial
 
@@ -144,7 +144,7 @@ class PipPackages:
 
     def visible(self, folder: Path, plan: UpgradePlan) -> UpgradePlan:
         """Without the moves that no file would show, such as 1.4.2 for `~=1.4`."""
-        trial, current = bench("resolving", folder), self.versions(folder)
+        trial, current = synced_copy("resolving", folder), self.versions(folder)
         self.apply(trial, plan.moves)
         written = self.versions(trial)
         plan.moves = {n: v for n, v in plan.moves.items() if written.get(n) != current[n]}
@@ -278,5 +278,5 @@ class PipPackages:
         versions, settled = self.versions(folder), self.settled(folder)
         floors = {name: version for name, version in versions.items() if name not in settled}
         if floors and results.failed:
-            results.add(self.run_tests(bench("floors", folder), floors))
+            results.add(self.run_tests(synced_copy("floors", folder), floors))
         return results

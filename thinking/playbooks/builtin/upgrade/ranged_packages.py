@@ -4,7 +4,7 @@ project's own tool says what it would take."""
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import bench
+from bench import synced_copy
 from chore import Stop
 from judge import sift
 from moves import UpgradePlan, Versions, ceiling, is_wanted, numbers, within
@@ -67,7 +67,7 @@ class RangedPackages:
         plan = UpgradePlan()
 
         def conflict(keys: list[str]) -> str:
-            trial = bench("resolving", folder)
+            trial = synced_copy("resolving", folder)
             self.write(
                 trial, {k: self.between(current[k], ceiling(current[k], reach)) for k in keys}
             )

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from bench import bench, bring_back, changed_files
+from bench import bring_back, changed_files, synced_copy
 from chore import COPY, START, Stop, count, main, option, reach_to_check, recall, remember
 from judge import lost, require_all_to_pass, sift
 from moves import Packages, Versions, for_each, is_spared, is_wanted, numbers, within
@@ -44,10 +44,10 @@ class UpgradeTester:
 
     @cached_property
     def before(self) -> SuiteResults:
-        return self.packages.starting_results(bench(f"{self.packages.stack}-before", START))
+        return self.packages.starting_results(synced_copy(f"{self.packages.stack}-before", START))
 
     def scratch_copy(self, source: Path) -> Path:
-        return bench(f"{self.packages.stack}-after", source)
+        return synced_copy(f"{self.packages.stack}-after", source)
 
     def objection(self, source: Path, moves: Versions) -> str:
         """What goes wrong with `moves` made on top of `source`, if anything."""
@@ -102,7 +102,7 @@ def _move(packages: Packages, reach: str) -> None:
             print(damage)
         elif option("keep"):
             print(f"The {packages.stack} upgrade loses no test, so there is nothing to fix.")
-        folder = bench("writing", COPY)
+        folder = synced_copy("writing", COPY)
         packages.apply(folder, moves)
         bring_back(folder)
         tests = trials.before.describe(packages.stack)

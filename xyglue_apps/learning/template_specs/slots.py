@@ -1,4 +1,4 @@
-"""Puts one word in place of another throughout a recipe, in each of the forms it takes there."""
+"""Puts one word in place of another throughout a spec, in each of the forms it takes there."""
 
 import re
 from collections.abc import Collection, Mapping

@@ -1,11 +1,11 @@
-"""What a recipe takes for granted about a project's files."""
+"""What a spec takes for granted about a project's files."""
 
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from xyglue_apps.learning.recipes.recipe import Recipe
+from xyglue_apps.learning.template_specs.spec import TemplateSpec
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import ToolError
 from xyglue_core.tools.paths import resolve_inside
@@ -37,13 +37,13 @@ def files_named_in(texts: Iterable[str], folder: Path) -> dict[str, str]:
     return {name: found for name in names if (found := file_digest(folder, name))}
 
 
-def files_assumed(recipe: Recipe, folder: Path) -> dict[str, str]:
-    """The files that a recipe names, as they were in the project where it worked."""
-    texts = [text for c in recipe.brief.checks for text in (c.run, *c.files.values())]
-    for step in recipe.path.steps:
+def files_assumed(spec: TemplateSpec, folder: Path) -> dict[str, str]:
+    """The files that a spec names, as they were in the project where it worked."""
+    texts = [text for c in spec.brief.checks for text in (c.run, *c.files.values())]
+    for step in spec.path.steps:
         texts += [str(step.params.get(key, "")) for key in ("command", "instruction")]
-    edited = [str(step.params["path"]) for step in recipe.path.steps if "path" in step.params]
-    names = [*edited, *(name for name, _ in _whole_files(recipe.brief))]
+    edited = [str(step.params["path"]) for step in spec.path.steps if "path" in step.params]
+    names = [*edited, *(name for name, _ in _whole_files(spec.brief))]
     found = {name: digest for name in names if (digest := file_digest(folder, name))}
     # Code names a module without its ending: `from shop import total` needs shop.py, or shop/.
     words = {word for text in texts for word in re.findall(r"\w+", text)}

@@ -7,8 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from xyglue_apps.learning.recipes.goals import GoalShape, read_goal
-from xyglue_apps.learning.recipes.slots import forms_of, is_only_data, masked, mentions, swapped
+from xyglue_apps.learning.template_specs.goals import GoalShape, read_goal
+from xyglue_apps.learning.template_specs.slots import (
+    forms_of,
+    is_only_data,
+    masked,
+    mentions,
+    swapped,
+)
 from xyglue_core.brief.model import AGENT_TOOL, Brief, Check, Path
 
 # Words for people, and where a part came from, change nothing that runs.
@@ -21,7 +27,7 @@ def digest(value: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TemplateSpec:
     """`letter` is the template's own path in `brief`; the others are its fall-through."""
 
     brief: Brief
@@ -45,12 +51,12 @@ class Recipe:
 
     @cached_property
     def exact(self) -> str:
-        """Equal for recipes that run the very same things, for the very same goal."""
+        """Equal for specs that run the very same things, for the very same goal."""
         return digest([self.goal.shape, self.goal.values, self.stack, self._work, *self.memory])
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for recipes that differ only in the values of their slots."""
+        """Equal for specs that differ only in the values of their slots."""
         values = dict(enumerate(self.goal.values))
         slots = {slot: values.pop(slot) for slot in self.possible_slots}
         work = self._outline if self.playbook else self._work
@@ -76,8 +82,8 @@ class Recipe:
         )
         return self.possible_slots if self.playbook or worked_anew else []
 
-    def filled(self, goal: str) -> "Recipe | None":
-        """This recipe for a goal of the same shape. None if a new value does not go in cleanly."""
+    def filled(self, goal: str) -> "TemplateSpec | None":
+        """This spec for a goal of the same shape. None if a new value does not go in cleanly."""
         swaps = self.swaps_for(read_goal(goal).values)
         content = self.brief.model_dump(mode="json")
         if swaps:
@@ -94,8 +100,8 @@ class Recipe:
             brief = Brief.model_validate(content)
         except ValueError:
             return None
-        recipe = Recipe(brief, self.letter, self.stack)
-        return recipe if recipe.fingerprint == self.fingerprint else None
+        spec = TemplateSpec(brief, self.letter, self.stack)
+        return spec if spec.fingerprint == self.fingerprint else None
 
     def swaps_for(self, values: Sequence[str]) -> dict[str, str]:
         return {old: new for old, new in zip(self.goal.values, values, strict=True) if old != new}

@@ -17,7 +17,7 @@ _AMOUNTS = (
 )
 
 
-def ground_stats() -> dict[str, Any]:
+def run_totals() -> dict[str, Any]:
     """A win is a verified success. `cost_usd` leaves out the `unpriced_runs`."""
     by_status = {tally.subject: tally for tally in Tally.objects.filter(topic="status")}
     total = {name: sum(getattr(t, name) for t in by_status.values()) for name in _AMOUNTS}

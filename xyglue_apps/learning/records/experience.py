@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from xyglue_apps.learning.ground.tracker import plan_subjects
 from xyglue_apps.learning.models import Tally
+from xyglue_apps.learning.records.tracker import plan_subjects
 from xyglue_core.brief.model import Brief, PastRecord, Path
 
 # The Architect's own confidence weighs as much as this many runs of the same goal.

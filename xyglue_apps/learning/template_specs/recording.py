@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from xyglue_apps.learning.recipes.files import file_digest, files_named_in
-from xyglue_apps.learning.recipes.recipe import digest
+from xyglue_apps.learning.template_specs.files import file_digest, files_named_in
+from xyglue_apps.learning.template_specs.spec import digest
 from xyglue_core.prompt_text import clip
 
 _DURATION = re.compile(r"\b\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds)\b")

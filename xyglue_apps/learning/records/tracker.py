@@ -9,9 +9,9 @@ from django.db.models import F
 from xyglue_apps.learning.finished import FinishedRun, Saving
 from xyglue_apps.learning.models import GroundRecord, Tally
 from xyglue_apps.learning.promotion import PathOutcome
-from xyglue_apps.learning.recipes.goals import read_goal
-from xyglue_apps.learning.recipes.recipe import digest
-from xyglue_apps.learning.recipes.slots import masked
+from xyglue_apps.learning.template_specs.goals import read_goal
+from xyglue_apps.learning.template_specs.slots import masked
+from xyglue_apps.learning.template_specs.spec import digest
 from xyglue_core.brief.model import Brief, Path
 
 _Key = tuple[str, str, str]
