@@ -21,6 +21,7 @@ from tests.runs.helpers import (
     run_auto,
     sh,
     until_output,
+    until_released,
 )
 from xyglue import Engine, MockTool
 
@@ -255,6 +256,7 @@ async def test_after_a_crash_it_carries_on_in_its_conversation(fake, tmp_path):
             await asyncio.sleep(0.02)
         await until_output(engine, pending, "begun")
         process.send_signal(signal.SIGKILL)
+    await until_released()
     await eventually(lambda: not is_running(str(fake.folder)))
     result = await engine.resume(pending)
     assert result.verified and files_in(result.workspace)["first"] == b"kept"

@@ -9,7 +9,16 @@ from tests.healing.helpers import heals_of, pattern, patterns, story
 from tests.healing.provoked import context_overflow, get
 from tests.model_server import Failure, use
 from tests.programs import require
-from tests.runs.helpers import XYGLUE, brief_file, call, files_in, run_auto, sh, write
+from tests.runs.helpers import (
+    XYGLUE,
+    brief_file,
+    call,
+    files_in,
+    run_auto,
+    sh,
+    until_released,
+    write,
+)
 from xyglue import MockTool, ToolResult, tool
 
 SCRIPT = "#!/bin/sh\necho 42 > out.txt\n"
@@ -234,6 +243,7 @@ async def test_a_kill_in_the_middle_of_a_heal_resumes_and_counts_once(scene):
         while not await heals_of(pending):
             await asyncio.sleep(0.02)
         process.kill()
+    await until_released()
     result = await engine.resume(pending)
     assert await story(result) == [("server-error", "worked")] and result.heal_count == 1
     assert service.requests[1][1] - service.requests[0][1] >= 2

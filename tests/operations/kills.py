@@ -20,7 +20,7 @@ from collections import Counter, namedtuple
 from importlib import import_module
 from pathlib import Path
 
-from tests.runs.helpers import brief, call, files_in, sh
+from tests.runs.helpers import brief, call, files_in, sh, wait_until_released
 from tests.workspace.folders import git, repository, write
 from xyglue import Engine, tool, tool_context
 from xyglue_core.environment.settings import CommandSettings
@@ -237,6 +237,7 @@ def _life(job, aim=None):
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     with os.fdopen(reading) as report:
         assert status in (0, -signal.SIGKILL), f"a run was lost, with exit status {status}"
+        wait_until_released()
         job.audit(is_over=not status)
         return report.read() if status else json.loads(report.read() or "{}")
 

@@ -18,6 +18,7 @@ from tests.runs.helpers import (
     run_auto,
     sh,
     until_output,
+    until_released,
     xyglue,
 )
 from tests.web.processes import ROOT, Server, brief_of
@@ -77,6 +78,7 @@ async def test_resume_undoes_half_an_apply_and_records_a_whole_one(
     script = textwrap.dedent(DIES_AT_A_RENAME)
     killed = subprocess.run([sys.executable, "-c", script, result.id, str(renames), str(project)])
     assert killed.returncode == -signal.SIGKILL and files_in(project) != before
+    await until_released()
     assert (await engine.resume(result)).applied == stands
     assert set(files_in(project)) == ({*before, *"abc"} if stands else set(before))
     assert len(await events_of(engine, result, "applied")) == stands

@@ -68,6 +68,25 @@ async def eventually(condition, seconds=30):
         await asyncio.sleep(0.02)
 
 
+def wait_until_released():
+    """Blocks until no other process holds a run. PostgreSQL notices a death a moment after it."""
+    from runs.journal.owners import is_alive, is_this_process
+    from runs.models import Run
+
+    rows = Run.objects.values_list("owner", "applying")
+    owners = {name for owner, applying in rows for name in (owner, (applying or {}).get("owner"))}
+    deadline = time.monotonic() + 30
+    while any(is_alive(owner) and not is_this_process(owner) for owner in owners if owner):
+        assert time.monotonic() < deadline, "a process still holds its run"
+        time.sleep(0.01)
+
+
+async def until_released():
+    from runs.journal.thread import in_database
+
+    await in_database(wait_until_released)
+
+
 def is_running(marker):
     """Whether any process has this text in its command line."""
     return marker in subprocess.check_output(["ps", "-Aww", "-o", "args"], text=True)

@@ -16,6 +16,7 @@ from tests.runs.helpers import (
     is_running,
     sh,
     until_output,
+    until_released,
 )
 from xyglue import Engine
 
@@ -32,6 +33,7 @@ async def stopped_midway(engine, tmp_path, steps, how=signal.SIGKILL, **more):
             await asyncio.sleep(0.02)
         await until_output(engine, pending, "begun")
         process.send_signal(how)
+    await until_released()
     assert (await engine.result(pending)).status == "interrupted"
     return pending
 
