@@ -10,8 +10,9 @@ from xyglue_core.environment.sandbox import probe_sandbox, why_no_overlays
 from xyglue_core.environment.settings import FILES_WORTH_SHARING
 from xyglue_core.errors import InputError, SetupError
 from xyglue_core.home import data_folder
+from xyglue_core.models.access import ModelStatus, describe_models
 from xyglue_core.models.installed_agents import InstalledAgent, installed_agents
-from xyglue_core.models.registry import ModelStatus, describe_models, resolve_models
+from xyglue_core.models.selection import resolve_models
 from xyglue_core.redaction import Redactor
 from xyglue_core.workspace.git import git_version
 

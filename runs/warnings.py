@@ -5,7 +5,7 @@ from runs.runtime import Runtime
 from thinking.warnings import warnings, with_warnings
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import XyglueError
-from xyglue_core.models.registry import resolve_models
+from xyglue_core.models.selection import resolve_models
 
 
 def with_present_warnings(run: Run, brief: Brief) -> Brief:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from xyglue_core.agents.acp.status import offer
 from xyglue_core.brief.model import Check, Path, Suite
-from xyglue_core.models.registry import HOW_TO_CONNECT
+from xyglue_core.models.selection import HOW_TO_CONNECT
 
 _ON_A_MODEL = re.compile(r"The agent steps of paths? [A-C, ]+ need a model, and none is connected")
 _ON_CHECKS = re.compile(r"This Brief has no (required )?checks, so ")

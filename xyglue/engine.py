@@ -33,7 +33,7 @@ from xyglue_core.config import EngineConfig, load_config
 from xyglue_core.errors import InputError, StateError
 from xyglue_core.home import data_folder
 from xyglue_core.mcp.config import McpConfig
-from xyglue_core.models.registry import resolve_models
+from xyglue_core.models.selection import resolve_models
 from xyglue_core.permissions import PermissionPolicy
 from xyglue_core.proof.model import Proof
 from xyglue_core.tools.base import Tool

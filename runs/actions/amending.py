@@ -22,7 +22,7 @@ from xyglue_core.delivery.dropping import ResultDiff
 from xyglue_core.delivery.model import Comment
 from xyglue_core.errors import InputError, StateError, describe_invalid
 from xyglue_core.limits import MAX_GOAL_CHARACTERS
-from xyglue_core.models.registry import resolve_models
+from xyglue_core.models.selection import resolve_models
 from xyglue_core.prompt_text import fenced
 from xyglue_core.proof.wording import counted, some
 from xyglue_core.redaction import Redactor

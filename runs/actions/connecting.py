@@ -14,11 +14,13 @@ from xyglue_core.config import EngineConfig
 from xyglue_core.credentials_file import Credentials
 from xyglue_core.errors import InputError, StateError
 from xyglue_core.home import data_folder
-from xyglue_core.models import registry
+from xyglue_core.models.access import endpoint_of, endpoints, is_address, variables_set_for
 from xyglue_core.models.credentials import store_credentials, stored_credentials
 from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.installed_agents import find_agent
 from xyglue_core.models.provider import ProviderError
+from xyglue_core.models.registry import providers
+from xyglue_core.models.selection import resolve_models
 from xyglue_core.models.specs import is_installed_agent
 from xyglue_core.models.trying import try_model
 from xyglue_core.private_files import write_private
@@ -34,9 +36,9 @@ def connect_model(
     """Makes it the model of new runs, and gives its spec. With no key, the present one stays."""
     if "," in spec:
         raise InputError("Connect one model at a time. A failover order goes in config.toml.")
-    [spec] = registry.resolve_models([spec])
+    [spec] = resolve_models([spec])
     is_fixed = bool(os.environ.get("XYGLUE_MODEL", "").strip())
-    if is_fixed and spec not in registry.resolve_models([]):
+    if is_fixed and spec not in resolve_models([]):
         raise StateError(
             f"XYGLUE_MODEL is set where the server was started, so {spec} would not be used. "
             "Start the server without it."
@@ -51,7 +53,7 @@ def connect_model(
             )
         provider = spec.partition(":")[0]
         entered = _entered(provider, key.strip(), address.strip().rstrip("/"))
-        endpoint = registry.endpoint_of(spec, credentials=entered)
+        endpoint = endpoint_of(spec, credentials=entered)
         _require_an_answer(_failure_of(endpoint))
         if entered:
             store_credentials(provider, entered if entered != Credentials() else None)
@@ -65,11 +67,11 @@ def connect_model(
 
 def try_connection(config: EngineConfig, spec: str) -> str:
     """Asks a connected model for a word. Why it did not answer, if it did not."""
-    if spec not in registry.resolve_models(config.model, api_key=config.api_key):
+    if spec not in resolve_models(config.model, api_key=config.api_key):
         raise StateError("That model is no longer connected.")
     if is_installed_agent(spec):
         return _failure_of_agent(spec, config)
-    endpoint = next(e for e in registry.endpoints(config.model, config.api_key) if e.spec == spec)
+    endpoint = next(e for e in endpoints(config.model, config.api_key) if e.spec == spec)
     endpoint.last_call.note(failure := _failure_of(endpoint))
     return failure
 
@@ -80,14 +82,14 @@ def forget_credentials(config: EngineConfig, provider: str, *, by: str) -> None:
         raise StateError("Nothing is stored for that provider.")
     store_credentials(provider, None)
     is_only = [spec.partition(":")[0] for spec in config.model] == [provider]
-    if is_only and not (registry.variables_set_for(provider) or os.environ.get("XYGLUE_MODEL")):
+    if is_only and not (variables_set_for(provider) or os.environ.get("XYGLUE_MODEL")):
         _write_model(None)
     record(by, "Forgot a key and its address", "settings", "", provider)
 
 
 def _entered(provider: str, key: str, address: str) -> Credentials | None:
     """None where the server's own variables decide."""
-    if variables := registry.variables_set_for(provider):
+    if variables := variables_set_for(provider):
         if key or address:
             raise StateError(
                 f"{variables[0]} is set where the server was started, and comes first. Leave the "
@@ -96,14 +98,14 @@ def _entered(provider: str, key: str, address: str) -> Credentials | None:
         return None
     if len(key) > _LONGEST_KEY or not (key.isascii() and key.isprintable()) or " " in key:
         raise InputError("That is not a key. Paste the key alone, with no name or spaces.")
-    if address and (not registry.is_address(address) or "@" in urlsplit(address).netloc):
+    if address and (not is_address(address) or "@" in urlsplit(address).netloc):
         raise InputError(
             "The address should be like http://127.0.0.1:8080/v1, with no name or password in it."
         )
     stored = stored_credentials().get(provider, Credentials())
     if key or not stored.key:
         entered = Credentials(key, address)
-        if not (key or address) and registry.providers()[provider].needs_key:
+        if not (key or address) and providers()[provider].needs_key:
             raise InputError(f"Enter your key for {provider}.")
         return entered
     if address != stored.address:

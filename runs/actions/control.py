@@ -19,7 +19,7 @@ from runs.runtime import Runtime
 from runs.transitions import move
 from xyglue_core.brief.model import Brief
 from xyglue_core.errors import InputError, StateError
-from xyglue_core.models.registry import resolve_models
+from xyglue_core.models.selection import resolve_models
 from xyglue_core.redaction import Redactor
 
 _CANCEL_TIMEOUT_SECONDS = 8.0

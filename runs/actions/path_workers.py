@@ -5,7 +5,7 @@ from typing import Any
 
 from xyglue_core.brief.model import PATH_IDS, Brief
 from xyglue_core.errors import InputError, quoted
-from xyglue_core.models.registry import resolve_models
+from xyglue_core.models.selection import resolve_models
 
 Workers = Mapping[str, str | Sequence[str]]
 

@@ -22,7 +22,7 @@ from thinking.warnings import how_to_connect
 from xyglue_core.brief.model import Brief
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError, describe_invalid
-from xyglue_core.models.registry import resolve_models
+from xyglue_core.models.selection import resolve_models
 from xyglue_core.proof.protection import Protection
 from xyglue_core.workspace.listing import with_its_monorepo
 from xyglue_core.workspace.proposed import capture_change, find_change

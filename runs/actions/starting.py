@@ -25,7 +25,7 @@ from thinking.goal import clean_goal
 from xyglue_core.brief.model import AGENT_TOOL, Brief
 from xyglue_core.errors import InputError, describe_invalid
 from xyglue_core.mcp.config import McpConfig
-from xyglue_core.models.registry import resolve_models
+from xyglue_core.models.selection import resolve_models
 from xyglue_core.proof.protection import Protection
 from xyglue_core.tools.in_briefs import check_tools
 from xyglue_core.workspace.workspace import inspect_folder

@@ -22,8 +22,9 @@ from xyglue_core.evaluation.examining import EvaluatedProject
 from xyglue_core.evaluation.model import Evaluation, EvaluationOptions, Search, Task
 from xyglue_core.evaluation.search import find_tasks
 from xyglue_core.limits import DEFAULT_EVALUATION_DOLLARS
+from xyglue_core.models.access import describe_models
 from xyglue_core.models.installed_agents import find_agent
-from xyglue_core.models.registry import describe_models, resolve_models
+from xyglue_core.models.selection import resolve_models
 from xyglue_core.models.specs import is_installed_agent
 from xyglue_core.proof.protection import protect_spec
 from xyglue_core.proof.suite import suite_in

@@ -11,9 +11,10 @@ from runs.runner.journal import JournalWriter
 from runs.runtime import Runtime
 from xyglue_core.agents.budget import Budget
 from xyglue_core.guidance.roles import key_for
+from xyglue_core.models.connection import connect
 from xyglue_core.models.messages import Message, Usage
 from xyglue_core.models.provider import Provider
-from xyglue_core.models.registry import connect, resolve_models
+from xyglue_core.models.selection import resolve_models
 
 
 class JournalTranscript:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from xyglue_core.brief.files import brief_from_data, dump_brief, parse_brief
 from xyglue_core.brief.model import BUILT_IN_TOOLS
 from xyglue_core.errors import InputError
-from xyglue_core.tools.toolbox import Toolbox
+from xyglue_core.tools import toolbox
 
 CLEAN = """\
 protect: ["tests/**"]
@@ -129,4 +129,4 @@ def test_export_and_import_lose_nothing(content, params, form):
 
 
 def test_the_format_knows_every_built_in_tool():
-    assert {"agent", *(tool.name for tool in Toolbox())} == BUILT_IN_TOOLS
+    assert set(toolbox._CLASSES) == set(BUILT_IN_TOOLS)

@@ -6,8 +6,8 @@ from runs.actions.connecting import connect_model
 from xyglue_core.config import EngineConfig, load_config
 from xyglue_core.credentials_file import Credentials
 from xyglue_core.errors import InputError, XyglueError
+from xyglue_core.models.access import endpoints
 from xyglue_core.models.credentials import store_credentials
-from xyglue_core.models.registry import endpoints
 
 STORED = Credentials("stored-key-0123456789", "http://127.0.0.1:1/v1")
 

@@ -19,8 +19,8 @@ from thinking.model import model_thinkers
 from xyglue_core.agents.budget import Budget, BudgetSpent
 from xyglue_core.brief.model import Check
 from xyglue_core.environment.environment import Environment
+from xyglue_core.models.connection import connect
 from xyglue_core.models.provider import ProviderError
-from xyglue_core.models.registry import connect
 from xyglue_core.models.scripted import ScriptedProvider, call
 from xyglue_core.proof.protection import Protection
 from xyglue_core.tools.base import ToolResult

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.model_server import PROVIDERS, ModelServer
+from xyglue_core.models.connection import connect
 from xyglue_core.models.failover import RetryPolicy
-from xyglue_core.models.registry import connect
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ import pytest
 from tests.agent.callers import LoopCaller
 from tests.model_server import KEY, Failure, Reply, use
 from tests.ollama_protocol import SHOWN, TOO_LONG
-from xyglue_core.models import registry
+from xyglue_core.models.access import endpoints
 from xyglue_core.models.messages import Message
 from xyglue_core.models.provider import ModelRequest, ProviderError
 
@@ -138,5 +138,5 @@ async def test_a_missing_model_or_route_says_what_to_do(server, connected, body,
 def test_its_host_is_read_as_ollama_reads_it(monkeypatch, host, address):
     monkeypatch.delenv("OLLAMA_BASE_URL")
     monkeypatch.setenv("OLLAMA_HOST", host)
-    [endpoint] = registry.endpoints([SPEC], None)
+    [endpoint] = endpoints([SPEC], None)
     assert (endpoint.base_url, endpoint.is_local) == (address, host != "ollama.com")

@@ -6,18 +6,15 @@ import pytest
 from tests.model_server import KEY, Failure
 from xyglue_core.errors import InputError
 from xyglue_core.models import registry
+from xyglue_core.models.access import describe_models
+from xyglue_core.models.connection import connect
 from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.messages import Message, Usage
 from xyglue_core.models.prices import dearest_price, listed_cost
 from xyglue_core.models.provider import ModelRequest, ProviderError
-from xyglue_core.models.registry import (
-    DEFAULT_MODEL,
-    connect,
-    describe_models,
-    register_provider,
-    resolve_models,
-)
+from xyglue_core.models.registry import register_provider
 from xyglue_core.models.scripted import ScriptedProvider
+from xyglue_core.models.selection import DEFAULT_MODEL, resolve_models
 
 HELLO = ModelRequest("", [Message.user("Hello")])
 
@@ -99,8 +96,9 @@ def test_one_unknown_price_makes_the_total_unknown():
 
 def test_connecting_loads_no_sdk():
     code = (
-        "import sys, xyglue_core.agents.structured, xyglue_core.models.registry as r;"
-        "r.connect(['anthropic:a', 'openai:b']); r.describe_models(['openai:b']);"
+        "import sys, xyglue_core.agents.structured;"
+        "from xyglue_core.models import access, connection;"
+        "connection.connect(['anthropic:a', 'openai:b']); access.describe_models(['openai:b']);"
         "print(sorted({'anthropic', 'openai', 'genai_prices'} & sys.modules.keys()))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

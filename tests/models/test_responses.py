@@ -7,6 +7,7 @@ import pytest
 from tests.agent.callers import LoopCaller
 from tests.model_server import KEY, Failure, Reply, use
 from xyglue_core.models import registry
+from xyglue_core.models.access import describe_models
 from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.messages import Message
 from xyglue_core.models.provider import ModelRequest, ProviderError
@@ -47,7 +48,7 @@ async def test_openais_own_address_is_asked_by_responses_for_any_model(
     ],
 )
 def test_at_another_address_the_model_decides_and_the_status_says_so(model, protocol):
-    (status,) = registry.describe_models([f"openai:{model}"])
+    (status,) = describe_models([f"openai:{model}"])
     assert protocol in status.detail and "No request was made" in status.detail
 
 

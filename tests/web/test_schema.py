@@ -51,7 +51,7 @@ def idle(tmp_path_factory, folder):
         done = server.start_run(mode="auto", brief=brief_of(["touch a"]), until="success")
         waiting = server.start_run("A REST API for tasks (title)", until="pending")
         (server.home / "no-worker").touch()
-        denials = "".join(f'{tool} = "deny"\n' for tool in BUILT_IN_TOOLS - {"agent"})
+        denials = "".join(f'{tool} = "deny"\n' for tool in BUILT_IN_TOOLS)
         config = f"[server]\nfolders = ['{folder}']\n[permissions]\n{denials}"
         (server.home / "config.toml").write_text(config)
         unmoved = server.start_run(brief=brief_of(["true"]))

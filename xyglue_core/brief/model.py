@@ -27,7 +27,7 @@ def _upper(value: Any) -> Any:
 
 
 def is_built_in_tool(name: str) -> bool:
-    return as_key(name) in BUILT_IN_TOOLS
+    return as_key(name) in (*BUILT_IN_TOOLS, AGENT_TOOL)
 
 
 def as_tool_name(written: str) -> str:
@@ -66,10 +66,11 @@ SEEN_NOW: dict[Seen, str] = {
     "not_run": "not run until you approve",
 }
 AGENT_TOOL = "agent"
-BUILT_IN_TOOLS = {
+# In the order in which models are shown them. `Toolbox` finds the class of each.
+BUILT_IN_TOOLS = (
     *("read_file", "list_dir", "write_file", "edit_file", "find_files", "grep"),
-    *("shell_exec", "git_diff_branch", "http_request", AGENT_TOOL),
-}
+    *("shell_exec", "git_diff_branch", "http_request"),
+)
 
 
 class ToolUse(HandWritten):

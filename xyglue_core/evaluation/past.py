@@ -83,10 +83,10 @@ def _cut_off(git_folder: Path) -> None:
     # A partial clone has not the files of earlier commits.
     is_partial = "partialclone" in decode((git_folder / "config").read_bytes()).lower()
     listed = git("rev-list", "--parents", f"-{1 if is_partial else _COMMITS_KEPT}", head)
-    commits = {commit: above for commit, *above in map(str.split, listed.decode().splitlines())}
+    commits = {commit: above for commit, *above in map(str.split, decode(listed).splitlines())}
     ends = [c for c, above in commits.items() if any(each not in commits for each in above)]
     with suppress(FileNotFoundError):
-        ends += (c for c in (git_folder / "shallow").read_text().split() if c in commits)
+        ends += (c for c in decode((git_folder / "shallow").read_bytes()).split() if c in commits)
     # Even a branch that is no later than HEAD can be named after what was done on it.
     for name in ("packed-refs", "refs/heads", "shallow", "logs"):
         remove(git_folder / name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from xyglue_core.errors import InputError, did_you_mean
 from xyglue_core.guidance.documents import Documents
-from xyglue_core.models.registry import resolve_models
+from xyglue_core.models.selection import resolve_models
 from xyglue_core.models.specs import is_installed_agent
 
 _PLACE = "roles"

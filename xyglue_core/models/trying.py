@@ -2,10 +2,10 @@
 
 import asyncio
 
+from xyglue_core.models.connection import build
 from xyglue_core.models.endpoint import Endpoint
 from xyglue_core.models.messages import Message
 from xyglue_core.models.provider import ModelRequest, ToolSpec
-from xyglue_core.models.registry import build
 
 # A local server may first have to load the model.
 TIMEOUT_SECONDS = 120.0

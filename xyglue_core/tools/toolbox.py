@@ -5,22 +5,21 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from xyglue_core.brief.model import is_built_in_tool
+from xyglue_core.brief.model import BUILT_IN_TOOLS, is_built_in_tool
 from xyglue_core.errors import InputError, did_you_mean
 from xyglue_core.tools.base import Tool
-from xyglue_core.tools.builtin.commands import GitDiffBranch, ShellExec
-from xyglue_core.tools.builtin.files import EditFile, ListDir, ReadFile, WriteFile
-from xyglue_core.tools.builtin.http import HttpRequest
-from xyglue_core.tools.builtin.search import FindFiles, Grep
+from xyglue_core.tools.builtin import commands, files, http, search
 from xyglue_core.tools.schema import check_params, check_schema
 
 # The agent loop carries these out itself.
 RESERVED_NAMES = ("agent", "give_up")
 
-_BUILT_IN = (
-    *(ReadFile, ListDir, WriteFile, EditFile, FindFiles, Grep),
-    *(ShellExec, GitDiffBranch, HttpRequest),
-)
+_CLASSES = {
+    str(kind.name): kind
+    for module in (commands, files, http, search)
+    for _, kind in inspect.getmembers(module, inspect.isclass)
+    if issubclass(kind, Tool) and not inspect.isabstract(kind)
+}
 # What every model provider accepts.
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
@@ -29,9 +28,7 @@ class Toolbox:
     """The built-in tools, then the registered ones in order."""
 
     def __init__(self, tools: Iterable[Tool] = ()) -> None:
-        built_in: list[Tool] = [kind() for kind in _BUILT_IN]
-        self._tools = {tool.name: tool for tool in built_in}
-        self._built_in = frozenset(self._tools)
+        self._tools: dict[str, Tool] = {name: _CLASSES[name]() for name in BUILT_IN_TOOLS}
         for tool in tools:
             self.register(tool)
 
@@ -50,11 +47,11 @@ class Toolbox:
         raise InputError(f"There is no tool named '{name:.80}'.{hint}")
 
     def is_built_in(self, name: str) -> bool:
-        return name in self._built_in
+        return name in BUILT_IN_TOOLS
 
     def is_registered(self, name: str) -> bool:
         """Whether the tool is a program's own, which no other process has."""
-        return name in self._tools and name not in self._built_in
+        return name in self._tools and name not in BUILT_IN_TOOLS
 
     def check_params(self, name: str, params: dict[str, Any]) -> None:
         check_params(self.get(name), params)

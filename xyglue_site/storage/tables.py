@@ -15,6 +15,7 @@ from django.db.models import Model
 
 from runs.models import Run
 from xyglue_core.errors import SetupError, StateError
+from xyglue_core.text import decode
 from xyglue_site.databases import SQLITE_FILE, sqlite
 
 _FILE = "file"
@@ -30,10 +31,10 @@ def sqlite_in(folder: Path) -> Iterator[str]:
     # In a process of its own, since migrations may take the default database for granted.
     environment = os.environ | {"XYGLUE_HOME": str(folder), "XYGLUE_DATABASE_URL": ""}
     done = subprocess.run(
-        [sys.executable, "-P", "-c", _MIGRATE], env=environment, capture_output=True, text=True
+        [sys.executable, "-P", "-c", _MIGRATE], env=environment, capture_output=True
     )
     if done.returncode:
-        raise SetupError(done.stderr.strip().rpartition("\n")[2].partition(": ")[2])
+        raise SetupError(decode(done.stderr).strip().rpartition("\n")[2].partition(": ")[2])
     given = {DEFAULT_DB_ALIAS: sqlite(folder / SQLITE_FILE)}
     connections.settings[_FILE] = connections.configure_settings(given)[DEFAULT_DB_ALIAS]
     try:

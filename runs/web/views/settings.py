@@ -18,8 +18,10 @@ from xyglue_core.agents.acp.status import agents_found
 from xyglue_core.config import EngineConfig
 from xyglue_core.credentials_file import Credentials
 from xyglue_core.errors import InputError, XyglueError
-from xyglue_core.models import registry
+from xyglue_core.models.access import variables_set_for
 from xyglue_core.models.credentials import stored_credentials
+from xyglue_core.models.registry import providers
+from xyglue_core.models.selection import DEFAULT_MODEL
 from xyglue_core.models.specs import is_installed_agent
 
 _MEANINGS = {
@@ -113,28 +115,28 @@ def _act(request: HttpRequest, config: EngineConfig) -> None:
 def _form(request: HttpRequest, config: EngineConfig) -> dict[str, Any]:
     """Whether a key is stored, and never the key: neither that one nor one that was typed."""
     stored = stored_credentials()
-    models = dict(s.partition(":")[::2] for s in [registry.DEFAULT_MODEL, *reversed(config.model)])
-    providers = {}
-    for name, service in registry.providers().items():
+    models = dict(s.partition(":")[::2] for s in [DEFAULT_MODEL, *reversed(config.model)])
+    forms = {}
+    for name, service in providers().items():
         own, hint = stored.get(name, Credentials()), "" if service.needs_key else "None is needed"
-        if variables := registry.variables_set_for(name):
+        if variables := variables_set_for(name):
             hint = f"The server has {variables[0]}"
         elif own.key:
             hint = "Leave it empty to keep the stored one"
-        providers[name] = {
+        forms[name] = {
             "title": _TITLES.get(name, name),
             "usual_address": service.base_url or "",
             "address": own.address,
             "hint": hint,
             "model": models.get(name, ""),
         }
-    present = config.model[0] if config.model else registry.DEFAULT_MODEL
+    present = config.model[0] if config.model else DEFAULT_MODEL
     chosen = present if is_installed_agent(present) else present.partition(":")[0]
-    typed = {"provider": chosen, **providers.get(chosen, {})}
+    typed = {"provider": chosen, **forms.get(chosen, {})}
     if "provider" in request.POST:
         typed = {name: request.POST.get(name, "") for name in ("provider", "model", "address")}
     return {
-        "providers": providers,
+        "providers": forms,
         "agents": agents_found(),
         "stored": [(name, bool(each.key), each.address) for name, each in stored.items()],
         "typed": typed,

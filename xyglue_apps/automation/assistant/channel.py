@@ -22,7 +22,7 @@ from xyglue_apps.automation.assistant.settings import Tier, assistant_config, re
 from xyglue_apps.automation.models import Followed, HistoryLine
 from xyglue_core.errors import InputError, XyglueError
 from xyglue_core.limits import MAX_GOAL_CHARACTERS
-from xyglue_core.models.registry import HOW_TO_CONNECT, resolve_models
+from xyglue_core.models.selection import HOW_TO_CONNECT, resolve_models
 
 logger = logging.getLogger(__name__)
 

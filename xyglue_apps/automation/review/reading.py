@@ -127,7 +127,7 @@ def _patch(change: ReviewedChange, file: ChangedFile, most: int) -> bytes:
 def _is_binary(patch: bytes) -> bool:
     """Neither a stray NUL nor another encoding makes source code binary."""
     body = patch.partition(b"\n@@")[2][:8000]
-    odd = body.count(0) + body.decode(errors="replace").count("\ufffd")
+    odd = body.count(0) + decode(body).count("\ufffd")
     return 0 in body and odd > len(body) // 10
 
 

@@ -20,8 +20,9 @@ from xyglue_core.agents.sessions.turn import open_turn
 from xyglue_core.agents.structured import NoAnswer
 from xyglue_core.config import EngineConfig
 from xyglue_core.errors import InputError
+from xyglue_core.models.connection import connect
 from xyglue_core.models.provider import ProviderError
-from xyglue_core.models.registry import HOW_TO_CONNECT, connect, resolve_models
+from xyglue_core.models.selection import HOW_TO_CONNECT, resolve_models
 from xyglue_core.prompt_text import clip, sections
 from xyglue_core.text import decode
 from xyglue_core.workspace.files import printable

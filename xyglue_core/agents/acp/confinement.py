@@ -17,6 +17,7 @@ from xyglue_core.errors import InputError
 from xyglue_core.home import data_folder
 from xyglue_core.models.installed_agents import InstalledAgent, variable_of
 from xyglue_core.network_settings import network_settings
+from xyglue_core.text import decode
 from xyglue_core.workspace.files import remove
 
 _LIKE_A_SIGN_IN = re.compile(r"(^|[\W_])(o?auth|cred(ential)?s?|tokens?|log-?in|sign-?in)($|[\W_])")
@@ -29,7 +30,7 @@ def command_of(agent: InstalledAgent, program: Path) -> list[str]:
     command = [str(program), *map(os.path.expanduser, agent.command[1:])]
     with suppress(OSError), program.open("rb") as script:
         named = _THROUGH_ENV.match(script.read(200))
-        if named and (interpreter := shutil.which(named[1].decode())):
+        if named and (interpreter := shutil.which(decode(named[1]))):
             return [interpreter, *command]
     return command
 

@@ -22,7 +22,7 @@ from xyglue_core.errors import InputError, did_you_mean
 from xyglue_core.home import data_folder
 from xyglue_core.mcp.config import McpConfig
 from xyglue_core.models.provider import Provider
-from xyglue_core.models.registry import resolve_models
+from xyglue_core.models.selection import resolve_models
 from xyglue_core.permissions import PermissionPolicy
 
 PathName = str | os.PathLike[str]

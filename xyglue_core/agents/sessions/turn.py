@@ -28,9 +28,10 @@ from xyglue_core.environment.environment import Environment
 from xyglue_core.errors import InputError
 from xyglue_core.guidance.folder import Guidance
 from xyglue_core.guidance.roles import ProjectRole
+from xyglue_core.models.connection import connect
 from xyglue_core.models.messages import ToolCall
 from xyglue_core.models.provider import Provider
-from xyglue_core.models.registry import connect, resolve_models
+from xyglue_core.models.selection import resolve_models
 from xyglue_core.permissions import DefaultPolicy
 from xyglue_core.prompt_text import bullets, sections
 from xyglue_core.redaction import Redactor

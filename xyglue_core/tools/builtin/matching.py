@@ -11,6 +11,7 @@ from typing import Any
 
 from xyglue_core.environment.output import head_of, tail_of
 from xyglue_core.errors import ToolError
+from xyglue_core.text import decode
 from xyglue_core.tools.lookalikes import composed, difference, plain
 
 MOST_CONTEXT_LINES = 50
@@ -149,7 +150,7 @@ def _compile(pattern: str, ignore_case: bool) -> Any:
     try:
         return re2.compile(f"(?m){pattern}".encode(), options)
     except re2.error as error:
-        raise ValueError(error.args[0].decode(errors="replace").replace("(?m)", "")) from None
+        raise ValueError(decode(error.args[0]).replace("(?m)", "")) from None
 
 
 def _matching_lines(regex: Any, data: bytes, stop: threading.Event) -> Iterator[int]:

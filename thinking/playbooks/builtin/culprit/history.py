@@ -97,4 +97,4 @@ class CommitHistory:
         diff = self.git("diff", "--stat", "--patch", f"{commit}^", commit, "--", *hidden)
         if len(diff) > _MOST_DIFF_CHARACTERS:
             diff = diff[:_MOST_DIFF_CHARACTERS].rpartition("\n")[0] + "\n[The diff goes on.]"
-        return os.fsencode(f"{header}\n{diff}").decode(errors="replace").strip()
+        return decode(os.fsencode(f"{header}\n{diff}")).strip()
