@@ -18,6 +18,7 @@ from runs.models import Run
 from xyglue_apps.learning.intake import note_deleted
 from xyglue_core.config import load_config
 from xyglue_core.errors import StateError
+from xyglue_core.workspace.install_cache import prune_installs
 from xyglue_core.workspace.spares import prune_spares, remove_spare, size_of_spares
 
 KEEP_COPIES_DAYS = 7
@@ -55,6 +56,7 @@ def delete_run(run_id: str, *, by: str, force: bool = False) -> None:
 def prune(keep_days: float = KEEP_COPIES_DAYS) -> list[str]:
     """Follow PRUNING_RULE; the ids of the runs whose copies were removed."""
     prune_spares(Path(settings.XYGLUE_HOME), timedelta(days=keep_days).total_seconds())
+    prune_installs(Path(settings.XYGLUE_HOME))
     return [*_prune(prunable(keep_days)), *prune_by_size()]
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,7 +24,7 @@ from xyglue_core.project.requirements import ecosystem_of
 from xyglue_core.project.setup_plan import Install, plan_setup
 from xyglue_core.project.task_runners import RECIPE_FILES
 from xyglue_core.project.workspace_tests import run_in
-from xyglue_core.proof.baselines import digest, installed_packages
+from xyglue_core.proof.baselines import digest, given_to_commands, installed_packages
 from xyglue_core.proof.dependencies import INSTALL_SECONDS
 from xyglue_core.proof.suite import as_commands
 from xyglue_core.proof.wording import error_in
@@ -92,12 +92,17 @@ def installs_of(context: RunContext) -> list[Install]:
     return plan_setup(Folder(context.workspace.origin_path), origin.package, present, users)
 
 
-def rebuilds(context: RunContext) -> list[Check]:
-    """For changed code, each install again whose scripts built something from the old."""
+def rebuilds(context: RunContext, changed: Collection[str]) -> list[Check]:
+    """For changed code, each install again whose scripts made something from the old."""
     origin, own = context.project.origin, context.project.settings
+    # A changed manifest has an install of its own.
+    code = {path for path in changed if not ecosystem_of(path)}
+    outdated = {command for command, built in origin.built.items() if built}
+    outdated.update(c for c, read in origin.read_by_setup.items() if not code.isdisjoint(read))
     checks = []
-    for install in installs_of(context) if any(origin.built.values()) else ():
-        if install.runs_scripts and (built := origin.built.get(install.command)):
+    for install in installs_of(context) if outdated else ():
+        if install.runs_scripts and install.command in outdated:
+            built = origin.built[install.command]
             stale = [seen_from(origin.package, path) for path in built if path in origin.provided]
             check = Check(
                 name=f"setup of {FILE}" if own.setup else f"build by {install.title}",
@@ -129,8 +134,7 @@ def setup_notes(context: RunContext, is_done: bool) -> list[str]:
 async def _carry_out(context: RunContext, install: Install, preapproved: bool | None) -> str:
     """What the Brief says of it, unless it had nothing to do."""
     workspace, is_the_users = context.workspace, context.project.settings.setup is not None
-    key = await asyncio.to_thread(_key, context, install, is_the_users)
-    installed = Installed(Path(settings.XYGLUE_HOME) / "installed", key, workspace)
+    installed = await asyncio.to_thread(_installed, context, install, is_the_users)
     add_to_capture = partial(
         installed.add_to_capture, install.command, link=context.environments.spares is not None
     )
@@ -154,9 +158,16 @@ async def _carry_out(context: RunContext, install: Install, preapproved: bool | 
                 text = f"Setting the copy up with {install.title}."
                 context.journal.note(ProofProgressed(path=BASELINE, text=text))
             await asyncio.to_thread(copy.clone)
+            if environment is online or install.runs_scripts:
+                await asyncio.to_thread(installed.watch, copy)
             result = await environment.run(command)
             if result.ok:
-                await asyncio.to_thread(installed.keep, copy, with_the_captured=is_the_users)
+                await asyncio.to_thread(
+                    installed.keep,
+                    copy,
+                    with_the_captured=is_the_users,
+                    builds=install.runs_scripts,
+                )
                 await asyncio.to_thread(add_to_capture)
                 was_needed = environment is online or installed.exists()
                 return f"The copy was set up with {install.title}." if was_needed else ""
@@ -194,23 +205,30 @@ def _why_refused(
     )
 
 
-def _key(context: RunContext, install: Install, is_the_users: bool) -> str:
+def _installed(context: RunContext, install: Install, is_the_users: bool) -> Installed:
     workspace, origin = context.workspace, context.project.origin
     entries = Layout(workspace.root).store.entries(origin.start_tree)
+    blobs = {path: entry.blob for path, entry in entries.items() if entry.kind != "folder"}
     named: set[str] = set()
-    starts_from: list[object] = [origin.set_up_with]
+    starts_from: list[object] = [
+        origin.set_up_with,
+        sorted(folder.path for folder in origin.dependency_folders),
+        origin.secrets,
+        # Any install's scripts may write down what they are given.
+        given_to_commands(context.environments.of(workspace.copy(_COPY))),
+    ]
     if is_the_users:
-        # It may run a script, add to the user's own packages, and write their settings down.
+        # It may run a script, and add to the user's own packages.
         named = {*re.findall(r"[\w.-]+", install.command), *RECIPE_FILES}
-        packages = installed_packages(origin, workspace.origin_path)
-        starts_from += [packages, dict(context.project.original.passthrough.variables)]
+        starts_from.append(installed_packages(origin, workspace.origin_path))
     deciding = {
-        path: entry.blob
-        for path, entry in entries.items()
+        path: blob
+        for path, blob in blobs.items()
         if ecosystem_of(path) or path.endswith(_ALSO_DECIDE) or path.rpartition("/")[2] in named
     }
     toolchains = find_toolchains()
     programs = [(place, place.stat().st_mtime_ns) for place in toolchains.search_path]
-    return digest(
+    key = digest(
         context.run.folder, install.command, deciding, starts_from, toolchains.variables, programs
     )
+    return Installed(Path(settings.XYGLUE_HOME), key, workspace, blobs)

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from xyglue_core.environment.environment import Environment
 from xyglue_core.environment.toolchains import find_toolchains
 from xyglue_core.environment.variables import base_variables
 from xyglue_core.proof.running import CheckRun
@@ -50,6 +51,16 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
 
 
+def given_to_commands(environment: Environment) -> str:
+    """Changes with what the user passes through or lets them read, secrets included."""
+    passed, contents = environment.passthrough, {}
+    for path, file in passed.files.items():
+        with suppress(OSError):
+            contents[path] = hashlib.sha256(file.read_bytes()).hexdigest()
+    folders = environment.settings.readable_folders if environment.sandbox else "all"
+    return digest(dict(passed.variables), contents, passed.network, folders)
+
+
 def surroundings(origin: Origin, captured: Path) -> str:
     """Changes with the project's files, its installed packages, or the machine's toolchains."""
     toolchains = find_toolchains()
@@ -59,6 +70,7 @@ def surroundings(origin: Origin, captured: Path) -> str:
         origin.folder,
         origin.package,
         origin.stores,
+        origin.provided,
         origin.start_tree,
         base_variables(Path(), Path(), Path(), toolchains),
         [place.stat().st_mtime_ns for place in places],

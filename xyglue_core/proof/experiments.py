@@ -13,7 +13,13 @@ from typing import Any, TypeVar
 from xyglue_core.brief.model import Check
 from xyglue_core.environment.environment import Environment
 from xyglue_core.project.outcomes.report import Case
-from xyglue_core.proof.baselines import SHARED_SECONDS, Baselines, digest, surroundings
+from xyglue_core.proof.baselines import (
+    SHARED_SECONDS,
+    Baselines,
+    digest,
+    given_to_commands,
+    surroundings,
+)
 from xyglue_core.proof.copies import PREFIX, Copies, Copy
 from xyglue_core.proof.running import CheckRun, run_check
 from xyglue_core.workspace.copy import WorkingCopy
@@ -24,6 +30,8 @@ T = TypeVar("T")
 Runs = dict[str, CheckRun]
 # For each command's name, the only tests that it needs to run.
 Selection = Mapping[str, Mapping[str, Case]]
+# Before a key, it notes that the baseline is another run's.
+_BORROWED = "borrowed-"
 
 
 @dataclass(frozen=True)
@@ -146,6 +154,24 @@ class Experiments:
                 await asyncio.to_thread(self._keep, key, commands, runs)
         return runs
 
+    async def confirmed_baseline(
+        self, setup: Sequence[Check], commands: Sequence[Check], new: Runs, listener: Listener
+    ) -> Runs:
+        """The kept one. Another run's excuses no failure in `new` unless it can be had again."""
+        key = self._key(setup, commands)
+        async with self._taking[key]:
+            runs = self._own.get(key) or {}
+            if self._own.get(_BORROWED + key) is None:
+                return runs
+            both = (c.name for c in commands if c.name in runs and c.name in new)
+            only = {name: tests for name in both if (tests := _not_mended(runs[name], new[name]))}
+            old = Variant(setup=setup)
+            again = await self.run(old, [c for c in commands if c.name in only], only=only)
+            if any(tests.keys() - again[name].failing for name, tests in only.items()):
+                runs = await self.run(old, commands, listener)
+                await asyncio.to_thread(self._keep, key, commands, runs)
+        return runs
+
     def kept_baseline(self, setup: Sequence[Check], commands: Sequence[Check]) -> Runs | None:
         return self._own.get(self._key(setup, commands))
 
@@ -158,24 +184,25 @@ class Experiments:
         self, setup: Sequence[Check], commands: Sequence[Check], only: Selection | None = None
     ) -> str:
         """The user may hand settings over, or have the capture set up, while a Brief waits."""
-        passthrough = self._environment_in(self.workspace.copy(PREFIX)).passthrough
         return digest(
             [check.model_dump(exclude={"source"}) for check in (*setup, *commands)],
             {name: sorted(tests) for name, tests in (only or {}).items()},
-            dict(passthrough.variables),
+            given_to_commands(self._environment_in(self.workspace.copy(PREFIX))),
             self.workspace.origin().set_up_with,
         )
 
     def _from_shared(self, key: str, commands: Sequence[Check]) -> Runs | None:
         runs = self._shared.get(self._shared_key(key, commands)) if self._shared else None
         if runs:
+            self._own.put(_BORROWED + key, {})
             self._own.put(key, runs)
         return runs
 
     def _keep(self, key: str, commands: Sequence[Check], runs: Runs) -> None:
         self._own.put(key, runs)
+        self._own.drop(_BORROWED + key)
         # Any other command may have looked at something outside the project.
-        are_tests = all(runs[check.name].tests and not check.network for check in commands)
+        are_tests = all(_is_told_by_tests(runs[c.name]) and not c.network for c in commands)
         ended = all(run.status in ("passed", "failed") for run in runs.values())
         if self._shared and are_tests and ended:
             self._shared.put(self._shared_key(key, commands), runs)
@@ -209,6 +236,15 @@ class Experiments:
             await asyncio.wait([preparing])
             for copy in taken:
                 await asyncio.to_thread(self._copies.give_back, copy)
+
+
+def _is_told_by_tests(run: CheckRun) -> bool:
+    return bool(run.tests if run.status == "passed" else run.failing)
+
+
+def _not_mended(old: CheckRun, new: CheckRun) -> dict[str, Case]:
+    passing = {test for test, case in new.tests.items() if case.outcome == "passed"}
+    return {test: old.tests[test] for test in old.failing if test not in passing}
 
 
 async def together(*work: Awaitable[T]) -> list[T]:

@@ -75,6 +75,8 @@ class States:
             take_baseline(self._experiments, criteria, setup, baseline_listener),
             self._run(self.variants["new"], commands, listener),
         )
+        for group in criteria.groups:
+            old |= await self._experiments.confirmed_baseline(setup, group, new, baseline_listener)
         new = {check.name: old[check.name] for check in criteria.suite} | new
         for check in criteria.held_out:
             self._held_out[check.name] = [t for t, c in old[check.name].tests.items() if c.ran]

@@ -59,6 +59,8 @@ class Origin(BaseModel):
     set_up_with: list[str] = []
     # The ignored files that each of those wrote from the code, and that a change leaves stale.
     built: dict[str, list[FilePath]] = {}
+    # The project's files that each read, and that what it installed may thus be made from.
+    read_by_setup: dict[str, list[FilePath]] = {}
     setup_notes: list[str] = []
     setup_failures: list[str] = []
 

@@ -18,7 +18,7 @@ from xyglue_core.environment.settings import CommandSettings
 from xyglue_core.errors import XyglueError
 from xyglue_core.workspace.cloning import clone
 from xyglue_core.workspace.files import remove, size_on_disk
-from xyglue_core.workspace.origin import Layout
+from xyglue_core.workspace.origin import Layout, Origin
 from xyglue_core.workspace.packs import keep_only, link_objects
 from xyglue_core.workspace.reuse import CaptureStamps
 from xyglue_core.workspace.unused import UnusedCopies
@@ -62,8 +62,7 @@ class Spares:
             return
         try:
             draft.root.mkdir(mode=0o700, parents=True)
-            # Setting up has put its own in the place of these.
-            installed = [each.path for each in origin.dependency_folders if each.made_in]
+            installed = _put_there_by_setup(origin, layout.files.resolve())
             unused = UnusedCopies(layout)
             has_copies = not unused.is_empty()
             if move:
@@ -85,6 +84,13 @@ class Spares:
                 draft.root.rename(spare)
         finally:
             remove(draft.root)
+
+
+def _put_there_by_setup(origin: Origin, files: Path) -> list[str]:
+    """A later capture must not take these for the user's. None lies behind a link."""
+    built = (path for paths in origin.built.values() for path in paths)
+    paths = (*(each.path for each in origin.dependency_folders if each.made_in), *built)
+    return [path for path in paths if (parent := (files / path).parent).resolve() == parent]
 
 
 def _spare_of(spares: Path, project: str) -> Path:
