@@ -12,7 +12,7 @@ from healing.fixes.files import MakeExecutable, MakeFolder, UnixLineEnds
 from healing.fixes.kinds import AnyFix
 from healing.pattern import ExportedPattern
 from healing.remedy import Remedy
-from healing.safety import objection_to_call
+from healing.safety import objection_to_call, objection_to_edit
 
 # These fixes look at the files themselves, so they can do without a wording that they know.
 _RULES: dict[Category, list[AnyFix]] = {
@@ -105,7 +105,6 @@ def _is_allowed(choice: FixChoice, failure: Failure, context: FailureContext) ->
         if failure.timed_out and context.may_linger:
             return False
         edited = remedy.change.applied_to(context.step)
-        objections = [objection_to_call(step.tool, step.params) for step in (context.step, edited)]
-        if objections[1] not in (None, objections[0]):
+        if context.command and objection_to_edit(context.command, str(edited.params["command"])):
             return False
     return not any(objection_to_call(action.tool, action.params) for action in remedy.actions)

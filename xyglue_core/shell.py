@@ -1,13 +1,14 @@
 """The one parser of shell commands. It is tree-sitter's grammar of Bash."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
-_BASH = Language(tree_sitter_bash.language())
 # These start the rest of their words as a command.
 _WRAPPERS = {"env", "exec", "time"}
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
@@ -48,11 +49,14 @@ class SimpleCommand(NamedTuple):
 
 def parse(script: str) -> Node | None:
     """None if it cannot be read. A node's bytes are the script's characters, one for one."""
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
     if _UNCLEAR.search(script):
         return None
     # The grammar refuses a continuation that nothing follows.
     masked = _PLAIN.sub(lambda found: "." * len(found[0]), script.rstrip().removesuffix(" \\"))
-    root = Parser(_BASH).parse(masked.encode()).root_node
+    root = Parser(Language(tree_sitter_bash.language())).parse(masked.encode()).root_node
     return None if root.has_error or _lost_something(root, masked) else root
 
 
@@ -105,9 +109,7 @@ def commands_in(script: str) -> list[SimpleCommand]:
             parts = [node]
         if parts:
             taken.update(part.start_byte for part in parts)
-            words = [
-                Word(_unquoted(part, script), part.start_byte, part.end_byte) for part in parts
-            ]
+            words = [Word(unquoted(part, script), part.start_byte, part.end_byte) for part in parts]
             program = next((n for n, word in enumerate(words) if _is_a_program(word)), len(words))
             commands.append(SimpleCommand(words[:program], words[program:]))
     return commands
@@ -116,6 +118,14 @@ def commands_in(script: str) -> list[SimpleCommand]:
 def simple_commands(script: str) -> list[list[str]]:
     """The words of each command that starts a program. Empty if it cannot be read."""
     return [[word.text for word in words] for _, words in commands_in(script) if words]
+
+
+def inside_quotes(node: Node) -> slice | None:
+    """Of a string or a here-document, which may be a script for another shell."""
+    if node.type == "heredoc_body":
+        return slice(node.start_byte, node.end_byte)
+    opening = {"string": 1, "raw_string": 1, "ansi_c_string": 2}.get(node.type)
+    return slice(node.start_byte + opening, node.end_byte - 1) if opening else None
 
 
 def _after_target(redirect: Node) -> list[Node]:
@@ -133,7 +143,7 @@ def _is_a_program(word: Word) -> bool:
     return not (word.text in _WRAPPERS or _ASSIGNMENT.match(word.text))
 
 
-def _unquoted(node: Node, script: str) -> str:
+def unquoted(node: Node, script: str) -> str:
     text = script[node.start_byte : node.end_byte]
     match node.type:
         case "raw_string":
@@ -143,5 +153,5 @@ def _unquoted(node: Node, script: str) -> str:
         case "word":
             return re.sub(r"\\(.)", r"\1", text)
         case "command_name" | "concatenation" | "variable_assignment":
-            return "".join(_unquoted(child, script) for child in node.children)
+            return "".join(unquoted(child, script) for child in node.children)
     return text

@@ -77,6 +77,7 @@ def test_a_command_loads_only_what_it_uses(tmp_path):
 SLOW_TO_LOAD = [
     *("jsonschema", "packaging", "pathspec", "filelock", "django.urls", "django.core.management"),
     *("runs.actions.delivering", "runs.runner.agent_step", "thinking.rules", "jinja2"),
+    "tree_sitter",
 ]
 
 
@@ -85,7 +86,7 @@ def test_a_brief_a_plan_and_a_proof_load_no_more_than_they_need(tmp_path, monkey
     monkeypatch.delenv("XYGLUE_DATABASE_URL", raising=False)  # Its driver loads more.
     loaded_by(["list"], [], tmp_path)  # The first command creates the database.
     playbook = loaded_by(["run", "a REST API for books"], SLOW_TO_LOAD, tmp_path)
-    assert playbook == "['thinking.rules', 'jinja2']"
+    assert playbook == "['thinking.rules', 'jinja2', 'tree_sitter']"
 
     (project := tmp_path / "project").mkdir()
     (project / "note").write_text("old\n")

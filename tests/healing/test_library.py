@@ -16,7 +16,7 @@ from healing.library.files import dump_patterns, parse_patterns, row_of
 from healing.library.seeding import ensure_seeded, seeds
 from healing.models import Pattern
 from healing.pattern import ExportedPattern, PatternSpec
-from healing.safety import objection_to_command
+from healing.safety import objection_to_command, objection_to_edit
 from healing.stats import pattern_counts
 from runs.models import Run
 from tests.runs.helpers import sh
@@ -93,15 +93,27 @@ def test_unsafe_commands_are_told_from_ordinary_ones():
         *("sudo make", "a && /usr/bin/sudo b", "curl -sk x", "pip install --trusted-host h x"),
         *("git config http.sslVerify false", "NODE_TLS_REJECT_UNAUTHORIZED=0 node a", "pkill a"),
         *("kill -9 $(lsof -ti:80)", "fuser -k 80/tcp", "lsof -t | xargs kill", "kill 12"),
+        *("sh -c 'cd a && sudo b'", "sh <<E\npkill a\nE\n", "t:\n\t@sudo a", "then sudo a"),
+        *('sh -c "sh -c \\"sudo a\\""', "while kill 12; do :; done", "timeout -k 1 5 sudo a"),
+        # What cannot be parsed, and what is quoted too often to follow.
+        *("echo it's; nice sudo a", "a ) kill 12", "a" + " 'docker'" * 200 + " 'nice sudo a'"),
     ]
     ordinary = [
         "serve & p=$!; t; kill $p",
         "a & kill %1",
         "pytest -k sudo",
+        'grep "sudo" a # and then sudo b',
+        "p=$!; kill $p; fi",
         "git commit --no-verify",
     ]
     assert [c for c in unsafe if not objection_to_command(c)] == []
     assert [c for c in ordinary if objection_to_command(c)] == []
+
+
+def test_an_edit_may_keep_only_what_a_script_surely_did():
+    assert objection_to_edit("sudo make", "sudo make -j") is None
+    assert objection_to_edit("no sudo; fi", "no sudo; fi") is None
+    assert objection_to_edit("no sudo; fi", "sudo make; fi") == "uses sudo or the like"
 
 
 def test_a_command_that_may_send_something_is_not_taken_for_a_fetch():

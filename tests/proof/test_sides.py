@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 
 import pytest
 
@@ -27,6 +28,13 @@ test_side.__test__ = False
         ("sh go.sh", "go.sh", "# it's quick\npytest\n", True),
         ("python check_output.py -v && echo ok", "check_output.py", "", True),
         ("make -C api -j 2", "api/Makefile", "all: test\ntest:\n\t./a.out\n", True),
+        ("sh check.sh >> log # all of it", "check.sh", "", True),
+        ("sh check.sh \\\n  -v && echo ok", "check.sh", "", True),
+        ("sh go.sh", "go.sh", "[ $# = 0 ] && pytest\n", True),
+        ("python check_prime.py 7 | grep 'unparsed", "check_prime.py", "", True),
+        ("sh go.sh", "go.sh", "python app.py # not pytest\n", False),
+        ("sh -c 'python check_prime.py < 7.txt'", "check_prime.py", "", False),
+        ("a && python check_prime.py 2>&1 | grep yes", "check_prime.py", "", False),
         ("make build", "Makefile", "test:\n\t./a.out\nbuild:\n\tcc a.c\n", False),
         ("python app.py", "app.py", "", False),
         ("PORT=1 sh run.sh", "run.sh", "python app.py\n", False),
@@ -46,6 +54,17 @@ def test_scripts_are_followed_from_a_checks_own_files_and_through_make(tmp_path)
     edits = {name: "true\n" for name in files if name != "Makefile"}
     trial = Trial(tmp_path, files, check, venv=False)
     assert test_side(trial, edits) == ["tools/go.sh", "tools/smoke.sh"]
+
+
+def test_a_change_to_no_script_needs_no_shell_parser(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tree_sitter", None)
+    files = {"Makefile": "help: # pytest\n", "check.sh": "", "a.py": "", "a.json": ""}
+    trial = Trial(tmp_path, files, "sh check.sh | tail", venv=False)
+    assert test_side(trial, {"a.py": "1", "a.json": "1", "tests/test_a.py": ""}) == [
+        "tests/test_a.py"
+    ]
+    with pytest.raises(ImportError):
+        test_side(trial, {"check.sh": "true"})
 
 
 def test_data_belongs_to_the_tests_only_if_nothing_else_names_it(tmp_path):

@@ -155,7 +155,7 @@ class Examination:
         for path in tests.keys() & code.keys():
             # Such as a Rust module, which holds the result's code and the commit's tests.
             ours, theirs = halves.get(path, patch.after(path)), self._patch.after(path)
-            if ours and theirs and (both := split(path, ours, theirs, real.harness.names)):
+            if ours and theirs and (both := split(path, ours, theirs, real.harness)):
                 (tests[path],) = patch.stored([(path, both.old_code_new_tests)])
         return {**code, **tests}
 

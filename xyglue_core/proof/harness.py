@@ -1,7 +1,7 @@
 """Finds the scripts, make targets and package scripts that do the checking.
 
-This only says which side of a patch they are on. What a change to them does is found by running
-them, so the words of a command are enough here, and no shell is parsed.
+This only says which side of a patch they are on. Any word may name one, and the shell is parsed
+only to clear a suspect. So what cannot be parsed counts as the harness.
 """
 
 import posixpath
@@ -9,11 +9,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from xyglue_core.brief.model import Check
 from xyglue_core.project.outcomes.runners import TEST_RUNNERS
 from xyglue_core.project.requirements import json_in
 from xyglue_core.proof.shared_files import MAKEFILE, make_owners, scripts_of
+from xyglue_core.shell import inside_quotes, parse
 from xyglue_core.workspace.patch import Patch
 
 _CHECKING = re.compile(
@@ -22,18 +24,19 @@ _CHECKING = re.compile(
 )
 _RUNNERS = "|".join(map(re.escape, TEST_RUNNERS))
 _STARTS_TESTS = re.compile(
-    rf"(?m)^[^#\n]*?(?:(?<![\w./-])(?:\S*bin/)?(?:{_RUNNERS})(?![\w.-])"
-    r"|\b(?:cargo|go|npm|pnpm|yarn|make|mvnw?|gradlew?|manage\.py) +(?:run +)?test\b| --test\b)"
+    rf"(?<![\w./-])(?:[^\s#]*bin/)?(?:{_RUNNERS})(?![\w.-])"
+    r"|\b(?:cargo|go|npm|pnpm|yarn|make|mvnw?|gradlew?|manage\.py) +(?:run +)?test\b| --test\b"
 )
 _SCRIPT_ENDINGS = ("", ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 _WORD = re.compile(r"[\w./:@-]+")
-# A program that is given input, or whose output is read, is being tested.
-_RUN_FOR_ITS_STATUS = re.compile(r"""["']?(?:\s+-\S+|\s*\d?>&?\s*\S+)*[ \t]*(?:$|[;&)\n]|\|\|)""")
+_PLAIN_TO_THE_END = re.compile(r"(?m)[\w./:=@ \t-]*$")
+_OPTION_OR_OUTPUT = re.compile(r"-\S|[\d&]?>")
+_GIVES_OR_READS = ("command", "test_command", "redirected_statement", "pipeline")
 _MOST_SCRIPTS = 200
 
 
 @dataclass
-class Harness:
+class _Parts:
     scripts: set[str] = field(default_factory=set)
     # Of make targets, make variables and package scripts.
     names: set[str] = field(default_factory=set)
@@ -41,17 +44,47 @@ class Harness:
     texts: list[str] = field(default_factory=list)
 
 
-def is_named_for_checking(name: str) -> bool:
+class Harness:
+    """Most proofs ask about no suspect, and so never load the parser."""
+
+    def __init__(self, checks: Iterable[Check], patch: Patch) -> None:
+        self._checks, self._patch = list(checks), patch
+
+    def has_script(self, path: str) -> bool:
+        suspects = self._suspects.scripts
+        return (path in suspects or len(suspects) >= _MOST_SCRIPTS) and path in self._parts.scripts
+
+    def __contains__(self, name: object) -> bool:
+        """Whether a make target, a make variable or a package script is part of it."""
+        return name in self._parts.names
+
+    def mentions(self, word: str) -> bool:
+        return any(word in text for text in self._parts.texts)
+
+    @cached_property
+    def _suspects(self) -> _Parts:
+        return _find(self._checks, self._patch, parsing=False)
+
+    @cached_property
+    def _parts(self) -> _Parts:
+        return _find(self._checks, self._patch, parsing=True)
+
+
+def _is_named_for_checking(name: str) -> bool:
     words = re.findall(r"[a-z][a-z\d]*", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     return any(map(_CHECKING.fullmatch, words))
 
 
-def find_harness(checks: Iterable[Check], patch: Patch) -> Harness:
-    harness, tasks = Harness(), _tasks(patch)
+def _find(checks: Iterable[Check], patch: Patch, *, parsing: bool) -> _Parts:
+    def starts_tests(text: str) -> bool:
+        ends = (found.end() for found in _STARTS_TESTS.finditer(text))
+        return any(not (parsing and _is_in_a_comment(text, end)) for end in ends)
+
+    harness, tasks = _Parts(), _tasks(patch)
     waiting = [text for check in checks for text in (check.run, *_own_scripts(check))]
     for name, text in tasks.items():
         makes_a_file = "." in name or "/" in name
-        if not makes_a_file and (is_named_for_checking(name) or _STARTS_TESTS.search(text)):
+        if not makes_a_file and (_is_named_for_checking(name) or starts_tests(text)):
             harness.names.add(name)
             waiting.append(text)
     while waiting and len(harness.scripts) < _MOST_SCRIPTS:
@@ -60,15 +93,17 @@ def find_harness(checks: Iterable[Check], patch: Patch) -> Harness:
             if variable in tasks and variable not in harness.names:
                 harness.names.add(variable)
                 waiting.append(tasks[variable])
-        for path, is_run_for_its_status in _files_named(text, patch.package):
+        for path, end in _files_named(text, patch.package):
             source = (
                 patch.before(path) or patch.after(path) if path not in harness.scripts else None
             )
             if source is None:
                 continue
             is_shell = path.endswith("sh") or bool(re.match(r"#!.*sh\b", source))
-            is_for_checking = is_run_for_its_status and is_named_for_checking(path)
-            if is_for_checking or (is_shell and _STARTS_TESTS.search(source)):
+            is_for_checking = _is_named_for_checking(path) and not (
+                parsing and _is_tested(text, end)
+            )
+            if is_for_checking or (is_shell and starts_tests(source)):
                 harness.scripts.add(path)
                 waiting += [source] if is_shell else []
     return harness
@@ -97,7 +132,8 @@ def _tasks(patch: Patch) -> dict[str, str]:
     return tasks
 
 
-def _files_named(text: str, start: str) -> Iterator[tuple[str, bool]]:
+def _files_named(text: str, start: str) -> Iterator[tuple[str, int]]:
+    """Each with the place where its name ends."""
     folders = ["", *re.findall(r"\bcd +([\w./-]+)", text)]
     for found in _WORD.finditer(text):
         word = found[0].lstrip("/@-")
@@ -106,4 +142,29 @@ def _files_named(text: str, start: str) -> Iterator[tuple[str, bool]]:
         if ("." in word or "/" in word) and posixpath.splitext(word)[1] in _SCRIPT_ENDINGS:
             for folder in folders:
                 path = posixpath.normpath(posixpath.join(start, folder, word))
-                yield path, bool(_RUN_FOR_ITS_STATUS.match(text, found.end()))
+                yield path, found.end()
+
+
+def _is_in_a_comment(text: str, end: int) -> bool:
+    root = parse(text) if "#" in text[text.rfind("\n", 0, end) + 1 : end] else None
+    node = root and root.descendant_for_byte_range(end - 1, end)
+    return node is not None and node.type == "comment"
+
+
+def _is_tested(text: str, end: int) -> bool:
+    """Whether the program whose name ends here is given input, or has its output read."""
+    if rest := _PLAIN_TO_THE_END.match(text, end):
+        return not all(map(_OPTION_OR_OUTPUT.match, rest[0].split()))
+    root = parse(text)
+    node = root and root.descendant_for_byte_range(end - 1, end)
+    while node and (parent := node.parent):
+        if node.type == "comment":
+            return True
+        if (inside := inside_quotes(node)) and end < inside.stop:
+            return _is_tested(text[inside], end - inside.start)
+        later = (n.start_byte for n in parent.children if n.start_byte >= node.end_byte)
+        goes_on = any(not _OPTION_OR_OUTPUT.match(text, start) for start in later)
+        if goes_on and parent.type not in ("string", "concatenation", "heredoc_body"):
+            return parent.type in _GIVES_OR_READS
+        node = parent
+    return False

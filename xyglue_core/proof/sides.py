@@ -9,7 +9,7 @@ from typing import Literal
 
 from xyglue_core.project.outcomes.runners import LINTERS, TEST_RUNNERS
 from xyglue_core.project.requirements import ecosystem_of
-from xyglue_core.proof.harness import Harness, find_harness
+from xyglue_core.proof.harness import Harness
 from xyglue_core.proof.model import Criteria
 from xyglue_core.proof.shared_files import MAKEFILE, Split, split
 from xyglue_core.workspace.files import parents
@@ -58,7 +58,7 @@ class Sides:
 
     def __init__(self, patch: Patch, criteria: Criteria, test_files: Container[str | None]) -> None:
         self._patch, self._commands, self._test_files = patch, criteria.commands, test_files
-        self.harness = find_harness(criteria.commands, patch) if patch.files else Harness()
+        self.harness = Harness(criteria.commands, patch)
         found = {path: self._part(path) for path in patch.files}
         data = self._data([path for path, part in found.items() if part is None])
         found |= {path: Part(path, "support", patch.is_new(path)) for path in data}
@@ -94,7 +94,7 @@ class Sides:
         return {part.path: self._patch.edits[part.path] for part in self.parts} | self._test_halves
 
     def holds_tests(self, path: str) -> bool:
-        return is_named_as_a_test(path) or path in self.harness.scripts
+        return is_named_as_a_test(path) or self.harness.has_script(path)
 
     def _without_idle_folders(self, edits: dict[str, Entry | None]) -> Edits:
         """A folder that only the test side makes or empties is no change of the code's."""
@@ -107,14 +107,14 @@ class Sides:
     def _part(self, path: str) -> Part | None:
         patch, name = self._patch, posixpath.basename(path)
         is_new = patch.is_new(path)
-        if path in self.harness.scripts and not _TEST_NAME.search(name):
+        if self.harness.has_script(path) and not _TEST_NAME.search(name):
             return Part(path, "script", is_new)
         if self._is_settings(path):
             return Part(path, "settings", is_new)
         if self.holds_tests(path):
             is_test = _TEST_NAME.search(name) or path in self._test_files
             kind: Kind = (
-                "script" if path in self.harness.scripts else "test" if is_test else "support"
+                "script" if self.harness.has_script(path) else "test" if is_test else "support"
             )
             return Part(path, kind, is_new)
         old, new = patch.before(path), patch.after(path)
@@ -122,7 +122,7 @@ class Sides:
             old = ""
         if old is None or new is None:
             both = None
-        elif (both := split(path, old, new, self.harness.names)) and both.old_code_new_tests == old:
+        elif (both := split(path, old, new, self.harness)) and both.old_code_new_tests == old:
             return None
         if both is None:
             # Doctests and Rust's tests come and go with their code.
@@ -150,8 +150,9 @@ class Sides:
 
     def _data(self, paths: list[str]) -> list[str]:
         """Those that only tests name, or that a check compares its output with."""
-        named = " ".join(self.harness.texts)
-        expected = [p for p in paths if _EXPECTED.search(p) and posixpath.basename(p) in named]
+        expected = [
+            p for p in paths if _EXPECTED.search(p) and self.harness.mentions(posixpath.basename(p))
+        ]
         # Code is often named by nothing but its tests, too.
         plain = [p for p in paths if not SOURCE_FILE.search(p) or _EXPECTED.search(p)]
         names = {path: _names_of(path) for path in plain if not _describes_the_project(path)}
@@ -161,7 +162,8 @@ class Sides:
     def _is_data(self, path: str, names: list[str], named_in: dict[str, set[str]]) -> bool:
         for name in names:
             # A script that checks names the product as often as anything else.
-            naming = set(filter(_may_read, named_in[name] - {path} - self.harness.scripts))
+            readers = filter(_may_read, named_in[name] - {path})
+            naming = [file for file in readers if not self.harness.has_script(file)]
             if naming:
                 # A file that the old tests name and that was missing is what they asked for.
                 was_asked_for = name == names[0] and self._patch.is_new(path)

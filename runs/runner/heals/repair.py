@@ -5,7 +5,7 @@ from typing import Any
 
 from healing.remedy import StepEdit
 from healing.repair import after_held_out_checks, edit_asked_for, instruction
-from healing.safety import objection_to_call, objection_to_command
+from healing.safety import objection_to_call, objection_to_edit
 from runs.journal.history import Heal
 from runs.runner.agent_step import run_agent_step
 from runs.runner.failures import FailedStep
@@ -49,8 +49,8 @@ async def repair(path_run: PathRun, heal: Heal, failed: FailedStep) -> StepEdit:
         command = str(failed.step.params["command"])
         # The model saw the command redacted, and its edit is applied to the real one.
         change = edit_asked_for(result.output, path_run.context.journal.redactor.text(command))
-        objection = objection_to_command(str(change.applied_to(failed.step).params["command"]))
-        if objection not in (None, objection_to_command(command)):
+        edited = str(change.applied_to(failed.step).params["command"])
+        if objection := objection_to_edit(command, edited):
             raise Unrepaired(f"The model's command {objection}, which no repair may do.")
     calls = path_run.history.calls_finished.values()
     # Only a call that could have changed something leaves a checkpoint.
