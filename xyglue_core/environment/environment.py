@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import shlex
 import shutil
 import tempfile
@@ -14,11 +13,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from xyglue_core.environment import overlays
 from xyglue_core.environment.access import Access, Layers, Mount, Network, Overlay, Sandbox
 from xyglue_core.environment.levels import named_hosts
 from xyglue_core.environment.output import OutputBuffer
 from xyglue_core.environment.process import run_process
-from xyglue_core.environment.sandbox import why_no_overlays
 from xyglue_core.environment.screen import Screen
 from xyglue_core.environment.settings import CommandSettings, Passthrough
 from xyglue_core.environment.stores import show_stores
@@ -38,8 +37,6 @@ _KILLED = 137
 _ASKING_SECONDS = 30.0
 # Linux refuses a single argument over 128 KB.
 _LONGEST_ARGUMENT_BYTES = 64 * 1024
-_REFUSED_RENAME = re.compile(rb"(?i)cross-device|EXDEV|different disk drive")
-_RUN_IT_AGAIN = "XYGLUE: if that was a failure to rename a folder, it will work now."
 
 
 @dataclass(frozen=True)
@@ -133,14 +130,7 @@ class Environment:
 
     def shares(self, files: int) -> bool:
         """Whether a copy for these commands should share a folder of so many files."""
-        return self.settings.shares(files) and self._can_mount_overlays
-
-    @property
-    def _can_mount_overlays(self) -> bool:
-        if not (self.overlay and self.sandbox):
-            return False
-        # The folder of all workspaces, so that a server asks only once.
-        return not why_no_overlays(self.sandbox, self.overlay.base.parents[1])
+        return self.settings.shares(files) and overlays.can_mount(self.overlay, self.sandbox)
 
     def below(self, place: Path) -> Path | None:
         """The capture's folder that commands also see at `place`, if that is shared."""
@@ -151,8 +141,7 @@ class Environment:
 
     async def fill(self) -> None:
         """Gives the copy files of its own for all that it shares."""
-        if self.overlay and self.overlay.shared():
-            await asyncio.to_thread(self.overlay.fill)
+        await overlays.fill(self.overlay)
 
     @property
     def _may_fetch(self) -> bool:
@@ -181,9 +170,11 @@ class Environment:
             raise InputError("A command cannot contain a NUL character.")
         started = time.monotonic()
         async with AsyncExitStack() as stack:
-            layers = await self._layers(stack)
+            mounted = await stack.enter_async_context(
+                overlays.mounting(self.overlay, self.sandbox, self.network)
+            )
             setup = await stack.enter_async_context(
-                self._preparing(command, readable, writable, layers)
+                self._preparing(command, readable, writable, mounted.layers)
             )
             script = command.encode(errors="replace")
             if len(script) > _LONGEST_ARGUMENT_BYTES:
@@ -194,11 +185,9 @@ class Environment:
             output = stack.enter_context(
                 closing(OutputBuffer(self.home, on_output, None if raw else Screen()))
             )
-            refusals: list[str] = []
 
             def hear(data: bytes) -> None:
-                if layers and not refusals and _REFUSED_RENAME.search(data):
-                    refusals.append(_RUN_IT_AGAIN)
+                mounted.hear(data)
                 output.feed(data)
 
             exit_code = await run_process(
@@ -212,11 +201,7 @@ class Environment:
             )
             if over_limit := await setup.watch.verdict():
                 exit_code = _KILLED
-            if self.overlay and refusals:
-                await self.fill()
-                self.overlay.refused_a_rename = True
-                setup.notes.extend(refusals)
-            if notes := [*setup.notes, *filter(None, [over_limit])]:
+            if notes := [*setup.notes, *await mounted.finish(), *filter(None, [over_limit])]:
                 output.feed("".join(f"\n[{note}]" for note in notes).encode() + b"\n")
             output.feed(b"", final=True)
         seconds = time.monotonic() - started
@@ -242,14 +227,6 @@ class Environment:
         await self.fill()
         async with self._preparing(command, readable, writable, None) as setup:
             yield setup
-
-    async def _layers(self, stack: AsyncExitStack) -> Layers | None:
-        if not self.overlay or not self.overlay.shared():
-            return None
-        # Installers rename folders, and the proxy reads the project's settings from outside.
-        if self.network or not await asyncio.to_thread(lambda: self._can_mount_overlays):
-            await self.fill()
-        return stack.enter_context(self.overlay.mounting())
 
     @asynccontextmanager
     async def _preparing(
