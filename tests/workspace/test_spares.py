@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import time
+import venv
 
 import pytest
 
@@ -14,6 +15,7 @@ from xyglue_core.environment.settings import CommandSettings
 from xyglue_core.proof.copies import Copies
 from xyglue_core.workspace.origin import Layout
 from xyglue_core.workspace.spares import Spares, prune_spares, spares_in
+from xyglue_core.workspace.stamps import stamps_of
 from xyglue_core.workspace.store import blob_id
 from xyglue_core.workspace.workspace import Workspace
 
@@ -189,6 +191,36 @@ def test_a_baseline_is_not_reused_once_packages_change(capture, project, command
     before = capture().origin().dependency_folders[0].contents
     subprocess.run(["sh", "-c", command], cwd=project / "node_modules", check=True)
     assert (capture().origin().dependency_folders[0].contents != before) == matters
+
+
+@pytest.mark.parametrize("place", ["passing", "left/lib/passing", "new/passing"])
+def test_a_package_that_came_and_went_during_a_capture_does_not_stay(
+    capture, project, monkeypatch, place
+):
+    passing = project / "node_modules" / place
+    if place.startswith("new"):
+        capture()
+        passing.parent.mkdir()
+        time.sleep(0.025)
+
+    def while_installing(source):
+        stamps = stamps_of(source)
+        passing.touch()
+        return stamps
+
+    with monkeypatch.context() as patch:
+        patch.setattr("xyglue_core.workspace.dependency_capture.stamps_of", while_installing)
+        assert (capture().origin_path / "node_modules" / place).exists()
+    passing.unlink()
+    assert not (capture().origin_path / "node_modules" / place).exists()
+
+
+@pytest.mark.long
+def test_an_environment_whose_scripts_were_made_anew_still_gets_pip(capture, project):
+    venv.create(project / ".venv", symlinks=True)
+    capture()
+    subprocess.run("mv bin old && cp -a old bin && rm -r old", shell=True, cwd=project / ".venv")
+    assert (capture().origin_path / ".venv/bin/pip").exists()
 
 
 def test_a_capture_that_is_given_up_becomes_the_spare(capture):

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from xyglue_core.workspace.cloning import clone
 from xyglue_core.workspace.dependencies import ensure_pip
-from xyglue_core.workspace.files import inward_link, move, printable
+from xyglue_core.workspace.files import inward_link, is_within, move, parent_of, printable
 from xyglue_core.workspace.origin import DependencyFolder, Layout, Origin
 from xyglue_core.workspace.reuse import DependencyStamps, EarlierCapture
 from xyglue_core.workspace.scan import list_folder
-from xyglue_core.workspace.stamps import count, stamps_of
+from xyglue_core.workspace.stamps import Stamp, Stamps, count, stamp_of, stamps_of
 
 
 class _Made(NamedTuple):
@@ -23,6 +23,7 @@ class _Made(NamedTuple):
     new_parts: list[str]
     stamps: DependencyStamps | None
     is_whole: bool
+    is_steady: bool = True
 
 
 class DependencyCapture:
@@ -55,15 +56,18 @@ class DependencyCapture:
                 self._put_in_place(folder, self._begun.pop(folder.path).result())
 
     def _make(self, path: str, source: Path, draft: Path) -> _Made:
-        stamps = None
+        stamps, made = None, None
         with suppress(OSError):  # The clone says what cannot be read.
-            now = stamps_of(source)
+            top, now = stamp_of(source.lstat()), stamps_of(source)
             stamps = self._earlier.stamps_for(path, source, now)
             if updated := self._earlier.updated_dependencies(path, source, now):
-                return _Made(*updated, stamps, is_whole=True)
-        draft.parent.mkdir(exist_ok=True)
-        is_whole = clone(source, draft, files=count(stamps.stamps) if stamps else 0)
-        return _Made(draft, [""], stamps, is_whole)
+                made = _Made(*updated, stamps, is_whole=True)
+        if not made:
+            draft.parent.mkdir(exist_ok=True)
+            is_whole = clone(source, draft, files=count(stamps.stamps) if stamps else 0)
+            made = _Made(draft, [""], stamps, is_whole)
+        is_steady = not stamps or _has_kept_its_names(source, top, now, set(made.new_parts))
+        return made._replace(is_steady=is_steady)
 
     def _put_in_place(self, folder: DependencyFolder, made: _Made) -> None:
         place, project = self._layout.files / folder.path, Path(self._origin.folder or "")
@@ -72,14 +76,29 @@ class DependencyCapture:
         if not made.is_whole:
             self._origin.warnings.append(f"Parts of {printable(folder.path)} could not be read.")
         elif made.stamps:
-            self.stamps[folder.path] = made.stamps
-            folder.files, folder.contents = count(made.stamps.stamps), made.stamps.contents
+            folder.files = count(made.stamps.stamps)
+            if made.is_steady:
+                self.stamps[folder.path], folder.contents = made.stamps, made.stamps.contents
         for link in [link for part in made.new_parts for link in _links_at(place / part)]:
             path = str(link.relative_to(self._layout.files))
             if in_copy := inward_link(project, path, str(link.readlink())):
                 link.unlink()
                 link.symlink_to(in_copy)
         ensure_pip(place, folder.source)
+
+
+def _has_kept_its_names(source: Path, top: Stamp, stamps: Stamps, copied: set[str]) -> bool:
+    """A file that came while these parts were copied has no stamp, so its going would not show."""
+    around = set(map(parent_of, copied))
+    folders = {"": top} if "" in around else {}
+    for path in (place[:-1] for place in stamps if place and copied):
+        if "" in copied or path in around or is_within(path, copied):
+            above, slash, name = path.rpartition("/")
+            folders[path] = stamps[above + slash][name]
+    try:
+        return all(stamp_of(os.lstat(f"{source}/{p}")) == stamp for p, stamp in folders.items())
+    except OSError:
+        return False
 
 
 def _links_at(place: Path | os.DirEntry[str]) -> Iterator[Path]:

@@ -119,7 +119,8 @@ class EarlierCapture:
         added, replaced, touched = differences(old.stamps, now)
         # The capture may have added something of that name itself, such as pip.
         is_in_the_way = any(os.path.lexists(aside / each) for each in added)
-        if is_in_the_way or not is_worth_restoring([*added, *replaced], now):
+        # pip's scripts would go with the folder that holds them.
+        if is_in_the_way or "bin" in replaced or not is_worth_restoring([*added, *replaced], now):
             return None
         with suppress(OSError):
             if restore(aside, source, [*added, *replaced], touched):
