@@ -29,7 +29,7 @@ from runs.runtime import Runtime
 from runs.search.query import search
 from runs.worker import enqueue, server_runtime
 from thinking.goal import GivenGoal, goal_from
-from xyglue_apps.learning.library.storage import spec_of
+from xyglue_apps.learning.library.storage import users_checks
 from xyglue_apps.learning.models import Template
 from xyglue_core.brief.files import ExportFormat
 from xyglue_core.errors import XyglueError
@@ -62,7 +62,7 @@ class RunService:
         return self.start(
             template.goal,
             folder=(template.folder if folder is None else folder).strip() or None,
-            checks=[check for check in spec_of(template).brief.checks if check.source == "user"],
+            checks=users_checks(template),
             path=template.path,
             mode="semi",
         )

@@ -18,6 +18,15 @@ COMMITS = {
 
 ROOT = Path(__file__).parents[2]
 
+# Commands and names that no longer work, each with the words of its upgrade step in the changelog.
+BROKEN_ON_PURPOSE = {
+    r".*-m benchmarks\.evaluation": ["benchmarks.evaluation", "xyglue evaluate"],
+    r"schemas .*\b(Reply|Use|Voice|Recollection) is gone": [
+        *("OpenAPI", "`Reply`", "`Use`", "`Voice`", "`Recollection`")
+    ],
+    r"operations .* was '(away|capture|team|runs_learning)_": ["OpenAPI", "`operationId`"],
+}
+
 
 def _git(*arguments):
     return subprocess.run(["git", "-C", ROOT, *arguments], capture_output=True, check=True).stdout

@@ -14,17 +14,13 @@ import yaml
 from tests.model_server import Failure, ModelServer, use
 from tests.programs import require
 from tests.releases.filling import OWN_PLAYBOOK, PASSWORD, PATTERNS, TEMPLATES, adding
-from tests.releases.history import RELEASES, ROOT, assert_upgrade_step
+from tests.releases.history import BROKEN_ON_PURPOSE, RELEASES, ROOT, assert_upgrade_step
 from tests.releases.installation import differences
 from tests.review.helpers import Repo, opinion
 from tests.web.processes import eventually
 
 pytestmark = pytest.mark.long
 
-# Commands that no longer work, each with the words of its upgrade step in the changelog.
-BROKEN_ON_PURPOSE = {
-    r".*-m benchmarks\.evaluation": ["benchmarks.evaluation", "xyglue evaluate"],
-}
 # test_interfaces.py still checks the commands and flags of these.
 NOT_RUN = {
     r"pip install|uv tool install|python -m benchmarks.playbooks": "It needs a package index.",

@@ -1,5 +1,6 @@
 """Every name, flag and route of a release is still there, and asks for nothing more."""
 
+import copy
 import json
 import re
 import subprocess
@@ -7,7 +8,7 @@ import subprocess
 import pytest
 import yaml
 
-from tests.releases.history import ROOT
+from tests.releases.history import BROKEN_ON_PURPOSE, ROOT
 from tests.releases.installation import differences
 
 pytestmark = pytest.mark.long
@@ -96,15 +97,63 @@ def routes_in(schema):
     }
 
 
-def test_routes_and_their_fields(released, today, tmp_path):
-    def routes(installation):
-        user = installation.at(tmp_path / "home", DJANGO_SETTINGS_MODULE="xyglue_site.settings.web")
-        return routes_in(json.loads(user.python("-c", _OPENAPI)))
+def names_in(schema):
+    """What a generated client is made of: operations, and schemas with their fields' types."""
+    schemas = schema["components"]["schemas"]
 
-    old = routes(released)
+    def shape(node):
+        if name := node.get("$ref", "").rpartition("/")[2]:
+            return {name: True} if "properties" in schemas[name] else shape(schemas[name])
+        choices = [node["const"]] if "const" in node else node.get("enum", ())
+        found = {word: True for word in (node.get("type"), *(f"={c}" for c in choices)) if word}
+        for part in [*node.get("anyOf", ()), *node.get("oneOf", ()), *node.get("allOf", ())]:
+            found |= shape(part)
+        for key in ("items", "additionalProperties"):
+            found |= {key: shape(node[key])} if isinstance(node.get(key), dict) else {}
+        return found | {f".{name}": shape(f) for name, f in node.get("properties", {}).items()}
+
+    operations = {
+        re.sub(r"{\w+}", "ID", f"{method} {path}"): operation["operationId"]
+        for path, methods in schema["paths"].items()
+        for method, operation in methods.items()
+    }
+    return {"operations": operations, "schemas": {n: shape(s) for n, s in schemas.items()}}
+
+
+def names_lost(old, new):
+    lost = differences(names_in(old), names_in(new))
+    return [line for line in lost if not re.match("|".join(BROKEN_ON_PURPOSE), line)]
+
+
+@pytest.fixture(scope="module")
+def openapi(released, today, tmp_path_factory):
+    """The release's schema, and today's."""
+    home, settings = tmp_path_factory.mktemp("api") / "home", "xyglue_site.settings.web"
+    users = (each.at(home, DJANGO_SETTINGS_MODULE=settings) for each in (released, today))
+    return [json.loads(user.python("-c", _OPENAPI)) for user in users]
+
+
+def test_routes_and_their_fields(openapi):
+    old, new = map(routes_in, openapi)
     assert "goal" in old["post /api/runs"]["body"]
     assert "verified" in old["get /api/runs/ID"]["answers"]["200"]
-    assert broken(old, routes(today)) == []
+    assert broken(old, new) == []
+
+
+def test_the_names_and_types_in_the_schema(openapi):
+    assert names_lost(*openapi) == []
+
+
+def test_a_lost_name_or_type_is_noticed(openapi):
+    old, new = openapi[0], copy.deepcopy(openapi[1])
+    schemas = new["components"]["schemas"]
+    del schemas["Notice"]["properties"]["text"]
+    schemas["Check"]["properties"]["run"]["type"] = "integer"
+    new["paths"]["/api/runs"]["post"]["operationId"] = "begin"
+    renamed = json.loads(re.sub(r'(?<=["/])Benchmark"', 'Target"', json.dumps(new)))
+    lost = "\n".join(names_lost(old, renamed))
+    for line in ("Notice .text is", "Check .run string is", "is 'begin'", "schemas Benchmark is"):
+        assert line in lost
 
 
 def test_the_tools_that_another_agent_is_served(release, released, today, tmp_path):

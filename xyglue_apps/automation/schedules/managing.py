@@ -13,7 +13,7 @@ from xyglue_apps.automation.models import Schedule
 from xyglue_apps.automation.schedules.outcomes import needing_a_person
 from xyglue_apps.automation.schedules.timing import clean_cron, clean_zone, next_after
 from xyglue_apps.learning.activity import record
-from xyglue_apps.learning.library.storage import spec_of
+from xyglue_apps.learning.library.storage import users_checks
 from xyglue_apps.learning.models import Template
 from xyglue_core.errors import InputError, NotFoundError, StateError, quoted
 from xyglue_core.workspace.repository import Repository
@@ -125,8 +125,7 @@ def run_request(schedule: Schedule) -> dict[str, Any]:
     if schedule.template is None:
         return {"goal": schedule.goal, **options}
     template = _template(schedule.template)
-    checks = [check for check in spec_of(template).brief.checks if check.source == "user"]
-    checks += schedule.options.get("checks", [])
+    checks = [*users_checks(template), *schedule.options.get("checks", [])]
     return {"goal": template.goal, "path": template.path, **options, "checks": checks}
 
 

@@ -6,12 +6,17 @@ from typing import Any
 from xyglue_apps.learning.models import Recording, Template
 from xyglue_apps.learning.template_specs.recording import RecordedStep
 from xyglue_apps.learning.template_specs.spec import TemplateSpec, digest
-from xyglue_core.brief.model import Brief
+from xyglue_core.brief.model import Brief, Check
 
 
 def spec_of(template: Template) -> TemplateSpec:
     brief = Brief.model_validate(template.brief)
     return TemplateSpec(brief, template.path, template.stack, template.playbook)
+
+
+def users_checks(template: Template) -> list[Check]:
+    """Those that a new run of it has to be given again."""
+    return [check for check in spec_of(template).brief.checks if check.source == "user"]
 
 
 def fields_of(spec: TemplateSpec) -> dict[str, Any]:
