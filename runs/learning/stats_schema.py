@@ -33,7 +33,7 @@ class DayStats(Amounts):
     wins: int
 
 
-class GroundStats(Amounts):
+class RunTotals(Amounts):
     success: int
     failed: int
     cancelled: int
@@ -46,6 +46,6 @@ class GroundStats(Amounts):
 
 
 class Stats(BaseModel):
-    ground: GroundStats
+    ground: RunTotals
     templates: dict[str, int] = Field(description="`total`, and the counts by status.")
     patterns: dict[str, int] = Field(description="`total`, and the counts by status and origin.")

@@ -13,7 +13,7 @@ from xyglue_core.config import SECTIONS, EngineConfig, load_config, load_section
 from xyglue_core.errors import InputError, SetupError
 from xyglue_core.mcp.config import ServerDefinition, parse_servers
 from xyglue_core.models.endpoint import Endpoint
-from xyglue_core.models.installed_agents import _Written
+from xyglue_core.models.installed_agents import _AgentTable
 from xyglue_core.server_config import ServerConfig
 
 # In no known format, so that only its place could give it away.
@@ -21,7 +21,7 @@ CORE = "Zq81x9Lp77aB"
 SECRET = f"v9{CORE}#Qz4"
 TOKEN = f"sk-proj-{CORE * 8}"
 FORMS = {"server": ServerConfig, "assistant": AssistantConfig, "telegram": TelegramConfig}
-FORMS |= {"mcp": McpSettings, "acp": _Written}
+FORMS |= {"mcp": McpSettings, "acp": _AgentTable}
 SHAPES = [SECRET, [SECRET], [[SECRET]], {"key": SECRET}, {"a": {"input": SECRET}}, {TOKEN: []}]
 SHAPES += [f"https://ada:{CORE}@example.com/a path", f"ada:{CORE}@example.com"]
 

@@ -259,7 +259,7 @@ def _as_variables(names: list[str]) -> list[str]:
     return names
 
 
-class _Written(HandWritten):
+class _AgentTable(HandWritten):
     """One table under `[acp]`. For a known agent, the lists add to its own."""
 
     command: Annotated[list[str], BeforeValidator(_as_words)] = []
@@ -272,7 +272,7 @@ class _Written(HandWritten):
 def installed_agents() -> dict[str, InstalledAgent]:
     """Every agent that can be named, whether or not its program is there."""
     agents, home = dict(_KNOWN), data_folder()
-    for key, written in load_tables(home, "acp", _Written).items():
+    for key, written in load_tables(home, "acp", _AgentTable).items():
         name, where = key.strip().lower(), f"{home / 'config.toml'}, under [acp.{key}]"
         if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):
             raise InputError(f"{where}: a name is up to 40 letters, digits, - and _.")
@@ -294,7 +294,7 @@ def installed_agents() -> dict[str, InstalledAgent]:
 def own_definitions() -> str:
     """The `[acp]` tables of config.toml alone, for a process that has another data folder."""
     lines = []
-    for name, written in load_tables(data_folder(), "acp", _Written).items():
+    for name, written in load_tables(data_folder(), "acp", _AgentTable).items():
         lines.append(f"[acp.{json.dumps(name)}]")
         lines += (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in written)
     return "\n".join(lines)

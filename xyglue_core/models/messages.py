@@ -120,7 +120,7 @@ class ToolCall(JsonRecord):
         return self.digest not in (None, digest_of(self.name, self.params))
 
 
-class Raw(JsonRecord):
+class RawReply(JsonRecord):
     """A reply in its provider's own form, with signatures that must go back unchanged."""
 
     data: Any
@@ -139,7 +139,7 @@ class Message(JsonRecord):
     stop: StopReason = "done"
     stop_detail: Text = ""
     model: str = ""
-    raw: Raw | None = None
+    raw: RawReply | None = None
     # With an installed agent: the id of its session.
     session: str = ""
     # On a tool's result.

@@ -10,7 +10,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from xyglue_core.models.messages import Message, Raw, digest_of, encodable
+from xyglue_core.models.messages import Message, RawReply, digest_of, encodable
 from xyglue_core.models.provider import ModelRequest
 
 
@@ -34,7 +34,7 @@ class SignedBlocks:
     def sealed(self, reply: Message, data: Any) -> Message:
         """The reply to these messages, holding its raw form."""
         data = encodable(data)
-        return reply.model_copy(update={"raw": Raw(data=data, seal=self._seal(reply, data))})
+        return reply.model_copy(update={"raw": RawReply(data=data, seal=self._seal(reply, data))})
 
     def _seal(self, message: Message, data: Any) -> str:
         calls = [(call.name, call.params) for call in message.calls]

@@ -14,6 +14,7 @@ from xyglue_core.tools.schema import check_params, check_schema
 # The agent loop carries these out itself.
 RESERVED_NAMES = ("agent", "give_up")
 
+# By name. The list itself is in the Brief's model, which must not load the tools.
 _CLASSES = {
     str(kind.name): kind
     for module in (commands, files, http, search)

@@ -9,9 +9,9 @@ from typing import Any, Protocol
 from xyglue_core.agents.acp.calls import AgentCall
 from xyglue_core.agents.acp.session import (
     AcpSession,
-    Ended,
     PermissionRequest,
     ToolRequest,
+    TurnEnded,
     session_with,
 )
 from xyglue_core.agents.budget import Budget
@@ -135,9 +135,9 @@ class AcpConversation:
             while self._gave_up is None:
                 self._budget.check_time()
                 match await session.next():
-                    case Ended() if self._has_failed:
+                    case TurnEnded() if self._has_failed:
                         raise session.failure_from(self._text or "It gave no reason.")
-                    case Ended(reason):
+                    case TurnEnded(reason):
                         return reason
                     case PermissionRequest() as request:
                         request.allowed.set_result(await self._permits(request.call))

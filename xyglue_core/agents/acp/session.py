@@ -48,19 +48,19 @@ class ToolRequest:
 
 
 @dataclass(frozen=True)
-class Ended:
+class TurnEnded:
     reason: str
 
 
 # A dict is one of the protocol's updates.
-Happening = dict[str, Any] | PermissionRequest | ToolRequest | Ended
+TurnEvent = dict[str, Any] | PermissionRequest | ToolRequest | TurnEnded
 
 
 class _Client:
     """It offers no files and no terminal: the agent has its own, inside the sandbox."""
 
     def __init__(self) -> None:
-        self.queue: asyncio.Queue[Happening | None] = asyncio.Queue()
+        self.queue: asyncio.Queue[TurnEvent | None] = asyncio.Queue()
         self.waiting: set[asyncio.Future[Any]] = set()
 
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
@@ -88,7 +88,7 @@ class _Client:
         await self._pass_on(request, request.result)
         return request.result.result() if request.result.done() else ToolResult.fail("Interrupted.")
 
-    async def _pass_on(self, request: Happening, answered: asyncio.Future[Any]) -> None:
+    async def _pass_on(self, request: TurnEvent, answered: asyncio.Future[Any]) -> None:
         """Returns when it is answered, or when the prompt is cancelled."""
         cancelled: asyncio.Future[None] = asyncio.Future()
         self.waiting.add(cancelled)
@@ -136,13 +136,13 @@ class AcpSession:
         self._prompt = asyncio.create_task(self._connection.prompt(self.id, blocks))
         self._prompt.add_done_callback(lambda _: self._client.queue.put_nowait(None))
 
-    async def next(self) -> Happening:
-        """What the agent does next. The last of each prompt is `Ended`."""
-        if happening := await self._within(self._timeout, self._client.queue.get()):
-            return happening
+    async def next(self) -> TurnEvent:
+        """What the agent does next. The last of each prompt is `TurnEnded`."""
+        if event := await self._within(self._timeout, self._client.queue.get()):
+            return event
         prompt, self._prompt = self._prompt, None
         assert prompt
-        return Ended((await self._soon(prompt)).stop_reason)
+        return TurnEnded((await self._soon(prompt)).stop_reason)
 
     async def cancel(self) -> list[dict[str, Any]]:
         """Stop the prompt in hand, if there is one. Gives the updates that were still to come."""
