@@ -85,6 +85,14 @@ async def test_an_install_is_redone_when_a_file_that_it_read_changes(engine, pro
     assert await seen(engine, project, looks) == ("one", True)
 
 
+async def test_asking_git_for_a_version_does_not_count_as_reading_the_code(engine, project):
+    trust(project, f"setup = '{INSTALLS} && git describe --always --dirty > node_modules/a/client'")
+    make(commit(make(project, {"calc.py": SUBTRACTS})), {"calc.py": f"{ADDS}# Mended.\n"})
+    assert (await engine.prove(folder=project, checks=[CHECK])).grade == "verified"
+    make(project, {"notes.txt": "Edited."})
+    assert (await seen(engine, project, "true"))[1]
+
+
 async def test_a_change_to_a_file_that_setup_read_is_set_up_anew(engine, project):
     test = unit_test("assert open('node_modules/a/client').read().startswith('sound')")
     trust(make(project, {"schema/shop": "sound", "test_it.py": test}), GENERATES)

@@ -86,6 +86,10 @@ def test_an_environment_without_pip_gets_one_and_runs_nothing_for_it(start, proj
     assert not (packages / "pip").exists()
 
 
+def test_a_loop_of_links_is_not_taken_for_an_environment(start):
+    assert (start({"shop.py": "", "loop": Link("loop")}).path / "loop").is_symlink()
+
+
 def test_installs_stay_in_their_copy(start, project, workspace):
     copy = start({"node_modules/left/index.js": "1"})
     (copy.path / "node_modules/left/index.js").write_text("2")

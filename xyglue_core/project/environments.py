@@ -48,8 +48,10 @@ def find_environment(root: Path, folder: Path) -> PythonEnvironment | None:
         *(PythonEnvironment(path, "the project's") for path in _inside(root, folder)),
         *(found for found in _assigned(folder, project) if not _is_bare(found.path)),
     ]
-    usable = (found for found in candidates if not folder.is_relative_to(found.path.resolve()))
-    return next((found for found in usable if _is_environment(found.path)), None)
+    usable = (found for found in candidates if _is_environment(found.path))
+    return next(
+        (found for found in usable if not folder.is_relative_to(found.path.resolve())), None
+    )
 
 
 def _is_environment(path: Path) -> bool:

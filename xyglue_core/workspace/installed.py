@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from xyglue_core.workspace.cloning import clone
 from xyglue_core.workspace.copy import WorkingCopy
 from xyglue_core.workspace.dependencies import ensure_pip
 from xyglue_core.workspace.files import explaining, remove
+from xyglue_core.workspace.git import GitError, run_git
 from xyglue_core.workspace.ignore_rules import ignored
 from xyglue_core.workspace.install_cache import InstallCache, InstallRecord, is_built
 from xyglue_core.workspace.origin import DependencyFolder, Layout
@@ -43,6 +45,7 @@ class Installed:
 
     def watch(self, copy: WorkingCopy) -> None:
         """Before a command, so that access times show what it reads. With `noatime`, none do."""
+        _refresh_index(copy.path)
         self._watched = []
         for path in self._blobs:
             with suppress(OSError):
@@ -167,6 +170,14 @@ class Installed:
                 may_redo = builds or not is_built(path)
                 if is_new or (may_redo and _was_rewritten(entry, files / path)):
                     yield found, f"{path}/" if entry.is_dir(follow_symlinks=False) else path
+
+
+def _refresh_index(project: Path) -> None:
+    """Or git, when a build asks it for the version, would read every file to see if it changed."""
+    with suppress(OSError, GitError):
+        run_git(project, "--git-dir=.git", "update-index", "-q", "--ignore-submodules", "--refresh")
+        # It distrusts a file of the same second as the index.
+        os.utime(project / ".git/index", (later := time.time() + 1, later))
 
 
 def _was_read(file: Path) -> bool:

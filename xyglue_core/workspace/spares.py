@@ -17,7 +17,7 @@ from xyglue_core.environment.sandbox import probe_sandbox
 from xyglue_core.environment.settings import CommandSettings
 from xyglue_core.errors import XyglueError
 from xyglue_core.workspace.cloning import clone
-from xyglue_core.workspace.files import remove, size_on_disk
+from xyglue_core.workspace.files import parents, remove, size_on_disk
 from xyglue_core.workspace.origin import Layout, Origin
 from xyglue_core.workspace.packs import keep_only, link_objects
 from xyglue_core.workspace.reuse import CaptureStamps
@@ -62,7 +62,7 @@ class Spares:
             return
         try:
             draft.root.mkdir(mode=0o700, parents=True)
-            installed = _put_there_by_setup(origin, layout.files.resolve())
+            installed = _put_there_by_setup(origin, layout.files)
             unused = UnusedCopies(layout)
             has_copies = not unused.is_empty()
             if move:
@@ -90,7 +90,7 @@ def _put_there_by_setup(origin: Origin, files: Path) -> list[str]:
     """A later capture must not take these for the user's. None lies behind a link."""
     built = (path for paths in origin.built.values() for path in paths)
     paths = (*(each.path for each in origin.dependency_folders if each.made_in), *built)
-    return [path for path in paths if (parent := (files / path).parent).resolve() == parent]
+    return [p for p in paths if not any((files / above).is_symlink() for above in parents(p))]
 
 
 def _spare_of(spares: Path, project: str) -> Path:
