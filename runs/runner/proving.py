@@ -144,7 +144,7 @@ def permitted_terms(
     entries = (patch.edits[path] for path in patch.files if ecosystem_of(path))
     place = " ".join(["install", *(entry.blob for entry in entries if entry)])
     installs, refused = [], []
-    for install in (*installs_for(patch), *(rebuilds(context, patch.files) if patch.edits else ())):
+    for install in (*installs_for(patch), *(rebuilds(context, patch) if patch.edits else ())):
         if refusal := _why_refused(context, place, install, preapproved=preapproved):
             refused.append(f"The {install.name} was not tried. {refusal}")
         else:

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -29,8 +29,10 @@ from xyglue_core.proof.dependencies import INSTALL_SECONDS
 from xyglue_core.proof.suite import as_commands
 from xyglue_core.proof.wording import error_in
 from xyglue_core.trust.settings import FILE
+from xyglue_core.workspace.install_cache import like_those_read
 from xyglue_core.workspace.installed import Installed
 from xyglue_core.workspace.origin import Layout
+from xyglue_core.workspace.patch import Patch
 
 _COPY = "setup"
 _ALSO_DECIDE = (
@@ -92,13 +94,15 @@ def installs_of(context: RunContext) -> list[Install]:
     return plan_setup(Folder(context.workspace.origin_path), origin.package, present, users)
 
 
-def rebuilds(context: RunContext, changed: Collection[str]) -> list[Check]:
+def rebuilds(context: RunContext, patch: Patch) -> list[Check]:
     """For changed code, each install again whose scripts made something from the old."""
     origin, own = context.project.origin, context.project.settings
     # A changed manifest has an install of its own.
-    code = {path for path in changed if not ecosystem_of(path)}
+    code = {path for path in patch.files if not ecosystem_of(path)}
     outdated = {command for command, built in origin.built.items() if built}
-    outdated.update(c for c, read in origin.read_by_setup.items() if not code.isdisjoint(read))
+    for command, read in origin.read_by_setup.items():
+        if not code.isdisjoint(read) or like_those_read(filter(patch.is_new, code), read):
+            outdated.add(command)
     checks = []
     for install in installs_of(context) if outdated else ():
         if install.runs_scripts and install.command in outdated:

@@ -83,6 +83,8 @@ async def test_an_install_is_redone_when_a_file_that_it_read_changes(engine, pro
     assert await seen(engine, project, looks) == ("two", False)
     make(project, {"schema/shop": "one"})
     assert await seen(engine, project, looks) == ("one", True)
+    make(project, {"schema/till": ", more"})
+    assert await seen(engine, project, looks) == ("one, more", False)
 
 
 async def test_asking_git_for_a_version_does_not_count_as_reading_the_code(engine, project):
@@ -93,11 +95,12 @@ async def test_asking_git_for_a_version_does_not_count_as_reading_the_code(engin
     assert (await seen(engine, project, "true"))[1]
 
 
-async def test_a_change_to_a_file_that_setup_read_is_set_up_anew(engine, project):
+@pytest.mark.parametrize("file", ["schema/shop", "schema/added"])
+async def test_a_change_to_what_setup_read_is_set_up_anew(engine, project, file):
     test = unit_test("assert open('node_modules/a/client').read().startswith('sound')")
     trust(make(project, {"schema/shop": "sound", "test_it.py": test}), GENERATES)
-    paths = ([write("schema/shop", f"{state} changed")] for state in ("spoilt", "sound"))
-    result = await run_auto(engine, *paths, checks=["grep changed schema/shop"], folder=project)
+    paths = ([write(file, f"{state} changed")] for state in ("spoilt", "sound"))
+    result = await run_auto(engine, *paths, checks=[f"grep changed {file}"], folder=project)
     assert [attempt.proof.grade for attempt in result.attempts] == ["broken", "verified"]
 
 

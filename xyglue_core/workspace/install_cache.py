@@ -2,16 +2,17 @@
 
 import json
 import os
+import posixpath
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from xyglue_core.project.requirements import NODE_LOCKS
-from xyglue_core.workspace.files import move, parents, remove
+from xyglue_core.project.requirements import NODE_LOCKS, ecosystem_of
+from xyglue_core.workspace.files import move, parent_of, parents, remove
 
 KEPT_SECONDS = 14 * 24 * 3600
 # An install that builds gets an entry for each state of the code.
@@ -34,6 +35,16 @@ def is_built(path: str) -> bool:
     return not any(part.endswith(_FROM_THE_MANIFESTS) for part in (path, *parents(path)))
 
 
+def like_those_read(paths: Iterable[str], read: Iterable[str]) -> list[str]:
+    """Those that a pattern such as `schema/*.sql` would have found beside the files read."""
+
+    def pattern(path: str) -> tuple[str, str]:
+        return parent_of(path), posixpath.splitext(path)[1]
+
+    patterns = {pattern(p) for p in read if not ecosystem_of(p) and "/." not in f"/{p}"}
+    return sorted(path for path in paths if pattern(path) in patterns) if patterns else []
+
+
 class InstallRecord(BaseModel):
     made_in: str
     dependency_folders: list[str]
@@ -45,6 +56,7 @@ class InstallRecord(BaseModel):
     sizes: dict[str, int] = {}
     # The blob of each of the project's files that it read.
     read: dict[str, str] = {}
+    alike: list[str] = []
 
     @property
     def paths(self) -> list[str]:

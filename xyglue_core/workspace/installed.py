@@ -14,7 +14,12 @@ from xyglue_core.workspace.dependencies import ensure_pip
 from xyglue_core.workspace.files import explaining, remove
 from xyglue_core.workspace.git import GitError, run_git
 from xyglue_core.workspace.ignore_rules import ignored
-from xyglue_core.workspace.install_cache import InstallCache, InstallRecord, is_built
+from xyglue_core.workspace.install_cache import (
+    InstallCache,
+    InstallRecord,
+    is_built,
+    like_those_read,
+)
 from xyglue_core.workspace.origin import DependencyFolder, Layout
 from xyglue_core.workspace.scan import Found, walk
 from xyglue_core.workspace.stamps import count, stamps_of
@@ -77,6 +82,7 @@ class Installed:
             if record.paths:
                 read = (path for path in self._watched if _was_read(copy.path / path))
                 record.read = {p: self._blobs[p] for p in read if not _DESCRIPTIONS.search(p)}
+                record.alike = like_those_read(self._blobs, record.read)
             for path in record.dependency_folders:
                 ensure_pip(copy.path / path, str(copy.path.resolve() / path))
                 with suppress(OSError):
@@ -141,6 +147,8 @@ class Installed:
     def _fits(self, record: InstallRecord) -> bool:
         """Whether the same commands would leave the same here."""
         if any(self._blobs.get(path) != blob for path, blob in record.read.items()):
+            return False
+        if like_those_read(self._blobs, record.read) != record.alike:
             return False
         kept = self._among_the_ignored(record.written)
         return kept.difference(self._workspace.origin().secrets) == set(record.generated)
