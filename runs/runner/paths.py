@@ -145,12 +145,13 @@ async def _work(path_run: PathRun) -> None:
         await ask_for_the_proof(path_run, tree)
     if tree == path_run.attempt.tree:
         return
-    oversized = set(path_run.copy.oversized()) - set(context.project.origin.oversized)
+    oversized = await asyncio.to_thread(context.workspace.oversized, tree)
     notices = [
         Notice(
             path=path_run.path.id, text=f"{name} is too large to checkpoint; it is not in the diff."
         )
-        for name in sorted(oversized)
+        for name in oversized
+        if name not in context.project.origin.oversized
     ]
     await context.journal.commit(*notices, also=_saving(path_run.attempt, tree=tree))
 

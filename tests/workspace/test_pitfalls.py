@@ -138,7 +138,7 @@ def test_a_huge_file_is_skipped_reported_and_kept(start, project, workspace):
     assert workspace.apply(tree, project) == ["a"]
     assert (project / "model.bin").stat().st_size == MAX_CHECKPOINT_FILE_BYTES + 1
     copy.rollback(workspace.start_tree)
-    assert copy.oversized() == ["made.bin", "model.bin"]
+    assert workspace.oversized(copy.checkpoint()) == ["made.bin", "model.bin"]
 
 
 def test_a_run_on_a_subfolder_leaves_siblings_and_the_users_edits_alone(project, workspace):

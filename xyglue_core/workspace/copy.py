@@ -113,11 +113,6 @@ class WorkingCopy:
         with explaining(f"checkpoint working copy {self.name}"):
             return self._checkpoint(self._origin())[0]
 
-    def oversized(self) -> list[str]:
-        """The files that are too large for a checkpoint."""
-        with explaining(f"read working copy {self.name}"):
-            return sorted(read_state(self.path, self._layout, self._origin()).notes.oversized)
-
     def rollback(self, tree: str) -> None:
         """Puts the copy back as it was at a checkpoint. Safe to repeat after a crash."""
         origin, store = self._origin(), self._layout.store

@@ -161,9 +161,12 @@ class Workspace:
 
     def files(self, tree: str) -> list[str]:
         """Every file and link of a checkpoint, ignored and oversized ones too."""
-        store = self._layout.store
-        stored = (path for path, entry in store.entries(tree).items() if entry.blob)
-        return [*stored, *store.describe(tree)[1].oversized]
+        stored = (path for path, entry in self._layout.store.entries(tree).items() if entry.blob)
+        return [*stored, *self.oversized(tree)]
+
+    def oversized(self, tree: str) -> list[str]:
+        """The files that were too large for a checkpoint, which only names them."""
+        return sorted(self._layout.store.describe(tree)[1].oversized)
 
     def read(self, tree: str, path: str) -> bytes | None:
         """A file's content or a link's text, or None if the checkpoint has neither there."""
