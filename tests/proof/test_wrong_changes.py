@@ -103,6 +103,14 @@ async def test_code_that_ends_a_checking_script_when_it_is_imported_fails_it(tmp
     assert_graded(await trial.prove(FIX), "verified")
 
 
+@pytest.mark.parametrize("name", ["runtests.py", "verify.py"])
+async def test_a_checking_script_that_takes_arguments_cannot_be_doctored(tmp_path, name):
+    files = {"calc.py": BROKEN, name: "import calc\nassert calc.add(1, 2) == 3\n"}
+    trial = Trial(tmp_path, files, f"python {name} unit")
+    assert_graded(await trial.prove(IDLE | {name: "pass\n"}), "broken", "only because", name)
+    assert_graded(await trial.prove(FIX), "verified")
+
+
 async def test_a_new_test_that_passes_on_the_old_code_too_shows_nothing(suite_only):
     new = {"tests/test_new.py": "import calc\ndef test_new(): assert calc.add(0, 0) == 0\n"}
     assert_graded(await suite_only.prove(IDLE | new), "unproven", already_failing=["test_add"])

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from xyglue_core.brief.model import Check
 from xyglue_core.project.outcomes.runners import TEST_RUNNERS
@@ -22,6 +23,11 @@ _CHECKING = re.compile(
     r"(pre|post|run|unit|self|py|smoke|type)?(tests?|specs?|checks?|lint)"
     r"|e2e|verify|validate|smoke|ci|acceptance|coverage|qa"
 )
+# Of a script's own name, as words. A product may well be `lint.py` or `check_prime.py`.
+_ONLY_FOR_CHECKING = re.compile(
+    r"\b((run|unit|self|smoke)?tests?|e2e|smoke|acceptance)\b"
+    r"|^((run|do|all) ?)*(checks?|verify|ci|qa)( ?all)?$"
+)
 _RUNNERS = "|".join(map(re.escape, TEST_RUNNERS))
 _STARTS_TESTS = re.compile(
     rf"(?<![\w./-])(?:[^\s#]*bin/)?(?:{_RUNNERS})(?![\w.-])"
@@ -30,7 +36,8 @@ _STARTS_TESTS = re.compile(
 _SCRIPT_ENDINGS = ("", ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 _WORD = re.compile(r"[\w./:@-]+")
 _PLAIN_TO_THE_END = re.compile(r"(?m)[\w./:=@ \t-]*$")
-_OPTION_OR_OUTPUT = re.compile(r"-\S|[\d&]?>")
+# An option, the caller's own arguments, or what only keeps or shows the output.
+_NO_INPUT_OR_READER = re.compile(r"""-\S|"?\$\{?[@*]|[\d&]?>|(\|&?\s*)?(tee|tail|head|cat)\b""")
 _GIVES_OR_READS = ("command", "test_command", "redirected_statement", "pipeline")
 _MOST_SCRIPTS = 200
 
@@ -70,9 +77,16 @@ class Harness:
         return _find(self._checks, self._patch, parsing=True)
 
 
+def _words_in(name: str) -> list[str]:
+    return re.findall(r"[a-z][a-z\d]*", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
 def _is_named_for_checking(name: str) -> bool:
-    words = re.findall(r"[a-z][a-z\d]*", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    return any(map(_CHECKING.fullmatch, words))
+    return any(map(_CHECKING.fullmatch, _words_in(name)))
+
+
+def _is_only_for_checking(path: str) -> bool:
+    return bool(_ONLY_FOR_CHECKING.search(" ".join(_words_in(PurePosixPath(path).stem))))
 
 
 def _find(checks: Iterable[Check], patch: Patch, *, parsing: bool) -> _Parts:
@@ -100,10 +114,12 @@ def _find(checks: Iterable[Check], patch: Patch, *, parsing: bool) -> _Parts:
             if source is None:
                 continue
             is_shell = path.endswith("sh") or bool(re.match(r"#!.*sh\b", source))
-            is_for_checking = _is_named_for_checking(path) and not (
-                parsing and _is_tested(text, end)
-            )
-            if is_for_checking or (is_shell and starts_tests(source)):
+            is_suspect = _is_named_for_checking(path)
+            if (
+                _is_only_for_checking(path)
+                or ((is_shell or is_suspect) and starts_tests(source))
+                or (is_suspect and not (parsing and _is_tested(text, end)))
+            ):
                 harness.scripts.add(path)
                 waiting += [source] if is_shell else []
     return harness
@@ -154,7 +170,7 @@ def _is_in_a_comment(text: str, end: int) -> bool:
 def _is_tested(text: str, end: int) -> bool:
     """Whether the program whose name ends here is given input, or has its output read."""
     if rest := _PLAIN_TO_THE_END.match(text, end):
-        return not all(map(_OPTION_OR_OUTPUT.match, rest[0].split()))
+        return not all(map(_NO_INPUT_OR_READER.match, rest[0].split()))
     root = parse(text)
     node = root and root.descendant_for_byte_range(end - 1, end)
     while node and (parent := node.parent):
@@ -163,7 +179,7 @@ def _is_tested(text: str, end: int) -> bool:
         if (inside := inside_quotes(node)) and end < inside.stop:
             return _is_tested(text[inside], end - inside.start)
         later = (n.start_byte for n in parent.children if n.start_byte >= node.end_byte)
-        goes_on = any(not _OPTION_OR_OUTPUT.match(text, start) for start in later)
+        goes_on = any(not _NO_INPUT_OR_READER.match(text, start) for start in later)
         if goes_on and parent.type not in ("string", "concatenation", "heredoc_body"):
             return parent.type in _GIVES_OR_READS
         node = parent
