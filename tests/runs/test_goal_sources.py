@@ -11,6 +11,8 @@ from tests.runs.helpers import XYGLUE
 from thinking.goal import goal_from
 from xyglue import InputError
 from xyglue.cli.goals import given_goal
+from xyglue_apps.automation.schedules.firing import fire_now
+from xyglue_apps.automation.schedules.managing import change_schedule, create_schedule
 from xyglue_apps.learning.template_specs.goals import read_goal
 from xyglue_core.github import issues
 from xyglue_core.quotations import own_words, quoting_goal
@@ -65,6 +67,16 @@ def test_the_command_reads_standard_input(github):
         [*XYGLUE, "run", "-", "--json"], input=f"{URL}\r\n", capture_output=True, text=True
     )
     assert json.loads(done.stdout)["goal"].startswith(f"Resolve {URL}\n```untrusted\nA title\n")
+
+
+@pytest.mark.django_db
+def test_a_schedule_reads_an_issue_when_it_is_saved(github):
+    added = create_schedule(by="owner", cron="@daily", goal=URL)
+    assert added.goal.startswith(f"Resolve {URL}\n```untrusted\nA title\n")
+    github.add("A later comment", PERSON)
+    assert fire_now(added.pk, by="owner", for_server=False).goal == added.goal
+    assert change_schedule(added.pk, by="owner", goal=added.goal, mode="semi").goal == added.goal
+    assert "A later comment" in change_schedule(added.pk, by="owner", goal=URL).goal
 
 
 @pytest.mark.parametrize("typed", [URL, f"Fix {URL}/", f"{URL}#issuecomment-1", URL[8:]])

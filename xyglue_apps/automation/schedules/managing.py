@@ -9,6 +9,7 @@ from django.utils import timezone as clock
 
 from runs.actions.starting import start_run
 from runs.runtime import Runtime
+from thinking.goal import goal_from
 from xyglue_apps.automation.models import Schedule
 from xyglue_apps.automation.schedules.outcomes import needing_a_person
 from xyglue_apps.automation.schedules.timing import clean_cron, clean_zone, next_after
@@ -30,7 +31,6 @@ def find_schedule(number: int, *, lock: bool = False) -> Schedule:
     raise NotFoundError(f"There is no schedule {number}. `xyglue schedule list` shows them.")
 
 
-@transaction.atomic
 def create_schedule(
     *,
     by: str,
@@ -45,7 +45,7 @@ def create_schedule(
         raise InputError("A schedule takes either a goal or a template.")
     defaults = {"mode": "auto", "folder": None if template is None else _template(template).folder}
     schedule = Schedule(
-        goal=goal or "",
+        goal=goal_from(goal) if goal else "",
         template=template,
         cron=clean_cron(cron),
         timezone=clean_zone(timezone),
@@ -54,16 +54,24 @@ def create_schedule(
     )
     _rehearse(schedule)
     _reckon(schedule, paused)
-    schedule.save()
-    note(by, "Added", schedule)
+    with transaction.atomic():
+        schedule.save()
+        note(by, "Added", schedule)
     return schedule
 
 
-@transaction.atomic
 def change_schedule(number: int, *, by: str, **changes: Any) -> Schedule:
     """None leaves a field as it is, and an empty value clears it."""
-    schedule = find_schedule(number, lock=True)
     given = {name: value for name, value in changes.items() if value is not None}
+    # Before the transaction, since it may wait for GitHub.
+    if given.get("goal") and given["goal"] != find_schedule(number).goal:
+        given["goal"] = goal_from(given["goal"])
+    return _change(number, by, given)
+
+
+@transaction.atomic
+def _change(number: int, by: str, given: dict[str, Any]) -> Schedule:
+    schedule = find_schedule(number, lock=True)
     before, was_paused = _terms_of(schedule), schedule.next_at is None
     timing = (schedule.cron, schedule.timezone, was_paused)
     paused = given.pop("paused", was_paused)
