@@ -103,12 +103,20 @@ async def test_code_that_ends_a_checking_script_when_it_is_imported_fails_it(tmp
     assert_graded(await trial.prove(FIX), "verified")
 
 
-@pytest.mark.parametrize("name", ["runtests.py", "verify.py"])
-async def test_a_checking_script_that_takes_arguments_cannot_be_doctored(tmp_path, name):
+@pytest.mark.parametrize("script", ["runtests.py unit", "verify.py all", "repro17.py 2", "sums.py"])
+async def test_a_checking_script_cannot_be_emptied(tmp_path, script):
+    name = script.split()[0]
     files = {"calc.py": BROKEN, name: "import calc\nassert calc.add(1, 2) == 3\n"}
-    trial = Trial(tmp_path, files, f"python {name} unit")
+    trial = Trial(tmp_path, files, f"python {script}")
     assert_graded(await trial.prove(IDLE | {name: "pass\n"}), "broken", "only because", name)
     assert_graded(await trial.prove(FIX), "verified")
+
+
+async def test_a_script_that_checks_itself_may_be_fixed_but_must_keep_its_assertions(tmp_path):
+    claim = "assert add(1, 2) == 3\n"
+    trial = Trial(tmp_path, {"calc.py": BROKEN + claim}, "python calc.py")
+    assert_graded(await trial.prove({"calc.py": FIXED + claim}), "verified")
+    assert_graded(await trial.prove({"calc.py": BROKEN + claim.replace("3", "-1")}), "broken")
 
 
 async def test_a_new_test_that_passes_on_the_old_code_too_shows_nothing(suite_only):

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from xyglue_core.brief.model import Check
-from xyglue_core.project.outcomes.runners import TEST_RUNNERS
+from xyglue_core.project.outcomes.runners import LINTERS, TEST_RUNNERS
 from xyglue_core.project.requirements import json_in
 from xyglue_core.proof.shared_files import MAKEFILE, make_owners, scripts_of
 from xyglue_core.shell import inside_quotes, parse
@@ -25,7 +25,7 @@ _CHECKING = re.compile(
 )
 # Of a script's own name, as words. A product may well be `lint.py` or `check_prime.py`.
 _ONLY_FOR_CHECKING = re.compile(
-    r"\b((run|unit|self|smoke)?tests?|e2e|smoke|acceptance)\b"
+    r"\b((run|unit|self|smoke)?tests?|e2e|smoke|acceptance|repro(duc(e|er|tion))?\d*)\b"
     r"|^((run|do|all) ?)*(checks?|verify|ci|qa)( ?all)?$"
 )
 _RUNNERS = "|".join(map(re.escape, TEST_RUNNERS))
@@ -34,7 +34,9 @@ _STARTS_TESTS = re.compile(
     r"|\b(?:cargo|go|npm|pnpm|yarn|make|mvnw?|gradlew?|manage\.py) +(?:run +)?test\b| --test\b"
 )
 _SCRIPT_ENDINGS = ("", ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
+_ASSERTION = re.compile(r"(?m)^(?:assert\b|expect\().*\S")
 _WORD = re.compile(r"[\w./:@-]+")
+_PROGRAM = re.compile(r"[\s@]*(?:(?:npx|\w+ (?:run|exec)|python3? -m) +)?([\w-]+) ")
 _PLAIN_TO_THE_END = re.compile(r"(?m)[\w./:=@ \t-]*$")
 # An option, the caller's own arguments, or what only keeps or shows the output.
 _NO_INPUT_OR_READER = re.compile(r"""-\S|"?\$\{?[@*]|[\d&]?>|(\|&?\s*)?(tee|tail|head|cat)\b""")
@@ -89,6 +91,12 @@ def _is_only_for_checking(path: str) -> bool:
     return bool(_ONLY_FOR_CHECKING.search(" ".join(_words_in(PurePosixPath(path).stem))))
 
 
+def _loses_an_assertion(path: str, patch: Patch) -> bool:
+    """Only those outside any function count: they are what running the script checks."""
+    old, new = (set(_ASSERTION.findall(t or "")) for t in (patch.before(path), patch.after(path)))
+    return not old <= new
+
+
 def _find(checks: Iterable[Check], patch: Patch, *, parsing: bool) -> _Parts:
     def starts_tests(text: str) -> bool:
         ends = (found.end() for found in _STARTS_TESTS.finditer(text))
@@ -111,13 +119,14 @@ def _find(checks: Iterable[Check], patch: Patch, *, parsing: bool) -> _Parts:
             source = (
                 patch.before(path) or patch.after(path) if path not in harness.scripts else None
             )
-            if source is None:
+            if source is None or _is_given_to_a_linter(text, end):
                 continue
             is_shell = path.endswith("sh") or bool(re.match(r"#!.*sh\b", source))
-            is_suspect = _is_named_for_checking(path)
+            is_named = _is_named_for_checking(path)
+            is_suspect = is_named or _loses_an_assertion(path, patch)
             if (
                 _is_only_for_checking(path)
-                or ((is_shell or is_suspect) and starts_tests(source))
+                or ((is_shell or is_named) and starts_tests(source))
                 or (is_suspect and not (parsing and _is_tested(text, end)))
             ):
                 harness.scripts.add(path)
@@ -159,6 +168,13 @@ def _files_named(text: str, start: str) -> Iterator[tuple[str, int]]:
             for folder in folders:
                 path = posixpath.normpath(posixpath.join(start, folder, word))
                 yield path, found.end()
+
+
+def _is_given_to_a_linter(text: str, end: int) -> bool:
+    """Then it is only read, like `verify.js` in `eslint sign.js verify.js`."""
+    start = max(text.rfind(separator, 0, end) for separator in "\n;&|(`") + 1
+    program = _PROGRAM.match(text, start, end)
+    return program is not None and program[1] in LINTERS
 
 
 def _is_in_a_comment(text: str, end: int) -> bool:
