@@ -42,6 +42,7 @@ test_side.__test__ = False
         ("eslint verify.js sign.js", "verify.js", "", False),
         ("make && uv run ruff check verify.py", "verify.py", "", False),
         ("ruff check verify.py && python verify.py", "verify.py", "", True),
+        ("coverage run runtests.py", "runtests.py", "", True),
         ("python checks/prime.py 7", "checks/prime.py", "", False),
         ("python lint.py bad.c | grep unused", "lint.py", "", False),
         ("sh go.sh", "go.sh", "python app.py # not pytest\n", False),

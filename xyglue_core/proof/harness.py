@@ -174,7 +174,7 @@ def _is_given_to_a_linter(text: str, end: int) -> bool:
     """Then it is only read, like `verify.js` in `eslint sign.js verify.js`."""
     start = max(text.rfind(separator, 0, end) for separator in "\n;&|(`") + 1
     program = _PROGRAM.match(text, start, end)
-    return program is not None and program[1] in LINTERS
+    return program is not None and program[1] in LINTERS - {"coverage"}
 
 
 def _is_in_a_comment(text: str, end: int) -> bool:
