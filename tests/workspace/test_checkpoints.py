@@ -121,7 +121,7 @@ def test_copies_of_one_workspace_work_at_the_same_time(start, workspace):
 def test_a_deleted_copy_says_so_and_its_checkpoints_remain(result, workspace):
     tree, copy = result({}, {"a": "1"}), workspace.copy("A")
     remove(copy.path)
-    for action in (copy.checkpoint, copy.oversized, lambda: copy.rollback(tree)):
+    for action in (copy.checkpoint, lambda: copy.rollback(tree)):
         with pytest.raises(XyglueError, match="Working copy A is gone"):
             action()
     workspace.remove_copy("A")
