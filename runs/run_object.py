@@ -129,7 +129,7 @@ class RunResult(ResultModel):
     def learned(self) -> str:
         """What the run did to its template, and what the template saved it."""
         text = {
-            "validating": "This run counts towards its template's proof.",
+            "validating": "Its path is kept as a template. This run counts towards promoting it.",
             "needs_review": "Its template has its verified runs, and waits for you to promote it.",
             "promoted": "Its template is proven.",
             "reset": "A template's path fell short, so its count starts again.",

@@ -64,21 +64,27 @@ def without_secrets(message: str) -> str:
     return hide_secrets(message)
 
 
-def quoted(value: Any, name: str = "") -> str:
+def quoted(value: Any, name: str = "", *, hidden: str = "the text that was given") -> str:
     """A wrong value, for an error. Only its kind is told unless it is plainly no secret.
 
-    A secret that was put in the wrong place has no name or format to be known by.
+    A secret that was put in the wrong place has no name or format to be known by. `hidden` are the
+    words that stand in for such a text.
     """
     if isinstance(value, str):
         is_plain = len(value) <= 60 and not any(map(is_distinctive, value.split("/")))
         if is_plain and not is_secret_name(name):
             return repr(value)
-        return "the text that was given"
+        return hidden
     if value is None or isinstance(value, int | float):
         return f"{value!r:.60}"
     if isinstance(value, Mapping):
         return "a mapping"
     return "a list" if isinstance(value, list | tuple) else f"a {type(value).__name__} object"
+
+
+def quoted_name(name: str) -> str:
+    """To follow a noun, as in "There is no agent"."""
+    return quoted(name, hidden="of that name")
 
 
 def describe_invalid(error: ValidationError, most: int = 3) -> str:

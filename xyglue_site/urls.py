@@ -1,3 +1,4 @@
+from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth.models import Group, User
 from django.templatetags.static import static
@@ -13,6 +14,10 @@ from xyglue_site.views import healthz
 # `xyglue_apps.team.admin` edits accounts, by role instead of by group and permission.
 admin.site.unregister([User, Group])
 admin.site.register(Run, RunAdmin)
+if apps.is_installed("procrastinate.contrib.django"):
+    from runs.web.jobs_admin import register_jobs
+
+    register_jobs()
 
 urlpatterns = [
     path("healthz", healthz),

@@ -142,7 +142,10 @@ def attempt_to_take(run: Run, path: str | None, *, force: bool) -> Attempt:
             f"{run} is the proof of a change that you have. There is nothing to apply."
         )
     if not run.has_a_result:
-        raise StateError(f"Run {run} has no result to apply: its status is {run.status}.")
+        why = f"its status is {run.status}"
+        if (run.waiting_for or {}).get("kind") == "brief":
+            why = "its Brief is still waiting for approval"
+        raise StateError(f"Run {run} has no result to apply: {why}.")
     attempt = attempt_of(run, path)
     if attempt.status != Status.SUCCESS and not force:
         reason = attempt.error.partition("\n")[0]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from xyglue_core.errors import InputError, NotFoundError, StateError, XyglueError, quoted
+from xyglue_core.errors import InputError, NotFoundError, StateError, XyglueError
 from xyglue_core.evaluation.model import Evaluation
 from xyglue_core.home import data_folder
 from xyglue_core.workspace.files import explaining, replace_file
@@ -44,7 +44,7 @@ def load(evaluation_id: str) -> Evaluation:
     try:
         return Evaluation.model_validate_json(file.read_bytes())
     except FileNotFoundError:
-        raise NotFoundError(f"There is no evaluation {quoted(evaluation_id)}.") from None
+        raise NotFoundError(f"There is no evaluation {evaluation_id!r:.60}.") from None
     except (OSError, ValueError):
         raise StateError(f"{file} cannot be read. Delete its folder to be rid of it.") from None
 
@@ -54,9 +54,9 @@ def find(reference: str) -> Evaluation:
     prefix = reference.strip().lower()
     found = [name for name in _ids() if prefix and name.startswith(prefix)]
     if not found:
-        raise NotFoundError(f"There is no evaluation {quoted(reference)}.")
+        raise NotFoundError(f"There is no evaluation {reference!r:.60}.")
     if len(found) > 1:
-        raise InputError(f"Several evaluations begin with {quoted(prefix)}: {', '.join(found)}.")
+        raise InputError(f"Several evaluations begin with '{prefix}': {', '.join(found)}.")
     return _with_present_status(found[0])
 
 

@@ -15,7 +15,8 @@ def find_run(reference: str) -> Run:
     prefix = reference.strip().lower()
     matches = []
     if prefix == "last":
-        matches = list(Run.objects.order_by("-created_at")[:1])
+        if not (matches := list(Run.objects.order_by("-created_at")[:1])):
+            raise NotFoundError("There is no run yet.")
     elif prefix.isascii() and prefix.isalnum():
         # A range uses the index, which LIKE does not.
         matches = list(Run.objects.filter(pk__gte=prefix, pk__lt=prefix + "g")[:2])

@@ -2,6 +2,7 @@
 
 import json
 import traceback
+from dataclasses import replace
 
 import pytest
 
@@ -13,7 +14,7 @@ from xyglue_core.config import SECTIONS, EngineConfig, load_config, load_section
 from xyglue_core.errors import InputError, SetupError
 from xyglue_core.mcp.config import ServerDefinition, parse_servers
 from xyglue_core.models.endpoint import Endpoint
-from xyglue_core.models.installed_agents import _AgentTable
+from xyglue_core.models.installed_agents import _AgentTable, find_agent
 from xyglue_core.server_config import ServerConfig
 
 # In no known format, so that only its place could give it away.
@@ -116,6 +117,21 @@ def test_any_message_loses_cut_tokens_passwords_and_the_machines_secrets(monkeyp
     monkeypatch.setenv("DEPLOY_TOKEN", CORE * 9)
     errors = [InputError(message), SetupError(message), Endpoint("a", "b").error("server", message)]
     assert CORE not in repr(errors)
+
+
+@pytest.mark.parametrize(
+    ("model", "said"),
+    [(f"acp:{CORE}", "no agent of that name."), (f"{CORE}:model", "no provider of that name.")],
+)
+def test_a_name_that_may_be_a_secret_leaves_a_sentence(model, said):
+    with pytest.raises(InputError, match=said):
+        Engine(model=model)
+
+
+def test_a_missing_agents_program_is_named_unless_the_user_wrote_what_may_be_a_secret():
+    claude = find_agent("acp:claude")
+    assert "no program 'claude-agent-acp'. Install" in claude.why_missing
+    assert "no program of that name." in replace(claude, command=[SECRET]).why_missing
 
 
 def test_a_bad_address_is_refused_without_its_password():

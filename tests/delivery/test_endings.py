@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from click.testing import CliRunner
 
@@ -71,3 +73,15 @@ def test_an_ending_that_cannot_work_is_refused_when_it_is_saved(project, repo):
         with pytest.raises(InputError, match=words):
             weekly(folder, ending)
     assert object_of(change_schedule(weekly(repo, "branch").pk, by="dev", ending="")).ending is None
+
+
+def test_saving_warns_that_a_pull_request_needs_gh(repo, tmp_path, monkeypatch):
+    def warns(ending):
+        return "needs gh" in object_of(weekly(repo, ending)).describe()
+
+    (programs := tmp_path / "programs").mkdir()
+    (programs / "git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(programs))
+    assert warns("pull-request") and not warns("branch")
+    (programs / "gh").touch(0o755)
+    assert not warns("pull-request")

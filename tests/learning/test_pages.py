@@ -118,6 +118,13 @@ def test_insights_and_search_show_their_figures(owner):
     assert [item["id"] for item in found.json()["items"]] == [run.pk]
 
 
+def test_the_chart_of_costs_says_so_when_nothing_was_spent(owner):
+    template_after(PROVEN, cost_usd=0.0)
+    assert "No known cost" in owner.get("/insights/").text
+    template_after(PROVEN, cost_usd=0.25)
+    assert "No known cost" not in owner.get("/insights/").text
+
+
 def test_the_api_runs_a_template_again_as_its_page_does(client, settings, db, monkeypatch):
     settings.ALLOWED_HOSTS = ["testserver"]
     monkeypatch.setattr("runs.service.enqueue", lambda run_id: None)

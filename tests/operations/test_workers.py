@@ -8,7 +8,7 @@ import pytest
 
 from tests import postgres
 from tests.runs.helpers import files_in, is_running
-from tests.web.processes import ROOT, Server, brief_of, eventually
+from tests.web.processes import ROOT, Server, brief_of, eventually, sign_in
 
 pytestmark = pytest.mark.postgres
 
@@ -58,6 +58,15 @@ def finished_once(server, run_id):
     events = server.api.get(f"/api/runs/{run_id}/events").json()["items"]
     started = [event["step"] for event in events if event["type"] == "step_started"]
     assert started == ["step 1", "step 2", "step 2"]
+
+
+def test_the_admin_lists_the_runs_that_wait_for_a_worker(server):
+    run_id = server.start_run(brief=brief_of(["true"]))["id"]
+    with server.client() as owner:
+        sign_in(owner, server.link)
+        assert "Workers&#x27; jobs" in owner.get("/admin/").text
+        jobs = owner.get("/admin/procrastinate/procrastinatejob/").text
+    assert f'/runs/{run_id}/">{run_id[:8]}</a>' in jobs and "Waiting for a worker" in jobs
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGSTOP])

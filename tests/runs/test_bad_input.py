@@ -3,7 +3,7 @@ import pytest
 from runs.journal.thread import in_database
 from runs.models import Run
 from tests.runs.helpers import brief, call, sh
-from xyglue import Engine, InputError, NotFoundError
+from xyglue import Engine, InputError, NotFoundError, StateError
 
 ONE_STEP = brief([sh("true")])
 
@@ -66,6 +66,14 @@ def test_a_wrong_setting_raises_at_once(settings, message):
 async def test_an_unknown_run_is_named(engine, reference):
     with pytest.raises(NotFoundError, match="no run"):
         await engine.result(reference)
+
+
+async def test_last_is_no_run_yet_and_then_one_that_waits_for_approval(engine):
+    with pytest.raises(NotFoundError, match="no run yet"):
+        await engine.result("last")
+    await engine.run("Wait", brief=ONE_STEP)
+    with pytest.raises(StateError, match="still waiting for approval"):
+        await engine.apply("last")
 
 
 async def test_an_ambiguous_prefix_is_refused(engine):

@@ -74,8 +74,8 @@ def test_an_evaluation_from_the_form_to_its_chart(page, server, fake, console, t
     expect(status).to_have_text("Finished", **long_wait)
 
     solved, false = (page.locator("figure").nth(n).locator(".bar") for n in (0, 1))
-    expect(solved).to_have_text(["paths 0/1 0–79%", "single 1/1 21–100%"])
-    expect(false).to_have_text(["paths 1/1 21–100%", "single 0/1 0–79%"])
+    expect(solved).to_have_text(["paths 0/1 (0–79%)", "single 1/1 (21–100%)"])
+    expect(false).to_have_text(["paths 1/1 (21–100%)", "single 0/1 (0–79%)"])
     assert solved.last.locator("line").first.get_attribute("x1") == "20.65%"
     page.locator(".task summary").get_by_text(f"Discount {MARKUP}").click()
     problems += findings(page, "evaluation")

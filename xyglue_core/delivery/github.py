@@ -15,6 +15,15 @@ from xyglue_core.errors import SetupError, StateError
 _INSTEAD = "A branch alone needs none of that: use --branch."
 
 
+def why_no_gh() -> str | None:
+    if shutil.which("gh"):
+        return None
+    return (
+        "A pull request needs gh, the GitHub CLI, which is not on the PATH. Install it from "
+        "https://cli.github.com, and run `gh auth login`."
+    )
+
+
 @dataclass(frozen=True)
 class PullRequest:
     number: int
@@ -32,11 +41,8 @@ class PullRequests:
     """Pull requests go to `base`, from a branch that is pushed to `head`."""
 
     def __init__(self, git: Git, branch: str) -> None:
-        if not shutil.which("gh"):
-            raise SetupError(
-                "A pull request needs gh, the GitHub CLI, which is not on the PATH. Install it "
-                f"from https://cli.github.com, and run `gh auth login`. {_INSTEAD}"
-            )
+        if lack := why_no_gh():
+            raise SetupError(f"{lack} {_INSTEAD}")
         self._git, self._about = git, cache(lambda name: self._api("GET", f"repos/{name}"))
         self.base = self._signed_in(bases(git))
         self.head = self._open_to_the_user(heads(git, branch))

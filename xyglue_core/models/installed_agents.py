@@ -13,7 +13,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator
 
 from xyglue_core.config import Folders, Hosts, load_tables
-from xyglue_core.errors import InputError, did_you_mean, quoted
+from xyglue_core.errors import InputError, did_you_mean, quoted_name
 from xyglue_core.hand_written import HandWritten, Names
 from xyglue_core.home import data_folder
 from xyglue_core.models.specs import PREFIX
@@ -85,8 +85,10 @@ class InstalledAgent:
 
     @property
     def why_missing(self) -> str:
-        missing = f"{self.title} cannot be started: there is no program {quoted(self.command[0])}."
-        return f"{missing} {self.how_to_install}"
+        program = self.command[0]
+        is_the_usual = self.name in _KNOWN and program == _KNOWN[self.name].command[0]
+        name = repr(program) if is_the_usual else quoted_name(program)
+        return f"{self.title} cannot be started: there is no program {name}. {self.how_to_install}"
 
     def place_of(self, written: str) -> Path:
         """Where one of its files lies on this machine."""
@@ -304,8 +306,8 @@ def find_agent(spec: str) -> InstalledAgent:
     agents, name = installed_agents(), spec.removeprefix(PREFIX).lower()
     if name not in agents:
         raise InputError(
-            f"There is no agent {quoted(spec)}.{did_you_mean(name, list(agents))} The agents are "
-            f"{', '.join(agent.spec for agent in agents.values())}. Add your own under [acp.NAME] "
-            "in config.toml."
+            f"There is no agent {quoted_name(spec)}.{did_you_mean(name, list(agents))} The agents "
+            f"are {', '.join(agent.spec for agent in agents.values())}. Add your own under "
+            "[acp.NAME] in config.toml."
         )
     return agents[name]

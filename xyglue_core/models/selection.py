@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from xyglue_core.errors import InputError, did_you_mean, quoted
+from xyglue_core.errors import InputError, did_you_mean, quoted, quoted_name
 from xyglue_core.models.installed_agents import find_agent
 from xyglue_core.models.registry import providers
 from xyglue_core.models.specs import PREFIX
@@ -42,6 +42,6 @@ def _validated(spec: str) -> str:
     if provider.lower() not in providers():
         hint = did_you_mean(provider, list(providers()))
         raise InputError(
-            f"There is no provider {quoted(provider)}.{hint} The providers are {names}."
+            f"There is no provider {quoted_name(provider)}.{hint} The providers are {names}."
         )
     return f"{provider.lower()}:{model}"

@@ -25,7 +25,7 @@ from xyglue_core.models.selection import DEFAULT_MODEL
 from xyglue_core.models.specs import is_installed_agent
 
 _MEANINGS = {
-    "mode": "semi stops at the Brief; auto goes on at path A.",
+    "mode": "semi stops at the Brief; auto goes on with the first path.",
     "divergence": "How far paths A and B stray from the usual way.",
     "learning": "Whether you review what is kept for later runs.",
     "agents": "The names under which the three agents speak.",
@@ -35,7 +35,7 @@ _MEANINGS = {
     "max_reply_tokens": "The most tokens that one reply of a model may have.",
     "max_heals_per_step": "The most fixes tried on one step.",
     "max_heals_per_run": "The most fixes tried in one run.",
-    "max_repairs": "The most repairs after failed checks.",
+    "max_repairs": "How many of a step's or a check's fixes may be a model's.",
     "first_heal_wait": "Seconds before the first retry of a passing fault.",
     "longest_heal_wait": "The longest wait before a retry, in seconds.",
     "max_patterns": "The most patterns that the library keeps.",
@@ -157,6 +157,8 @@ def _plain(value: object) -> str:
             return ", ".join(map(_plain, value)) or "not set"
         case ByteSize():
             return value.human_readable(decimal=True)
+        case bool():
+            return str(value).lower()
         case float():
             return f"{value:g}"
         case _:

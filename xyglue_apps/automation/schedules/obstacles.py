@@ -14,6 +14,7 @@ from thinking.warnings import how_to_connect
 from xyglue_apps.automation.models import Schedule
 from xyglue_apps.automation.schedules.managing import run_request
 from xyglue_apps.learning.library.matching import offers_for
+from xyglue_core.delivery.github import why_no_gh
 from xyglue_core.errors import XyglueError
 from xyglue_core.workspace.workspace import inspect_folder
 
@@ -24,7 +25,8 @@ def obstacles_of(schedule: Schedule) -> list[str]:
         goal, named = request["goal"], request.get("folder", "")
         if named:
             inspect_folder(folder := folder_named(named))
-            return _in(folder, goal, named)
+            needs_gh = schedule.options.get("ending") == "pull-request"
+            return [*_in(folder, goal, named), *filter(None, [why_no_gh() if needs_gh else None])]
         with tempfile.TemporaryDirectory() as empty:
             return _in(Path(empty), goal, "")
     except XyglueError as error:

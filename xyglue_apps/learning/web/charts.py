@@ -79,7 +79,7 @@ class DailyChart:
         self.width = round(step * 0.72, 1)
         self.columns = []
         for number, day in enumerate(days):
-            if day["runs"] and day[key] is not None:
-                height = round(max(day[key] / (self.most or 1) * (self.bottom - self.top), 2), 1)
+            if self.most and day["runs"] and day[key] is not None:
+                height = round(max(day[key] / self.most * (self.bottom - self.top), 2), 1)
                 x = round(self.left + step * number, 1)
                 self.columns.append(Column(day["day"], day[key], x, self.bottom - height, height))
