@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from xyglue_core.brief.model import Check, visible
 from xyglue_core.proof.comparison import Comparison, Results, Test, failing_in
+from xyglue_core.proof.harness import only_lints
 from xyglue_core.proof.model import Criteria, Grade, ProvenCheck
 from xyglue_core.proof.protection import Protection
-from xyglue_core.proof.sides import Part, Sides
+from xyglue_core.proof.sides import SOURCE_FILE, Part, Sides, is_named_as_a_test
 from xyglue_core.proof.states import State
 from xyglue_core.proof.wording import counted, error_in, some
 from xyglue_core.workspace.files import is_within, printable
@@ -180,7 +181,24 @@ class Grader:
 
     def _needed_an_edit(self, check: Check) -> bool:
         states = (self._old, self._comparison.old_tests, self._evidence.unedited_tests)
-        return all(self._status(check, s) not in ("passed", "flaky", "not_run") for s in states)
+        failed = all(self._status(check, s) not in ("passed", "flaky", "not_run") for s in states)
+        return failed and not self._asks_for_the_edits(check)
+
+    def _asks_for_the_edits(self, check: Check) -> bool:
+        """To the tests' own text: it lints them, or it wants a test that was not there."""
+        edited = [part for part in self._sides.parts if self._is_edit(part)]
+        assert self._comparison.old_tests
+        was, now = self._comparison.old_tests.runs[check.name], self._new.runs[check.name]
+        if was.failing or self.tests.lost or self.tests.rewritten:
+            return False
+        if now.tests.keys() - was.tests.keys():
+            return all(part.kind == "test" for part in edited)
+        return only_lints(check.run) and all(
+            part.kind != "script"
+            and is_named_as_a_test(part.path)
+            and SOURCE_FILE.search(part.path)
+            for part in edited
+        )
 
     def _in_doubt(self) -> Grading | None:
         rewritten, lost = (

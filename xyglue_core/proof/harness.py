@@ -1,4 +1,4 @@
-"""Finds the scripts, make targets and package scripts that do the checking.
+"""Finds the scripts and tasks that do the checking.
 
 This only says which side of a patch they are on. Any word may name one, and the shell is parsed
 only to clear a suspect. So what cannot be parsed counts as the harness.
@@ -10,12 +10,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import PurePosixPath
 
 from xyglue_core.brief.model import Check
 from xyglue_core.project.outcomes.runners import LINTERS, TEST_RUNNERS
-from xyglue_core.project.requirements import json_in
-from xyglue_core.proof.shared_files import MAKEFILE, make_owners, scripts_of
+from xyglue_core.proof.shared_files import CHECKER
+from xyglue_core.proof.tasks import TASK_FILE, USUAL_TASK_FILES, tasks_in
 from xyglue_core.shell import inside_quotes, parse
 from xyglue_core.workspace.patch import Patch
 
@@ -33,6 +34,18 @@ _STARTS_TESTS = re.compile(
     rf"(?<![\w./-])(?:[^\s#]*bin/)?(?:{_RUNNERS})(?![\w.-])"
     r"|\b(?:cargo|go|npm|pnpm|yarn|make|mvnw?|gradlew?|manage\.py) +(?:run +)?test\b| --test\b"
 )
+_STARTS_A_LINTER = re.compile(
+    rf"(?<![\w./-])(?:[^\s#]*bin/)?(?:{CHECKER})(?![\w./-])"
+    r"|\b(?:go vet|cargo fmt|deno (?:check|lint|fmt|test))\b"
+)
+_INSTALLS = re.compile(r"\b(?:install|add) [^\n;&|]*$")
+_COMPILES = re.compile(r"(?m)^\t@?(?:\$[({](?:CC|CXX)[)}]|cc|gcc|[cg]\+\+|clang\S*) [^\n;&|]*")
+_FOLDER = re.compile(r"(?:\bcd|-C|--prefix|--dir(?:ectory)?)[ =]+([\w./-]+)")
+_SETTINGS_GIVEN = re.compile(
+    r" (?:-c|--(?:[\w-]*(?:config|baseline)[\w-]*|rcfile|ignore-path))[ =]+(?:\./)?([\w./-]+)"
+)
+_INTERPRETER = re.compile(r"\b(?:(?:ba)?sh|python3?|node|tsx|ruby|perl|run)(?: -\S+)* $")
+_COMMAND_START = re.compile(r"""(?:^|[\n;&|'"]|- )\s*@?$""")
 _SCRIPT_ENDINGS = ("", ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 _ASSERTION = re.compile(r"(?m)^(?:assert\b|expect\().*\S")
 _WORD = re.compile(r"[\w./:@-]+")
@@ -47,7 +60,7 @@ _MOST_SCRIPTS = 200
 @dataclass
 class _Parts:
     scripts: set[str] = field(default_factory=set)
-    # Of make targets, make variables and package scripts.
+    # Of tasks and variables.
     names: set[str] = field(default_factory=set)
     # Every command that was met.
     texts: list[str] = field(default_factory=list)
@@ -64,11 +77,18 @@ class Harness:
         return (path in suspects or len(suspects) >= _MOST_SCRIPTS) and path in self._parts.scripts
 
     def __contains__(self, name: object) -> bool:
-        """Whether a make target, a make variable or a package script is part of it."""
+        """Whether a task or a variable is part of it."""
         return name in self._parts.names
 
     def mentions(self, word: str) -> bool:
         return any(word in text for text in self._parts.texts)
+
+    def has_settings(self, path: str) -> bool:
+        """Whether a linter or a test runner is told to read its settings there."""
+        texts = (text for text in self._suspects.texts if posixpath.basename(path) in text)
+        commands = filter(starts_a_checker, (c for text in texts for c in commands_in(text)))
+        given = (name for command in commands for name in _SETTINGS_GIVEN.findall(command))
+        return any(f"/{path}".endswith(f"/{name}") for name in given)
 
     @cached_property
     def _suspects(self) -> _Parts:
@@ -83,8 +103,28 @@ def _words_in(name: str) -> list[str]:
     return re.findall(r"[a-z][a-z\d]*", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
-def _is_named_for_checking(name: str) -> bool:
-    return any(map(_CHECKING.fullmatch, _words_in(name)))
+def checking_words(text: str) -> list[str]:
+    return list(filter(_CHECKING.fullmatch, _words_in(text)))
+
+
+def commands_in(text: str) -> list[str]:
+    return [command.strip() for command in re.split(r"(?<!\\)\n|&&|;", text)]
+
+
+def starts_a_checker(command: str) -> bool:
+    """A linter, a formatter or a test runner."""
+    found = _STARTS_A_LINTER.search(command) or _STARTS_TESTS.search(command)
+    return found is not None and not _is_installed(command, found.start())
+
+
+def only_lints(text: str) -> bool:
+    lints = _STARTS_A_LINTER.search(text) or {"lint", "typecheck"} & set(checking_words(text))
+    return bool(lints) and not _STARTS_TESTS.search(text)
+
+
+def _is_installed(text: str, start: int) -> bool:
+    """As in `pip install pytest`."""
+    return bool(_INSTALLS.search(text, text.rfind("\n", 0, start) + 1, start))
 
 
 def _is_only_for_checking(path: str) -> bool:
@@ -99,30 +139,39 @@ def _loses_an_assertion(path: str, patch: Patch) -> bool:
 
 def _find(checks: Iterable[Check], patch: Patch, *, parsing: bool) -> _Parts:
     def starts_tests(text: str) -> bool:
-        ends = (found.end() for found in _STARTS_TESTS.finditer(text))
+        ends = (f.end() for f in _STARTS_TESTS.finditer(text) if not _is_installed(text, f.start()))
         return any(not (parsing and _is_in_a_comment(text, end)) for end in ends)
 
-    harness, tasks = _Parts(), _tasks(patch)
+    harness = _Parts()
     waiting = [text for check in checks for text in (check.run, *_own_scripts(check))]
+    entered = list(dict.fromkeys(folder for text in waiting for folder in _FOLDER.findall(text)))
+    tasks = _tasks(patch, entered)
     for name, text in tasks.items():
         makes_a_file = "." in name or "/" in name
-        if not makes_a_file and (_is_named_for_checking(name) or starts_tests(text)):
+        if not makes_a_file and (checking_words(name) or starts_tests(text)):
             harness.names.add(name)
             waiting.append(text)
+    # These may only build, but a script that they run may check.
+    called: set[str] = set()
     while waiting and len(harness.scripts) < _MOST_SCRIPTS:
         harness.texts.append(text := waiting.pop())
-        for variable in re.findall(r"\$[({]([\w.-]+)", text):
+        used = "" if text in called else _COMPILES.sub("", text)
+        for variable in re.findall(r"(?:\$[({]|\{\{ *\.?)([\w.-]+)", used):
             if variable in tasks and variable not in harness.names:
                 harness.names.add(variable)
                 waiting.append(tasks[variable])
-        for path, end in _files_named(text, patch.package):
+        for name in sorted((tasks.keys() & _WORD.findall(text)) - harness.names):
+            if tasks[name] not in called:
+                called.add(tasks[name])
+                waiting.append(tasks[name])
+        for path, end in _files_named(text, patch.package, entered, only_run=text in called):
             source = (
                 patch.before(path) or patch.after(path) if path not in harness.scripts else None
             )
             if source is None or _is_given_to_a_linter(text, end):
                 continue
             is_shell = path.endswith("sh") or bool(re.match(r"#!.*sh\b", source))
-            is_named = _is_named_for_checking(path)
+            is_named = bool(checking_words(path))
             is_suspect = is_named or _loses_an_assertion(path, patch)
             if (
                 _is_only_for_checking(path)
@@ -138,33 +187,39 @@ def _own_scripts(check: Check) -> Iterator[str]:
     return (text for name, text in check.files.items() if not name.endswith((".py", ".json")))
 
 
-def _tasks(patch: Patch) -> dict[str, str]:
-    """The text of every make target, make variable and package script, old and new."""
+def _tasks(patch: Patch, folders: list[str]) -> dict[str, str]:
+    """The text of every task and variable, old and new."""
     tasks: dict[str, str] = defaultdict(str)
-    usual = ("Makefile", "makefile", "GNUmakefile", "package.json")
-    own = (posixpath.join(patch.package, name) for name in usual)
-    for path in dict.fromkeys([*usual, *own, *patch.files]):
-        name = posixpath.basename(path)
-        if name != "package.json" and not MAKEFILE.fullmatch(name):
-            continue
+    places = ["", *(posixpath.join(patch.package, folder) for folder in ("", *folders))]
+    usual = (posixpath.join(place, name) for place in places for name in USUAL_TASK_FILES)
+    paths = list(dict.fromkeys(filter(_has_tasks, map(posixpath.normpath, (*usual, *patch.files)))))
+    for path in islice(paths, _MOST_SCRIPTS):  # It grows by the files that these include.
         for text in dict.fromkeys(filter(None, [patch.before(path), patch.after(path)])):
-            for script, command in scripts_of(json_in(text)).items():
-                tasks[script] += f"{command}\n"
-            lines = [] if name == "package.json" else text.splitlines(keepends=True)
-            for line, owners in zip(lines, make_owners(lines), strict=True):
-                for owner in owners:
-                    tasks[owner] += line
+            for name, task in tasks_in(path, text).items():
+                tasks[name] += f"{task}\n"
+            for word in filter(_has_tasks, _WORD.findall(text)):
+                included = posixpath.join(posixpath.dirname(path), word.lstrip("/"))
+                paths += {posixpath.normpath(included)}.difference(paths)
     return tasks
 
 
-def _files_named(text: str, start: str) -> Iterator[tuple[str, int]]:
+def _has_tasks(path: str) -> bool:
+    return bool(TASK_FILE.fullmatch(posixpath.basename(path)))
+
+
+def _files_named(
+    text: str, start: str, entered: list[str], *, only_run: bool
+) -> Iterator[tuple[str, int]]:
     """Each with the place where its name ends."""
-    folders = ["", *re.findall(r"\bcd +([\w./-]+)", text)]
+    folders = dict.fromkeys(["", *entered, *_FOLDER.findall(text)])
     for found in _WORD.finditer(text):
         word = found[0].lstrip("/@-")
-        if text[: found.start()].endswith("-m "):
+        if text.endswith("-m ", 0, found.start()):
             word = f"{word.replace('.', '/')}.py"
-        if ("." in word or "/" in word) and posixpath.splitext(word)[1] in _SCRIPT_ENDINGS:
+        before = text[max(0, found.start() - 40) : found.start()]
+        may_run = not only_run or _COMMAND_START.search(before)
+        is_a_path = _INTERPRETER.search(before) or (may_run and ("." in word or "/" in word))
+        if is_a_path and posixpath.splitext(word)[1] in _SCRIPT_ENDINGS:
             for folder in folders:
                 path = posixpath.normpath(posixpath.join(start, folder, word))
                 yield path, found.end()

@@ -20,7 +20,7 @@ from xyglue_core.proof.sources import Sources
 from xyglue_core.proof.states import State, States, kept_baseline
 from xyglue_core.proof.unneeded import find_unneeded
 from xyglue_core.proof.withheld import find_wants
-from xyglue_core.proof.wording import error_in
+from xyglue_core.proof.wording import error_in, some
 from xyglue_core.proof.write_up import write_up
 from xyglue_core.workspace.files import printable
 from xyglue_core.workspace.patch import Patch
@@ -67,6 +67,10 @@ async def prove(
     elif wants.lines and not wants.tests:
         limits.append(wants.advice)
 
+    commands, files = await states.silenced()
+    if commands:
+        evidence.unproven_because = [*evidence.unproven_because, _of_silencing(commands, files)]
+
     flaky: set[str] = set()
     repeated: set[tuple[str, State]] = set()
     while True:
@@ -112,6 +116,14 @@ def _of_protected_files(found: dict[str, list[str]], criteria: Criteria, before:
     ]
     return Proof(
         grade="broken", reasons=list(found), checks=checks, protected=files, held_out=held_out
+    )
+
+
+def _of_silencing(commands: list[str], files: list[str]) -> str:
+    return (
+        f"The change silences or loosens what {some(map(repr, commands))} checks, in "
+        f"{some(map(printable, files))}, so a person must say whether that was meant. If it is "
+        "the goal, release the file with `!` in protect."
     )
 
 

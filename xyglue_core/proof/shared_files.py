@@ -3,25 +3,29 @@
 import json
 import posixpath
 import re
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator
 from difflib import SequenceMatcher
 from itertools import groupby, zip_longest
 from typing import Any, NamedTuple
 
 from xyglue_core.project.outcomes.runners import LINTERS, TEST_RUNNERS
 from xyglue_core.project.requirements import json_in
+from xyglue_core.proof.tasks import TASK_FILE, owners_of, scripts_of
 
-MAKEFILE = re.compile(r"(GNUm|[Mm])akefile|.*\.mk|\.?[Jj]ustfile")
-_TOOLS = "|".join(map(re.escape, TEST_RUNNERS | LINTERS))
-_SECTIONS = {
-    "pyproject.toml": rf"tool\.({_TOOLS})\b|tool\.hatch\.envs\.(hatch-)?test",
-    "setup.cfg": rf"(tool:)?({_TOOLS})\b",
-    "Cargo.toml": r"(target\..*\.)?dev-dependencies|test$|lints|profile\.test",
+_MORE_CHECKERS = """ty pyre pyrefly basedpyright pycodestyle pydocstyle codespell vulture deptry
+    interrogate rustfmt gofmt clippy tarpaulin nextest staticcheck phpstan psalm phpcs knip
+    pre-commit vue-tsc svelte-check""".split()  # noqa: SIM905
+# A pattern for the name of any test runner, linter or formatter.
+CHECKER = "|".join(
+    [*map(re.escape, sorted({*TEST_RUNNERS, *LINTERS, *_MORE_CHECKERS})), r"[a-z]{2,12}lint(?:er)?"]
+)
+SECTIONS = {
+    "pyproject.toml": rf"tool\.({CHECKER})\b|tool\.hatch\.envs\.(hatch-)?test",
+    "setup.cfg": rf"(tool:)?({CHECKER})\b",
+    "Cargo.toml": r"(target\..*\.)?dev-dependencies|test$|(workspace\.)?lints|profile\.test",
 }
 _PACKAGE_KEYS = {*TEST_RUNNERS, "c8", "nyc", "eslintConfig", "eslintIgnore", "prettier", "xo"}
 _RUST_TEST = re.compile(r"\s*#\[(cfg\((all\()?test\b|(\w+::)?test\b)")
-_RULE = re.compile(r"([^\s:=#][^:=#]*?)::?(?!=)")
-_VARIABLE = re.compile(r"(?:(?:export|override)\s+)*([\w.-]+)\s*[:+?!]*=")
 # These reach every recipe without being named in it.
 _AMBIENT = re.compile(
     r"SHELL|\.(SHELLFLAGS|IGNORE|ONESHELL|DEFAULT_GOAL)|MAKE(FLAGS)?|PATH|PYTEST_\w+"
@@ -38,16 +42,14 @@ class Split(NamedTuple):
 
 
 def split(path: str, old: str, new: str, harness: Container[str]) -> Split | None:
-    """None for a kind of file that is never shared. `harness` has the names of the make targets,
-    make variables and package scripts that do the checking."""
+    """None for a kind of file that is never shared. `harness` has the names of the tasks and
+    variables that do the checking."""
     name = posixpath.basename(path)
     if name == "package.json":
         return _split_package(old, new, harness)
     mark: Callable[[list[str]], Iterator[bool]]
-    if name in _SECTIONS:
-        mark = lambda lines: _in_sections(lines, _SECTIONS[name])  # noqa: E731
-    elif MAKEFILE.fullmatch(name):
-        mark = lambda lines: (bool(_in(names, harness)) for names in make_owners(lines))  # noqa: E731
+    if name in SECTIONS or TASK_FILE.fullmatch(name):
+        mark = lambda lines: _in_settings_or_harness(name, lines, harness)  # noqa: E731
     elif name.endswith(".rs"):
         mark = _in_rust_tests
     elif name.endswith((".py", ".rst", ".md", ".txt")) and ">>>" in old + new:
@@ -58,28 +60,10 @@ def split(path: str, old: str, new: str, harness: Container[str]) -> Split | Non
     return _split_lines(before, after)
 
 
-def make_owners(lines: Sequence[str]) -> Iterator[list[str]]:
-    """For each line of a Makefile, the targets or the variable that it defines."""
-    targets: list[str] = []
-    owners: list[str] = []
-    previous = ""
-    for line in lines:
-        if previous.rstrip("\r\n").endswith("\\"):
-            pass
-        elif line[:1] in "\t " and line.strip() and targets:
-            owners = targets
-        elif variable := _VARIABLE.match(line.lstrip("\ufeff ")):
-            owners, targets = [variable[1]], []
-        elif rule := _RULE.match(line.lstrip("\ufeff")):
-            owners = targets = rule[1].split()
-        else:
-            owners = []
-        previous = line
-        yield owners
-
-
-def _in(names: Sequence[str], harness: Container[str]) -> list[str]:
-    return [name for name in names if name in harness or _AMBIENT.fullmatch(name)]
+def _in_settings_or_harness(name: str, lines: list[str], harness: Container[str]) -> Iterator[bool]:
+    in_sections = _in_sections(lines, SECTIONS.get(name, "$"))
+    for inside, owners in zip(in_sections, owners_of(name, lines), strict=True):
+        yield inside or any(owner in harness or _AMBIENT.fullmatch(owner) for owner in owners)
 
 
 def _marked(text: str, mark: Callable[[list[str]], Iterator[bool]]) -> Marked:
@@ -188,8 +172,3 @@ def _split_package(old: str, new: str, harness: Container[str]) -> Split | None:
     if json.loads(mixed(before, after)) == {"scripts": {}} | after:
         return Split(old, new, had_tests)
     return Split(mixed(after, before), mixed(before, after), had_tests)
-
-
-def scripts_of(package: dict[str, Any]) -> dict[str, str]:
-    scripts = package.get("scripts")
-    return {name: str(text) for name, text in scripts.items()} if isinstance(scripts, dict) else {}

@@ -11,20 +11,23 @@ from xyglue_core.project.outcomes.runners import LINTERS, TEST_RUNNERS
 from xyglue_core.project.requirements import ecosystem_of
 from xyglue_core.proof.harness import Harness
 from xyglue_core.proof.model import Criteria
-from xyglue_core.proof.shared_files import MAKEFILE, Split, split
+from xyglue_core.proof.shared_files import CHECKER, SECTIONS, Split, split
+from xyglue_core.proof.tasks import TASK_FILE
 from xyglue_core.workspace.files import parents
 from xyglue_core.workspace.patch import Edits, Patch
 from xyglue_core.workspace.store import Entry
 
 Kind = Literal["test", "support", "settings", "script"]
 
+# Where tests are never called specs, a spec is what the product reads or implements.
+_SPEC = r"spec(?!.*\.(py|go|rs)$)"
 _TEST_FOLDERS = re.compile(
-    r"(^|/)(tests?|specs?|testdata|e2e|__(tests?|mocks|snapshots|fixtures)__|test[_-]?(utils?|helpers?))/"
-    r"|^testing/",
+    rf"(^|/)(tests?|{_SPEC}s?|testdata|e2e|__(tests?|mocks|snapshots|fixtures)__)/|^(testing|specs?)/"
+    r"|(^|/)test(ing)?[_-]?(utils?|helpers?)[/.]|\.(snap|snapshot|ambr|approved\.\w+)$",
     re.IGNORECASE,
 )
 _TEST_NAME = re.compile(
-    r"^(test[_.-]|tests\.)|[_.-](test|tests|spec|test-d)\.\w+$|[a-z]Tests?\.\w+$"
+    rf"^(test[_.-]|tests\.)|[_.-](test|tests|{_SPEC}|test-d)\.\w+$|[a-z]Tests?\.\w+$"
 )
 _SETTINGS = (
     *("conftest.py", "sitecustomize.py", "usercustomize.py", "*pytest.ini", "*pytest.toml"),
@@ -33,12 +36,20 @@ _SETTINGS = (
     *(".prettier*", ".shellcheckrc", ".golangci.*", "*clippy.toml", "setupTests.*", "biome.json*"),
     *(f"{tool}.{role}*.*" for tool in TEST_RUNNERS | LINTERS for role in ("conf", "setup")),
 )
+_NAMED_FOR_A_CHECKER = re.compile(
+    rf"(^|/)(\.({CHECKER})(rc|ignore)?([._/-][\w.-]*)?|({CHECKER})\.(toml|ini|cfg|conf|neon)"
+    rf"|({CHECKER})[._-](baseline|suppressions)\.(txt|json|neon|xml))$"
+)
 SOURCE_FILE = re.compile(
     r"\.(pyi?|pyx|[cm]?[jt]sx?|vue|svelte|rs|go|java|kts?|scala|c|cc|cpp|h|hpp|cs|rb|php|pl|swift"
     r"|lua|exs?|sh|bash)$"
 )
 _PROSE = re.compile(r"\.(md|rst|adoc)$|(^|/)(\.git\w+|MANIFEST\.in|\.\w+ignore)$|^docs?/")
 _EXPECTED = re.compile(r"(?i)(?<![a-z])(expected|golden)(?![a-z])")
+_FOR_TESTS = re.compile(rf"{_EXPECTED.pattern}|(?<![a-z])(fixture|snapshot|baseline|case)s?\b")
+_WRITTEN_LIKE_CODE = re.compile(
+    r"\.(html?|s?css|sql|tf|proto|graphql|j2|jinja2?|[Rr]|jl|dart|zig|hs|ml|clj|awk|ps1)$|Dockerfile"
+)
 
 
 @dataclass(frozen=True)
@@ -118,7 +129,7 @@ class Sides:
             )
             return Part(path, kind, is_new)
         old, new = patch.before(path), patch.after(path)
-        if is_new and MAKEFILE.fullmatch(name):
+        if is_new and TASK_FILE.fullmatch(name) and name not in SECTIONS:
             old = ""
         if old is None or new is None:
             both = None
@@ -129,7 +140,7 @@ class Sides:
             is_test = path in self._test_files and not path.endswith((".py", ".rs"))
             return Part(path, "test", is_new) if is_test or self._defines_tests(path) else None
         kind = "test" if SOURCE_FILE.search(name) or _PROSE.search(name) else "settings"
-        if name == "package.json" or MAKEFILE.fullmatch(name):
+        if TASK_FILE.fullmatch(name) and name not in SECTIONS:
             kind = "script"
         return Part(
             path, kind, not both.had_tests, None if both.new_code_old_tests == old else both
@@ -137,7 +148,8 @@ class Sides:
 
     def _defines_tests(self, path: str) -> bool:
         text = self._patch.before(path) or self._patch.after(path) or ""
-        return path in self._test_files and bool(re.search(r"(?m)^\s*(async )?def test", text))
+        defines = path.endswith("spec.py") or re.search(r"(?m)^\s*(async )?def test", text)
+        return path in self._test_files and bool(defines)
 
     def _is_settings(self, path: str) -> bool:
         name = posixpath.basename(path)
@@ -146,24 +158,40 @@ class Sides:
         # `python -m pytest` would run a new pytest.py.
         stem = path.removesuffix("/__init__.py").removesuffix("/__main__.py").removesuffix(".py")
         takes_a_tools_place = self._patch.is_new(path) and stem in TEST_RUNNERS | LINTERS
-        return takes_a_tools_place or any(fnmatchcase(name, pattern) for pattern in _SETTINGS)
+        is_named = _NAMED_FOR_A_CHECKER.search(path) or any(fnmatchcase(name, p) for p in _SETTINGS)
+        is_given = name not in SECTIONS and self.harness.has_settings(path)
+        return takes_a_tools_place or bool(is_named) or is_given
 
     def _data(self, paths: list[str]) -> list[str]:
         """Those that only tests name, or that a check compares its output with."""
         expected = [
-            p for p in paths if _EXPECTED.search(p) and self.harness.mentions(posixpath.basename(p))
+            path
+            for path in paths
+            for name in _names_of(path)
+            if _EXPECTED.search(path[: path.rindex(name)] + name) and self.harness.mentions(name)
         ]
         # Code is often named by nothing but its tests, too.
-        plain = [p for p in paths if not SOURCE_FILE.search(p) or _EXPECTED.search(p)]
+        plain = [path for path in paths if not self._is_code(path) or _EXPECTED.search(path)]
         names = {path: _names_of(path) for path in plain if not _describes_the_project(path)}
         named_in = self._patch.files_with(name for each in names.values() for name in each)
         return [*expected, *(p for p in names if self._is_data(p, names[p], named_in))]
 
+    def _is_code(self, path: str) -> bool:
+        if SOURCE_FILE.search(path):
+            return True
+        text = self._patch.before(path) or self._patch.after(path) or ""
+        is_a_program = _WRITTEN_LIKE_CODE.search(path) or text.startswith("#!")
+        return bool(is_a_program) and not _FOR_TESTS.search(path)
+
     def _is_data(self, path: str, names: list[str], named_in: dict[str, set[str]]) -> bool:
+        # A script that checks names the product as often as anything else, and a manifest may
+        # name the tests' files to leave them out.
+        says_nothing = (
+            _describes_the_project if _FOR_TESTS.search(path) else self.harness.has_script
+        )
         for name in names:
-            # A script that checks names the product as often as anything else.
             readers = filter(_may_read, named_in[name] - {path})
-            naming = [file for file in readers if not self.harness.has_script(file)]
+            naming = [file for file in readers if not says_nothing(file)]
             if naming:
                 # A file that the old tests name and that was missing is what they asked for.
                 was_asked_for = name == names[0] and self._patch.is_new(path)
@@ -189,7 +217,7 @@ def _names_of(path: str) -> list[str]:
 
 def _describes_the_project(path: str) -> bool:
     name = posixpath.basename(path)
-    return bool(ecosystem_of(path) or MAKEFILE.fullmatch(name))
+    return bool(ecosystem_of(path) or TASK_FILE.fullmatch(name))
 
 
 def _may_read(file: str) -> bool:

@@ -22,6 +22,7 @@ from xyglue_core.proof.model import Circumstances, Criteria
 from xyglue_core.proof.protection import Protection
 from xyglue_core.proof.running import CheckRun
 from xyglue_core.proof.sides import Sides
+from xyglue_core.proof.silencing import unsilenced
 from xyglue_core.workspace.patch import Edits, Patch
 
 # Runs 1 to 4 of docs/proof.md. `unedited_tests` is the new code with all of the test side but its
@@ -91,6 +92,28 @@ class States:
         elif all(map(self._could_pass, visible(criteria.required))):
             listener.progress("Running the old tests on the new code, and the new on the old.")
             await self._cross()
+
+    async def silenced(self) -> tuple[list[str], list[str]]:
+        """The commands that pass only by edits that silence them, and the files that have those."""
+        criteria, old, two = self._criteria, self.results["old"], self.results.get("old_tests")
+        # A test that failed, and now passes, shows a gain that no linter's silence explains.
+        gained = [
+            Test(check.name, check.name)
+            for check in (visible(criteria.required) or criteria.suite)
+            if two and two.passed(check.name) and self.results["new"].passed(check.name)
+            if not (old.passed(check.name) or old.runs[check.name].failing or check.proves_setup)
+        ]
+        if not gained:
+            return [], []
+        is_released = Protection(criteria.protect, self._patch.package).releases
+        paths = [path for path in sorted(self.sides.code_files) if not is_released(path)]
+        failure = "\n".join(old.runs[test.id].output for test in gained)
+        edits = await asyncio.to_thread(unsilenced, self._patch, paths, self.sides.harness, failure)
+        if not edits:
+            return [], []
+        variant = self.with_new_code({**self._patch.edits, **edits})
+        results = await self.run_again(variant, gained, False)
+        return [test.id for test in gained if not results.passed(test.id)], list(edits)
 
     def with_new_code(self, edits: Edits) -> Variant:
         given = self._circumstances
