@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -93,15 +94,17 @@ def is_running(marker):
 
 
 def xyglue(*arguments, cwd=None, **env):
-    return subprocess.run(
-        [*XYGLUE, *map(str, arguments)],
-        cwd=cwd or os.environ["XYGLUE_HOME"] + "/..",
-        env=os.environ | env,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    # `python -m` would import a stray file of a shared folder such as /tmp.
+    with tempfile.TemporaryDirectory() as empty:
+        return subprocess.run(
+            [*XYGLUE, *map(str, arguments)],
+            cwd=cwd or empty,
+            env=os.environ | env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
 
 
 def brief_file(folder, *paths, **more):
