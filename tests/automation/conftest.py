@@ -15,7 +15,8 @@ def home(transactional_db, settings, monkeypatch):
     from xyglue_apps.automation.services import stop_services
 
     # No worker is up to take runs from PostgreSQL's queue. The story's server uses the real one.
-    monkeypatch.setattr("runs.worker.has_a_shared_queue", lambda: False)
+    for module in ("xyglue.cli.chat", "runs.worker"):
+        monkeypatch.setattr(f"{module}.has_a_shared_queue", lambda: False)
     folder = Path(settings.XYGLUE_HOME)
     (folder / "playbooks").mkdir(exist_ok=True)
     (folder / "playbooks" / "sorting.yaml").write_text(PLAYBOOK)

@@ -227,7 +227,7 @@ def test_a_script_presses_no_button_of_a_run_that_is_not_its_own(home, monkeypat
 
 def test_a_terminal_takes_a_label_for_the_brief_that_it_has_shown(home, monkeypatch):
     monkeypatch.setattr("xyglue.cli.chat.has_a_person", lambda: True)
-    first, second = run_of("touch one"), run_of("touch two")
+    first, second = run_of("touch one"), run_of("sleep 0.5")
     typed = f"a\n/reject {first}\na\n"
     printed = CliRunner().invoke(chat, input=typed, catch_exceptions=False).output
     assert "Several runs have that button" in printed
