@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from xyglue_core.brief.model import Check, visible
+from xyglue_core.proof.checkers import only_lints
 from xyglue_core.proof.comparison import Comparison, Results, Test, failing_in
-from xyglue_core.proof.harness import only_lints
 from xyglue_core.proof.model import Criteria, Grade, ProvenCheck
 from xyglue_core.proof.protection import Protection
 from xyglue_core.proof.sides import SOURCE_FILE, Part, Sides, is_named_as_a_test

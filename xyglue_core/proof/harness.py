@@ -11,34 +11,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from pathlib import PurePosixPath
 
 from xyglue_core.brief.model import Check
-from xyglue_core.project.outcomes.runners import LINTERS, TEST_RUNNERS
-from xyglue_core.proof.shared_files import CHECKER
+from xyglue_core.project.outcomes.runners import LINTERS
+from xyglue_core.proof.checkers import (
+    checking_words,
+    commands_of_task,
+    ends_of_test_runners,
+    is_only_for_checking,
+    starts_a_checker,
+)
 from xyglue_core.proof.tasks import TASK_FILE, USUAL_TASK_FILES, tasks_in
 from xyglue_core.shell import inside_quotes, parse
 from xyglue_core.workspace.patch import Patch
 
-_CHECKING = re.compile(
-    r"(pre|post|run|unit|self|py|smoke|type)?(tests?|specs?|checks?|lint)"
-    r"|e2e|verify|validate|smoke|ci|acceptance|coverage|qa"
-)
-# Of a script's own name, as words. A product may well be `lint.py` or `check_prime.py`.
-_ONLY_FOR_CHECKING = re.compile(
-    r"\b((run|unit|self|smoke)?tests?|e2e|smoke|acceptance|repro(duc(e|er|tion))?\d*)\b"
-    r"|^((run|do|all) ?)*(checks?|verify|ci|qa)( ?all)?$"
-)
-_RUNNERS = "|".join(map(re.escape, TEST_RUNNERS))
-_STARTS_TESTS = re.compile(
-    rf"(?<![\w./-])(?:[^\s#]*bin/)?(?:{_RUNNERS})(?![\w.-])"
-    r"|\b(?:cargo|go|npm|pnpm|yarn|make|mvnw?|gradlew?|manage\.py) +(?:run +)?test\b| --test\b"
-)
-_STARTS_A_LINTER = re.compile(
-    rf"(?<![\w./-])(?:[^\s#]*bin/)?(?:{CHECKER})(?![\w./-])"
-    r"|\b(?:go vet|cargo fmt|deno (?:check|lint|fmt|test))\b"
-)
-_INSTALLS = re.compile(r"\b(?:install|add) [^\n;&|]*$")
 _COMPILES = re.compile(r"(?m)^\t@?(?:\$[({](?:CC|CXX)[)}]|cc|gcc|[cg]\+\+|clang\S*) [^\n;&|]*")
 _FOLDER = re.compile(r"(?:\bcd|-C|--prefix|--dir(?:ectory)?)[ =]+([\w./-]+)")
 _SETTINGS_GIVEN = re.compile(
@@ -86,7 +72,7 @@ class Harness:
     def has_settings(self, path: str) -> bool:
         """Whether a linter or a test runner is told to read its settings there."""
         texts = (text for text in self._suspects.texts if posixpath.basename(path) in text)
-        commands = filter(starts_a_checker, (c for text in texts for c in commands_in(text)))
+        commands = filter(starts_a_checker, (c for text in texts for c in commands_of_task(text)))
         given = (name for command in commands for name in _SETTINGS_GIVEN.findall(command))
         return any(f"/{path}".endswith(f"/{name}") for name in given)
 
@@ -99,38 +85,6 @@ class Harness:
         return _find(self._checks, self._patch, parsing=True)
 
 
-def _words_in(name: str) -> list[str]:
-    return re.findall(r"[a-z][a-z\d]*", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-
-
-def checking_words(text: str) -> list[str]:
-    return list(filter(_CHECKING.fullmatch, _words_in(text)))
-
-
-def commands_in(text: str) -> list[str]:
-    return [command.strip() for command in re.split(r"(?<!\\)\n|&&|;", text)]
-
-
-def starts_a_checker(command: str) -> bool:
-    """A linter, a formatter or a test runner."""
-    found = _STARTS_A_LINTER.search(command) or _STARTS_TESTS.search(command)
-    return found is not None and not _is_installed(command, found.start())
-
-
-def only_lints(text: str) -> bool:
-    lints = _STARTS_A_LINTER.search(text) or {"lint", "typecheck"} & set(checking_words(text))
-    return bool(lints) and not _STARTS_TESTS.search(text)
-
-
-def _is_installed(text: str, start: int) -> bool:
-    """As in `pip install pytest`."""
-    return bool(_INSTALLS.search(text, text.rfind("\n", 0, start) + 1, start))
-
-
-def _is_only_for_checking(path: str) -> bool:
-    return bool(_ONLY_FOR_CHECKING.search(" ".join(_words_in(PurePosixPath(path).stem))))
-
-
 def _loses_an_assertion(path: str, patch: Patch) -> bool:
     """Only those outside any function count: they are what running the script checks."""
     old, new = (set(_ASSERTION.findall(t or "")) for t in (patch.before(path), patch.after(path)))
@@ -139,7 +93,7 @@ def _loses_an_assertion(path: str, patch: Patch) -> bool:
 
 def _find(checks: Iterable[Check], patch: Patch, *, parsing: bool) -> _Parts:
     def starts_tests(text: str) -> bool:
-        ends = (f.end() for f in _STARTS_TESTS.finditer(text) if not _is_installed(text, f.start()))
+        ends = ends_of_test_runners(text)
         return any(not (parsing and _is_in_a_comment(text, end)) for end in ends)
 
     harness = _Parts()
@@ -174,7 +128,7 @@ def _find(checks: Iterable[Check], patch: Patch, *, parsing: bool) -> _Parts:
             is_named = bool(checking_words(path))
             is_suspect = is_named or _loses_an_assertion(path, patch)
             if (
-                _is_only_for_checking(path)
+                is_only_for_checking(path)
                 or ((is_shell or is_named) and starts_tests(source))
                 or (is_suspect and not (parsing and _is_tested(text, end)))
             ):

@@ -8,17 +8,11 @@ from difflib import SequenceMatcher
 from itertools import groupby, zip_longest
 from typing import Any, NamedTuple
 
-from xyglue_core.project.outcomes.runners import LINTERS, TEST_RUNNERS
+from xyglue_core.project.outcomes.runners import TEST_RUNNERS
 from xyglue_core.project.requirements import json_in
+from xyglue_core.proof.checkers import CHECKER
 from xyglue_core.proof.tasks import TASK_FILE, owners_of, scripts_of
 
-_MORE_CHECKERS = """ty pyre pyrefly basedpyright pycodestyle pydocstyle codespell vulture deptry
-    interrogate rustfmt gofmt clippy tarpaulin nextest staticcheck phpstan psalm phpcs knip
-    pre-commit vue-tsc svelte-check""".split()  # noqa: SIM905
-# A pattern for the name of any test runner, linter or formatter.
-CHECKER = "|".join(
-    [*map(re.escape, sorted({*TEST_RUNNERS, *LINTERS, *_MORE_CHECKERS})), r"[a-z]{2,12}lint(?:er)?"]
-)
 SECTIONS = {
     "pyproject.toml": rf"tool\.({CHECKER})\b|tool\.hatch\.envs\.(hatch-)?test",
     "setup.cfg": rf"(tool:)?({CHECKER})\b",

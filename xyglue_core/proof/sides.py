@@ -9,9 +9,10 @@ from typing import Literal
 
 from xyglue_core.project.outcomes.runners import LINTERS, TEST_RUNNERS
 from xyglue_core.project.requirements import ecosystem_of
+from xyglue_core.proof.checkers import CHECKER
 from xyglue_core.proof.harness import Harness
 from xyglue_core.proof.model import Criteria
-from xyglue_core.proof.shared_files import CHECKER, SECTIONS, Split, split
+from xyglue_core.proof.shared_files import SECTIONS, Split, split
 from xyglue_core.proof.tasks import TASK_FILE
 from xyglue_core.workspace.files import parents
 from xyglue_core.workspace.patch import Edits, Patch

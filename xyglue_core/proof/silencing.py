@@ -10,7 +10,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 
-from xyglue_core.proof.harness import Harness, checking_words, commands_in, starts_a_checker
+from xyglue_core.proof.checkers import checking_words, commands_of_task, starts_a_checker
+from xyglue_core.proof.harness import Harness
 from xyglue_core.proof.shared_files import SECTIONS, split
 from xyglue_core.proof.tasks import TASK_FILE, tasks_in
 from xyglue_core.workspace.patch import Edits, Patch
@@ -99,7 +100,7 @@ def _unsilenced(
 
 
 def _checkers(text: str) -> set[str]:
-    return set(filter(starts_a_checker, commands_in(text)))
+    return set(filter(starts_a_checker, commands_of_task(text)))
 
 
 def _is_weakened(old: str, new: str) -> bool:
@@ -107,7 +108,7 @@ def _is_weakened(old: str, new: str) -> bool:
         return Counter([*checking_words(text), *_STOPS_AT_A_FAILURE.findall(text)])
 
     ignores_more = len(_IGNORES_A_FAILURE.findall(new)) > len(_IGNORES_A_FAILURE.findall(old))
-    before, after = set(commands_in(old)), set(commands_in(new))
+    before, after = set(commands_of_task(old)), set(commands_of_task(new))
     is_stubbed = before - after and after - before and _do_nothing(after - before)
     return ignores_more or bool(
         is_stubbed or _checkers(old) - _checkers(new) or guards(old) - guards(new)
